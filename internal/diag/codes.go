@@ -1,0 +1,94 @@
+package diag
+
+// Code names a kind of diagnostic. Programs match on it, so a code is never renamed.
+type Code string
+
+// The errors of a gate manifest and its policy.
+const (
+	Syntax                  Code = "syntax"
+	TooLarge                Code = "too-large"
+	DuplicateKey            Code = "duplicate-key"
+	UnknownKey              Code = "unknown-key"
+	MissingKey              Code = "missing-key"
+	WrongType               Code = "wrong-type"
+	InvalidValue            Code = "invalid-value"
+	PatternSyntax           Code = "pattern-syntax"
+	RuleMismatch            Code = "rule-mismatch"
+	RuleUnrestricted        Code = "rule-unrestricted"
+	OrPatternWithoutContext Code = "or-pattern-without-context"
+	ContextPath             Code = "context-path"
+	EffectConflict          Code = "effect-conflict"
+	KeyWithoutSideEffect    Code = "key-without-side-effect"
+	TemplateSyntax          Code = "template-syntax"
+	ConditionSyntax         Code = "condition-syntax"
+	DurationSyntax          Code = "duration-syntax"
+	ConditionType           Code = "condition-type"
+	UndeclaredArgument      Code = "undeclared-argument"
+	PolicyUnreadable        Code = "policy-unreadable"
+	PolicySyntax            Code = "policy-syntax"
+)
+
+// CodeInfo documents a code.
+type CodeInfo struct {
+	Code Code
+	// When says what draws the code.
+	When string
+	// Advice says what to do, where a diagnostic has no fix to show.
+	Advice string
+}
+
+// Codes lists every code, in the order of the manual.
+var Codes = []CodeInfo{
+	{Syntax, "The file is not one YAML or JSON document, or an alias has no anchor.",
+		"mend this first: what it is part of is not checked until it can be read"},
+	{TooLarge, "The file is past one of the limits.",
+		"make it smaller: nothing else in the file is checked until then"},
+	{DuplicateKey, "A mapping has the same key twice.",
+		"keep one of the two, or rename one"},
+	{UnknownKey, "A key is not one that the format has in that place.",
+		"remove the key, or move it to where it belongs; a note can be a `#` comment"},
+	{MissingKey, "A required key is absent.",
+		"add the key, with a value"},
+	{WrongType, "A value is of another kind than its key takes.",
+		"write the kind of value that the message names"},
+	{InvalidValue, "A value is of the right kind, but not allowed.",
+		"change the value, or remove it"},
+	{PatternSyntax, "A `pattern` or `or_pattern` is not a regular expression in RE2 syntax.",
+		"patterns are RE2; a backslash makes a special character stand for itself"},
+	{RuleMismatch, "A keyword does not fit the rule's type, or belongs to a second family.",
+		"a rule describes one type of value: remove the keyword, or change `type`"},
+	{RuleUnrestricted, "A rule lets every value through.",
+		"say what may pass, as in `{ type: string, max_len: 200 }`"},
+	{OrPatternWithoutContext, "`or_pattern` stands without `one_of_context`.",
+		"`or_pattern` is searched anywhere in the value, while `pattern` must match all of it"},
+	{ContextPath, "A path in `one_of_context` has an empty segment.",
+		"a path is names joined by single dots, as in `ticket.customer_email`"},
+	{EffectConflict, "`side_effect` and `effect` disagree.",
+		"keep only `effect`: it says all that `side_effect` does"},
+	{KeyWithoutSideEffect, "A tool with no side effect has an `idempotency_key`.",
+		"add `effect: write` if the tool changes something, and else remove the key"},
+	{TemplateSyntax, "An `idempotency_key` is not a template.",
+		"a template is text with placeholders, as in `\"{ticket_id}:{sha256(body)}\"`"},
+	{ConditionSyntax, "A `when` is not a condition.",
+		"a condition compares arguments with literals, as in `amount > 100 && currency == 'EUR'`"},
+	{DurationSyntax, "A `ttl` is not a duration above zero.",
+		"write whole numbers with the units d, h, m and s, in that order, as in `1h30m`"},
+	{ConditionType, "A condition orders something that is not a number.",
+		"only numbers have an order; compare anything else with `==` or `!=`"},
+	{UndeclaredArgument, "A template, a condition or `show` names an argument that the tool does not declare.",
+		"declare it under `args`, or use a name that is declared there"},
+	{PolicyUnreadable, "The file that `policy` names is absent, or no regular file.",
+		"the path starts at the manifest's folder"},
+	{PolicySyntax, "The policy file is not Cedar.",
+		"a policy reads `permit (principal, action, resource) when { … };`"},
+}
+
+// Advice says what to do about the code.
+func (c Code) Advice() string {
+	for _, info := range Codes {
+		if info.Code == c {
+			return info.Advice
+		}
+	}
+	return ""
+}

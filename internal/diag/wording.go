@@ -1,0 +1,63 @@
+package diag
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxQuoted = 60
+	maxListed = 20
+)
+
+// Quote puts a user's text into a message: in double quotes, cut when it is long, and Printable.
+// Backslashes stay single, so that a pattern reads as it was written.
+func Quote(text string) string {
+	count := 0
+	for offset := range text {
+		if count++; count > maxQuoted {
+			return `"` + Printable(text[:offset]) + `…"`
+		}
+	}
+	return `"` + Printable(text) + `"`
+}
+
+// Printable escapes what a terminal would obey or hide: control and format characters,
+// unusual spaces, and bytes that are not UTF-8.
+func Printable(text string) string {
+	var shown strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+			shown.WriteRune(r)
+		} else {
+			shown.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return shown.String()
+}
+
+// List joins words as in "a, b or c", cutting a long list short.
+func List(words []string, conjunction string) string {
+	if len(words) > maxListed {
+		return fmt.Sprintf("%s %s %d more", strings.Join(words[:maxListed], ", "), conjunction, len(words)-maxListed)
+	}
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+// QuotedList is List with each name quoted.
+func QuotedList(names []string, conjunction string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names[:min(len(names), maxListed)] {
+		quoted[i] = Quote(name)
+	}
+	return List(quoted, conjunction)
+}

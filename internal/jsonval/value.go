@@ -1,0 +1,68 @@
+// Package jsonval holds JSON values as the gate compares and hashes them.
+package jsonval
+
+import (
+	"maps"
+	"slices"
+)
+
+// Value is nil, a bool, a string, a Number, an Array or an Object.
+type Value = any
+
+// Array is a JSON array.
+type Array = []Value
+
+// Object is a JSON object.
+type Object = map[string]Value
+
+// Equal is JSON equality, with numbers compared by value.
+func Equal(a, b Value) bool {
+	switch a := a.(type) {
+	case Number:
+		b, ok := b.(Number)
+		return ok && a.Compare(b) == 0
+	case Array:
+		b, ok := b.(Array)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case Object:
+		b, ok := b.(Object)
+		return ok && maps.EqualFunc(a, b, Equal)
+	default:
+		return a == b
+	}
+}
+
+// Contains reports whether one of items equals value.
+func Contains(items Array, value Value) bool {
+	return slices.ContainsFunc(items, func(item Value) bool { return Equal(item, value) })
+}
+
+// Lookup follows a path through objects. A null is present.
+func Lookup(object Object, path []string) (Value, bool) {
+	var value Value = object
+	for _, name := range path {
+		parent, _ := value.(Object)
+		var present bool
+		if value, present = parent[name]; !present {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// Overflows reports whether value holds, at any depth, a number beyond the range of a float64.
+func Overflows(value Value) bool {
+	switch value := value.(type) {
+	case Number:
+		return value.Overflows()
+	case Array:
+		return slices.ContainsFunc(value, Overflows)
+	case Object:
+		for _, member := range value {
+			if Overflows(member) {
+				return true
+			}
+		}
+	}
+	return false
+}
