@@ -1,0 +1,92 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+)
+
+// Rewrite turns edits of a scalar's Text into edits of the file. The scalar stays a string, and keeps
+// its style where that can spell the new value.
+func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
+	value := diag.Fix{Edits: edits}.Apply(n.Text)
+	if n.Text == "" || n.Style == Plain && (!n.canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
+		return []diag.Edit{{Span: n.Span(), Text: n.quote(value)}}
+	}
+	rewritten := make([]diag.Edit, len(edits))
+	for i, edit := range edits {
+		text := edit.Text
+		switch {
+		case n.Style == DoubleQuoted:
+			quoted := doubleQuote(text)
+			text = quoted[1 : len(quoted)-1]
+		case diag.Printable(text) != text:
+			return []diag.Edit{{Span: n.Span(), Text: doubleQuote(value)}}
+		case n.Style == SingleQuoted:
+			text = strings.ReplaceAll(text, "'", "''")
+		}
+		rewritten[i] = diag.Edit{Span: n.Locate(edit.Span), Text: text}
+	}
+	return rewritten
+}
+
+// Retext gives a scalar a new Text.
+func (n *Node) Retext(text string) []diag.Edit {
+	return n.Rewrite(diag.Edit{Span: source.Span{End: len(n.Text)}, Text: text})
+}
+
+// Quoted replaces the node with a string of its source text.
+func (n *Node) Quoted() diag.Edit { return diag.Edit{Span: n.Span(), Text: n.quote(n.Written())} }
+
+// Bracketed makes a scalar the one item of a list, unless its style or anchor rules that out.
+func (n *Node) Bracketed() (diag.Edit, bool) {
+	item := n.Written()
+	if n.Style == Plain && strings.ContainsAny(item, flowIndicators+":") {
+		item = n.quote(n.Text)
+	}
+	return diag.Edit{Span: n.Span(), Text: "[" + item + "]"}, n.Style != Block && n.anchor == ""
+}
+
+// Replaced puts written, which is YAML or JSON, in place of the pair's value.
+func (p Pair) Replaced(written string) diag.Edit {
+	span := p.Value.Span()
+	if p.Value.IsEmpty() {
+		written = " " + written
+		if p.Key != nil && span.Start == p.Key.Span().End {
+			written = ":" + written // a flow mapping may hold a key alone
+		}
+	}
+	return diag.Edit{Span: span, Text: written}
+}
+
+// quote spells a string in the quotes that need the fewest escapes.
+func (n *Node) quote(text string) string {
+	if n.piece.json {
+		return doubleQuote(text)
+	}
+	return quoteYAML(text)
+}
+
+func quoteYAML(text string) string {
+	if strings.ContainsAny(text, `\"`) && diag.Printable(text) == text {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+	return doubleQuote(text)
+}
+
+// doubleQuote is right for YAML too, whose escapes include JSON's.
+func doubleQuote(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, text) // files are checked to be UTF-8
+	return string(quoted)
+}
+
+func (n *Node) canBePlain(text string) bool {
+	return !n.piece.json && PlainKind(text) == String && text != "<<" &&
+		text == strings.TrimSpace(text) && diag.Printable(text) == text &&
+		!strings.ContainsAny(text[:1], "-?:#&*!|>'\"%@`"+flowIndicators) &&
+		!strings.Contains(text+" ", ": ") && !strings.Contains(text, " #") &&
+		!(n.inFlow && strings.ContainsAny(text, flowIndicators+":"))
+}
