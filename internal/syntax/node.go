@@ -77,6 +77,9 @@ func (n *Node) Written() string { return n.span.In(n.piece.text) }
 // IsEmpty reports whether nothing is written, as after a bare key.
 func (n *Node) IsEmpty() bool { return n.span.Len() == 0 }
 
+// IsJSON reports whether n is in a JSON file, where text that a fix adds must be JSON.
+func (n *Node) IsJSON() bool { return n.piece.json }
+
 // IsScalar reports whether n is a Null, a Bool, a Number or a String.
 func (n *Node) IsScalar() bool { return n.Kind >= Null && n.Kind <= String }
 

@@ -78,8 +78,9 @@ func TestEveryStyleReadsAsTheValueAndAsASecondParserReadsIt(t *testing.T) {
 	})
 }
 
-// Where the second parser leaves YAML 1.2: it breaks lines at U+2028, and takes a block's indentation from a line of spaces.
-var oracleDiffers = regexp.MustCompile(`\x{2028}|[|>].*(\r?\n)+[ \t]+\r?\n`)
+// Where the second parser leaves YAML 1.2: it breaks lines at U+2028, ends an anchor's name at a colon,
+// and takes a block's indentation from a line of spaces.
+var oracleDiffers = regexp.MustCompile(`\x{2028}|&\S*:|[|>].*(\r?\n)+[ \t]+\r?\n`)
 
 func TestASlipIsNeverReadInTwoWays(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {

@@ -122,7 +122,7 @@ func (b *treeBuilder) withProperties(n *Node, properties []token) *Node {
 	for i, property := range properties {
 		written := property.span.In(text)
 		switch {
-		case written == "&":
+		case written == "&" || strings.ContainsAny(written, flowIndicators) && written[0] == '&':
 			b.fail(needsQuotes(text, property.span.Start))
 		case written[0] == '&' && strings.HasSuffix(written, ":"):
 			b.fail(failf(property.span, "an anchor stands after the key that it is for, as in `key: &name`; if this is a key, put it in quotes"))

@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+)
+
+// toCedar converts directly: in Cedar's own JSON, a caller could pass an entity off as data.
+// It gives nil if value holds a number that Cedar cannot.
+func toCedar(value jsonval.Value) types.Value {
+	switch value := value.(type) {
+	case string:
+		return types.String(value)
+	case bool:
+		return types.Boolean(value)
+	case jsonval.Number:
+		if long, fits := value.Int64(); fits {
+			return types.Long(long)
+		}
+		if decimal, err := types.ParseDecimal(value.String()); err == nil {
+			return decimal
+		}
+	case jsonval.Array:
+		return toSet(value)
+	case jsonval.Object:
+		return toRecord(value)
+	}
+	return nil
+}
+
+func toSet(array jsonval.Array) types.Value {
+	items := make([]types.Value, 0, len(array))
+	for _, item := range array {
+		if converted := toCedar(item); converted != nil {
+			items = append(items, converted)
+		} else if item != nil {
+			return nil
+		}
+	}
+	return types.NewSet(items...)
+}
+
+func toRecord(object jsonval.Object) types.Value {
+	members := make(types.RecordMap, len(object))
+	for name, member := range object {
+		if converted := toCedar(member); converted != nil {
+			members[types.String(name)] = converted
+		} else if member != nil {
+			return nil
+		}
+	}
+	return types.NewRecord(members)
+}
+
+func timeRecord(at time.Time) types.Record {
+	at = at.UTC()
+	return types.NewRecord(types.RecordMap{
+		"unix": types.Long(at.Unix()), "hour_utc": types.Long(at.Hour()), "weekday": types.Long((at.Weekday()+6)%7 + 1),
+	})
+}
