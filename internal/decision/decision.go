@@ -1,0 +1,202 @@
+// Package decision decides a tool call: rules, template, policy, and whether it needs approval.
+// It stores nothing and looks at no clock, so a gate and `eval` cannot disagree.
+package decision
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Decider decides calls for one manifest and its policy. It is safe for concurrent use.
+type Decider struct {
+	manifest *manifest.Manifest
+	// policyFile and authorizer are nil without a policy.
+	policyFile *source.File
+	authorizer *policy.Authorizer
+}
+
+// New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
+// so that no call is ever decided by half a manifest.
+func New(m *manifest.Manifest, p *policy.Set) *Decider {
+	if diag.Count(diag.Error, m.Report) > 0 || (m.Policy == nil) != (p == nil) || p != nil && diag.Count(diag.Error, p.Report) > 0 {
+		return nil
+	}
+	if p == nil {
+		return &Decider{manifest: m}
+	}
+	tools := make([]string, len(m.Tools))
+	for i, tool := range m.Tools {
+		tools[i] = tool.Name
+	}
+	return &Decider{manifest: m, policyFile: p.Report.File, authorizer: p.For(m.Release, tools)}
+}
+
+// Call is one tools/call.
+type Call struct {
+	Tool string
+	// Arguments is nil where they are absent or null.
+	Arguments jsonval.Value
+	Task      jsonval.Object
+}
+
+// Circumstances are what a policy knows beyond the call.
+type Circumstances struct {
+	Counters map[policy.Counter]int64
+	Time     time.Time
+}
+
+// Checked is a call that has passed its rules and rendered its template.
+type Checked struct {
+	Tool      *manifest.Tool
+	Arguments jsonval.Object
+	Task      jsonval.Object
+	// IdempotencyKey is nil for a tool without a template.
+	IdempotencyKey *string
+	// Fingerprint names exactly this call to exactly this manifest.
+	Fingerprint func() string
+}
+
+// Decide is Check and then Authorize. A gate looks up the call's operation between the two.
+func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
+	checked, refused := d.Check(call)
+	if checked == nil {
+		return refused
+	}
+	return d.Authorize(checked, circumstances)
+}
+
+// Check applies the manifest's rules and renders the template. Without a Checked, the verdict is a refusal.
+func (d *Decider) Check(call Call) (*Checked, Verdict) {
+	tool := d.manifest.Tool(call.Tool)
+	if tool == nil {
+		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(d.manifest.ToolsKey, "the manifest declares no such tool"))
+	}
+	if call.Arguments == nil {
+		call.Arguments = jsonval.Object{}
+	}
+	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
+		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(broken.Rule.Key, broken.Why))
+		refused.Path = broken.Path
+		return nil, refused
+	}
+	checked := &Checked{Tool: tool, Arguments: call.Arguments.(jsonval.Object), Task: call.Task}
+	checked.Fingerprint = sync.OnceValue(func() string { return d.fingerprint(checked) })
+	if tool.IdempotencyKey == nil {
+		return checked, Verdict{}
+	}
+	key, missing := tool.IdempotencyKey.Parsed.Render(checked.Arguments, call.Task)
+	if missing == nil {
+		checked.IdempotencyKey = &key
+		return checked, Verdict{}
+	}
+	n := tool.IdempotencyKey.Node
+	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
+	if !missing.FromTask {
+		refused.Reason, refused.Path = rule.ArgumentMissing, rule.Pointer(missing.Path.Names...)
+	}
+	return nil, refused
+}
+
+func (d *Decider) fingerprint(call *Checked) string {
+	document := jsonval.Object{"release": d.manifest.Digest(), "tool": call.Tool.Name, "arguments": call.Arguments}
+	return jsonval.Digest(append([]byte("cloakpipe.co/tool-call/v1\n"), jsonval.Canonical(document)...))
+}
+
+// Authorize asks the policy, and then whether the call needs approval.
+func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict {
+	tool, said := call.Tool, d.askPolicy(call, circumstances)
+	if said.Outcome == policy.Failed {
+		return d.verdict(Deny, FailClosed, tool.Name, d.policyGrounds(said, "cannot be evaluated for this call")...)
+	}
+	if said.Outcome == policy.Denied {
+		return d.policyDenied(tool, said)
+	}
+	grounds := d.approvalGrounds(call)
+	if said.Outcome == policy.NeedsApproval {
+		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
+	}
+	if grounds == nil {
+		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool.Args.Key, "it passes the tool's rules"))
+		allowed.Grounds, allowed.IdempotencyKey = append(allowed.Grounds, d.policyGrounds(said, "permits it")...), call.IdempotencyKey
+		return allowed
+	}
+	waiting := d.verdict(RequireApproval, ApprovalRequired, tool.Name, grounds...)
+	waiting.Approvers, waiting.Fingerprint = approvers(tool, said), call.Fingerprint()
+	return waiting
+}
+
+func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.Decision {
+	if d.authorizer == nil {
+		return policy.Decision{Outcome: policy.Allowed}
+	}
+	return d.authorizer.Decide(policy.Request{
+		Tool: call.Tool.Name, Fingerprint: call.Fingerprint(), Arguments: call.Arguments, Task: call.Task,
+		Counters: circumstances.Counters, Time: circumstances.Time,
+	})
+}
+
+func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {
+	denied := d.verdict(Deny, PolicyDenied, tool.Name, d.policyGrounds(said, "forbids it")...)
+	denied.Policies = []string{}
+	for _, forbid := range said.Policies {
+		denied.Policies = append(denied.Policies, forbid.ID)
+	}
+	if len(said.Policies) == 0 {
+		denied.Grounds = []Ground{{File: d.policyFile, Why: "no permit holds"}}
+	}
+	return denied
+}
+
+func (d *Decider) approvalGrounds(call *Checked) []Ground {
+	switch approval := call.Tool.Approval; {
+	case approval == nil:
+	case approval.When == nil:
+		return []Ground{d.ground(approval.Key, "every call needs approval")}
+	case approval.When.Parsed.Holds(call.Arguments):
+		return []Ground{d.ground(approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
+	}
+	return nil
+}
+
+// approvers are the manifest's routes and then the policy's, without repeats.
+func approvers(tool *manifest.Tool, said policy.Decision) []string {
+	all, routes := said.Routes, []string{}
+	if tool.Approval != nil {
+		all = slices.Concat(tool.Approval.Approvers, said.Routes)
+	}
+	for _, route := range all {
+		if !slices.Contains(routes, route) {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+func (d *Decider) verdict(outcome Outcome, reason rule.Reason, tool string, grounds ...Ground) Verdict {
+	return Verdict{Outcome: outcome, Refusal: Refusal{Reason: reason, Tool: tool, Release: d.manifest.Digest()}, Grounds: grounds}
+}
+
+func (d *Decider) ground(at *syntax.Node, why string) Ground {
+	var span source.Span
+	if at != nil {
+		span = at.Span()
+	}
+	return Ground{File: d.manifest.Report.File, Span: span, Why: why}
+}
+
+func (d *Decider) policyGrounds(said policy.Decision, why string) []Ground {
+	var grounds []Ground
+	for _, deciding := range said.Policies {
+		grounds = append(grounds, Ground{File: d.policyFile, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why})
+	}
+	return grounds
+}

@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/condition"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Approval says when a tool's calls wait for a person.
+type Approval struct {
+	// Key is the key `approval`.
+	Key *syntax.Node
+	// When is nil if every call does.
+	When      *Embedded[*condition.Condition]
+	Approvers []string
+	// TTL is 0 if the manifest sets none.
+	TTL  time.Duration
+	Show []string
+}
+
+func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approval {
+	spec := &field.Value
+	approval := &Approval{Key: field.Entry.Key, Show: c.show(tool, spec.Show.Get())}
+	for _, route := range spec.Approvers.Get() {
+		approval.Approvers = append(approval.Approvers, string(route.Value))
+	}
+	if ttl := compileEmbedded(c, spec.TTL, "duration", duration.Parse); ttl != nil {
+		approval.TTL = ttl.Parsed
+	}
+	if approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse); approval.When != nil {
+		for _, comparison := range approval.When.Parsed.Comparisons {
+			c.checkComparison(tool, approval.When.Node, comparison)
+		}
+	}
+	return approval
+}
+
+func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condition.Comparison) {
+	argument := c.argument(tool, n, comparison.Path)
+	if !comparison.Operator.Orders() {
+		return
+	}
+	wrong := diag.Errorf(diag.ConditionType, n.Locate(comparison.Span), "`%s` compares numbers, but ", comparison.Operator)
+	switch {
+	case argument != nil && !argument.Uncertain && !canBeNumber(argument):
+		wrong.Message += "the argument " + diag.Quote(comparison.Path.Span.In(n.Text)) + " is never one"
+		c.Report(wrong.WithRelated(argument.Key.Span(), "it is declared here"))
+	case !isNumber(comparison.Literal):
+		wrong.Message += "the value after it is not one"
+		if text, isText := comparison.Literal.(string); isText && syntax.PlainKind(text) == syntax.Number {
+			wrong.Message += "; write it without quotes"
+		}
+		c.Report(wrong)
+	}
+}
+
+func canBeNumber(r *rule.Rule) bool {
+	return (r.Type == rule.Any || r.Type == rule.Number || r.Type == rule.Integer) &&
+		(r.Type != rule.Any || (r.Enum == nil || slices.ContainsFunc(r.Enum, isNumber)) && (r.Const == nil || isNumber(*r.Const)))
+}
+
+func isNumber(value jsonval.Value) bool {
+	_, is := value.(jsonval.Number)
+	return is
+}
+
+func (c compiler) show(tool *Tool, entries shape.List[string]) []string {
+	var names []string
+	first := map[string]*syntax.Node{}
+	for _, entry := range entries {
+		if entry.Broken {
+			continue
+		}
+		name, n := entry.Value, entry.Entry.Value
+		if earlier := first[name]; earlier != nil {
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` lists %s twice", diag.Quote(name)).WithRelated(earlier.Span(), "the first is here"))
+			continue
+		}
+		names, first[name] = append(names, name), n
+		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}})
+		if argument != nil && !argument.Uncertain && (argument.Type == rule.Object || argument.Type == rule.Array) {
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
+				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))
+		}
+	}
+	return names
+}

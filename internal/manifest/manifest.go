@@ -1,0 +1,104 @@
+// Package manifest compiles a gate manifest. It always gives a result and diagnostics:
+// an editor uses what there is, and a gate must refuse a manifest with any error.
+package manifest
+
+import (
+	_ "embed"
+	"reflect"
+	"sync"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+//go:embed format.go
+var formatSource string
+
+// Format describes a manifest's keys.
+var Format = shape.Describe[DocumentSpec](formatSource)
+
+var toolType = Format.TypeOf(reflect.TypeFor[ToolSpec]())
+
+// Manifest is a compiled manifest. It is safe for concurrent use.
+type Manifest struct {
+	Report           diag.Report
+	Release, Version string
+	// Policy is the string that names the policy file, or nil.
+	Policy *syntax.Node
+	// ToolsKey is the key `tools`, or nil.
+	ToolsKey *syntax.Node
+	// Tools are in the order of the file.
+	Tools []*Tool
+
+	byName func() map[string]*Tool
+	digest func() string
+}
+
+// Tool is the tool of that name, or nil.
+func (m *Manifest) Tool(name string) *Tool { return m.byName()[name] }
+
+// Digest identifies the document, however it is spelt. Only a manifest without errors has one.
+func (m *Manifest) Digest() string { return m.digest() }
+
+// Compiler compiles successive versions of one file, and compiles again only the tools that have changed.
+// The zero value is ready. A Manifest is good until its Compiler's next Compile.
+type Compiler struct {
+	parser syntax.Parser
+	// tools holds those without errors, by their key. Places live in syntax nodes, which move with the text.
+	tools map[*syntax.Node]cachedTool
+}
+
+type cachedTool struct {
+	tool     *Tool
+	revision int
+}
+
+// Compile reads file as YAML, or as JSON if its name says so.
+func (c *Compiler) Compile(file *source.File) *Manifest {
+	document := c.parser.Parse(file)
+	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
+	spec := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root}).Value
+	m := &Manifest{Release: string(spec.Release.Get()), Version: string(spec.Version.Get())}
+	if spec.Policy.Sound() {
+		m.Policy = spec.Policy.Node
+	}
+	if spec.Tools.Usable() {
+		m.ToolsKey, m.Tools = spec.Tools.Entry.Key, c.compileTools(decoder, spec.Tools.Node.Entries())
+	}
+	m.Report = diag.NewReport(file, decoder.Diagnostics)
+	m.byName = sync.OnceValue(m.indexTools)
+	m.digest = sync.OnceValue(func() string { return jsonval.Digest(jsonval.Canonical(document.Root.Value())) })
+	return m
+}
+
+func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) []*Tool {
+	tools, kept := make([]*Tool, 0, len(entries)), make(map[*syntax.Node]cachedTool, len(entries))
+	for _, entry := range entries {
+		cached, faults := c.tools[entry.Key], decoder.Faults
+		if cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
+			cached = cachedTool{tool: compiler{decoder}.tool(entry), revision: entry.Key.Revision()}
+		}
+		if entry.Duplicate {
+			continue
+		}
+		if tools = append(tools, cached.tool); decoder.Faults == faults {
+			kept[entry.Key] = cached
+		}
+	}
+	c.tools = kept
+	return tools
+}
+
+func (m *Manifest) indexTools() map[string]*Tool {
+	byName := make(map[string]*Tool, len(m.Tools))
+	for _, tool := range m.Tools {
+		byName[tool.Name] = tool
+	}
+	return byName
+}
+
+// compiler gives meaning to decoded values, and reports where they do not agree with each other.
+type compiler struct{ *shape.Decoder }

@@ -1,0 +1,51 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Mend knows a tool with nothing after its name.
+func (ToolSpec) Mend(entry syntax.Pair) (advice, written string) {
+	if entry.Value.Kind == syntax.Null {
+		return "for a tool that takes no arguments, write {}", "{}"
+	}
+	return misplaced(entry, toolType), ""
+}
+
+// Mend knows an approval that is written as a switch.
+func (ApprovalSpec) Mend(entry syntax.Pair) (advice, written string) {
+	switch n := entry.Value; {
+	case n.Kind == syntax.Null, n.Kind == syntax.Bool && n.Bool():
+		return "write {} if every call needs approval, or remove the key if none does", "{}"
+	case n.Kind == syntax.String:
+		return "a condition goes under `when`", ""
+	}
+	return "write {} if every call needs approval, or remove the key if none does", ""
+}
+
+// Mend knows a type's name in place of a rule.
+func (RuleSpec) Mend(entry syntax.Pair) (advice, written string) {
+	n := entry.Value
+	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
+		if advice = misplaced(entry, toolType); advice == "" {
+			advice = "write it as in `{ type: string }`"
+		}
+		return advice, ""
+	}
+	if n.IsJSON() {
+		return "", fmt.Sprintf(`{ "type": %q }`, n.Text)
+	}
+	return "", fmt.Sprintf("{ type: %s }", n.Text)
+}
+
+// misplaced explains a name that is one of a record's keys, at the wrong indentation.
+func misplaced(entry syntax.Pair, record *shape.Type) string {
+	if record.Key(entry.Key.Text) == nil {
+		return ""
+	}
+	return fmt.Sprintf("if this is the %s's own key, line it up with the others", record.Noun)
+}

@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+)
+
+func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
+	spec := &field.Value
+	r := &rule.Rule{
+		Key:      field.Entry.Key,
+		Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Open: spec.AdditionalProperties.Get(),
+		Pattern: c.pattern(spec.Pattern), OrPattern: c.pattern(spec.OrPattern),
+		MinLen: count(spec.MinLen), MaxLen: count(spec.MaxLen), Min: optional(spec.Min), Max: optional(spec.Max),
+		Context: c.contextPaths(spec.OneOfContext.Get()),
+	}
+	for _, item := range spec.Enum.Get() {
+		r.Enum, r.Uncertain = append(r.Enum, item.Value.JSON), r.Uncertain || item.Broken
+	}
+	if spec.Const.Usable() {
+		r.Const = new(spec.Const.Value.JSON)
+	}
+	if spec.Items != nil {
+		r.Items = c.rule(spec.Items)
+	}
+	c.members(r, spec.Properties)
+
+	var certain bool
+	r.Type, certain = c.ruleType(spec)
+	r.Uncertain = r.Uncertain || !certain || field.Broken || field.Doubtful || field.Node.Partial || spec.AdditionalProperties.Unsound()
+	c.checkRestricts(field, r)
+	return r
+}
+
+// members gives an object rule, or a tool's arguments, the rules of a map.
+func (c compiler) members(r *rule.Rule, field *shape.Field[shape.Map[RuleSpec]]) {
+	entries := field.Get()
+	r.Members = make([]*rule.Rule, 0, len(entries))
+	for i := range entries {
+		if member := c.rule(&entries[i]); !entries[i].Entry.Duplicate {
+			r.Members = append(r.Members, member)
+		}
+	}
+	slices.SortFunc(r.Members, func(a, b *rule.Rule) int { return strings.Compare(a.Key.Text, b.Key.Text) })
+	r.Uncertain = r.Uncertain || field != nil && (field.Unsound() || field.Node.Partial)
+}
+
+func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
+	spec := &field.Value
+	switch {
+	case field.Broken || spec.OneOfContext != nil:
+	case spec.OrPattern != nil:
+		if !spec.OrPattern.Doubtful && !field.Node.Partial {
+			c.Report(diag.Errorf(diag.OrPatternWithoutContext, spec.OrPattern.Entry.Key.Span(),
+				"`or_pattern` only widens `one_of_context`, which this rule lacks; to restrict the value by itself, use `pattern`"))
+		}
+	case r.Type == rule.Any && !r.Uncertain && !field.HasUnknown && spec.Enum == nil && spec.Const == nil &&
+		!spec.Required.Unsound() && !spec.Nullable.Unsound():
+		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(),
+			"the rule for %s lets any value through; give it a `type`, an `enum` or another keyword that restricts it", diag.Quote(r.Key.Text)))
+	}
+}
+
+func (c compiler) pattern(field *shape.Field[string]) *pattern.Pattern {
+	if compiled := compileEmbedded(c, field, "pattern", pattern.Parse); compiled != nil {
+		return compiled.Parsed
+	}
+	return nil
+}
+
+func (c compiler) contextPaths(entries shape.List[string]) [][]string {
+	var paths [][]string
+	for _, entry := range entries {
+		path := strings.Split(strings.TrimPrefix(entry.Value, "task."), ".")
+		if paths = append(paths, path); entry.Broken || !slices.Contains(path, "") {
+			continue
+		}
+		empty := diag.Errorf(diag.ContextPath, entry.Node.TextSpan(), "the path %s has an empty segment", diag.Quote(entry.Value))
+		if tidy := strings.Join(strings.FieldsFunc(entry.Value, func(r rune) bool { return r == '.' }), "."); tidy != "" && tidy != "task" {
+			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.Retext(tidy)...)
+		}
+		c.Report(empty)
+	}
+	return paths
+}
+
+func optional[T any](field *shape.Field[T]) *T {
+	if !field.Usable() {
+		return nil
+	}
+	return new(field.Value)
+}
+
+func count(field *shape.Field[shape.Count]) *int {
+	if !field.Usable() {
+		return nil
+	}
+	return new(int(field.Value))
+}

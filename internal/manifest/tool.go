@@ -1,0 +1,91 @@
+package manifest
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/template"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Tool is a compiled tool.
+type Tool struct {
+	Name string
+	// Args is the rule for the whole of a call's arguments. Its Key is the tool's name.
+	Args   *rule.Rule
+	Effect Effect
+	Repeat Repeat
+	// IdempotencyKey is nil without a template.
+	IdempotencyKey *Embedded[*template.Template]
+	// Approval is nil if the manifest asks for none.
+	Approval *Approval
+}
+
+func (c compiler) tool(entry syntax.Pair) *Tool {
+	field := shape.Decode[ToolSpec](c.Decoder, entry)
+	spec := &field.Value
+	tool := &Tool{Name: entry.Key.Text, Args: &rule.Rule{Key: entry.Key, Type: rule.Object}, Repeat: Replay}
+	c.members(tool.Args, spec.Args)
+	tool.Args.Uncertain = tool.Args.Uncertain || field.Broken || field.Node.Partial
+
+	var certain bool
+	tool.Effect, certain = c.effect(spec)
+	readsOnly := tool.Effect == Read && certain && !field.Node.Partial
+	if spec.IdempotencyKey != nil && !spec.IdempotencyKey.Doubtful && readsOnly {
+		c.Report(diag.Errorf(diag.KeyWithoutSideEffect, spec.IdempotencyKey.Entry.Key.Span(),
+			"%s has no side effect, so there is nothing for an idempotency key to keep from running twice", diag.Quote(tool.Name)))
+	}
+	if spec.Repeat.Sound() {
+		tool.Repeat = spec.Repeat.Value
+		c.checkRepeat(spec, readsOnly)
+	}
+	tool.IdempotencyKey = c.template(tool, spec.IdempotencyKey)
+	if spec.Approval != nil {
+		tool.Approval = c.approval(tool, spec.Approval)
+	}
+	return tool
+}
+
+// effect is certain unless an error leaves it open.
+func (c compiler) effect(spec *ToolSpec) (effect Effect, certain bool) {
+	effect, certain = Read, !spec.Effect.Unsound() && !spec.SideEffect.Unsound()
+	if spec.SideEffect.Get() {
+		effect = Write
+	}
+	if !spec.Effect.Usable() {
+		return effect, certain
+	}
+	if certain && spec.SideEffect != nil && spec.SideEffect.Value == (spec.Effect.Value == Read) {
+		earlier, later := spec.SideEffect.Entry.Value.Span(), spec.Effect.Entry.Value.Span()
+		if later.Start < earlier.Start {
+			earlier, later = later, earlier
+		}
+		c.Report(diag.Errorf(diag.EffectConflict, later, "`side_effect: %t` and `effect: %s` disagree on whether a call changes anything",
+			spec.SideEffect.Value, spec.Effect.Value).WithRelated(earlier, "the other is here"))
+		certain = false
+	}
+	return spec.Effect.Value, certain
+}
+
+func (c compiler) checkRepeat(spec *ToolSpec, readsOnly bool) {
+	switch at := spec.Repeat.Entry.Value.Span(); {
+	case readsOnly:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` is only for a tool with a side effect; any other runs every time"))
+	case spec.IdempotencyKey != nil && !spec.IdempotencyKey.Doubtful:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` cannot stand beside `idempotency_key`, which already says which calls run once").
+			WithRelated(spec.IdempotencyKey.Entry.Key.Span(), "the key is here"))
+	}
+}
+
+func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*template.Template] {
+	key := compileEmbedded(c, field, "template", template.Parse)
+	if key == nil {
+		return nil
+	}
+	for _, placeholder := range key.Parsed.Placeholders {
+		if !placeholder.FromTask {
+			c.argument(tool, key.Node, placeholder.Path)
+		}
+	}
+	return key
+}

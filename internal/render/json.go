@@ -1,0 +1,96 @@
+// Package render writes diagnostics for people and for programs.
+package render
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+)
+
+type jsonReport struct {
+	Valid       bool             `json:"valid"`
+	Diagnostics []jsonDiagnostic `json:"diagnostics"`
+}
+
+type jsonDiagnostic struct {
+	File     string        `json:"file"`
+	Code     diag.Code     `json:"code"`
+	Severity diag.Severity `json:"severity"`
+	Message  string        `json:"message"`
+	jsonRange
+	Related []jsonRelated `json:"related,omitempty"`
+	Fixes   []jsonFix     `json:"fixes,omitempty"`
+}
+
+type jsonRelated struct {
+	File    string `json:"file"`
+	Message string `json:"message"`
+	jsonRange
+}
+
+type jsonFix struct {
+	Title string     `json:"title"`
+	Edits []jsonEdit `json:"edits"`
+}
+
+type jsonEdit struct {
+	jsonRange
+	Text string `json:"text"`
+}
+
+type jsonRange struct {
+	Start position `json:"start"`
+	End   position `json:"end"`
+}
+
+// position counts from 1, and columns in code points.
+type position struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+}
+
+func positionOf(file *source.File, offset int) position {
+	p := file.Position(offset, source.CodePoints)
+	return position{Line: p.Line + 1, Column: p.Column + 1}
+}
+
+func rangeOf(file *source.File, span source.Span) jsonRange {
+	return jsonRange{Start: positionOf(file, span.Start), End: positionOf(file, span.End)}
+}
+
+// JSON writes reports as one JSON object.
+func JSON(w io.Writer, reports []diag.Report) error {
+	out := jsonReport{Valid: diag.Count(diag.Error, reports...) == 0}
+	for _, report := range reports {
+		for _, d := range report.Diagnostics {
+			out.Diagnostics = append(out.Diagnostics, jsonFor(report.File, d))
+		}
+	}
+	return Value(w, out)
+}
+
+func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
+	path := filepath.ToSlash(file.Path)
+	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, jsonRange: rangeOf(file, d.Span)}
+	for _, related := range d.Related {
+		out.Related = append(out.Related, jsonRelated{File: path, Message: related.Message, jsonRange: rangeOf(file, related.Span)})
+	}
+	for _, fix := range d.Fixes {
+		edits := make([]jsonEdit, len(fix.Edits))
+		for i, edit := range fix.Edits {
+			edits[i] = jsonEdit{jsonRange: rangeOf(file, edit.Span), Text: edit.Text}
+		}
+		out.Fixes = append(out.Fixes, jsonFix{Title: fix.Title, Edits: edits})
+	}
+	return out
+}
+
+// Value writes any command's JSON result. A file's name need not be UTF-8, and is no reason to fail.
+func Value(w io.Writer, value any) error {
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
+}

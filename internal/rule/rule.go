@@ -1,0 +1,93 @@
+// Package rule holds a compiled argument rule, and checks values against it.
+package rule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Type is the JSON type that a rule takes.
+type Type string
+
+// The types. Null is for formats that compile to these rules: a manifest says `nullable`.
+const (
+	Any     Type = ""
+	String  Type = "string"
+	Number  Type = "number"
+	Integer Type = "integer"
+	Boolean Type = "boolean"
+	Object  Type = "object"
+	Array   Type = "array"
+	Null    Type = "null"
+)
+
+// Rule says which values pass. A tool's arguments are one Object rule.
+type Rule struct {
+	// Key is where the rule is named, and Key.Text its part of a refusal's path.
+	Key *syntax.Node
+	// Type is as written, or as the keywords imply.
+	Type     Type
+	Required bool
+	Nullable bool
+	Enum     jsonval.Array
+	Const    *jsonval.Value
+	Pattern  *pattern.Pattern
+	// MinLen and MaxLen count a string's code points, an array's items or an object's members.
+	MinLen, MaxLen *int
+	Min, Max       *jsonval.Number
+	Items          *Rule
+	// Members are sorted by name. Open lets others through, unchecked.
+	Members []*Rule
+	Open    bool
+	// Context holds paths into the task context.
+	Context   [][]string
+	OrPattern *pattern.Pattern
+
+	// Uncertain: an error in the rule leaves its type or its members in doubt.
+	Uncertain bool
+}
+
+// Member is the rule for an object's member, or nil.
+func (r *Rule) Member(name string) *Rule {
+	i, found := slices.BinarySearchFunc(r.Members, name, func(member *Rule, name string) int { return strings.Compare(member.Key.Text, name) })
+	if !found {
+		return nil
+	}
+	return r.Members[i]
+}
+
+// Follow goes down a path as far as its names are declared. It returns the last rule on the way, and how many names led there.
+func (r *Rule) Follow(path []string) (last *Rule, depth int) {
+	for depth, name := range path {
+		member := r.Member(name)
+		if member == nil {
+			return r, depth
+		}
+		r = member
+	}
+	return r, len(path)
+}
+
+// TakesAnyMember reports whether a value may hold members that the rule does not list.
+func (r *Rule) TakesAnyMember() bool { return r.Open || r.Type == Any }
+
+func (t Type) takes(value jsonval.Value) bool {
+	switch value := value.(type) {
+	case string:
+		return t == Any || t == String
+	case bool:
+		return t == Any || t == Boolean
+	case jsonval.Number:
+		return t == Any || t == Number || t == Integer && value.IsWhole()
+	case jsonval.Array:
+		return t == Any || t == Array
+	case jsonval.Object:
+		return t == Any || t == Object
+	default:
+		return t == Any || t == Null
+	}
+}

@@ -1,0 +1,130 @@
+package shape
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// subject names the slot's value in a message.
+func (s slot) subject() string {
+	switch {
+	case s.isItem:
+		return "an item of " + diag.Quote(s.key.Name)
+	case s.key != nil:
+		return diag.Quote(s.key.Name)
+	case s.isRoot():
+		return withArticle(s.typ.Noun)
+	}
+	return "the " + s.typ.Noun + " " + diag.Quote(s.entry.Key.Text)
+}
+
+func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
+	meant := spell.Nearest(n.Text, s.typ.ChoiceNames())
+	for _, choice := range s.typ.Choices {
+		if isSpelling(n.Text, choice.Name, choice.Also) {
+			meant = []string{choice.Name}
+		}
+	}
+	bad := diag.Errorf(diag.InvalidValue, n.Span(), "%s cannot be %s; ", s.subject(), diag.Quote(n.Text))
+	if len(meant) == 0 {
+		bad.Message += "it is one of " + diag.List(s.typ.ChoiceNames(), "or")
+		return bad
+	}
+	bad.Message += "did you mean " + diag.QuotedList(meant, "or") + "?"
+	for _, name := range meant {
+		bad = bad.WithFix("change to "+diag.Quote(name), n.Retext(name)...)
+	}
+	return bad
+}
+
+func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
+	entry := syntax.Pair{Key: s.entry.Key, Value: n}
+	want, got := s.typ.Kind.String(), "not "+n.Kind.String()
+	if s.typ.Kind == KindChoice {
+		want = "one of " + diag.List(s.typ.ChoiceNames(), "or")
+	}
+	if n.IsEmpty() {
+		got = "but nothing is written"
+	}
+	wrong := diag.Errorf(diag.WrongType, entry.ValueSpan(), "%s must be %s, %s", s.subject(), want, got)
+	if s.entry.Value != n {
+		// Other uses of the anchor may be right, so no fix is plain.
+		return wrong.WithRelated(s.entry.Value.Span(), "it is used through this alias")
+	}
+	advice, fix := s.mend(entry)
+	switch {
+	case advice != "":
+		wrong.Message += "; " + advice
+	case s.key != nil && s.key.Example != "":
+		wrong.Message += "; write it" + strings.TrimPrefix(s.key.asIn(), ",")
+	}
+	if fix.Edits != nil {
+		wrong.Fixes = []diag.Fix{fix}
+	}
+	return wrong
+}
+
+var booleanWords = map[string]string{
+	"true": "true", "yes": "true", "y": "true", "on": "true", "1": "true",
+	"false": "false", "no": "false", "n": "false", "off": "false", "0": "false",
+}
+
+// mend says what the author seems to have meant by a value of the wrong kind.
+func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
+	n, written := entry.Value, ""
+	switch s.typ.Kind {
+	case KindString, KindNonBlank, KindLabel:
+		if s.needsQuotes(n) {
+			return "put it in quotes", diag.Fix{Title: "put it in quotes", Edits: []diag.Edit{n.Quoted()}}
+		}
+	case KindList:
+		if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
+			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
+		}
+	case KindBool:
+		written = booleanWords[strings.ToLower(n.Text)]
+	case KindNumber, KindCount:
+		written = numberIn(n.Text)
+	case KindMap:
+		if n.Kind == syntax.Null || n.Kind == syntax.List && len(n.Items) == 0 {
+			advice, written = "for none, write {}", "{}"
+		}
+	case KindRecord:
+		if mender, can := reflect.Zero(s.typ.Go).Interface().(Mender); can {
+			advice, written = mender.Mend(entry)
+		}
+	case KindChoice, KindAny:
+	}
+	if written == "" {
+		return advice, diag.Fix{}
+	}
+	if advice == "" {
+		advice = "write " + written + map[bool]string{true: " without quotes"}[n.Style != syntax.Plain]
+	}
+	return advice, diag.Fix{Title: "change to " + written, Edits: []diag.Edit{entry.Replaced(written)}}
+}
+
+// needsQuotes reports whether n is text that YAML has read as something else: 1.0, {id}, [a-z].
+func (s slot) needsQuotes(n *syntax.Node) bool {
+	if n.Style == syntax.Flow {
+		return !n.IsJSON() && len(n.Written()) > len("{}") && !strings.ContainsAny(n.Written(), "\"'\n*&") && !strings.Contains(n.Written(), ": ")
+	}
+	return (n.Kind == syntax.Number || n.Kind == syntax.Bool) && n.Style == syntax.Plain && !s.key.noQuote
+}
+
+// numberIn is the number that a string such as "500" or 1_000 spells, if any.
+func numberIn(text string) string {
+	digits := strings.ReplaceAll(strings.TrimSpace(text), "_", "")
+	if syntax.PlainKind(digits) != syntax.Number || strings.ContainsAny(digits, "xonN") {
+		return ""
+	}
+	if number := jsonval.ParseNumber(digits); !number.Overflows() {
+		return number.String()
+	}
+	return ""
+}

@@ -1,0 +1,121 @@
+package shape
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+func (d *Decoder) fillRecord(origin *Origin, target reflect.Value, t *Type) {
+	var unknown []syntax.Pair
+	for _, entry := range origin.Node.Entries() {
+		if key := t.Key(entry.Key.Text); key != nil {
+			d.fillKey(target, key, entry, false)
+		} else if !entry.Duplicate {
+			unknown = append(unknown, entry)
+		}
+	}
+	origin.HasUnknown = len(unknown) > 0 || origin.Node.Partial
+	for _, entry := range unknown {
+		d.guessKey(target, t, entry)
+	}
+	for _, key := range t.Keys {
+		if key.Required && key.in(target).IsNil() && !origin.Node.Partial {
+			d.missingKey(origin, key)
+		}
+	}
+}
+
+func (k *Key) in(record reflect.Value) reflect.Value { return record.Field(k.field.Index[0]) }
+
+// fillKey decodes every entry for a key, so that its errors are found, and keeps the first.
+func (d *Decoder) fillKey(record reflect.Value, key *Key, entry syntax.Pair, guessed bool) {
+	member, fresh := key.in(record), reflect.New(key.field.Type.Elem())
+	if member.IsNil() {
+		member.Set(fresh)
+	} else {
+		first, _ := fieldAt(member).parts()
+		first.Doubtful = true
+	}
+	origin, _ := fieldAt(fresh).parts()
+	origin.Doubtful = guessed
+	d.decode(fieldAt(fresh), slot{entry: entry, typ: key.Type, key: key})
+}
+
+// guessKey reports an unknown key, and takes it for the key that it seems to be, so that no error follows from it.
+func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
+	unknown := diag.Errorf(diag.UnknownKey, entry.Key.Span(), "%s has no key %s", withArticle(t.Noun), diag.Quote(entry.Key.Text))
+	meant := t.keysLike(entry.Key.Text)
+	free := slices.DeleteFunc(slices.Clone(meant), func(name string) bool { return !t.Key(name).in(record).IsNil() })
+	switch {
+	case len(free) > 0:
+		unknown.Message += "; did you mean " + diag.QuotedList(free, "or") + "?"
+	case len(meant) > 0:
+		unknown.Message += ", and " + diag.Quote(meant[0]) + " is already there"
+	default:
+		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
+	}
+	for _, name := range free {
+		unknown = unknown.WithFix("change to "+diag.Quote(name), entry.Key.Retext(name)...)
+		d.fillKey(record, t.Key(name), entry, true)
+	}
+	d.Report(unknown)
+}
+
+func (t *Type) keysLike(written string) []string {
+	for _, key := range t.Keys {
+		if isSpelling(written, key.Name, key.Also) {
+			return []string{key.Name}
+		}
+	}
+	return spell.Nearest(written, t.KeyNames())
+}
+
+var wordJoiners = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// isSpelling reports whether written is name or one of others, whatever its case and however its words are joined.
+func isSpelling(written, name string, others []string) bool {
+	bare := wordJoiners.Replace(written)
+	matches := func(spelling string) bool { return strings.EqualFold(bare, wordJoiners.Replace(spelling)) }
+	return matches(name) || slices.ContainsFunc(others, matches)
+}
+
+// whereElse explains a key that is wrongly indented, or has run into its value.
+func (f *Format) whereElse(entry syntax.Pair) string {
+	for _, record := range f.Records {
+		if record.Key(entry.Key.Text) != nil {
+			return " (it belongs in " + withArticle(record.Noun) + ")"
+		}
+	}
+	if entry.Key.Style == syntax.Plain && entry.Value.IsEmpty() && entry.Value.Span().Start == entry.Key.Span().End {
+		return " (a key needs a colon and a space after it, and text with a comma in it needs quotes)"
+	}
+	return ""
+}
+
+func (d *Decoder) missingKey(record *Origin, key *Key) {
+	span := d.File.Line(0)
+	if record.Entry.Key != nil {
+		span = record.Entry.Key.Span()
+	}
+	d.report(fault{code: diag.MissingKey, node: record.Node, detail: key.Name},
+		diag.Errorf(diag.MissingKey, span, "the %s needs the key %s%s", key.owner.Noun, diag.Quote(key.Name), key.asIn()))
+}
+
+func (k *Key) asIn() string {
+	if k == nil || k.Example == "" {
+		return ""
+	}
+	return ", as in `" + k.Name + ": " + k.Example + "`"
+}
+
+func withArticle(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
+}

@@ -1,0 +1,106 @@
+package workspace
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+)
+
+// errIrregular refuses a device or a pipe, which might never end or never answer.
+var errIrregular = errors.New("it is not a regular file")
+
+// ReadFile reads a file that the user has named, which may be a pipe. It stops once the file is too large.
+func ReadFile(path string) (*source.File, error) { return readUpTo(path, source.MaxSize+1) }
+
+// Read is ReadFile for a stream.
+func Read(name string, from io.Reader) (*source.File, error) {
+	return read(name, from, source.MaxSize+1)
+}
+
+func readUpTo(path string, size int64) (*source.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return read(path, file, size)
+}
+
+func read(name string, from io.Reader, size int64) (*source.File, error) {
+	var saved strings.Builder
+	if _, err := io.Copy(&saved, io.LimitReader(from, size)); err != nil {
+		return nil, err
+	}
+	return source.New(name, saved.String()), nil
+}
+
+func statRegular(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, errIrregular
+	}
+	return info, err
+}
+
+// WhyUnreadable words an error from reading a file, without repeating its path.
+func WhyUnreadable(err error) string {
+	var failed *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "there is no such file"
+	case errors.As(err, &failed):
+		return failed.Err.Error()
+	}
+	return err.Error()
+}
+
+// Found is a file of ours.
+type Found struct {
+	Path string
+	Kind Kind
+}
+
+var skippedFolders = []string{".git", "node_modules", "vendor"}
+
+// Scan lists our files under a folder. It goes on past what it cannot read, and returns those errors too.
+func Scan(folder string) (found []Found, unreadable []error) {
+	// The separator makes the walk follow folder itself, if that is a link.
+	root := filepath.Clean(folder) + string(filepath.Separator)
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			unreadable = append(unreadable, err)
+		case !entry.IsDir():
+			if kind := kindOf(path, func() string { return peek(path) }); kind != Other && !isEditorLock(entry) {
+				found = append(found, Found{Path: path, Kind: kind})
+			}
+		case path != root && slices.Contains(skippedFolders, entry.Name()):
+			return filepath.SkipDir
+		}
+		return nil
+	})
+	return found, unreadable
+}
+
+// isEditorLock knows what Emacs and macOS put beside a file, under a name that ends as the file's does.
+func isEditorLock(entry fs.DirEntry) bool {
+	return strings.HasPrefix(entry.Name(), ".#") || strings.HasPrefix(entry.Name(), "._")
+}
+
+// peek is the start of a file. One that cannot be read does not say that it is ours.
+func peek(path string) string {
+	if _, err := statRegular(path); err != nil {
+		return ""
+	}
+	file, err := readUpTo(path, headSize)
+	if err != nil {
+		return ""
+	}
+	return file.Text
+}

@@ -1,0 +1,212 @@
+// Package workspace knows which file is what and which names which, and puts an editor's buffers
+// over the disk. The checker and the language server get their diagnostics only from here.
+package workspace
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+)
+
+// Workspace holds files by their cleaned paths, and what they compile to. It is not safe for concurrent use.
+// What it returns for a file is good until that file changes.
+type Workspace struct {
+	files map[string]*entry
+	// manifests are the paths of those that a scan or a change on disk has shown.
+	manifests map[string]bool
+}
+
+type entry struct {
+	file *source.File
+	// onDisk is what file was read from, or nil for a buffer.
+	onDisk fs.FileInfo
+
+	compiler manifest.Compiler
+	manifest *manifest.Manifest
+	policy   *policy.Set
+}
+
+// New is an empty workspace.
+func New() *Workspace {
+	return &Workspace{files: map[string]*entry{}, manifests: map[string]bool{}}
+}
+
+// SetBuffer makes file the text at its path, whatever the disk holds.
+func (w *Workspace) SetBuffer(file *source.File) {
+	e := w.entry(file.Path)
+	e.file, e.onDisk = file, nil
+}
+
+// Forget drops a file's buffer, and all that was kept for it.
+func (w *Workspace) Forget(path string) { delete(w.files, path) }
+
+// ForgetAll is Forget for every file.
+func (w *Workspace) ForgetAll() { clear(w.files) }
+
+// RemoveFolder undoes Add for the manifests under a folder.
+func (w *Workspace) RemoveFolder(folder string) {
+	maps.DeleteFunc(w.manifests, func(path string, _ bool) bool {
+		relative, err := filepath.Rel(folder, path)
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
+
+// Add makes known the manifests that a scan has found.
+func (w *Workspace) Add(found []Found) {
+	for _, file := range found {
+		if file.Kind == Manifest {
+			w.manifests[file.Path] = true
+		}
+	}
+}
+
+// ChangedOnDisk takes note that a file was written, created or removed.
+func (w *Workspace) ChangedOnDisk(path string) {
+	if e := w.files[path]; e != nil && e.onDisk != nil {
+		w.Forget(path) // its size and time may be as they were
+	}
+	if delete(w.manifests, path); kindOf(path, func() string { return peek(path) }) == Manifest {
+		w.manifests[path] = true
+	}
+}
+
+// Kind is the kind of the file at path.
+func (w *Workspace) Kind(path string) Kind {
+	return kindOf(path, func() string {
+		if e := w.files[path]; e != nil && e.onDisk == nil {
+			return e.file.Text
+		}
+		return peek(path)
+	})
+}
+
+func (w *Workspace) entry(path string) *entry {
+	if w.files[path] == nil {
+		w.files[path] = &entry{}
+	}
+	return w.files[path]
+}
+
+// current brings a file up to date. It looks at the disk each time, since not every editor watches it.
+func (w *Workspace) current(path string) (*entry, error) {
+	known := w.files[path]
+	if known != nil && known.onDisk == nil {
+		return known, nil
+	}
+	info, err := statRegular(path)
+	if err != nil {
+		w.Forget(path)
+		return nil, err
+	}
+	if known != nil && os.SameFile(info, known.onDisk) && info.Size() == known.onDisk.Size() && info.ModTime().Equal(known.onDisk.ModTime()) {
+		return known, nil
+	}
+	file, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	e := w.entry(path)
+	e.file, e.onDisk = file, info
+	return e, nil
+}
+
+// Policy compiles a Cedar file.
+func (w *Workspace) Policy(path string) (*policy.Set, error) {
+	e, err := w.current(path)
+	if err != nil {
+		return nil, err
+	}
+	if e.policy == nil || e.policy.Report.File != e.file {
+		e.policy = policy.Compile(e.file)
+	}
+	return e.policy, nil
+}
+
+// Release is a manifest with the policy that it names.
+type Release struct {
+	Manifest *manifest.Manifest
+	// PolicyPath is empty if the manifest names none. Policy is nil then, or if the file cannot be read.
+	PolicyPath string
+	Policy     *policy.Set
+	// Reports are the manifest's, and then the policy's.
+	Reports []diag.Report
+}
+
+// Release compiles a manifest and its policy. The error is from reading the manifest.
+func (w *Workspace) Release(path string) (*Release, error) {
+	e, err := w.current(path)
+	if err != nil {
+		return nil, err
+	}
+	if e.manifest == nil || e.manifest.Report.File != e.file {
+		e.manifest = e.compiler.Compile(e.file)
+	}
+	m := e.manifest
+	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}}
+	if m.Policy == nil {
+		return release, nil
+	}
+	if release.PolicyPath = filepath.Clean(m.Policy.Text); !filepath.IsAbs(release.PolicyPath) {
+		release.PolicyPath = filepath.Join(filepath.Dir(path), release.PolicyPath)
+	}
+	if release.PolicyPath == path {
+		err = errSelf
+	} else if release.Policy, err = w.Policy(release.PolicyPath); err == nil {
+		release.Reports = append(release.Reports, release.Policy.Report)
+		return release, nil
+	}
+	release.Reports[0] = diag.NewReport(e.file, append(slices.Clone(m.Report.Diagnostics), unreadablePolicy(m, err)))
+	return release, nil
+}
+
+// Check gives the diagnostics of a file of the given kind, and of the files that it names.
+func (w *Workspace) Check(path string, kind Kind) ([]diag.Report, error) {
+	switch kind {
+	case Manifest:
+		release, err := w.Release(path)
+		if err != nil {
+			return nil, err
+		}
+		return release.Reports, nil
+	case Policy:
+		set, err := w.Policy(path)
+		if err != nil {
+			return nil, err
+		}
+		return []diag.Report{set.Report}, nil
+	case Other:
+	}
+	return nil, nil
+}
+
+// Releases compiles every known or open manifest that can be read, in the order of their paths.
+func (w *Workspace) Releases() []*Release {
+	paths := maps.Clone(w.manifests)
+	for path, e := range w.files {
+		if e.onDisk == nil {
+			paths[path] = w.Kind(path) == Manifest
+		}
+	}
+	var releases []*Release
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if !paths[path] {
+			continue
+		}
+		if release, err := w.Release(path); err == nil {
+			releases = append(releases, release)
+		}
+	}
+	return releases
+}
+
+// ReleasesOf are the known or open manifests that name a policy.
+func (w *Workspace) ReleasesOf(policyPath string) []*Release {
+	return slices.DeleteFunc(w.Releases(), func(release *Release) bool { return release.PolicyPath != policyPath })
+}
