@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// readArguments reads the value of --args. Arguments that are not JSON make no call to decide, so they are wrong usage.
+func readArguments(given string) (jsonval.Value, error) {
+	var file *source.File
+	var err error
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(given), "{"):
+		file = source.New("--args", given)
+	case given == "-":
+		file, err = workspace.Read("stdin", os.Stdin)
+	default:
+		file, err = workspace.ReadFile(given)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", unreadable(given, err))
+	}
+	arguments, err := parseJSON(file)
+	if errors.Is(err, errWanting) {
+		return nil, errors.New("the arguments are not JSON that the gate would read")
+	}
+	return arguments, err
+}
+
+func readTaskContext(path string) (jsonval.Object, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := workspace.ReadFile(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	value, err := parseJSON(file)
+	if err != nil {
+		return nil, err
+	}
+	task, isObject := value.(jsonval.Object)
+	if !isObject || jsonval.Overflows(task) {
+		complain(fmt.Sprintf(`the task context in %s must be a JSON object, such as {"taskId": "t-1"}, with no number beyond a float64`, path))
+		return nil, errWanting
+	}
+	return task, nil
+}
+
+// parseJSON reads JSON as the gate does, and shows where it is not.
+func parseJSON(file *source.File) (jsonval.Value, error) {
+	if why, bad := diag.Unreadable(file, diag.Syntax); bad {
+		return nil, show(diag.NewReport(file, []diag.Diagnostic{why}))
+	}
+	value, err := jsonval.Parse(file.Text)
+	if err != nil {
+		return nil, show(diag.NewReport(file, syntax.ParseJSON(file.Text).Diagnostics))
+	}
+	return value, nil
+}

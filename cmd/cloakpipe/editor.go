@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/lsp"
+	"github.com/cloakpipe-tools/cloakpipe/schemagen"
+)
+
+func lspCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "lsp",
+		Short:   "Run the language server on stdin and stdout",
+		Long:    "Run the language server on stdin and stdout. An editor starts this; its log goes to stderr.",
+		Example: "  cloakpipe lsp",
+		Args:    takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			err := lsp.Serve(command.Context(), os.Stdin, os.Stdout, lsp.Options{Version: version(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+			if err == nil {
+				return nil
+			}
+			if !errors.Is(err, lsp.ErrNoShutdown) {
+				complain("the connection to the editor broke: " + err.Error())
+			}
+			return errWanting
+		},
+	}
+	command.Flags().Bool("stdio", true, "ignored; some editors pass it")
+	return command
+}
+
+var schemas = map[string]func() ([]byte, error){"manifest": schemagen.Manifest}
+
+func schemaCommand() *cobra.Command {
+	names := slices.Sorted(maps.Keys(schemas))
+	return &cobra.Command{
+		Use:       "schema NAME",
+		Short:     "Print a JSON Schema, for an editor without the language server",
+		Long:      "Print a JSON Schema, for an editor without the language server. NAME is " + diag.List(names, "or") + ".",
+		Example:   "  cloakpipe schema manifest > cloakpipe.manifest.schema.json",
+		Args:      takes("a name: " + diag.List(names, "or")),
+		ValidArgs: names,
+		RunE: func(command *cobra.Command, args []string) error {
+			generate := schemas[args[0]]
+			if generate == nil {
+				return usagef("there is no schema %s; there is %s", diag.Quote(args[0]), diag.List(names, "and"))
+			}
+			schema, err := generate()
+			if err == nil {
+				_, err = command.OutOrStdout().Write(schema)
+			}
+			return err
+		},
+	}
+}

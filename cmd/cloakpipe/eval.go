@@ -1,0 +1,138 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+)
+
+type evalFlags struct {
+	manifest, tool, arguments, task, time string
+	counters                              []string
+	json                                  bool
+}
+
+func evalCommand() *cobra.Command {
+	var f evalFlags
+	command := &cobra.Command{
+		Use:   "eval --manifest FILE --tool NAME",
+		Short: "Say what the gate would decide for one call",
+		Long: "Say what the gate would decide for one call, and which lines decide it. Nothing is started or stored.\n" +
+			"The exit status is 0 only if the call is allowed.",
+		Example: `  cloakpipe eval --manifest cloakpipe.manifest.yaml --task-context task-context.json \` + "\n" +
+			`    --tool issue_refund --args '{"ticket_id": "T-1042", "amount": 250}'`,
+		Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			for _, name := range []string{"manifest", "tool"} {
+				if !command.Flags().Changed(name) {
+					return usagef("eval needs --%s", name)
+				}
+			}
+			verdict, err := f.decide()
+			if err != nil {
+				return err
+			}
+			if f.json {
+				err = render.Value(command.OutOrStdout(), verdict)
+			} else {
+				_, err = fmt.Fprint(command.OutOrStdout(), describeVerdict(verdict, paletteFor(os.Stdout)))
+			}
+			if err == nil && verdict.Outcome != decision.Allow {
+				return errWanting
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.manifest, "manifest", "", "the gate manifest's `FILE`")
+	flags.StringVar(&f.tool, "tool", "", "the `NAME` of the tool that is called")
+	flags.StringVar(&f.arguments, "args", "{}", "the arguments: `JSON` text if it starts with {, stdin if it is -, and else a file")
+	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context")
+	flags.StringArrayVar(&f.counters, "counter", nil, "set one of the policy's counters, as `TOOL_1h=N` or TOOL_24h=N; the others are 0")
+	flags.StringVar(&f.time, "time", "", "the call's `TIME`, such as 2027-01-04T09:30:00Z (default now)")
+	flags.BoolVar(&f.json, "json", false, "print the verdict as JSON")
+	return command
+}
+
+func (f *evalFlags) decide() (verdict decision.Verdict, err error) {
+	call, circumstances := decision.Call{Tool: f.tool}, decision.Circumstances{Time: time.Now()}
+	if f.time != "" {
+		if circumstances.Time, err = time.Parse(time.RFC3339, f.time); err != nil {
+			return verdict, usagef("--time takes a date, a time and a zone, such as 2027-01-04T09:30:00Z, not %s", diag.Quote(f.time))
+		}
+	}
+	if call.Arguments, err = readArguments(f.arguments); err != nil {
+		return verdict, err
+	}
+	if call.Task, err = readTaskContext(f.task); err != nil {
+		return verdict, err
+	}
+	release, err := loadValidRelease(f.manifest)
+	if err != nil {
+		return verdict, err
+	}
+	if circumstances.Counters, err = parseCounters(f.counters, release.Manifest); err != nil {
+		return verdict, err
+	}
+	return decision.New(release.Manifest, release.Policy).Decide(call, circumstances), nil
+}
+
+func parseCounters(settings []string, m *manifest.Manifest) (map[policy.Counter]int64, error) {
+	counters := map[policy.Counter]int64{}
+	for _, setting := range settings {
+		equals := strings.LastIndexByte(setting, '=')
+		counter, isCounter := policy.ParseCounter(setting[:max(equals, 0)])
+		count, err := strconv.ParseInt(setting[equals+1:], 10, 64)
+		if !isCounter || err != nil || count < 0 {
+			return nil, usagef("--counter takes TOOL_1h=N or TOOL_24h=N, with a whole number from 0 up, not %s", diag.Quote(setting))
+		}
+		if m.Tool(counter.Tool) == nil {
+			return nil, fmt.Errorf("--counter %s: the manifest declares no tool %s", setting, diag.Quote(counter.Tool))
+		}
+		counters[counter] = count
+	}
+	return counters, nil
+}
+
+var outcomeColours = map[decision.Outcome]render.Colour{
+	decision.Allow: render.Green, decision.Deny: render.Red, decision.RequireApproval: render.Yellow,
+}
+
+func describeVerdict(verdict decision.Verdict, palette render.Palette) string {
+	headline := verdict.Tool
+	if verdict.Reason != "" {
+		headline += ": " + string(verdict.Reason)
+	}
+	if verdict.Path != "" {
+		headline += " at " + verdict.Path
+	}
+	var details []string
+	for _, ground := range verdict.Grounds {
+		details = append(details, fmt.Sprintf("%s:%d: %s", render.Path(ground.File.Path), ground.File.LineOf(ground.Span.Start)+1, ground.Why))
+	}
+	if len(verdict.Approvers) > 0 {
+		details = append(details, "approvers: "+strings.Join(verdict.Approvers, ", "))
+	}
+	if verdict.Fingerprint != "" {
+		details = append(details, "fingerprint: "+verdict.Fingerprint)
+	}
+	if verdict.IdempotencyKey != nil {
+		details = append(details, "idempotency key: "+*verdict.IdempotencyKey)
+	}
+	var text strings.Builder
+	fmt.Fprintln(&text, palette.Paint(outcomeColours[verdict.Outcome], string(verdict.Outcome)), diag.Printable(headline))
+	for _, detail := range details {
+		fmt.Fprintln(&text, " ", diag.Printable(detail))
+	}
+	return text.String()
+}

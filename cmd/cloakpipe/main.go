@@ -1,0 +1,111 @@
+// Command cloakpipe checks gate manifests, decides calls against them, and serves editors.
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+)
+
+// errWanting is exit status 1: the input was read and found wanting, and the command has said how.
+// Any other error is status 2: wrong usage, or a file that cannot be read.
+var errWanting = errors.New("the input was found wanting")
+
+// usageError is an error after which the command's --help is worth a look.
+type usageError struct{ error }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	stdout := bufio.NewWriter(os.Stdout)
+	root := rootCommand()
+	root.SetOut(stdout)
+	failed, err := root.ExecuteC()
+	if flushErr := stdout.Flush(); flushErr != nil {
+		err = flushErr
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errWanting):
+		return 1
+	}
+	complain(err.Error())
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintf(os.Stderr, "Try '%s --help'.\n", failed.CommandPath())
+	}
+	return 2
+}
+
+func complain(message string) {
+	fmt.Fprintln(os.Stderr, paletteFor(os.Stderr).Paint(render.Red, "cloakpipe:"), diag.Printable(message))
+}
+
+func paletteFor(stream *os.File) render.Palette {
+	return render.Palette(os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(stream.Fd())))
+}
+
+func rootCommand() *cobra.Command {
+	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
+		checkCommand(),
+		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand()),
+		evalCommand(), schemaCommand(), lspCommand())
+	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(cloakpipe completion bash)"
+	}
+	return root
+}
+
+// group is a command that only holds others. By itself it is wrong usage, so that a script cannot pass by it.
+func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, Example: example, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				fmt.Fprint(os.Stderr, command.UsageString()+"\n")
+				return fmt.Errorf("%s needs a command", command.Name())
+			}
+			if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+				return usagef("there is no command %s; did you mean %s?", diag.Quote(args[0]), diag.QuotedList(near, "or"))
+			}
+			return usagef("there is no command %s", diag.Quote(args[0]))
+		},
+	}
+	command.AddCommand(commands...)
+	return command
+}
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// takes checks that a command has the positional arguments that are named.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return usagef("%s needs %s", command.Name(), names[len(args)])
+		case len(args) > len(names):
+			return usagef("%s has no use for the argument %s", command.Name(), diag.Quote(args[len(names)]))
+		}
+		return nil
+	}
+}
+
+// version is what the Go tool stamps: a tag, a commit, or "(devel)".
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,171 @@
+package lsp
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// listing is a file's diagnostics as the client gets them.
+type listing struct {
+	// version is absent for a file that is not open.
+	version protocol.Optional[int32]
+	items   []protocol.Diagnostic
+}
+
+// listings are those of the open files of ours, and of the files that they name or are named by.
+func (s *server) listings() map[string]listing {
+	reports := map[string]diag.Report{}
+	for _, path := range slices.Sorted(maps.Keys(s.open)) {
+		kind := s.workspace.Kind(path)
+		found, _ := s.workspace.Check(path, kind) // an open file is always readable
+		if kind == workspace.Policy {
+			for _, release := range s.workspace.ReleasesOf(path) {
+				found = append(found, release.Reports[0])
+			}
+		}
+		for i, report := range found {
+			if _, has := reports[report.File.Path]; i == 0 || !has {
+				reports[report.File.Path] = report
+			}
+		}
+	}
+	listings := make(map[string]listing, len(reports))
+	for path, report := range reports {
+		if _, isOpen := s.open[path]; isOpen || len(report.Diagnostics) > 0 || len(s.shown[path].items) > 0 {
+			listings[path] = s.listing(report)
+		}
+	}
+	// What was shown for any other file no longer holds.
+	for path := range s.shown {
+		if _, stays := reports[path]; !stays {
+			listings[path] = s.emptyListing(path)
+		}
+	}
+	return listings
+}
+
+func (s *server) emptyListing(path string) listing {
+	l := listing{items: []protocol.Diagnostic{}}
+	if d, isOpen := s.open[path]; isOpen {
+		l.version = protocol.NewOptional(d.version)
+	}
+	return l
+}
+
+func (s *server) listing(report diag.Report) listing {
+	l, m := s.emptyListing(report.File.Path), s.mapper(report.File)
+	for _, d := range report.Diagnostics {
+		l.items = append(l.items, s.diagnostic(m, d))
+	}
+	return l
+}
+
+var severities = map[diag.Severity]protocol.DiagnosticSeverity{
+	diag.Error: protocol.DiagnosticSeverityError, diag.Warning: protocol.DiagnosticSeverityWarning, diag.Info: protocol.DiagnosticSeverityInformation,
+}
+
+func (s *server) diagnostic(m mapper, d diag.Diagnostic) protocol.Diagnostic {
+	converted := protocol.Diagnostic{
+		Range: m.rangeOf(d.Span), Severity: severities[d.Severity], Code: protocol.String(d.Code),
+		Source: protocol.NewOptional(serverName), Message: protocol.String(d.Message),
+	}
+	for _, related := range d.Related {
+		converted.RelatedInformation = append(converted.RelatedInformation, protocol.DiagnosticRelatedInformation{
+			Location: protocol.Location{URI: s.uriOf(m.file.Path), Range: m.rangeOf(related.Span)}, Message: related.Message,
+		})
+	}
+	return converted
+}
+
+// show notes that the client gets l, and reports whether that is news to it.
+func (s *server) show(path string, l listing) bool {
+	before, had := s.shown[path]
+	if s.shown[path] = l; len(l.items) == 0 && l.version.IsZero() {
+		delete(s.shown, path)
+		return len(before.items) > 0
+	}
+	return !had || !reflect.DeepEqual(before, l)
+}
+
+// publishLoop compiles as soon as anything changes. Edits that come meanwhile are compiled together, once.
+func (s *server) publishLoop() {
+	for {
+		select {
+		case <-s.lifetime.Done():
+			return
+		case <-s.changed:
+		}
+		var news []*protocol.PublishDiagnosticsParams
+		_ = s.locked("diagnostics", func() error { // it has logged its only error
+			news = s.news()
+			return nil
+		})
+		for _, params := range news {
+			if err := s.conn.Notify(s.lifetime, protocol.MethodTextDocumentPublishDiagnostics, params); err != nil {
+				s.log.Debug("diagnostics were not sent", "error", err)
+			}
+		}
+	}
+}
+
+// news is what to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
+func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
+	if s.phase != running || s.client.pulls && !s.client.refreshes {
+		return nil
+	}
+	listings := s.listings()
+	for _, path := range slices.Sorted(maps.Keys(listings)) {
+		l, before := listings[path], s.shown[path]
+		switch {
+		case !s.client.pulls:
+			if s.show(path, l) {
+				news = append(news, &protocol.PublishDiagnosticsParams{URI: s.uriOf(path), Version: l.version, Diagnostics: l.items})
+			}
+		case l.version == before.version && (s.client.relatedReports || !l.version.IsZero()) && !reflect.DeepEqual(l, before):
+			s.ask(protocol.MethodWorkspaceDiagnosticRefresh, nil)
+			return nil
+		}
+	}
+	return news
+}
+
+// Diagnostic answers a pull. Files that are not open, which no client pulls for, go along as related.
+func (s *server) Diagnostic(_ context.Context, params *protocol.DocumentDiagnosticParams) (protocol.DocumentDiagnosticReport, error) {
+	path, isFile := pathOf(params.TextDocument.URI)
+	listings := s.listings()
+	own, listed := listings[path]
+	if !listed {
+		own = s.emptyListing(path)
+		if _, isOpen := s.open[path]; isFile && !isOpen {
+			if reports, _ := s.workspace.Check(path, s.workspace.Kind(path)); reports != nil {
+				own = s.listing(reports[0])
+			}
+		}
+	}
+	report := &protocol.RelatedFullDocumentDiagnosticReport{FullDocumentDiagnosticReport: fullReport(own)}
+	if !s.client.pulls || !listed {
+		return report, nil
+	}
+	s.show(path, own)
+	for other, l := range listings {
+		if s.client.relatedReports && other != path && l.version.IsZero() && s.show(other, l) {
+			if report.RelatedDocuments == nil {
+				report.RelatedDocuments = map[uri.URI]protocol.FullDocumentDiagnosticReportOrUnchangedDocumentDiagnosticReport{}
+			}
+			report.RelatedDocuments[s.uriOf(other)] = new(fullReport(l))
+		}
+	}
+	return report, nil
+}
+
+func fullReport(l listing) protocol.FullDocumentDiagnosticReport {
+	return protocol.FullDocumentDiagnosticReport{Kind: string(protocol.DocumentDiagnosticReportKindFull), Items: l.items}
+}

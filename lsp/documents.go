@@ -1,0 +1,111 @@
+package lsp
+
+import (
+	"context"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// document is a file that is open in the editor. Any file may be: a manifest can name a policy of any name.
+type document struct {
+	file    *source.File
+	version int32
+}
+
+func (s *server) DidOpen(_ context.Context, params *protocol.DidOpenTextDocumentParams) error {
+	if path, isFile := pathOf(params.TextDocument.URI); isFile {
+		s.shown[path] = listing{items: s.shown[path].items} // so that it gets a list, whatever it had
+		s.setText(document{file: source.New(path, params.TextDocument.Text), version: params.TextDocument.Version})
+	}
+	return nil
+}
+
+func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocumentParams) error {
+	path, _ := pathOf(params.TextDocument.URI)
+	file := s.open[path].file
+	if file == nil {
+		return nil
+	}
+	for _, change := range params.ContentChanges {
+		switch change := change.(type) {
+		case *protocol.TextDocumentContentChangePartial:
+			file = source.New(path, s.mapper(file).splice(change.Range, change.Text))
+		case *protocol.TextDocumentContentChangeWholeDocument:
+			file = source.New(path, change.Text)
+		}
+	}
+	s.setText(document{file: file, version: params.TextDocument.Version})
+	return nil
+}
+
+func (s *server) setText(d document) {
+	s.open[d.file.Path] = d
+	s.workspace.SetBuffer(d.file)
+	signal(s.changed)
+}
+
+func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocumentParams) error {
+	path, _ := pathOf(params.TextDocument.URI)
+	delete(s.open, path)
+	s.workspace.Forget(path)
+	signal(s.changed)
+	return nil
+}
+
+// DidSave is how a client that watches no files tells of a new one.
+func (s *server) DidSave(_ context.Context, params *protocol.DidSaveTextDocumentParams) error {
+	s.changedOnDisk(protocol.FileEvent{URI: params.TextDocument.URI})
+	return nil
+}
+
+func (s *server) DidChangeWatchedFiles(_ context.Context, params *protocol.DidChangeWatchedFilesParams) error {
+	s.changedOnDisk(params.Changes...)
+	return nil
+}
+
+func (s *server) changedOnDisk(events ...protocol.FileEvent) {
+	for _, event := range events {
+		if path, isFile := pathOf(event.URI); isFile {
+			s.workspace.ChangedOnDisk(path)
+		}
+	}
+	signal(s.changed)
+}
+
+func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.DidChangeWorkspaceFoldersParams) error {
+	for _, folder := range params.Event.Removed {
+		if path, isFile := pathOf(folder.URI); isFile {
+			s.workspace.RemoveFolder(path)
+		}
+	}
+	s.scan(params.Event.Added)
+	return nil
+}
+
+// scan finds the manifests in folders, in the background: the file that the user has opened need not wait.
+func (s *server) scan(folders []protocol.WorkspaceFolder) {
+	go func() {
+		var found []workspace.Found
+		for _, folder := range folders {
+			if path, isFile := pathOf(folder.URI); isFile {
+				inFolder, _ := workspace.Scan(path) // a folder that cannot be read has nothing to edit
+				found = append(found, inFolder...)
+			}
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.workspace.Add(found)
+		signal(s.changed)
+	}()
+}
+
+// dropCaches makes the next compile start afresh, since a panic may have left one half done.
+func (s *server) dropCaches() {
+	s.workspace.ForgetAll()
+	for _, d := range s.open {
+		s.workspace.SetBuffer(d.file)
+	}
+}

@@ -1,0 +1,154 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+const serverName = "cloakpipe"
+
+type phase int
+
+const (
+	starting phase = iota
+	running
+	shutDown
+)
+
+type server struct {
+	protocol.UnimplementedServer
+
+	// lifetime ends with Serve. Work that outlives a message runs under it.
+	lifetime context.Context
+	conn     jsonrpc2.Conn
+	version  string
+	log      *slog.Logger
+	exited   chan struct{}
+	// changed wakes the publisher. It holds one signal, so a burst of edits is compiled once.
+	changed chan struct{}
+
+	mu        sync.Mutex
+	phase     phase
+	client    client
+	workspace *workspace.Workspace
+	open      map[string]document
+	spellings map[string]uri.URI
+	shown     map[string]listing
+}
+
+// client is what the editor has said that it can do.
+type client struct {
+	unit                             source.Unit
+	pulls, refreshes, relatedReports bool
+	watches                          bool
+}
+
+func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *server {
+	return &server{
+		lifetime: lifetime, conn: conn, version: options.Version, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		exited: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		workspace: workspace.New(), open: map[string]document{}, spellings: map[string]uri.URI{}, shown: map[string]listing{},
+	}
+}
+
+func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams) (*protocol.InitializeResult, error) {
+	s.phase, s.client = running, clientFrom(params.Capabilities)
+	folders, _ := params.WorkspaceFolders.Get()
+	if root := params.RootURI; len(folders) == 0 && root != nil { //nolint:staticcheck // older clients send only this
+		folders = []protocol.WorkspaceFolder{{URI: *root}}
+	}
+	s.scan(folders)
+	capabilities := protocol.ServerCapabilities{
+		PositionEncoding: protocol.PositionEncodingKindUTF16,
+		TextDocumentSync: &protocol.TextDocumentSyncOptions{
+			OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
+		},
+		Workspace: &protocol.WorkspaceOptions{
+			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
+		},
+	}
+	if s.client.unit == source.Bytes {
+		capabilities.PositionEncoding = protocol.PositionEncodingKindUTF8
+	}
+	if s.client.pulls {
+		capabilities.DiagnosticProvider = &protocol.DiagnosticOptions{Identifier: new(serverName), InterFileDependencies: true}
+	}
+	return &protocol.InitializeResult{
+		Capabilities: capabilities,
+		ServerInfo:   protocol.ServerInfo{Name: serverName, Version: protocol.NewOptional(s.version)},
+	}, nil
+}
+
+func clientFrom(capabilities protocol.ClientCapabilities) client {
+	text, folders := orZero(capabilities.TextDocument), orZero(capabilities.Workspace)
+	c := client{
+		unit:           source.UTF16,
+		pulls:          text.Diagnostic != nil,
+		relatedReports: orZero(orZero(text.Diagnostic).RelatedDocumentSupport),
+		refreshes:      orZero(orZero(folders.Diagnostics).RefreshSupport),
+		watches:        orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
+	}
+	if slices.Contains(orZero(capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {
+		c.unit = source.Bytes
+	}
+	return c
+}
+
+func orZero[T any](optional *T) T {
+	if optional == nil {
+		return *new(T)
+	}
+	return *optional
+}
+
+func (s *server) Initialized(context.Context, *protocol.InitializedParams) error {
+	if !s.client.watches {
+		return nil
+	}
+	watched, err := protocol.Marshal(&protocol.DidChangeWatchedFilesRegistrationOptions{
+		Watchers: []protocol.FileSystemWatcher{{GlobPattern: protocol.Pattern(workspace.Glob)}},
+	})
+	if err != nil {
+		return err
+	}
+	s.ask(protocol.MethodClientRegisterCapability, &protocol.RegistrationParams{Registrations: []protocol.Registration{
+		{ID: "watch", Method: protocol.MethodWorkspaceDidChangeWatchedFiles, RegisterOptions: watched},
+	}})
+	return nil
+}
+
+// ask sends the client a request without waiting: its answer comes through the loop that runs the caller.
+func (s *server) ask(method string, params any) {
+	go func() {
+		if _, err := s.conn.Call(s.lifetime, method, params, nil); err != nil {
+			s.log.Debug("the client refused a request", "method", method, "error", err)
+		}
+	}()
+}
+
+func (s *server) Shutdown(context.Context) error {
+	s.phase = shutDown
+	return nil
+}
+
+func (s *server) Exit(context.Context) error {
+	signal(s.exited)
+	return nil
+}
+
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}

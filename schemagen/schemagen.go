@@ -1,0 +1,92 @@
+// Package schemagen reflects JSON Schemas from the Go types that the compiler decodes into.
+//
+// A schema accepts all that the compiler does, but cannot see inside patterns, templates and conditions.
+// It is written in draft 2020-12, with only the keywords that draft-07 has too.
+package schemagen
+
+import (
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/invopop/jsonschema"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+)
+
+// Manifest is the JSON Schema of a gate manifest.
+func Manifest() ([]byte, error) {
+	return generate(manifest.Format, "CloakPipe gate manifest", "What one release of an AI agent may do at its tools. What it does not list is refused.")
+}
+
+func generate(format *shape.Format, title, description string) ([]byte, error) {
+	reflector := jsonschema.Reflector{
+		Anonymous: true, ExpandedStruct: true,
+		Mapper: func(goType reflect.Type) *jsonschema.Schema { return leafSchema(format.TypeOf(goType)) },
+		Namer: func(goType reflect.Type) string {
+			if t := format.TypeOf(goType); t != nil {
+				return t.Noun
+			}
+			return ""
+		},
+	}
+	root := reflector.ReflectFromType(format.Root.Go)
+	root.Title, root.Description = title, description
+	for _, record := range format.Records {
+		schema := root
+		if record != format.Root {
+			schema = root.Definitions[record.Noun]
+		}
+		for _, key := range record.Keys {
+			describeKey(schema.Properties.Value(key.Name), key, format.Doc(key))
+		}
+	}
+	text, err := json.Marshal(root, jsontext.WithIndent("  "))
+	return append(text, '\n'), err
+}
+
+// leafSchema is the schema of a type that is more than its Go kind says, and nil for any other.
+func leafSchema(t *shape.Type) *jsonschema.Schema {
+	if t == nil {
+		return nil
+	}
+	const nonBlank = `\S`
+	switch t.Kind {
+	case shape.KindNonBlank:
+		return &jsonschema.Schema{Type: "string", Pattern: nonBlank}
+	case shape.KindLabel:
+		return &jsonschema.Schema{Pattern: nonBlank, Extras: map[string]any{"type": []string{"string", "number"}}}
+	case shape.KindNumber:
+		return &jsonschema.Schema{Type: "number"}
+	case shape.KindCount:
+		return &jsonschema.Schema{Type: "integer", Minimum: "0"}
+	case shape.KindAny:
+		return &jsonschema.Schema{}
+	case shape.KindChoice:
+		schema, docs := &jsonschema.Schema{Type: "string"}, []string{}
+		for _, choice := range t.Choices {
+			schema.Enum, docs = append(schema.Enum, choice.Name), append(docs, choice.Doc)
+		}
+		schema.Extras = map[string]any{"markdownEnumDescriptions": docs}
+		return schema
+	case shape.KindString, shape.KindBool, shape.KindList, shape.KindMap, shape.KindRecord:
+	}
+	return nil
+}
+
+func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
+	if schema.Extras == nil {
+		schema.Extras = map[string]any{}
+	}
+	schema.Description, schema.Extras["markdownDescription"] = doc, doc
+	switch {
+	case key.NonEmpty && key.Type.Kind == shape.KindList:
+		schema.MinItems = new(uint64(1))
+	case key.NonEmpty:
+		schema.PropertyNames = &jsonschema.Schema{MinLength: new(uint64(1))}
+	}
+	if key.Nullable {
+		schema.Type, schema.Extras["type"] = "", []string{schema.Type, "null"}
+	}
+}
