@@ -17,7 +17,9 @@ type document struct {
 
 func (s *server) DidOpen(_ context.Context, params *protocol.DidOpenTextDocumentParams) error {
 	if path, isFile := pathOf(params.TextDocument.URI); isFile {
-		s.shown[path] = listing{items: s.shown[path].items} // so that it gets a list, whatever it had
+		if before, had := s.shown[path]; had {
+			s.shown[path] = listing{items: before.items} // so that it gets a list, whatever it had
+		}
 		s.setText(document{file: source.New(path, params.TextDocument.Text), version: params.TextDocument.Version})
 	}
 	return nil

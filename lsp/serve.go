@@ -29,7 +29,7 @@ var ErrNoShutdown = errors.New("the client left without a shutdown request")
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	conn := jsonrpc2.NewConn(jsonrpc2.NewHeaderStream(stream{Reader: in, Writer: out}), jsonrpc2.WithCodec(codec{}))
+	conn := jsonrpc2.NewConn(newStream(in, out), jsonrpc2.WithCodec(codec{}))
 	s := newServer(ctx, conn, options)
 	conn.Go(ctx, s.handler(protocol.ServerHandler(s, jsonrpc2.MethodNotFoundHandler)))
 	go s.publishLoop()
@@ -96,14 +96,6 @@ func (s *server) admits(method string) error {
 	}
 	return nil
 }
-
-// stream leaves the closing of its two ends to their owner.
-type stream struct {
-	io.Reader
-	io.Writer
-}
-
-func (stream) Close() error { return nil }
 
 // codec knows the protocol's union types.
 type codec struct{}

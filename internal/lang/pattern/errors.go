@@ -56,11 +56,20 @@ func locate(text string, failed syntax.Error) source.Span {
 		return source.Span{End: len(text)}
 	}
 	first := sort.Search(len(starts)-1, func(i int) bool {
-		// With the added character, an escape that the cut has shortened fails in another way.
-		again := errorIn(text[:starts[i]+len(failed.Expr)] + "\x00")
+		again := errorIn(upToToken(text, starts[i]+len(failed.Expr)))
 		return again != nil && *again == failed
 	})
 	return source.Span{End: len(failed.Expr)}.Shift(starts[first])
+}
+
+// upToToken cuts text at or after end, but not inside a token, which would make an error of its own.
+func upToToken(text string, end int) string {
+	for token := range Tokens(text) {
+		if token.Span.End >= end {
+			return text[:token.Span.End]
+		}
+	}
+	return text
 }
 
 func unbalanced(text string) diag.Diagnostic {

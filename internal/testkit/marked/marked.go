@@ -1,0 +1,59 @@
+// Package marked reads test texts in which «these» mark ranges, and checks diagnostics against them.
+package marked
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+)
+
+// Strip gives text without its marks, and the spans that they stood around, in the order of their starts.
+func Strip(text string) (plain string, spans []source.Span) {
+	var out strings.Builder
+	var open []int
+	for len(text) > 0 {
+		if rest, found := strings.CutPrefix(text, "«"); found {
+			text, open, spans = rest, append(open, len(spans)), append(spans, source.At(out.Len()))
+		} else if rest, found := strings.CutPrefix(text, "»"); found {
+			spans[open[len(open)-1]].End = out.Len()
+			text, open = rest, open[:len(open)-1]
+		} else {
+			out.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return out.String(), spans
+}
+
+// Show is text with one span marked.
+func Show(text string, span source.Span) string {
+	return text[:span.Start] + "«" + span.In(text) + "»" + text[span.End:]
+}
+
+// Fault is a marked text with one syntax error.
+type Fault struct {
+	Text string
+	// Says is a part of the message.
+	Says string
+	// Fixed is the text after the fix. It is empty if there must be none.
+	Fixed string
+}
+
+// Check says how parse falls short of the fault. The fixed text must parse.
+func (f Fault) Check(parse func(string) *diag.Diagnostic) error {
+	text, spans := Strip(f.Text)
+	got := parse(text)
+	if got == nil {
+		return fmt.Errorf("%s: no error", f.Text)
+	}
+	fixed := ""
+	if len(got.Fixes) > 0 {
+		fixed = got.Fixes[0].Apply(text)
+	}
+	if got.Span != spans[0] || !strings.Contains(got.Message, f.Says) || fixed != f.Fixed || fixed != "" && parse(fixed) != nil {
+		return fmt.Errorf("got %q, want %q", Fault{Text: Show(text, got.Span), Says: got.Message, Fixed: fixed}, f)
+	}
+	return nil
+}

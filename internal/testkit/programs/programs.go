@@ -1,0 +1,55 @@
+// Package programs finds and builds the real programs that tests drive.
+package programs
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root is the repository's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// Find is a program that `make tools` has fetched, or else one on the PATH.
+// Without it the test fails in CI, and elsewhere is skipped by name.
+func Find(t testing.TB, name string) string {
+	t.Helper()
+	fetched, _ := filepath.Glob(filepath.Join(Root(), ".tools", "*", "bin", name))
+	for _, candidate := range append(fetched, name) {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is not installed", name)
+	}
+	t.Skipf("SKIPPED %s: it needs %s, which is not installed", t.Name(), name)
+	return ""
+}
+
+// Build builds a Go program into a new folder, and returns its path.
+func Build(t testing.TB, pkg string) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), filepath.Base(pkg))
+	build := exec.Command("go", "build", "-o", binary, pkg)
+	build.Dir = Root()
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("building %s: %v\n%s", pkg, err, output)
+	}
+	return binary
+}
+
+// CopyExample copies a folder of examples/ to where a test may change it.
+func CopyExample(t testing.TB, name string) string {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), name)
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join(Root(), "examples", name))); err != nil {
+		t.Fatal(err)
+	}
+	return folder
+}
