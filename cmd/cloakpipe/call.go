@@ -61,8 +61,14 @@ func parseJSON(file *source.File) (jsonval.Value, error) {
 		return nil, show(diag.NewReport(file, []diag.Diagnostic{why}))
 	}
 	value, err := jsonval.Parse(file.Text)
-	if err != nil {
-		return nil, show(diag.NewReport(file, syntax.ParseJSON(file.Text).Diagnostics))
+	if err == nil {
+		return value, nil
 	}
-	return value, nil
+	report := diag.NewReport(file, syntax.ParseJSON(file.Text).Diagnostics)
+	if len(report.Diagnostics) > 0 && report.Diagnostics[0].Code == diag.TooLarge {
+		// That is a manifest's limit, which is not the one for a call.
+		complain(fmt.Sprintf("%s is not strict JSON, or nests more than %d levels deep", file.Path, jsonval.MaxDepth))
+		return nil, errWanting
+	}
+	return nil, show(report)
 }

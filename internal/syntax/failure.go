@@ -38,3 +38,10 @@ func mismatchedBracket(text string, opener, closer int) *failure {
 	failed.Diagnostic = failed.WithRelated(oneByte(opener), "it was opened here")
 	return failed
 }
+
+const codeFence = "```"
+
+func fenced(text string, offset int) *failure {
+	line := restOfLine(text, offset)
+	return failf(line, "this is a Markdown code fence, which was pasted with the text; remove it").withFix("remove the fence", diag.Edit{Span: line})
+}

@@ -35,6 +35,8 @@ func (r *jsonReader) explain(offset int, err error) *failure {
 	switch {
 	case strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*") || text[at] == '#':
 		return failf(restOfLine(text, at), "JSON has no comments; remove this one, or write the file in YAML")
+	case strings.HasPrefix(text[at:], codeFence):
+		return fenced(text, at)
 	case closes && separated && separator == ",":
 		comma := source.Span{Start: before, End: before + 1}
 		return failf(comma, "JSON allows no comma after the last item").withFix("remove the comma", diag.Edit{Span: comma})

@@ -65,7 +65,7 @@ func (l *linker) expand(n *Node, size *extent) {
 			merged = append(merged, pair)
 		}
 	}
-	n.entries = append(merged, written...)
+	n.entries = slices.Concat(merged, written)
 }
 
 // asKey is the scalar that a key stands for, at the key's own place.

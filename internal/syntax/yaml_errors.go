@@ -86,6 +86,9 @@ func missingColon(text string, offset int) *failure {
 var keyWithoutSpace = regexp.MustCompile(`^[\w.-]+:`)
 
 func needsQuotes(text string, offset int) *failure {
+	if strings.HasPrefix(text[offset:], codeFence) {
+		return fenced(text, offset)
+	}
 	return failf(oneByte(offset), "YAML gives `%c` a meaning at the start of a value; put the text in quotes", text[offset])
 }
 

@@ -26,13 +26,13 @@ const (
 )
 
 var (
-	manifestName   = regexp.MustCompile(`((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
+	manifestName   = regexp.MustCompile(`(?i)((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
 	manifestMarker = regexp.MustCompile(`(^|\s)#\s*cloakpipe:\s*manifest(\s|$)`)
 )
 
 // kindOf tells a file's kind from its name. It calls text only for a YAML file that the name leaves open.
 func kindOf(path string, text func() string) Kind {
-	switch extension := filepath.Ext(path); {
+	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case manifestName.MatchString(filepath.Base(path)):
 		return Manifest
 	case extension == ".cedar":

@@ -20,6 +20,8 @@ func (p *parser) unexpected(wanted string) diag.Diagnostic {
 	switch {
 	case token.Kind == End:
 		return errorf(p.previous().Span, "the condition ends after %s, where %s must follow", diag.Quote(p.previous().Text), wanted)
+	case token.Text == "\u00a0":
+		return errorf(token.Span, "this is a no-break space (U+00A0), as text pasted from a web page has; write an ordinary space")
 	case strings.ContainsAny(token.Text, "‘’“”") && token.Kind == Sign:
 		return errorf(token.Span, "`%s` is a typographic quote; text stands in straight quotes, ' or \"", token.Text)
 	}

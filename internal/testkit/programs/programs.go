@@ -2,6 +2,7 @@
 package programs
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,11 +26,22 @@ func Find(t testing.TB, name string) string {
 			return path
 		}
 	}
+	missing(t, name)
+	return ""
+}
+
+func missing(t testing.TB, name string) {
+	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is not installed", name)
 	}
-	t.Skipf("SKIPPED %s: it needs %s, which is not installed", t.Name(), name)
-	return ""
+	notice := fmt.Sprintf("SKIPPED %s: it needs %s, which is not installed\n", t.Name(), name)
+	// `go test` hides what a passing package prints, so `make test` prints this file.
+	if log, err := os.OpenFile(os.Getenv("CLOAKPIPE_SKIP_LOG"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprint(log, notice)
+		log.Close()
+	}
+	t.Skip(notice)
 }
 
 // Build builds a Go program into a new folder, and returns its path.

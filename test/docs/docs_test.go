@@ -1,0 +1,127 @@
+// Package docs holds the manual to the product: its tables come from the Go types, and its commands run.
+package docs
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
+
+func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
+	paths, _ := filepath.Glob(filepath.Join(programs.Root(), "docs", "*.md"))
+	for _, path := range append(paths, filepath.Join(programs.Root(), "README.md")) {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) { check(t, path, string(text)) })
+	}
+}
+
+func keyTables(format *shape.Format) string {
+	var tables []string
+	for _, record := range format.Records {
+		table := fmt.Sprintf("### The %s\n\n| Key | Value | Meaning |\n|---|---|---|\n", record.Noun)
+		for _, key := range record.Keys {
+			value, doc := key.Type.Kind.String(), format.Doc(key)
+			if key.Type.Kind == shape.KindChoice {
+				value = "`" + strings.Join(key.Type.ChoiceNames(), "`, `") + "`"
+			}
+			if key.Required {
+				value += "; required"
+			}
+			table += fmt.Sprintf("| `%s` | %s | %s |\n", key.Name, value, strings.ReplaceAll(doc, "|", `\|`))
+		}
+		tables = append(tables, table)
+	}
+	return strings.Join(tables, "\n")
+}
+
+func codeTable() string {
+	table := "| Code | When |\n|---|---|\n"
+	for _, info := range diag.Codes {
+		table += fmt.Sprintf("| `%s` | %s |\n", info.Code, info.When)
+	}
+	return table
+}
+
+var generatedPart = regexp.MustCompile(`(?s)(<!-- generated: ([a-z ]+) -->\n).*?(<!-- end -->)`)
+
+func TestGeneratedPartsAreCurrent(t *testing.T) {
+	parts := map[string]string{"manifest keys": keyTables(manifest.Format), "codes": codeTable()}
+	eachPage(t, func(t *testing.T, path, text string) {
+		fresh := generatedPart.ReplaceAllStringFunc(text, func(part string) string {
+			match := generatedPart.FindStringSubmatch(part)
+			return match[1] + parts[match[2]] + match[3]
+		})
+		if fresh != text && (!*update || os.WriteFile(path, []byte(fresh), 0o600) != nil) {
+			t.Error("it is stale; run `make generate`")
+		}
+	})
+}
+
+var (
+	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	step         = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
+)
+
+// The console blocks of a page are one shell session, beside a copy of examples/. In their output, … stands for anything.
+func TestCommandsPrintWhatThePageShows(t *testing.T) {
+	binary := programs.Build(t, "./cmd/cloakpipe")
+	eachPage(t, func(t *testing.T, _, text string) {
+		var steps [][]string
+		for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
+			steps = append(steps, step.FindAllStringSubmatch(block[1], -1)...)
+		}
+		script := "exec 2>&1\n"
+		for _, step := range steps {
+			script += step[1] + "\nprintf '\\0'\n"
+		}
+		printed := strings.Split(runShell(t, filepath.Dir(binary), script), "\x00")
+		for i, step := range steps {
+			shown := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(step[2])), "…", ".*") + "$"
+			if !regexp.MustCompile(shown).MatchString(strings.TrimSpace(printed[i])) {
+				t.Errorf("$ %s\n%s", step[1], printed[i])
+			}
+		}
+	})
+}
+
+func runShell(t *testing.T, path, script string) string {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "sh", "-c", script)
+	shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "PATH="+path+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if err := os.CopyFS(filepath.Join(shell.Dir, "examples"), os.DirFS(filepath.Join(programs.Root(), "examples"))); err != nil {
+		t.Fatal(err)
+	}
+	printed, err := shell.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	return string(printed)
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
