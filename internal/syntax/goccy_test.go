@@ -20,7 +20,7 @@ func TestGoccyMisplacesTokens(t *testing.T) {
 }
 
 func TestGoccySplitsAPlainScalarInFlowStyle(t *testing.T) {
-	if slices.ContainsFunc(lexer.Tokenize("{at: 12:30}"), func(token *yamltoken.Token) bool { return token.Value == "12:30" }) {
+	if slices.ContainsFunc(lexer.Tokenize("{at: [12:30]}"), func(token *yamltoken.Token) bool { return token.Value == "12:30" }) {
 		t.Error("it keeps the scalar whole, so the mask may not be needed")
 	}
 }

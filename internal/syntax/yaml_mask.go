@@ -4,7 +4,7 @@ import "strings"
 
 // mask is the text that goccy's lexer is given: all that cannot be structure becomes an x, byte for byte,
 // and only white space is added or dropped. The lexer then finds where tokens start and end, and their
-// values are read from the real text. Unmasked, it takes `12:30` in a flow mapping for a key and a value,
+// values are read from the real text. Unmasked, it takes the `12:30` of `{a: [12:30]}` for a key and a value,
 // loses count of escapes and tabs, and needs quadratic time for a run of `<` or of empty lines.
 func mask(text string) string {
 	masked := make([]byte, 0, len(text)+len(text)/8+1)

@@ -34,7 +34,7 @@ func TestErrors(t *testing.T) {
 		{Text: `«(»a > 1 || (b > 1)`, Says: "never closed"},
 		{Text: `a > 1«)»`, Says: "closes nothing"},
 		{Text: `« »`, Says: "empty"},
-		{Text: "a«\u00a0»> 1", Says: `\u00a0`},
+		{Text: "a«\u00a0»> 1", Says: "no-break space"},
 		{Text: "x y " + strings.Repeat("(", 64) + "«(»", Says: "64 levels"},
 	} {
 		if err := fault.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
