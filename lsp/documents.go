@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"sync"
 
 	"go.lsp.dev/protocol"
 
@@ -89,19 +90,30 @@ func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.D
 
 // scan finds the manifests in folders, in the background: the file that the user has opened need not wait.
 func (s *server) scan(folders []protocol.WorkspaceFolder) {
-	go func() {
-		var found []workspace.Found
+	result := sync.OnceValue(func() (found []workspace.Found) {
 		for _, folder := range folders {
 			if path, isFile := pathOf(folder.URI); isFile {
 				inFolder, _ := workspace.Scan(path) // a folder that cannot be read has nothing to edit
 				found = append(found, inFolder...)
 			}
 		}
+		return found
+	})
+	s.scans = append(s.scans, result)
+	go func() {
+		result()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.workspace.Add(found)
+		s.awaitScans()
 		signal(s.changed)
 	}()
+}
+
+func (s *server) awaitScans() {
+	for _, result := range s.scans {
+		s.workspace.Add(result())
+	}
+	s.scans = nil
 }
 
 // dropCaches makes the next compile start afresh, since a panic may have left one half done.

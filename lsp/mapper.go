@@ -5,6 +5,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -44,6 +45,22 @@ func (m mapper) offset(position protocol.Position) int {
 		p.Column -= m.markWidth
 	}
 	return m.file.Offset(p, m.unit)
+}
+
+func (m mapper) span(r protocol.Range) source.Span {
+	start, end := m.offset(r.Start), m.offset(r.End)
+	return source.Span{Start: min(start, end), End: max(start, end)}
+}
+
+func (m mapper) edit(edit diag.Edit) protocol.TextEdit {
+	return protocol.TextEdit{Range: m.rangeOf(edit.Span), NewText: edit.Text}
+}
+
+func (m mapper) edits(edits []diag.Edit) (converted []protocol.TextEdit) {
+	for _, edit := range edits {
+		converted = append(converted, m.edit(edit))
+	}
+	return converted
 }
 
 // splice is the client's text with a range replaced.

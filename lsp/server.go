@@ -44,13 +44,16 @@ type server struct {
 	open      map[string]document
 	spellings map[string]uri.URI
 	shown     map[string]listing
+	// scans give what they have found, and wait for that if they must.
+	scans []func() []workspace.Found
 }
 
 // client is what the editor has said that it can do.
 type client struct {
-	unit                             source.Unit
-	pulls, refreshes, relatedReports bool
-	watches                          bool
+	unit                                 source.Unit
+	pulls, refreshes, relatedReports     bool
+	watches, takesSnippets, nestsSymbols bool
+	checksVersions, createsNoFiles       bool
 }
 
 func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *server {
@@ -73,6 +76,14 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{
 			OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
 		},
+		CompletionProvider: &protocol.CompletionOptions{TriggerCharacters: []string{".", "{", "(", "[", `"`, "'"}},
+		HoverProvider:      protocol.Boolean(true), DefinitionProvider: protocol.Boolean(true), ReferencesProvider: protocol.Boolean(true),
+		DocumentHighlightProvider: protocol.Boolean(true), DocumentLinkProvider: &protocol.DocumentLinkOptions{},
+		DocumentSymbolProvider: protocol.Boolean(true), WorkspaceSymbolProvider: protocol.Boolean(true),
+		FoldingRangeProvider: protocol.Boolean(true), InlayHintProvider: protocol.Boolean(true),
+		RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
+		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}},
+		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
@@ -97,6 +108,10 @@ func clientFrom(capabilities protocol.ClientCapabilities) client {
 		relatedReports: orZero(orZero(text.Diagnostic).RelatedDocumentSupport),
 		refreshes:      orZero(orZero(folders.Diagnostics).RefreshSupport),
 		watches:        orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
+		takesSnippets:  orZero(orZero(orZero(text.Completion).CompletionItem).SnippetSupport),
+		nestsSymbols:   orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
+		checksVersions: orZero(orZero(folders.WorkspaceEdit).DocumentChanges),
+		createsNoFiles: folders.WorkspaceEdit != nil && !slices.Contains(folders.WorkspaceEdit.ResourceOperations, protocol.ResourceOperationKindCreate),
 	}
 	if slices.Contains(orZero(capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		c.unit = source.Bytes

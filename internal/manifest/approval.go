@@ -1,11 +1,9 @@
 package manifest
 
 import (
-	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/condition"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
@@ -17,19 +15,23 @@ import (
 
 // Approval says when a tool's calls wait for a person.
 type Approval struct {
-	// Key is the key `approval`.
-	Key *syntax.Node
+	// Key and Value are the entry `approval` as it is written.
+	Key, Value *syntax.Node
+	// IsForEveryCall: no condition is written, and no error leaves that in doubt.
+	IsForEveryCall bool
 	// When is nil if every call does.
 	When      *Embedded[*condition.Condition]
 	Approvers []string
 	// TTL is 0 if the manifest sets none.
-	TTL  time.Duration
-	Show []string
+	TTL time.Duration
+	// Show holds the strings that name arguments.
+	Show []*syntax.Node
 }
 
 func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approval {
 	spec := &field.Value
-	approval := &Approval{Key: field.Entry.Key, Show: c.show(tool, spec.Show.Get())}
+	approval := &Approval{Key: field.Entry.Key, Value: field.Entry.Value, Show: c.show(tool, spec.Show.Get())}
+	approval.IsForEveryCall = field.Usable() && spec.When == nil && !field.HasUnknown
 	for _, route := range spec.Approvers.Get() {
 		approval.Approvers = append(approval.Approvers, string(route.Value))
 	}
@@ -51,10 +53,10 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 	}
 	wrong := diag.Errorf(diag.ConditionType, n.Locate(comparison.Span), "`%s` compares numbers, but ", comparison.Operator)
 	switch {
-	case argument != nil && !argument.Uncertain && !canBeNumber(argument):
+	case argument != nil && !argument.Uncertain && !argument.CanBeNumber():
 		wrong.Message += "the argument " + diag.Quote(comparison.Path.Span.In(n.Text)) + " is never one"
 		c.Report(wrong.WithRelated(argument.Key.Span(), "it is declared here"))
-	case !isNumber(comparison.Literal):
+	case rule.TypeOf(comparison.Literal) != rule.Number:
 		wrong.Message += "the value after it is not one"
 		if text, isText := comparison.Literal.(string); isText && syntax.PlainKind(text) == syntax.Number {
 			wrong.Message += "; write it without quotes"
@@ -63,18 +65,8 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 	}
 }
 
-func canBeNumber(r *rule.Rule) bool {
-	return (r.Type == rule.Any || r.Type == rule.Number || r.Type == rule.Integer) &&
-		(r.Type != rule.Any || (r.Enum == nil || slices.ContainsFunc(r.Enum, isNumber)) && (r.Const == nil || isNumber(*r.Const)))
-}
-
-func isNumber(value jsonval.Value) bool {
-	_, is := value.(jsonval.Number)
-	return is
-}
-
-func (c compiler) show(tool *Tool, entries shape.List[string]) []string {
-	var names []string
+func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
+	var names []*syntax.Node
 	first := map[string]*syntax.Node{}
 	for _, entry := range entries {
 		if entry.Broken {
@@ -85,9 +77,9 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []string {
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` lists %s twice", diag.Quote(name)).WithRelated(earlier.Span(), "the first is here"))
 			continue
 		}
-		names, first[name] = append(names, name), n
+		names, first[name] = append(names, entry.Node), n
 		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}})
-		if argument != nil && !argument.Uncertain && (argument.Type == rule.Object || argument.Type == rule.Array) {
+		if argument != nil && !argument.Uncertain && !argument.IsSingle() {
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
 				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))
 		}

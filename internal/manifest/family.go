@@ -16,13 +16,13 @@ type keyword struct {
 	isLength bool
 }
 
-// keywordsOf lists a rule's keywords that have a family, in the order of the file.
+// keywordsOf lists a rule's keywords that have a family.
 func keywordsOf(spec *RuleSpec) []keyword {
 	lengths := rule.String
 	if rule.Type(spec.Type.Get()) == rule.Array {
 		lengths = rule.Array
 	}
-	written := slices.DeleteFunc([]keyword{
+	return slices.DeleteFunc([]keyword{
 		{Origin: spec.Pattern.Where(), family: rule.String},
 		{Origin: spec.MinLen.Where(), family: lengths, isLength: true},
 		{Origin: spec.MaxLen.Where(), family: lengths, isLength: true},
@@ -32,8 +32,10 @@ func keywordsOf(spec *RuleSpec) []keyword {
 		{Origin: spec.AdditionalProperties.Where(), family: rule.Object},
 		{Origin: spec.Items.Where(), family: rule.Array},
 	}, func(k keyword) bool { return k.Origin == nil })
-	slices.SortFunc(written, func(a, b keyword) int { return cmp.Compare(a.Entry.Key.Span().Start, b.Entry.Key.Span().Start) })
-	return written
+}
+
+func (k keyword) fits(typ rule.Type) bool {
+	return k.family == typ || k.family == rule.Number && typ == rule.Integer
 }
 
 // ruleType is the rule's type, written or implied by its first keyword. It is certain unless an error leaves it open.
@@ -43,13 +45,15 @@ func (c compiler) ruleType(spec *RuleSpec) (typ rule.Type, certain bool) {
 	}
 	decider := keyword{Origin: spec.Type.Where()}
 	certain = true
-	for _, k := range keywordsOf(spec) {
+	written := keywordsOf(spec)
+	slices.SortFunc(written, func(a, b keyword) int { return cmp.Compare(a.Entry.Key.Span().Start, b.Entry.Key.Span().Start) })
+	for _, k := range written {
 		switch {
 		case k.Doubtful:
 			certain = certain && spec.Type != nil
 		case typ == rule.Any:
 			typ, decider = k.family, k
-		case k.family != typ && (k.family != rule.Number || typ != rule.Integer):
+		case !k.fits(typ):
 			c.Report(mismatch(k, decider, typ))
 			certain = false
 		}

@@ -11,11 +11,11 @@ import (
 // DocumentSpec is a manifest as it is written.
 type DocumentSpec struct {
 	// The name of this release of the agent. A policy knows it as `Release::"name"`, and call counters are kept under it.
-	Release *shape.Field[shape.NonBlank] `json:"release" example:"support-agent"`
+	Release *shape.Field[shape.NonBlank] `json:"release" holds:"release" example:"support-agent"`
 	// The version of this release: a string, or a number. Put `"1.10"` in quotes, since as a number it is 1.1.
 	Version *shape.Field[shape.Label] `json:"version" example:"\"1.0\""`
 	// The path of a Cedar file, from the manifest's folder. A call that passes its rules then also needs a `permit` to hold, and no `forbid`.
-	Policy *shape.Field[shape.NonBlank] `json:"policy,omitempty" also:"policy_file policy_path" example:"./policy.cedar"`
+	Policy *shape.Field[shape.NonBlank] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path" example:"./policy.cedar"`
 	// The tools that the agent may call, by their names in `tools/call`. A call to any other tool is refused.
 	Tools *shape.Field[shape.Map[ToolSpec]] `json:"tools,omitempty" shape:"nullable,nonempty,lazy"`
 }
@@ -31,7 +31,7 @@ type ToolSpec struct {
 	Effect *shape.Field[Effect] `json:"effect,omitempty"`
 	// A template that tells one operation from another, such as `"{ticket_id}:{sha256(body)}"`: calls that render the same key run once.
 	// A placeholder is an argument, a `task.` path, or `sha256()` of either. Only for a tool with a side effect.
-	IdempotencyKey *shape.Field[string] `json:"idempotency_key,omitempty" also:"idempotency" shape:"noquote" example:"\"{ticket_id}\""`
+	IdempotencyKey *shape.Field[string] `json:"idempotency_key,omitempty" holds:"template" also:"idempotency" shape:"noquote" example:"\"{ticket_id}\""`
 	// What becomes of the same call made again in one task; the default is `replay`. Only for a tool with a side effect and no
 	// `idempotency_key`. This key is an extension: CloakPipe itself refuses it as unknown.
 	Repeat *shape.Field[Repeat] `json:"repeat,omitempty"`
@@ -43,13 +43,13 @@ type ToolSpec struct {
 type ApprovalSpec struct {
 	// The condition under which a call needs approval, such as `amount > 100 && currency == 'EUR'`; without it, every call does.
 	// It fails closed: if any comparison meets a missing value or one of another type, approval is needed.
-	When *shape.Field[string] `json:"when,omitempty" also:"if condition" shape:"noquote" example:"amount > 100"`
+	When *shape.Field[string] `json:"when,omitempty" holds:"condition" also:"if condition" shape:"noquote" example:"amount > 100"`
 	// Where to ask, such as `"slack:#support-leads"`. The routes are handed back in the refusal, and never interpreted.
 	Approvers *shape.Field[shape.List[shape.NonBlank]] `json:"approvers,omitempty" example:"[\"slack:#ops\"]"`
 	// The longest that an approval stays valid: whole numbers with the units `d`, `h`, `m` and `s`, in that order, such as `15m` or `1h30m`.
 	TTL *shape.Field[string] `json:"ttl,omitempty" also:"expires timeout" shape:"noquote" example:"15m"`
 	// The top-level arguments whose values an approver may see. None may be an object or an array.
-	Show *shape.Field[shape.List[string]] `json:"show,omitempty" example:"[amount]"`
+	Show *shape.Field[shape.List[string]] `json:"show,omitempty" holds:"argument" example:"[amount]"`
 }
 
 // RuleSpec is a rule as it is written.
@@ -63,7 +63,7 @@ type RuleSpec struct {
 	// The one value that passes, compared as JSON.
 	Const *shape.Field[shape.Any] `json:"const,omitempty"`
 	// For a string: a regular expression, in RE2 syntax, that the whole value must match.
-	Pattern *shape.Field[string] `json:"pattern,omitempty" also:"regex regexp" example:"'T-[0-9]+'"`
+	Pattern *shape.Field[string] `json:"pattern,omitempty" holds:"pattern" also:"regex regexp" example:"'T-[0-9]+'"`
 	// The fewest Unicode code points that a string may have or, with `type: array`, the fewest items.
 	MinLen *shape.Field[shape.Count] `json:"min_len,omitempty" also:"min_length min_items"`
 	// The most Unicode code points that a string may have or, with `type: array`, the most items.
@@ -81,10 +81,10 @@ type RuleSpec struct {
 	AdditionalProperties *shape.Field[bool] `json:"additional_properties,omitempty"`
 	// Dotted paths into the task context, such as `ticket.id`. The value must equal what one of them holds or, where that is an array,
 	// one of its items. A leading `task.` is dropped.
-	OneOfContext *shape.Field[shape.List[string]] `json:"one_of_context,omitempty" also:"bind_to" shape:"nonempty" example:"[ticket.id]"`
+	OneOfContext *shape.Field[shape.List[string]] `json:"one_of_context,omitempty" holds:"task-path" also:"bind_to" shape:"nonempty" example:"[ticket.id]"`
 	// Only beside `one_of_context`: a string in which this regular expression is found passes too. Unlike `pattern` it is searched
 	// anywhere in the value, so anchor it with `^` and `$`.
-	OrPattern *shape.Field[string] `json:"or_pattern,omitempty" example:"'@example\\.com$'"`
+	OrPattern *shape.Field[string] `json:"or_pattern,omitempty" holds:"search" example:"'@example\\.com$'"`
 	// `true` lets `null` pass too, whatever the other keywords say. By itself it restricts nothing.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Nullable *shape.Field[bool] `json:"nullable,omitempty"`

@@ -26,6 +26,9 @@ var toolType = Format.TypeOf(reflect.TypeFor[ToolSpec]())
 type Manifest struct {
 	Report           diag.Report
 	Release, Version string
+	Root             *syntax.Node
+	// ReleaseName is the string that gives Release, or nil.
+	ReleaseName *syntax.Node
 	// Policy is the string that names the policy file, or nil.
 	Policy *syntax.Node
 	// ToolsKey is the key `tools`, or nil.
@@ -35,6 +38,7 @@ type Manifest struct {
 
 	byName func() map[string]*Tool
 	digest func() string
+	draft  func() *Manifest
 }
 
 // Tool is the tool of that name, or nil.
@@ -42,6 +46,10 @@ func (m *Manifest) Tool(name string) *Tool { return m.byName()[name] }
 
 // Digest identifies the document, however it is spelt. Only a manifest without errors has one.
 func (m *Manifest) Digest() string { return m.digest() }
+
+// Draft is the manifest with a guess at what its syntax errors hide, for an editor. It has the same Report.
+// Without such errors it is m itself.
+func (m *Manifest) Draft() *Manifest { return m.draft() }
 
 // Compiler compiles successive versions of one file, and compiles again only the tools that have changed.
 // The zero value is ready. A Manifest is good until its Compiler's next Compile.
@@ -59,9 +67,25 @@ type cachedTool struct {
 // Compile reads file as YAML, or as JSON if its name says so.
 func (c *Compiler) Compile(file *source.File) *Manifest {
 	document := c.parser.Parse(file)
+	m := c.compile(file, document)
+	if document.HasGaps() {
+		m.draft = sync.OnceValue(func() *Manifest {
+			draft := c.compile(file, c.parser.Draft(file))
+			draft.Report = m.Report
+			return draft
+		})
+	}
+	return m
+}
+
+func (c *Compiler) compile(file *source.File, document *syntax.Document) *Manifest {
 	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
 	spec := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root}).Value
-	m := &Manifest{Release: string(spec.Release.Get()), Version: string(spec.Version.Get())}
+	m := &Manifest{Root: document.Root, Release: string(spec.Release.Get()), Version: string(spec.Version.Get())}
+	m.draft = func() *Manifest { return m }
+	if spec.Release.Usable() {
+		m.ReleaseName = spec.Release.Node
+	}
 	if spec.Policy.Sound() {
 		m.Policy = spec.Policy.Node
 	}

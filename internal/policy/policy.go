@@ -62,17 +62,25 @@ func (p *Policy) Tools() (names []string, all bool) {
 	if p.Action == nil || p.Action.Form == cedar.Variable {
 		return nil, true
 	}
-	named := p.Action.Operands[1:]
-	if named[0].Form == cedar.Set {
-		named = named[0].Operands
+	return toolsOf(p.Action), false
+}
+
+// entitiesOf are what `action` is compared with.
+func entitiesOf(test *cedar.Expr) []*cedar.Expr {
+	if named := test.Operands[1]; named.Form == cedar.Set {
+		return named.Operands
 	}
-	for _, entity := range named {
+	return test.Operands[1:]
+}
+
+func toolsOf(test *cedar.Expr) (names []string) {
+	for _, entity := range entitiesOf(test) {
 		if entity.Form == cedar.Entity && TypeOf(entity) == ActionType {
 			names = append(names, entity.Name.Text)
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names), false
+	return slices.Compact(names)
 }
 
 // IsFor reports whether the policy's scope takes in a tool.

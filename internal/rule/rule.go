@@ -72,22 +72,13 @@ func (r *Rule) Follow(path []string) (last *Rule, depth int) {
 	return r, len(path)
 }
 
+// At is the rule that a path leads to, or nil if not all of it is declared.
+func (r *Rule) At(path []string) *Rule {
+	if last, depth := r.Follow(path); depth == len(path) {
+		return last
+	}
+	return nil
+}
+
 // TakesAnyMember reports whether a value may hold members that the rule does not list.
 func (r *Rule) TakesAnyMember() bool { return r.Open || r.Type == Any }
-
-func (t Type) takes(value jsonval.Value) bool {
-	switch value := value.(type) {
-	case string:
-		return t == Any || t == String
-	case bool:
-		return t == Any || t == Boolean
-	case jsonval.Number:
-		return t == Any || t == Number || t == Integer && value.IsWhole()
-	case jsonval.Array:
-		return t == Any || t == Array
-	case jsonval.Object:
-		return t == Any || t == Object
-	default:
-		return t == Any || t == Null
-	}
-}

@@ -6,6 +6,7 @@
 //	json:"name"      the key; required without omitempty
 //	also:"a b"       other spellings, which draw a fix
 //	example:"15m"    a value for messages
+//	holds:"path"     what a string means, for an editor; each format has its own words
 //	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote
 //
 // The comment above a member is the key's documentation, in Markdown.
@@ -108,6 +109,18 @@ type Chooser interface{ Choices() []Choice }
 type Record interface {
 	// Noun names the record in a message, without an article.
 	Noun() string
+}
+
+// Sampler is a Record that an editor offers as a snippet.
+type Sampler interface {
+	// Sample is YAML: the record's entry in its parent or, for the root, its own entries.
+	Sample() string
+}
+
+// Coherent is a Record of which some keys rule others out.
+type Coherent interface {
+	// Coheres reports whether the keys that are written can stand together. A key may have no value yet.
+	Coheres() bool
 }
 
 // Mender is a Record that knows what authors write in its place.

@@ -55,6 +55,7 @@ type Key struct {
 	Required bool
 	Also     []string
 	Example  string
+	Holds    string
 	// Nullable: null means the same as leaving the key out.
 	Nullable bool
 	// NonEmpty: a list needs an item, and a map's names a character.
@@ -155,7 +156,7 @@ func (f *Format) describeKey(owner *Type, field reflect.StructField) *Key {
 	value, _ := field.Type.Elem().FieldByName("Value")
 	return &Key{
 		Name: name, Type: f.describe(value.Type), Required: !optional,
-		Also: strings.Fields(field.Tag.Get("also")), Example: field.Tag.Get("example"),
+		Also: strings.Fields(field.Tag.Get("also")), Example: field.Tag.Get("example"), Holds: field.Tag.Get("holds"),
 		Nullable: slices.Contains(options, "nullable"), NonEmpty: slices.Contains(options, "nonempty"),
 		lazy: slices.Contains(options, "lazy"), noQuote: slices.Contains(options, "noquote"),
 		field: field, owner: owner,

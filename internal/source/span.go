@@ -13,6 +13,15 @@ func At(offset int) Span { return Span{Start: offset, End: offset} }
 // Len is the number of bytes in s.
 func (s Span) Len() int { return s.End - s.Start }
 
+// Touches reports whether offset is in s or at its end, as a cursor on it is.
+func (s Span) Touches(offset int) bool { return s.Start <= offset && offset <= s.End }
+
+// Covers reports whether all of other is in s.
+func (s Span) Covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
+
+// Meets reports whether s and other overlap or touch.
+func (s Span) Meets(other Span) bool { return s.Start <= other.End && other.Start <= s.End }
+
 // Shift moves s by offset bytes.
 func (s Span) Shift(offset int) Span { return Span{Start: s.Start + offset, End: s.End + offset} }
 

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -14,11 +15,18 @@ type Document struct {
 	Diagnostics []diag.Diagnostic
 }
 
+// HasGaps reports whether a syntax error has kept some of the text out of the tree.
+func (d *Document) HasGaps() bool {
+	return slices.ContainsFunc(d.Diagnostics, func(found diag.Diagnostic) bool { return found.Code == diag.Syntax })
+}
+
 // Parser parses successive versions of one file, and reads again only what has changed.
 // The zero value is ready. A Document is good until its Parser's next Parse, which takes over its nodes.
 type Parser struct {
 	pieces map[string]*piece
 	round  int
+	// drafting: a piece that fails is skimmed.
+	drafting bool
 }
 
 // piece is a stretch of a file that is parsed by itself. Spans inside it count from its start,
@@ -32,6 +40,8 @@ type piece struct {
 	faults []diag.Diagnostic
 	// failure is the error that did not; root is then what could be saved.
 	failure *failure
+	// draft is a guess at all of a failed piece, once one has been asked for.
+	draft *piece
 
 	round    int // the last parse that placed it
 	revision int
@@ -45,7 +55,7 @@ func (p *Parser) Parse(file *source.File) *Document {
 		return &Document{Root: whole.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	if strings.EqualFold(filepath.Ext(file.Path), ".json") {
-		return ParseJSON(file.Text)
+		return p.link(newLinker(), readJSON(file.Text))
 	}
 	if p.pieces == nil {
 		p.pieces = map[string]*piece{}
@@ -58,6 +68,25 @@ func (p *Parser) Parse(file *source.File) *Document {
 		}
 	}
 	return document
+}
+
+// Draft is Parse for an editor: it guesses at what a syntax error keeps Parse from reading. Its diagnostics mean nothing.
+func (p *Parser) Draft(file *source.File) *Document {
+	p.drafting = true
+	defer func() { p.drafting = false }()
+	return p.Parse(file)
+}
+
+// orSkimmed is the piece to link in place of parsed.
+func (p *Parser) orSkimmed(parsed *piece, read func(*skimmer) *Node) *piece {
+	if p.drafting && parsed.failure != nil && parsed.failure.Code == diag.Syntax {
+		return parsed.skimmed(read)
+	}
+	return parsed
+}
+
+func (p *Parser) link(l *linker, whole *piece) *Document {
+	return l.linkWhole(p.orSkimmed(whole, (*skimmer).document))
 }
 
 // pieceAt parses span of text, or moves there the piece that an earlier version had for it.

@@ -13,24 +13,31 @@ import (
 // its style where that can spell the new value.
 func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	value := diag.Fix{Edits: edits}.Apply(n.Text)
-	if n.Text == "" || n.Style == Plain && (!n.canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
+	if n.Text == "" || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
 		return []diag.Edit{{Span: n.Span(), Text: n.quote(value)}}
 	}
 	rewritten := make([]diag.Edit, len(edits))
 	for i, edit := range edits {
-		text := edit.Text
-		switch {
-		case n.Style == DoubleQuoted:
-			quoted := doubleQuote(text)
-			text = quoted[1 : len(quoted)-1]
-		case diag.Printable(text) != text:
+		text, ok := n.escape(edit.Text)
+		if !ok {
 			return []diag.Edit{{Span: n.Span(), Text: doubleQuote(value)}}
-		case n.Style == SingleQuoted:
-			text = strings.ReplaceAll(text, "'", "''")
 		}
 		rewritten[i] = diag.Edit{Span: n.Locate(edit.Span), Text: text}
 	}
 	return rewritten
+}
+
+// escape spells text for the inside of a scalar, if its style can.
+func (n *Node) escape(text string) (escaped string, ok bool) {
+	switch n.Style {
+	case DoubleQuoted:
+		quoted := doubleQuote(text)
+		return quoted[1 : len(quoted)-1], true
+	case SingleQuoted:
+		return strings.ReplaceAll(text, "'", "''"), diag.Printable(text) == text
+	default:
+		return text, diag.Printable(text) == text
+	}
 }
 
 // Retext gives a scalar a new Text.
@@ -83,10 +90,10 @@ func doubleQuote(text string) string {
 	return string(quoted)
 }
 
-func (n *Node) canBePlain(text string) bool {
-	return !n.piece.json && PlainKind(text) == String && text != "<<" &&
+func (l Layout) canBePlain(text string) bool {
+	return !l.JSON && PlainKind(text) == String && text != "<<" &&
 		text == strings.TrimSpace(text) && diag.Printable(text) == text &&
 		!strings.ContainsAny(text[:1], "-?:#&*!|>'\"%@`"+flowIndicators) &&
 		!strings.Contains(text+" ", ": ") && !strings.Contains(text, " #") &&
-		!(n.inFlow && strings.ContainsAny(text, flowIndicators+":"))
+		!(l.Flow && strings.ContainsAny(text, flowIndicators+":"))
 }

@@ -11,13 +11,15 @@ import (
 )
 
 // ParseJSON reads strict JSON from UTF-8 text.
-func ParseJSON(text string) *Document {
+func ParseJSON(text string) *Document { return newLinker().linkWhole(readJSON(text)) }
+
+func readJSON(text string) *piece {
 	p := &piece{text: text, json: true}
 	r := jsonReader{piece: p, decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))}
 	if p.root, p.failure = r.document(); p.failure != nil {
 		p.root = p.brokenAt(source.At(0))
 	}
-	return newLinker().linkWhole(p)
+	return p
 }
 
 type jsonReader struct {

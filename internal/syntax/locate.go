@@ -72,6 +72,9 @@ func (p Pair) ValueSpan() source.Span {
 
 func (n *Node) content() source.Span {
 	if n.Style == SingleQuoted || n.Style == DoubleQuoted {
+		if n.unclosed {
+			return source.Span{Start: n.span.Start + 1, End: n.span.End}
+		}
 		return source.Span{Start: n.span.Start + 1, End: n.span.End - 1}
 	}
 	return n.span

@@ -44,6 +44,9 @@ type Node struct {
 	// Partial marks a Map of which some entries could not be read.
 	Partial bool
 	inFlow  bool
+	// unclosed: a draft has guessed where its quote or bracket ends.
+	unclosed    bool
+	anchorStart int32 // within piece
 	// Text is a scalar's value before it is typed, or an alias's name.
 	Text  string
 	Items []*Node

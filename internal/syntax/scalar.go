@@ -50,7 +50,7 @@ func (p *piece) readInline(n *Node) {
 		}
 	}
 	b.finish(n)
-	if badEscapes != nil {
+	if badEscapes != nil && !n.unclosed {
 		n.Kind = Broken
 		p.faults = append(p.faults, badEscape(p.text, badEscapes))
 	}

@@ -25,7 +25,7 @@ func (p *Parser) parseYAML(whole *piece) *Document {
 		root, _ := s.mapping(first, -1)
 		return l.document(root)
 	}
-	return l.linkWhole(parseWhole(body.In(text), body.Start))
+	return p.link(l, parseWhole(body.In(text), body.Start))
 }
 
 // firstDocument is the text between the markers of the file's first document. It reports a second one.

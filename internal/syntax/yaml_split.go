@@ -127,6 +127,7 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 		return next
 	}
 	p, next := s.stretch(at, indent)
+	p = s.parser.orSkimmed(p, (*skimmer).entries)
 	if isSection && p.failure != nil && p.failure.Code == diag.Syntax {
 		key := s.sectionKey(at, header[1])
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(p, child, next.start)})

@@ -110,6 +110,10 @@ func (b *treeBuilder) scalar(t *part) *Node {
 func (b *treeBuilder) plain(n *Node) {
 	b.fail(checkPlain(b.piece.text, n.span, n.inFlow))
 	b.piece.readInline(n)
+	n.typePlain()
+}
+
+func (n *Node) typePlain() {
 	if name, isAlias := strings.CutPrefix(n.Text, "*"); isAlias {
 		n.Kind, n.Text = Alias, name
 	} else {
@@ -131,7 +135,7 @@ func (b *treeBuilder) withProperties(n *Node, properties []token) *Node {
 		case slices.ContainsFunc(properties[:i], func(t token) bool { return text[t.span.Start] == written[0] }):
 			b.fail(failf(property.span, "a value can have only one anchor and one tag"))
 		case written[0] == '&':
-			n.anchor = written[1:]
+			n.anchor, n.anchorStart = written[1:], int32(property.span.Start+1)
 		case n.Kind != Broken:
 			b.applyTag(n, property.span)
 		}

@@ -19,8 +19,8 @@ import (
 // What it returns for a file is good until that file changes.
 type Workspace struct {
 	files map[string]*entry
-	// manifests are the paths of those that a scan or a change on disk has shown.
-	manifests map[string]bool
+	// known are the files of ours that a scan or a change on disk has shown.
+	known map[string]Kind
 }
 
 type entry struct {
@@ -35,7 +35,7 @@ type entry struct {
 
 // New is an empty workspace.
 func New() *Workspace {
-	return &Workspace{files: map[string]*entry{}, manifests: map[string]bool{}}
+	return &Workspace{files: map[string]*entry{}, known: map[string]Kind{}}
 }
 
 // SetBuffer makes file the text at its path, whatever the disk holds.
@@ -50,20 +50,18 @@ func (w *Workspace) Forget(path string) { delete(w.files, path) }
 // ForgetAll is Forget for every file.
 func (w *Workspace) ForgetAll() { clear(w.files) }
 
-// RemoveFolder undoes Add for the manifests under a folder.
+// RemoveFolder undoes Add for the files under a folder.
 func (w *Workspace) RemoveFolder(folder string) {
-	maps.DeleteFunc(w.manifests, func(path string, _ bool) bool {
+	maps.DeleteFunc(w.known, func(path string, _ Kind) bool {
 		relative, err := filepath.Rel(folder, path)
 		return err == nil && filepath.IsLocal(relative)
 	})
 }
 
-// Add makes known the manifests that a scan has found.
+// Add makes known the files that a scan has found.
 func (w *Workspace) Add(found []Found) {
 	for _, file := range found {
-		if file.Kind == Manifest {
-			w.manifests[file.Path] = true
-		}
+		w.known[file.Path] = file.Kind
 	}
 }
 
@@ -72,8 +70,11 @@ func (w *Workspace) ChangedOnDisk(path string) {
 	if e := w.files[path]; e != nil && e.onDisk != nil {
 		w.Forget(path) // its size and time may be as they were
 	}
-	if delete(w.manifests, path); kindOf(path, func() string { return peek(path) }) == Manifest {
-		w.manifests[path] = true
+	delete(w.known, path)
+	if _, err := statRegular(path); err == nil {
+		if kind := kindOf(path, func() string { return peek(path) }); kind != Other {
+			w.known[path] = kind
+		}
 	}
 }
 
@@ -148,22 +149,35 @@ func (w *Workspace) Release(path string) (*Release, error) {
 	if e.manifest == nil || e.manifest.Report.File != e.file {
 		e.manifest = e.compiler.Compile(e.file)
 	}
-	m := e.manifest
+	return w.withPolicy(e.manifest), nil
+}
+
+// Draft is a release whose manifest is a draft: for an editor, and never for a verdict.
+func (w *Workspace) Draft(release *Release) *Release {
+	if draft := release.Manifest.Draft(); draft != release.Manifest {
+		return w.withPolicy(draft)
+	}
+	return release
+}
+
+func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
+	path := m.Report.File.Path
 	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}}
 	if m.Policy == nil {
-		return release, nil
+		return release
 	}
 	if release.PolicyPath = filepath.Clean(m.Policy.Text); !filepath.IsAbs(release.PolicyPath) {
 		release.PolicyPath = filepath.Join(filepath.Dir(path), release.PolicyPath)
 	}
+	var err error
 	if release.PolicyPath == path {
 		err = errSelf
 	} else if release.Policy, err = w.Policy(release.PolicyPath); err == nil {
 		release.Reports = append(release.Reports, release.Policy.Report)
-		return release, nil
+		return release
 	}
-	release.Reports[0] = diag.NewReport(e.file, append(slices.Clone(m.Report.Diagnostics), unreadablePolicy(m, err)))
-	return release, nil
+	release.Reports[0] = diag.NewReport(m.Report.File, append(slices.Clone(m.Report.Diagnostics), unreadablePolicy(m, err)))
+	return release
 }
 
 // Check gives the diagnostics of a file of the given kind, and of the files that it names.
@@ -188,15 +202,15 @@ func (w *Workspace) Check(path string, kind Kind) ([]diag.Report, error) {
 
 // Releases compiles every known or open manifest that can be read, in the order of their paths.
 func (w *Workspace) Releases() []*Release {
-	paths := maps.Clone(w.manifests)
+	paths := maps.Clone(w.known)
 	for path, e := range w.files {
 		if e.onDisk == nil {
-			paths[path] = w.Kind(path) == Manifest
+			paths[path] = w.Kind(path)
 		}
 	}
 	var releases []*Release
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		if !paths[path] {
+		if paths[path] != Manifest {
 			continue
 		}
 		if release, err := w.Release(path); err == nil {

@@ -1,0 +1,113 @@
+package ide
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// Action is a quick fix.
+type Action struct {
+	Title string
+	Mends diag.Diagnostic
+	Edit  FileEdit
+	// IsPlain: it is the diagnostic's one fix.
+	IsPlain bool
+}
+
+// actionsFor gives the diagnostics' own fixes, and after each one's those that more finds.
+func actionsFor(report diag.Report, within source.Span, more func(diag.Diagnostic) []Action) (actions []Action) {
+	for _, d := range report.Diagnostics {
+		if !d.Span.Meets(within) {
+			continue
+		}
+		for _, fix := range d.Fixes {
+			actions = append(actions, Action{Title: fix.Title, Mends: d, Edit: FileEdit{File: report.File, Edits: fix.Edits}, IsPlain: len(d.Fixes) == 1})
+		}
+		if more != nil {
+			actions = append(actions, more(d)...)
+		}
+	}
+	return actions
+}
+
+func (g *gateManifest) Actions(within source.Span) []Action {
+	return actionsFor(g.compiled.Reports[0], within, func(d diag.Diagnostic) []Action {
+		switch d.Code {
+		case diag.UndeclaredArgument:
+			return g.declareArgument(d)
+		case diag.PolicyUnreadable:
+			return g.createPolicy(d)
+		default:
+			return nil
+		}
+	})
+}
+
+func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {
+	if _, err := os.Lstat(g.release.PolicyPath); !errors.Is(err, fs.ErrNotExist) || strings.Contains(g.release.Manifest.Policy.Text, `\`) {
+		return nil
+	}
+	text := fmt.Sprintf("// What passes the manifest's rules is allowed, unless a forbid holds.\n"+
+		"@id(\"declared-tools\")\npermit (principal == Release::\"%s\", action, resource);\n", cedar.Escape(g.release.Manifest.Release))
+	edit := FileEdit{File: source.New(g.release.PolicyPath, ""), Edits: []diag.Edit{{Text: strings.ReplaceAll(text, "\n", g.file.Newline())}}, IsNew: true}
+	return []Action{{Title: "create the policy file", Mends: d, Edit: edit}}
+}
+
+func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
+	c := g.cursor(d.Span.End)
+	tool := g.toolAt(c.Path)
+	if tool == nil {
+		return nil
+	}
+	at, is := mentionAt(tool, c)
+	last, depth := tool.Args.Follow(at.path)
+	if !is || depth == len(at.path) || last.Type != rule.Object {
+		return nil
+	}
+	spell, entry := syntax.Layout{Flow: true}.Spell, manifest.RuleSample(typeComparedWith(tool, at.path))
+	for _, name := range slices.Backward(at.path[depth+1:]) {
+		entry = fmt.Sprintf("{ required: true, %s: { %s: %s } }", manifest.MembersKey(false), spell(name), entry)
+	}
+	entry = spell(at.path[depth]) + ": " + entry
+
+	// A mapping that is written elsewhere, or used elsewhere, is other tools' too.
+	owner := entriesAt(g.cursor(last.Key.Span().Start))
+	if len(owner) == 0 {
+		return nil
+	}
+	mapping, key := owner[len(owner)-1].Value, manifest.MembersKey(depth == 0)
+	if members, has := mapping.Entry(key); has {
+		mapping = members.Value
+	} else {
+		entry = key + ":\n  " + entry
+	}
+	if mapping.Kind != syntax.Map || aliasOver(g.root.Aliases(), mapping.Span()) != nil {
+		return nil
+	}
+	edit := FileEdit{File: g.file, Edits: []diag.Edit{mapping.Append(g.file, syntax.Sample(entry))}}
+	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")), Mends: d, Edit: edit}}
+}
+
+// typeComparedWith is the type that a condition takes a path for, and else a string.
+func typeComparedWith(tool *manifest.Tool, path []string) rule.Type {
+	typ := rule.String
+	if tool.Approval != nil && tool.Approval.When != nil {
+		for _, comparison := range tool.Approval.When.Parsed.Comparisons {
+			if slices.Equal(comparison.Path.Names, path) && typ != rule.Number {
+				typ = rule.TypeOf(comparison.Literal)
+			}
+		}
+	}
+	return typ
+}

@@ -1,0 +1,112 @@
+package ide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// Symbol is an entry of a file's outline.
+type Symbol struct {
+	Name, Detail string
+	Kind         Kind
+	// Span is all of it, and covers NameSpan.
+	Span, NameSpan source.Span
+	Children       []Symbol
+}
+
+// symbolName is never blank, which an editor refuses.
+func symbolName(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return diag.Quote(text)
+	}
+	return diag.Printable(text)
+}
+
+func (g *gateManifest) Symbols() []Symbol {
+	m := g.release.Manifest
+	tools := namedEntries(m.Root, shape.Slot{Type: g.format.Root})
+	for i, symbol := range tools {
+		tools[i].Kind = KindTool
+		if tool := m.Tool(symbol.Name); tool != nil {
+			tools[i].Detail = string(tool.Effect)
+			for j, argument := range symbol.Children {
+				if r := tool.Args.Member(argument.Name); r != nil {
+					symbol.Children[j].Detail = ruleSummary(r)
+				}
+			}
+		}
+	}
+	if m.ReleaseName == nil {
+		return tools
+	}
+	return []Symbol{{
+		Name: symbolName(m.Release), Detail: diag.Printable(m.Version), Kind: KindRelease,
+		Span: source.Span{End: len(g.file.Text)}, NameSpan: m.ReleaseName.TextSpan(), Children: tools,
+	}}
+}
+
+// namedEntries are the outermost entries under n whose keys the author has chosen.
+func namedEntries(n *syntax.Node, slot shape.Slot) (symbols []Symbol) {
+	for _, pair := range n.Pairs {
+		inner := namedEntries(pair.Value, slot.Child(pair))
+		if slot.Is(shape.KindMap) && !pair.IsMerge() {
+			inner = []Symbol{{Name: symbolName(pair.Key.Text), Kind: KindArgument, Span: pair.Span(), NameSpan: pair.Key.TextSpan(), Children: inner}}
+		}
+		symbols = append(symbols, inner...)
+	}
+	return symbols
+}
+
+func (p *policyFile) Symbols() (symbols []Symbol) {
+	for _, each := range p.set.Policies {
+		symbol := Symbol{Name: symbolName(each.ID), Detail: diag.Printable(each.Effect.Text), Kind: KindPolicy, Span: each.Span, NameSpan: each.Effect.Span}
+		if id, named := each.Annotation("id"); named {
+			symbol.NameSpan = id.Span
+		}
+		if !symbol.Span.Covers(symbol.NameSpan) {
+			symbol.NameSpan = source.At(symbol.Span.Start)
+		}
+		symbols = append(symbols, symbol)
+	}
+	return symbols
+}
+
+// FoundTool is a tool of some manifest.
+type FoundTool struct {
+	Name, Release string
+	Location
+}
+
+const maxFoundTools = 1000
+
+// FindTools lists the workspace's tools whose names have the characters of query, in that order. The shortest come first.
+func FindTools(w *workspace.Workspace, query string) (found []FoundTool) {
+	for _, release := range drafts(w) {
+		m := release.Manifest
+		for _, tool := range m.Tools {
+			if hasInOrder(strings.ToLower(tool.Name), strings.ToLower(query)) {
+				place := Location{File: m.Report.File, Span: tool.Args.Key.TextSpan()}
+				found = append(found, FoundTool{Name: symbolName(tool.Name), Release: diag.Printable(m.Release), Location: place})
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b FoundTool) int { return cmp.Compare(len(a.Name), len(b.Name)) })
+	return found[:min(len(found), maxFoundTools)]
+}
+
+func hasInOrder(text, characters string) bool {
+	for _, r := range characters {
+		var has bool
+		if _, text, has = strings.Cut(text, string(r)); !has {
+			return false
+		}
+	}
+	return true
+}

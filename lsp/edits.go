@@ -1,0 +1,92 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
+)
+
+func refusal(err error) error {
+	return jsonrpc2.NewError(jsonrpc2.Code(protocol.LSPErrorCodesRequestFailed), err.Error())
+}
+
+func (s *server) PrepareRename(_ context.Context, params *protocol.PrepareRenameParams) (protocol.PrepareRenameResult, error) {
+	s.awaitScans() // another manifest may share the policy
+	d, ok := s.serve(params.TextDocument)
+	if !ok {
+		return nil, nil
+	}
+	current, span, err := ide.PrepareRename(d.Document, d.offset(params.Position))
+	switch {
+	case errors.Is(err, ide.ErrNoName):
+		return nil, nil
+	case err != nil:
+		return nil, refusal(err)
+	}
+	return &protocol.PrepareRenamePlaceholder{Range: d.rangeOf(span), Placeholder: current}, nil
+}
+
+func (s *server) Rename(_ context.Context, params *protocol.RenameParams) (*protocol.WorkspaceEdit, error) {
+	s.awaitScans()
+	d, ok := s.serve(params.TextDocument)
+	if !ok {
+		return nil, nil
+	}
+	edits, err := ide.Rename(d.Document, d.offset(params.Position), params.NewName)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return s.workspaceEdit(edits...), nil
+}
+
+func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
+	actions := []protocol.CommandOrCodeAction{}
+	d, ok := s.serve(params.TextDocument)
+	if only := params.Context.Only; !ok || len(only) > 0 && !slices.Contains(only, protocol.CodeActionKindQuickFix) {
+		return actions, nil
+	}
+	for _, action := range d.Actions(d.span(params.Range)) {
+		if action.Edit.IsNew && s.client.createsNoFiles {
+			continue
+		}
+		actions = append(actions, &protocol.CodeAction{
+			Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsPlain),
+			Diagnostics: []protocol.Diagnostic{s.diagnostic(d.mapper, action.Mends)}, Edit: s.workspaceEdit(action.Edit),
+		})
+	}
+	return actions, nil
+}
+
+// workspaceEdit names the versions that it is for where the client can check them, so that a stale edit is refused.
+func (s *server) workspaceEdit(files ...ide.FileEdit) *protocol.WorkspaceEdit {
+	converted := &protocol.WorkspaceEdit{}
+	if !s.client.checksVersions && !slices.ContainsFunc(files, func(file ide.FileEdit) bool { return file.IsNew }) {
+		converted.Changes = map[uri.URI][]protocol.TextEdit{}
+		for _, file := range files {
+			converted.Changes[s.uriOf(file.File.Path)] = s.mapper(file.File).edits(file.Edits)
+		}
+		return converted
+	}
+	for _, file := range files {
+		change := &protocol.TextDocumentEdit{}
+		change.TextDocument.URI = s.uriOf(file.File.Path)
+		if d, isOpen := s.open[file.File.Path]; isOpen {
+			change.TextDocument.Version = new(d.version)
+		}
+		for _, edit := range s.mapper(file.File).edits(file.Edits) {
+			change.Edits = append(change.Edits, &edit)
+		}
+		if file.IsNew {
+			converted.DocumentChanges = append(converted.DocumentChanges, &protocol.CreateFile{Kind: "create", URI: change.TextDocument.URI})
+		}
+		converted.DocumentChanges = append(converted.DocumentChanges, change)
+	}
+	return converted
+}
