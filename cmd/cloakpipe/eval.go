@@ -67,7 +67,7 @@ func evalCommand() *cobra.Command {
 func (f *evalFlags) decide() (verdict decision.Verdict, err error) {
 	call, circumstances := decision.Call{Tool: f.tool}, decision.Circumstances{Time: time.Now()}
 	if f.time != "" {
-		if circumstances.Time, err = time.Parse(time.RFC3339, f.time); err != nil {
+		if circumstances.Time, err = time.Parse(time.RFC3339, strings.ToUpper(f.time)); err != nil {
 			return verdict, usagef("--time takes a date, a time and a zone, such as 2027-01-04T09:30:00Z, not %s", diag.Quote(f.time))
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
@@ -16,7 +15,7 @@ func unreadable(path string, err error) error {
 
 // open reads a file that is named on the command line into w, and returns its path there.
 func open(w *workspace.Workspace, named string) (string, error) {
-	file, err := workspace.ReadFile(filepath.Clean(named))
+	file, err := workspace.ReadFile(workspace.Clean(named))
 	if err != nil {
 		return "", unreadable(named, err)
 	}

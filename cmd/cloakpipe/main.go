@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -60,12 +61,35 @@ func rootCommand() *cobra.Command {
 		evalCommand(), schemaCommand(), lspCommand())
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Example = "  source <(cloakpipe completion bash)"
-	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if bad, is := errors.AsType[*pflag.InvalidValueError](err); is {
+			return usagef("--%s takes %s, not %s", bad.GetFlag().Name, flagValues[bad.GetFlag().Value.Type()], diag.Quote(bad.GetValue()))
+		}
+		return usageError{err}
+	})
+	completeBuiltins(root)
 	return root
+}
+
+var flagValues = map[string]string{"bool": "true or false", "int": "a whole number", "int64": "a whole number"}
+
+// completeBuiltins holds cobra's own commands to what ours do: an example, and status 2 for wrong usage.
+func completeBuiltins(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example, completion.Args, completion.RunE = "  source <(cloakpipe completion bash)", root.Args, root.RunE
+	for _, shell := range completion.Commands() {
+		shell.Example = "  cloakpipe completion " + shell.Name()
+	}
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  cloakpipe help manifest hash"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if _, rest, _ := root.Find(args); len(rest) > 0 {
+			return usagef("there is no command %s", diag.Quote(rest[0]))
+		}
+		return nil
+	}
 }
 
 // group is a command that only holds others. By itself it is wrong usage, so that a script cannot pass by it.

@@ -50,9 +50,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 			t.Errorf("%s has none", command.CommandPath())
 		}
 		for _, child := range command.Commands() {
-			if command.Name() != "completion" { // each shell's help says how to load it
-				visit(child)
-			}
+			visit(child)
 		}
 	}
 	visit(rootCommand())

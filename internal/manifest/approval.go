@@ -47,7 +47,7 @@ func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approv
 }
 
 func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condition.Comparison) {
-	argument := c.argument(tool, n, comparison.Path)
+	argument := c.argument(tool, n, comparison.Path, condition.CanStartPath)
 	if !comparison.Operator.Orders() {
 		return
 	}
@@ -78,7 +78,7 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 			continue
 		}
 		names, first[name] = append(names, entry.Node), n
-		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}})
+		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}, func(string) bool { return true })
 		if argument != nil && !argument.Uncertain && !argument.IsSingle() {
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
 				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))

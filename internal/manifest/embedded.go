@@ -44,7 +44,7 @@ func compileEmbedded[T any](c compiler, field *shape.Field[string], noun string,
 }
 
 // argument is the rule for a path that a string names, or nil if it has none. It reports a path that is not declared.
-func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path) *rule.Rule {
+func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell func(string) bool) *rule.Rule {
 	last, depth := tool.Args.Follow(path.Names)
 	if depth == len(path.Names) {
 		return last
@@ -61,7 +61,10 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path) *rule.Rul
 	case len(near) > 0:
 		undeclared.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
 		for _, name := range near {
-			undeclared = undeclared.WithFix("change to "+diag.Quote(name), n.Rewrite(diag.Edit{Span: path.Segment(depth), Text: name})...)
+			// A string that stands above its tool has come through an alias, and may be right where it is.
+			if canSpell(name) && n.Span().Start > tool.Args.Key.Span().Start {
+				undeclared = undeclared.WithFix("change to "+diag.Quote(name), n.Rewrite(diag.Edit{Span: path.Segment(depth), Text: name})...)
+			}
 		}
 	case last.Type != rule.Object:
 		undeclared.Message += "; it is of type " + string(last.Type)

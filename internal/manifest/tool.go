@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/template"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
@@ -84,7 +85,7 @@ func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*te
 	}
 	for _, placeholder := range key.Parsed.Placeholders {
 		if !placeholder.FromTask {
-			c.argument(tool, key.Node, placeholder.Path)
+			c.argument(tool, key.Node, placeholder.Path, lang.IsName)
 		}
 	}
 	return key

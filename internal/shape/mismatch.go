@@ -100,6 +100,9 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		}
 	case KindChoice, KindAny:
 	}
+	if written == n.Written() && written != "" {
+		return "remove its tag", diag.Fix{}
+	}
 	if written == "" {
 		return advice, diag.Fix{}
 	}

@@ -29,7 +29,8 @@ func (p *piece) readInline(n *Node) {
 		return
 	}
 	b := stringBuilder{text: p.text[:content.End]}
-	var badEscapes []source.Span
+	var firstBad source.Span
+	var escapes []source.Span
 	for at := content.Start; at < content.End; {
 		next := strings.IndexAny(b.text[at:], special)
 		if next < 0 {
@@ -45,14 +46,15 @@ func (p *piece) readInline(n *Node) {
 		}
 		b.keep(at, next)
 		var good bool
-		if at, good = b.escape(next); !good {
-			badEscapes = append(badEscapes, source.Span{Start: next, End: at})
+		at, good = b.escape(next)
+		if escapes = append(escapes, source.Span{Start: next, End: at}); !good && firstBad.Len() == 0 {
+			firstBad = escapes[len(escapes)-1]
 		}
 	}
 	b.finish(n)
-	if badEscapes != nil && !n.unclosed {
+	if firstBad.Len() > 0 && !n.unclosed {
 		n.Kind = Broken
-		p.faults = append(p.faults, badEscape(p.text, badEscapes))
+		p.faults = append(p.faults, badEscape(p.text, firstBad, escapes))
 	}
 }
 
@@ -110,16 +112,19 @@ func hexEscape(text string, start int) (r rune, end int) {
 }
 
 // badEscape is one error for all of a string's bad escapes, which are nearly always a pattern's.
-func badEscape(text string, escapes []source.Span) diag.Diagnostic {
-	edits := make([]diag.Edit, len(escapes))
-	for i, escape := range escapes {
-		edits[i] = diag.Edit{Span: source.At(escape.Start), Text: `\`}
+// So is a \b beside them, and the fix must not leave that a backspace.
+func badEscape(text string, first source.Span, all []source.Span) diag.Diagnostic {
+	var edits []diag.Edit
+	for _, escape := range all {
+		if !strings.ContainsAny(escape.In(text)[1:2], "\\\"/uU\r\n") || escape.Len() == len(`\u`) && strings.ContainsAny(escape.In(text), "uU") {
+			edits = append(edits, diag.Edit{Span: source.At(escape.Start), Text: `\`})
+		}
 	}
-	written := escapes[0].In(text)
+	written := first.In(text)
 	problem := "is no escape that double quotes allow"
 	if digits := hexEscapeDigits[rune(written[1])]; digits > 0 {
 		problem = "needs " + strconv.Itoa(digits) + " hex digits that name a character"
 	}
-	return diag.Errorf(diag.Syntax, escapes[0], `%s %s; for a backslash write \%[1]s, or use single quotes`, diag.Printable(written), problem).
+	return diag.Errorf(diag.Syntax, first, `%s %s; for a backslash write \%[1]s, or use single quotes`, diag.Printable(written), problem).
 		WithFix("double the backslash", edits...)
 }

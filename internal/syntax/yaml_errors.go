@@ -45,6 +45,17 @@ func unclosedQuote(text string, quote int) *failure {
 	return failf(restOfLine(text, quote), "this string has no closing quote (%c)", text[quote])
 }
 
+// swallowedKey finds a string that runs on over a key outside of its entry. YAML 1.2 forbids that, many parsers
+// do not, and two stray quotes could so turn a tool's approval into text.
+func swallowedKey(text string, quoted source.Span, parent int) *failure {
+	for at := nextLine(text[:quoted.End], quoted.Start); at < quoted.End; at = nextLine(text, at) {
+		if indent := indentOf(text[at:]); indent <= parent && keyStart.MatchString(restOfLine(text, at+indent).In(text)) {
+			return unclosedQuote(text, quoted.Start)
+		}
+	}
+	return nil
+}
+
 func noBreakSpace(offset int) *failure {
 	return failf(source.Span{Start: offset, End: offset + len("\u00a0")},
 		"this is a no-break space (U+00A0), as text pasted from a web page has; YAML needs an ordinary space")
@@ -123,6 +134,9 @@ func checkPlain(text string, span source.Span, inFlow bool) *failure {
 	written := span.In(text)
 	if written == "" {
 		return nil
+	}
+	if written[0] == '#' {
+		return failf(oneByte(span.Start), "a comment needs a space before its `#`; if this is text, put it in quotes")
 	}
 	if strings.IndexByte("@`%,]}", written[0]) >= 0 || written == "*" || startsWithWord(written, "?") ||
 		written[0] == '*' && strings.ContainsAny(written, whiteSpace) {

@@ -87,18 +87,23 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 	indent, at := first.indent, first
 	var strays []int
 	for at.indent > parent && !s.linker.stopped {
-		if at.indent < indent {
+		isStray, entries := at.indent < indent, len(n.Pairs)
+		if isStray {
 			if !slices.Contains(strays, at.indent) {
 				strays = append(strays, at.indent)
 				s.linker.report(diag.Errorf(diag.Syntax, restOfLine(s.text, at.content),
 					"this line is indented by %d, and the entries above it by %d; line them up", at.indent, indent))
 			}
 			// It is the first entry that was out of line, if this one's own lines do not reach past it.
-			if below, _ := s.nextContent(nextLine(s.text, at.content)); below.indent > at.indent && below.indent <= indent {
+			below, _ := s.nextContent(nextLine(s.text, at.content))
+			if below.indent > at.indent && below.indent <= indent && opensBlock.MatchString(restOfLine(s.text, at.content).In(s.text)) {
 				indent = at.indent
 			}
 		}
 		at = s.entry(n, at, indent, parent < 0)
+		if isStray && parent >= 0 && len(n.Pairs) > entries && n.Pairs[entries].Value.IsScalar() {
+			n.Pairs, n.Partial = n.Pairs[:entries], true // it may belong to any mapping
+		}
 	}
 	n.span = source.Span{Start: first.content, End: len(strings.TrimRight(s.text[:at.start], whiteSpace))}
 	if len(n.Pairs) > 0 && !n.Partial {
@@ -107,6 +112,8 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 	s.linker.finishMap(n)
 	return n, at
 }
+
+var opensBlock = regexp.MustCompile(`:(\s+[&#].*)?$`)
 
 // A key with nothing after it on its line, or only the start of a flow mapping.
 var sectionHeader = regexp.MustCompile(`^( *(?:[\w-]+|"[\w-]+"|'[\w-]+') *:)(?:[ \t]+(\{))?(?:[ \t]+#.*|[ \t]*)\r?\n$`)

@@ -102,6 +102,7 @@ func (b *treeBuilder) scalar(t *part) *Node {
 	case t.style == Plain:
 		b.plain(n)
 	default:
+		b.fail(swallowedKey(b.piece.text, t.span, t.parent))
 		b.piece.readInline(n)
 	}
 	return b.withProperties(n, t.own)

@@ -15,6 +15,20 @@ import (
 // errIrregular refuses a device or a pipe, which might never end or never answer.
 var errIrregular = errors.New("it is not a regular file")
 
+// Clean is filepath.Clean, except where `..` after a link leads to another folder than the text suggests.
+func Clean(path string) string {
+	cleaned := filepath.Clean(path)
+	folder, name := filepath.Split(path)
+	if !strings.Contains(folder, "..") {
+		return cleaned
+	}
+	actual, err := filepath.EvalSymlinks(folder)
+	if suggested, _ := filepath.EvalSymlinks(filepath.Dir(cleaned)); err != nil || suggested == actual {
+		return cleaned
+	}
+	return filepath.Join(actual, name)
+}
+
 // ReadFile reads a file that the user has named, which may be a pipe. It stops once the file is too large.
 func ReadFile(path string) (*source.File, error) { return readUpTo(path, source.MaxSize+1) }
 
@@ -54,7 +68,9 @@ func WhyUnreadable(err error) string {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "there is no such file"
-	case errors.As(err, &failed):
+	case errors.As(err, &failed) && strings.ContainsRune(failed.Path, 0):
+		return "no path can hold a NUL character"
+	case failed != nil:
 		return failed.Err.Error()
 	}
 	return err.Error()
@@ -71,7 +87,7 @@ var skippedFolders = []string{".git", "node_modules", "vendor"}
 // Scan lists our files under a folder. It goes on past what it cannot read, and returns those errors too.
 func Scan(folder string) (found []Found, unreadable []error) {
 	// The separator makes the walk follow folder itself, if that is a link.
-	root := filepath.Clean(folder) + string(filepath.Separator)
+	root := Clean(folder+string(filepath.Separator)) + string(filepath.Separator)
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -166,9 +166,10 @@ func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 	if m.Policy == nil {
 		return release
 	}
-	if release.PolicyPath = filepath.Clean(m.Policy.Text); !filepath.IsAbs(release.PolicyPath) {
-		release.PolicyPath = filepath.Join(filepath.Dir(path), release.PolicyPath)
+	if release.PolicyPath = m.Policy.Text; !filepath.IsAbs(release.PolicyPath) {
+		release.PolicyPath = filepath.Dir(path) + string(filepath.Separator) + release.PolicyPath
 	}
+	release.PolicyPath = Clean(release.PolicyPath)
 	var err error
 	if release.PolicyPath == path {
 		err = errSelf
