@@ -84,6 +84,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
 		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}},
 		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand}},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},

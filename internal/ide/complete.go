@@ -31,6 +31,10 @@ type Completion struct {
 func (s *structured) Complete(offset int) []Completion {
 	c := s.cursor(offset)
 	slot := s.format.SlotAt(c.Path)
+	if slot.Holds() != "" && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 && !c.Parent.Unclosed() {
+		// A template such as {id} has been started without quotes. What is offered brings them.
+		c.Side, c.Node, c.Parent = syntax.AtValue, c.Parent, nil
+	}
 	var offers []Completion
 	switch {
 	case c.Side == syntax.AtKey:
@@ -87,13 +91,16 @@ type typing struct {
 func typingAt(file *source.File, c syntax.Cursor) (at typing, ok bool) {
 	at = typing{Cursor: c, file: file}
 	if at.isGap() {
-		return at, c.Node == nil || c.Offset >= c.Node.Span().End
+		return at, c.Node == nil || at.isBraces() || c.Offset >= c.Node.Span().End
 	}
 	at.before, ok = c.Node.TextBefore(file, c.Offset)
 	return at, ok
 }
 
-func (t typing) isGap() bool { return t.Node == nil || t.Node.IsEmpty() }
+// isGap reports whether nothing is written that must be kept.
+func (t typing) isGap() bool { return t.Node == nil || t.Node.IsEmpty() || t.isBraces() }
+
+func (t typing) isBraces() bool { return t.Node != nil && t.Node.Kind == syntax.Map && t.Parent == nil }
 
 func (t typing) isText() bool { return t.isGap() || t.Node.Style != syntax.Block }
 
@@ -107,6 +114,8 @@ func (t typing) layout() syntax.Layout {
 // written is the span of the scalar with its quotes, as far as it has been typed.
 func (t typing) written() source.Span {
 	switch {
+	case t.isBraces():
+		return t.Node.Span()
 	case t.isGap():
 		return source.At(t.Offset)
 	case t.Node.Unclosed():
@@ -150,6 +159,9 @@ func (t typing) replace(offer Completion, text string) Completion {
 		text += comma
 	}
 	offer.Edit, offer.Filter = diag.Edit{Span: span, Text: text}, openingQuote(span.In(t.file.Text))+offer.Label
+	if t.isBraces() {
+		offer.Filter = "{" + offer.Label
+	}
 	return offer
 }
 

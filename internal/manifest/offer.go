@@ -25,7 +25,7 @@ func (spec RuleSpec) Coheres() bool {
 		typ = written[0].family
 	}
 	return !slices.ContainsFunc(written, func(k keyword) bool { return !k.fits(typ) }) &&
-		(spec.OrPattern == nil || spec.OneOfContext != nil && (typ == rule.Any || typ == rule.String))
+		(spec.OrPattern == nil || spec.OneOfContext != nil)
 }
 
 // Coheres reports whether what is for a side effect could have one. The effect may be written later.

@@ -15,20 +15,25 @@ func (f *Format) Addable(t *Type, entries []syntax.Pair) []*Key {
 			d.fillKey(record, key, entry, false)
 		}
 	}
+	return slices.DeleteFunc(slices.Clone(t.Keys), func(key *Key) bool { return !key.canJoin(record) })
+}
+
+// canJoin reports whether a record lacks the key, and no other rules it out.
+func (k *Key) canJoin(record reflect.Value) bool {
 	coheres := func() bool {
 		coherent, has := record.Interface().(Coherent)
 		return !has || coherent.Coheres()
 	}
-	isSound := coheres() // if not, there is no telling which key is the wrong one
-	return slices.DeleteFunc(slices.Clone(t.Keys), func(key *Key) bool {
-		member := key.in(record)
-		if !member.IsNil() {
-			return true
-		}
-		member.Set(reflect.New(key.field.Type.Elem()))
-		defer member.SetZero()
-		return isSound && !coheres()
-	})
+	member := k.in(record)
+	if !member.IsNil() {
+		return false
+	}
+	if !coheres() {
+		return true // there is no telling which key is the wrong one
+	}
+	member.Set(reflect.New(k.field.Type.Elem()))
+	defer member.SetZero()
+	return coheres()
 }
 
 // Slot is a place in a format: a type, and the key that it stands at or under. Type is nil outside of the format.

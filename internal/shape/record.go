@@ -60,10 +60,29 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
 	}
 	for _, name := range free {
-		unknown = unknown.WithFix("change to "+diag.Quote(name), entry.Key.Retext(name)...)
+		if edits := t.Key(name).respell(record, entry); edits != nil {
+			unknown = unknown.WithFix("change to "+diag.Quote(name), edits...)
+		}
+	}
+	for _, name := range free {
 		d.fillKey(record, t.Key(name), entry, true)
 	}
 	d.Report(unknown)
+}
+
+// respell makes an entry one for the key, and mends a value of the wrong kind. It is nil if that would only bring another error.
+func (k *Key) respell(record reflect.Value, entry syntax.Pair) []diag.Edit {
+	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
+	switch {
+	case !k.canJoin(record):
+		return nil
+	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
+		return entry.Key.Retext(k.Name)
+	}
+	if fixes := s.wrongType(n).Fixes; fixes != nil {
+		return append(entry.Key.Retext(k.Name), fixes[0].Edits...)
+	}
+	return nil
 }
 
 func (t *Type) keysLike(written string) []string {
