@@ -1,4 +1,4 @@
-.PHONY: build test tools lint generate
+.PHONY: build test tools lint generate vsix screenshot
 
 build:
 	go build -o bin/cloakpipe ./cmd/cloakpipe
@@ -14,7 +14,17 @@ lint: tools
 	go vet ./...
 	go run ./cmd/schemagen --check
 	PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH" golangci-lint run
+	cd vscode && npm run --silent lint
 
 generate:
 	go run ./cmd/schemagen
 	go test ./cmd/cloakpipe ./test/docs -update
+
+# One .vsix in dist/ for each of TARGETS, such as linux-x64 or darwin-arm64.
+TARGETS = all
+vsix:
+	cd vscode && npm ci --no-audit --no-fund --loglevel=error && node scripts/package.mjs $(TARGETS)
+
+screenshot: tools
+	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/editors -run VSCode
+	cp dist/screenshots/readme.png docs/vscode.png

@@ -29,3 +29,6 @@ require (
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
+
+// Go tools would otherwise find packages in there.
+ignore node_modules

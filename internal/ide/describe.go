@@ -39,7 +39,9 @@ func kindOfValue(r *rule.Rule) string {
 		rule.Any: "a value", rule.String: "a string", rule.Number: "a number", rule.Integer: "an integer",
 		rule.Boolean: "`true` or `false`", rule.Object: "an object", rule.Array: "an array", rule.Null: "`null`",
 	}[r.Type]
-	if bounds := between(r.Min, r.Max); bounds != "" {
+	if bounds := between(r.Min, r.Max); r.Min != nil && r.Max != nil {
+		kind += " from " + bounds
+	} else if bounds != "" {
 		kind += " of " + bounds
 	}
 	if bounds := between(r.MinLen, r.MaxLen); bounds != "" {

@@ -30,6 +30,16 @@ func Find(t testing.TB, name string) string {
 	return ""
 }
 
+// Packages is a folder of the repository whose npm packages `make tools` has fetched. Without them it does as Find does.
+func Packages(t testing.TB, folder string) string {
+	t.Helper()
+	path := filepath.Join(Root(), folder)
+	if _, err := os.Stat(filepath.Join(path, "node_modules")); err != nil {
+		missing(t, folder+"/node_modules")
+	}
+	return path
+}
+
 func missing(t testing.TB, name string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {

@@ -51,6 +51,64 @@ local function diagnostics()
   vim.cmd.buffer(manifest)
 end
 
-local ok, failure = xpcall(diagnostics, debug.traceback)
+local function await_line(want)
+  await("the line", function() return vim.trim(vim.api.nvim_get_current_line()) end, want)
+end
+
+-- Types keys, and takes an item from Neovim's own menu. Insert mode lasts only as long as its keys, so a timer picks.
+local function complete(keys, word)
+  local timer = assert(vim.uv.new_timer())
+  local deadline = vim.uv.now() + 20000
+  timer:start(10, 10, vim.schedule_wrap(function()
+    local index = vim.iter(ipairs(vim.fn.complete_info({ "items" }).items)):find(function(_, item) return item.abbr == word end)
+    if not timer:is_closing() and (index or vim.uv.now() > deadline) then
+      timer:close()
+      vim.api.nvim_input(("<C-n>"):rep(index or 0) .. "<C-y><Esc><Esc>")
+    end
+  end))
+  vim.api.nvim_feedkeys(vim.keycode(keys .. "<Cmd>lua vim.lsp.completion.get()<CR>"), "tx!", false)
+end
+
+local function completion()
+  vim.o.completeopt = "menuone,noselect"
+  vim.lsp.completion.enable(true, vim.lsp.get_clients({ name = "cloakpipe" })[1].id, 0)
+  go_to("{sha256(")
+  complete("i{}:<Left><Left>", "to")
+  await_line([[idempotency_key: "{ticket_id}:{to}:{sha256(body)}"]])
+
+  vim.api.nvim_buf_set_lines(0, 4, 4, true, { "  " })
+  vim.fn.cursor(5, 1)
+  complete("A", "tool…")
+  await("the snippet", function() return table.concat(vim.api.nvim_buf_get_lines(0, 4, 8, true), "\n") end,
+    "  tool_name:\n    args:\n      name: { type: string, max_len: 200, required: true }\n    effect: read")
+  type_keys("<Esc>")
+  vim.snippet.stop()
+  await_underlined("")
+end
+
+local function quick_fix()
+  go_to("unt > 100")
+  type_keys("x")
+  await_underlined([[undeclared-argument when: "«amont» > 100"]])
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
+  await_line([[when: "amount > 100"]])
+  await_underlined("")
+end
+
+local function rename()
+  go_to("amount: {")
+  vim.lsp.buf.rename("cents")
+  await_line("cents: { type: integer, min: 0, max: 500, required: true }")
+  vim.cmd("silent wall")
+  assert(table.concat(vim.fn.readfile("policies/support.cedar")):find("resource.args.cents > 300", 1, true), "the policy is as it was")
+  go_to([[when: "cents > 100"]])
+end
+
+local ok, failure = xpcall(function()
+  diagnostics()
+  completion()
+  quick_fix()
+  rename()
+end, debug.traceback)
 io.stdout:write(ok and "all steps passed\n" or failure .. "\n")
 vim.cmd(ok and "qall!" or "cquit!")

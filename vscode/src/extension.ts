@@ -1,0 +1,60 @@
+import * as vscode from "vscode";
+import { ExecuteCommandRequest } from "vscode-languageclient/node";
+import { languages, manifestGlob, Server } from "./server";
+
+const marker = /(^|\s)#\s*cloakpipe:\s*manifest(\s|$)/;
+
+let server: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const log = vscode.window.createOutputChannel("cloakpipe", { log: true });
+  const own = (server = new Server(context.extensionPath, log));
+
+  // Each file is claimed once, so that the user can give it back to YAML.
+  const claimed = new Set<string>();
+  const notice = async (document: vscode.TextDocument): Promise<void> => {
+    if (languages.includes(document.languageId)) {
+      await own.start();
+    } else if (document.languageId === "yaml" && !claimed.has(document.uri.toString()) && marker.test(document.getText(new vscode.Range(0, 0, 10, 0)))) {
+      claimed.add(document.uri.toString());
+      await vscode.languages.setTextDocumentLanguage(document, "cloakpipe-yaml");
+    }
+  };
+
+  context.subscriptions.push(
+    log,
+    vscode.workspace.onDidOpenTextDocument(notice),
+    vscode.workspace.onDidSaveTextDocument(notice),
+    vscode.workspace.onDidCloseTextDocument((document) => document.isClosed && claimed.delete(document.uri.toString())),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("cloakpipe.path") && own.restart()),
+    vscode.commands.registerCommand("cloakpipe.restart", async () => {
+      await own.restart();
+    }),
+    vscode.commands.registerCommand("cloakpipe.showLog", () => {
+      log.show();
+    }),
+    vscode.commands.registerCommand("cloakpipe.copyDigest", () => copyDigest(own)),
+  );
+  await Promise.all(vscode.workspace.textDocuments.map(notice));
+  if ((await vscode.workspace.findFiles(manifestGlob, "**/node_modules/**", 1)).length > 0) {
+    await own.start();
+  }
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}
+
+async function copyDigest(from: Server): Promise<void> {
+  const [document, client] = [vscode.window.activeTextEditor?.document, await from.start()];
+  if (document === undefined || client === undefined) {
+    return;
+  }
+  try {
+    const digest: unknown = await client.sendRequest(ExecuteCommandRequest.type, { command: "cloakpipe.digest", arguments: [document.uri.toString()] });
+    await vscode.env.clipboard.writeText(String(digest));
+    void vscode.window.showInformationMessage(`Copied ${String(digest)}`);
+  } catch (error) {
+    void vscode.window.showWarningMessage(`Nothing was copied: ${(error as Error).message}.`);
+  }
+}

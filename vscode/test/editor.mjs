@@ -1,0 +1,147 @@
+// Drives real VS Code: code-server on loopback, in headless Chromium.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const settings = {
+  "workbench.startupEditor": "none", "workbench.tips.enabled": false, "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden", "chat.disableAIFeatures": true, "git.enabled": false,
+  "telemetry.telemetryLevel": "off", "workbench.enableExperiments": false, "npm.fetchOnlinePackageInfo": false, "json.schemaDownload.enable": false,
+  "extensions.autoCheckUpdates": false, "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "files.autoSave": "off",
+};
+
+async function listening(server) {
+  for await (const line of createInterface({ input: server.stdout })) {
+    const address = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line);
+    if (address) {
+      server.stdout.resume();
+      return address[1];
+    }
+  }
+  throw new Error("code-server ended before it listened");
+}
+
+function printLogs(folder) {
+  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /(cloakpipe|exthost)\.log$/.test(name))) {
+    console.error(readFileSync(join(folder, name), "utf8"));
+  }
+}
+
+/** Installs the .vsix, opens a folder, and gives steps an Editor. */
+export async function withEditor({ codeServer, browser, vsix, folder }, steps) {
+  const home = mkdtempSync(join(tmpdir(), "vscode-"));
+  mkdirSync(join(home, "data", "User"), { recursive: true });
+  writeFileSync(join(home, "data", "User", "settings.json"), JSON.stringify(settings));
+  // On a Node older than the one beside it, code-server starts but runs no extension.
+  const PATH = dirname(codeServer) + delimiter + process.env.PATH;
+  const env = { ...process.env, PATH, HOME: home, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}" };
+  const own = ["--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
+  execFileSync(codeServer, [...own, "--install-extension", vsix], { env });
+  const server = spawn(codeServer, [...own, "--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"],
+    { env, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(server, "exit");
+  let chrome;
+  try {
+    const address = await listening(server);
+    chrome = await chromium.launch({
+      executablePath: browser,
+      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    const page = await chrome.newPage({ viewport: { width: 1180, height: 640 }, permissions: ["clipboard-read", "clipboard-write"] });
+    page.setDefaultTimeout(60_000);
+    await page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
+    await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+    const editor = new Editor(page, server.pid);
+    try {
+      await steps(editor);
+    } catch (error) {
+      printLogs(join(home, "data", "logs"));
+      throw error;
+    } finally {
+      await editor.picture("last");
+    }
+  } finally {
+    await chrome?.close();
+    process.kill(-server.pid);
+    await ended;
+    rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+  }
+}
+
+class Editor {
+  constructor(page, processGroup) {
+    Object.assign(this, { page, processGroup });
+  }
+
+  async press(...keys) {
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+    }
+  }
+
+  type(text) {
+    return this.page.keyboard.type(text, { delay: 30 });
+  }
+
+  see(selector, hasText) {
+    return this.page.locator(selector, { hasText }).filter({ visible: true }).first().waitFor();
+  }
+
+  seeNo(selector) {
+    return this.page.locator(selector).filter({ visible: true }).first().waitFor({ state: "hidden" });
+  }
+
+  async pick(query, row) {
+    await this.press("F1");
+    await this.page.locator(".quick-input-box input").fill(query);
+    await this.see(".quick-input-list .monaco-list-row.focused", row);
+    await this.press("Enter");
+    await this.seeNo(".quick-input-widget");
+  }
+
+  async open(name) {
+    await this.page.locator(".explorer-folders-view .monaco-list-row", { hasText: name }).dblclick();
+    await this.see(".tab.active", name);
+    await this.see(".editor-instance .view-line");
+  }
+
+  command(title) {
+    return this.pick(`>${title}`, title);
+  }
+
+  goTo(line, column) {
+    return this.pick(`:${line}:${column}`, `${line}`);
+  }
+
+  seeLine(text) {
+    return this.see(".editor-instance .view-line", text);
+  }
+
+  /** Repeats an action until its result shows, for what the editor asks the server only once. */
+  async until(action, selector, hasText) {
+    for (let tries = 0; tries < 30; tries++) {
+      await action();
+      const shown = await this.page.locator(selector, { hasText }).filter({ visible: true }).first().waitFor({ timeout: 2000 }).then(() => true, () => false);
+      if (shown) {
+        return;
+      }
+      await this.press("Escape");
+    }
+    throw new Error(`${selector} never showed ${hasText}`);
+  }
+
+  /** Saves a screenshot, if SCREENSHOTS names a folder for them. */
+  async picture(name) {
+    if (process.env.SCREENSHOTS) {
+      mkdirSync(process.env.SCREENSHOTS, { recursive: true });
+      await sleep(1000); // for colours and animations
+      await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+    }
+  }
+}

@@ -1,0 +1,119 @@
+// Edits the support agent as a user would. Arguments: code-server, Chromium, the .vsix, and a copy of the example.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { withEditor } from "./editor.mjs";
+
+const [codeServer, browser, vsix, folder] = process.argv.slice(2);
+const manifest = "cloakpipe.manifest.yaml";
+const squiggle = ".editor-instance .squiggly-error";
+const suggestion = ".suggest-widget .monaco-list-row.focused";
+
+async function squiggleAndFix(editor) {
+  await editor.goTo(21, 17);
+  await editor.press("Delete");
+  await editor.seeLine('when: "amont > 100"');
+  await editor.see(squiggle);
+  const [mark, word] = await Promise.all([squiggle, ".view-line >> text=/^amont$/"].map((selector) => editor.page.locator(selector).boundingBox()));
+  assert.ok(Math.abs(mark.x - word.x) < 2 && Math.abs(mark.width - word.width) < 2, "the squiggle is not under the word");
+  await editor.until(() => editor.press("Control+K", "Control+I"), ".monaco-hover", 'did you mean "amount"');
+  await editor.picture("diagnostic");
+  await editor.press("Escape");
+  await editor.until(() => editor.press("Control+."), ".action-widget .monaco-list-row.focused", 'Change to "amount"');
+  await editor.picture("fix");
+  await editor.press("Enter");
+  await editor.seeLine('when: "amount > 100"');
+  await editor.seeNo(squiggle);
+}
+
+async function portrait(editor) {
+  await editor.command("View: Toggle Primary Side Bar Visibility");
+  await editor.goTo(14, 26);
+  await editor.press("Delete");
+  await editor.see(squiggle);
+  await editor.goTo(14, 47);
+  await editor.until(() => editor.press("Control+Space"), suggestion);
+  await editor.picture("readme");
+  await editor.press("Escape", "Control+Z");
+  await editor.seeNo(squiggle);
+  await editor.command("View: Toggle Primary Side Bar Visibility");
+}
+
+async function hovers(editor) {
+  for (const [name, line, column, text] of [["argument", 21, 16, "from 0 to 500"], ["tool", 15, 5, "ten-refunds-an-hour"], ["key", 11, 75, "searched"]]) {
+    await editor.goTo(line, column);
+    await editor.until(() => editor.press("Control+K", "Control+I"), ".monaco-hover", text);
+    await editor.picture(`hover-${name}`);
+    await editor.press("Escape");
+  }
+}
+
+async function completion(editor) {
+  await editor.goTo(14, 35);
+  await editor.type("{");
+  await editor.see(suggestion, "ticket_id");
+  await editor.press("Control+Space");
+  await editor.picture("completion");
+  await editor.type("to");
+  await editor.see(suggestion, /^to/);
+  await editor.press("Enter");
+  await editor.type("}:");
+  await editor.seeLine('"{ticket_id}:{to}:{sha256(body)}"');
+}
+
+async function snippet(editor) {
+  await editor.goTo(14, 99);
+  await editor.press("Enter");
+  await editor.type("appr");
+  await editor.see(suggestion, "approval");
+  await editor.press("ArrowDown");
+  await editor.see(suggestion, "approval…");
+  await editor.press("Enter");
+  await editor.type("mail:ops");
+  await editor.press("Escape");
+  await editor.seeLine(/approval:\s*every\scall/);
+}
+
+async function rename(editor) {
+  await editor.goTo(21, 8);
+  await editor.until(() => editor.press("F2"), ".rename-box input:focus");
+  await editor.type("cents");
+  await editor.press("Enter");
+  await editor.seeLine('when: "cents > 100"');
+  await editor.command("File: Save All Files");
+  await editor.seeNo(".tab.dirty");
+  assert.match(readFileSync(join(folder, "policies", "support.cedar"), "utf8"), /resource\.args\.cents > 300/);
+  assert.match(readFileSync(join(folder, manifest), "utf8"), /\n {4}approval:\n {6}approvers: \["mail:ops"\]\n {6}ttl: 15m\n/);
+  await editor.pick("support.cedar", "support.cedar");
+  await editor.seeLine("resource.args.cents");
+  await editor.picture("policy");
+}
+
+async function commandsAndRecovery(editor) {
+  await editor.open(manifest);
+  await editor.command("cloakpipe: Copy the manifest's digest");
+  await editor.see(".notification-toast", "Copied sha256:");
+
+  const server = execFileSync("pgrep", ["-g", String(editor.processGroup), "-x", "cloakpipe"], { encoding: "utf8" });
+  process.kill(Number(server), "SIGKILL");
+  writeFileSync(join(folder, "marked.yaml"), "# cloakpipe: manifest\nrelease: r\n");
+  await editor.open("marked.yaml");
+  await editor.see(squiggle);
+
+  await editor.command("Preferences: Open User Settings (JSON)");
+  await editor.see(".tab.active", "settings.json");
+  await editor.seeLine("workbench.startupEditor");
+  await editor.goTo(1, 2);
+  await editor.page.keyboard.insertText('"cloakpipe.path": "/no/such/cloakpipe", ');
+  await editor.press("Control+S");
+  await editor.see(".notification-toast", "there is no such program");
+}
+
+await withEditor({ codeServer, browser, vsix, folder }, async (editor) => {
+  await editor.open(manifest);
+  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, commandsAndRecovery]) {
+    console.log(step.name);
+    await step(editor);
+  }
+});
