@@ -45,6 +45,14 @@ func (s *structured) Complete(offset int) []Completion {
 	case c.Side == syntax.AtValue:
 		offers = s.completeValue(c, slot)
 	}
+	for i, offer := range offers {
+		// Without a space before it, a comment would become a part of the value.
+		if offer.Edit.Span.Len() == 0 && offer.Edit.Text != "" && !strings.HasSuffix(offer.Edit.Text, " ") && strings.HasPrefix(s.file.Text[offset:], "#") && (c.Node == nil || c.Node.IsEmpty()) {
+			if offers[i].Edit.Text += " "; offer.Snippet != "" {
+				offers[i].Snippet += " "
+			}
+		}
+	}
 	return slices.DeleteFunc(offers, func(offer Completion) bool {
 		return !offer.Edit.Span.Touches(offset) || isLong(s.file, offer.Edit.Span) || offer.Edit.Text == ""
 	})
@@ -156,6 +164,9 @@ func (t typing) replace(offer Completion, text string) Completion {
 	if t.Node == nil {
 		var comma string
 		offer.Also, comma = commasAround(t.file, t.Parent, span)
+		text += comma
+	} else if t.Node.IsEmpty() {
+		_, comma := commasAround(t.file, t.Parent, span)
 		text += comma
 	}
 	offer.Edit, offer.Filter = diag.Edit{Span: span, Text: text}, openingQuote(span.In(t.file.Text))+offer.Label

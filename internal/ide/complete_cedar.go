@@ -31,7 +31,7 @@ func (p *policyFile) Complete(offset int) (offers []Completion) {
 		return c.words(KindKeyword, cedar.Effects...)
 	}
 	typed := c.text[each.Span.Start:offset] + "x"
-	if c.before.Text == "::" && c.token.Kind != cedar.Quoted {
+	if (c.before.Text == "::" || c.before.Text == "[") && c.token.Kind != cedar.Quoted {
 		typed = c.text[each.Span.Start:c.token.Span.Start] + `"x`
 	}
 	found := cedar.References(typed, source.Span{End: len(typed)})
@@ -130,15 +130,23 @@ func (c cedarCursor) name(offer Completion, r reference) Completion {
 	case c.token.Kind == cedar.Quoted && isClosed(c.token) && !strings.ContainsAny(c.text[c.offset:span.End], ",:"):
 		offer.Edit = diag.Edit{Span: source.Span{Start: span.Start + 1, End: span.End - 1}, Text: escaped}
 	case c.token.Kind == cedar.Quoted:
-		offer.Edit = diag.Edit{Span: source.Span{Start: span.Start + 1, End: c.offset}, Text: escaped + `"`}
-	case r.Type == "" && cedar.IsIdentifier(offer.Label):
+		offer.Edit = diag.Edit{Span: source.Span{Start: span.Start + 1, End: c.offset}, Text: escaped + `"` + c.missingBracket(r, c.offset)}
+	case r.Type == "" && cedar.IsIdentifier(offer.Label) && c.before.Text != "[":
 		offer.Edit = diag.Edit{Span: span, Text: offer.Label}
 	case c.before.Text != ".":
-		offer.Edit = diag.Edit{Span: span, Text: `"` + escaped + `"`}
+		offer.Edit = diag.Edit{Span: span, Text: `"` + escaped + `"` + c.missingBracket(r, span.End)}
 	case r.Tested == 0 && c.before.Span.End == span.Start:
 		offer.Edit, offer.Filter = diag.Edit{Span: c.before.Span.To(span), Text: `["` + escaped + `"]`}, "."+offer.Label
 	}
 	return offer
+}
+
+// missingBracket ends an access such as ["name"], unless that is done at offset.
+func (c cedarCursor) missingBracket(r reference, offset int) string {
+	if r.Type == "" && c.before.Text == "[" && !strings.HasPrefix(strings.TrimSpace(c.text[offset:]), "]") {
+		return "]"
+	}
+	return ""
 }
 
 // general is Cedar's own words.

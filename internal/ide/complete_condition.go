@@ -59,7 +59,7 @@ func isUnfinished(token condition.Token) bool {
 	if token.Kind == condition.Quoted {
 		return len(token.Text) == 1 || !strings.HasSuffix(token.Text, token.Text[:1])
 	}
-	return token.Kind == condition.Word || slices.Contains([]string{"=", "!", "&", "|"}, token.Text)
+	return token.Kind == condition.Word || slices.Contains([]string{"=", "!", "&", "|", "<", ">"}, token.Text)
 }
 
 func isSign(r rune) bool { return strings.ContainsRune("<>=!&|", r) }

@@ -43,8 +43,10 @@ func TestActions(t *testing.T) {
 		"p: { type: object, properties: { x: { required: true, properties: { big: " + declared + " } } } }": yaml(tool("args: { p: { type: object } }\napproval: { when: ‸p.x.big > 1 }")),
 		`"args": { "big": { "type": "string", "required": true } }`:                                         json(`{"tools": {"t": {"args": {}, "approval": {"show": ["‸big"]}}}}`),
 		"permit (principal == Release::\"r\", action, resource);\n":                                         yaml("release: r\npolicy: ‸absent.cedar\n"),
-		"1 == 1": inPolicy(all + "1 ‸= 1 };"),
-		"":       yaml(tools("u: { args: &x {} }\nt: { args: *x, approval: { when: ‸big > 1 } }")),
+		"enum: [open, \"a:b\", 2]":                                                                          yaml(tool("args:\n  a:\n    enum: ‸open, a:b,2")),
+		"x\n\n      big: ":                                                                                  yaml(tool("args:\n  a:\n    const: |+\n      x") + "\n\n    approval: { when: ‸big > 1 }"),
+		"1 == 1":                                                                                            inPolicy(all + "1 ‸= 1 };"),
+		"":                                                                                                  yaml(tools("u: { args: &x {} }\nt: { args: *x, approval: { when: ‸big > 1 } }")),
 	} {
 		eachLineEnd(t, want, given, func(t *testing.T, f *fixture) {
 			got := ""

@@ -3,6 +3,7 @@
 package ide
 
 import (
+	"os"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -60,7 +61,11 @@ func drafts(w *workspace.Workspace) []*workspace.Release {
 }
 
 func draftsOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
-	return slices.DeleteFunc(drafts(w), func(release *workspace.Release) bool { return release.PolicyPath != policyPath })
+	policy, _ := os.Stat(policyPath)
+	return slices.DeleteFunc(drafts(w), func(release *workspace.Release) bool {
+		other, _ := os.Stat(release.PolicyPath)
+		return release.PolicyPath != policyPath && !os.SameFile(policy, other)
+	})
 }
 
 // Kind is what a completion, a symbol or a token is. An editor picks an icon or a colour by it.

@@ -69,7 +69,7 @@ func newRenaming(named *name) (*renaming, error) {
 			r.peers = append(r.peers, target{release: release})
 		}
 	}
-	return r, cmp.Or(r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.declaration().Text))
+	return r, cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.declaration().Text))
 }
 
 func (r *renaming) parentPath() []string { return r.path[:len(r.path)-1] }
@@ -124,8 +124,8 @@ func (r *renaming) checkFree(name string) error {
 	case r.path == nil:
 	case ruleAt(r.tool, r.pathAs(name)) != nil:
 		return fmt.Errorf("%s already has %s", diag.Quote(ruleAt(r.tool, r.parentPath()).Key.Text), diag.Quote(name))
-	case ruleAt(r.tool, r.parentPath()).Open && slices.ContainsFunc(mentionsIn(r.tool), func(m mention) bool { return slices.Equal(m.path, r.pathAs(name)) }):
-		return fmt.Errorf("the tool already reads another member as %s", diag.Quote(name))
+	case slices.ContainsFunc(mentionsIn(r.tool), func(m mention) bool { return slices.Equal(m.path, r.pathAs(name)) }):
+		return fmt.Errorf("the tool already reads something else as %s", diag.Quote(name))
 	}
 	return nil
 }

@@ -71,6 +71,13 @@ func TestRename(t *testing.T) {
 		{yaml(tools("t: { args: { ‸a: {} } }\nu: { args: { a: {} } }")).with(policyName, all+`resource.args.a > 1 };`), "b", `the argument "a" of "u"`},
 		{yaml(tools("t: { args: { ‸a: {} } }\nu: { args: { b: {} } }")).with(policyName, all+`resource.args has a };`), "b", `the argument "b" of "u"`},
 		{yaml(tools("‸t: {}")).with(other, tools("t: {}")).with(policyName, all+`action == Action::"t" };`), "u", `the tool "t" in other.cloakpipe.yaml`},
+		{yaml(tool(a + "approval: { when: b > a }")), "b", "already reads something else"},
+		{yaml(tool(a + "effect: write\nidempotency_key: {a}")), "b", "manifest.yaml:8 may hide"},
+		{yaml(tool(a + "approval: { show: a }")), "b", "manifest.yaml:7 may hide"},
+		{yaml(tool(a)).with(policyName, all+`"x == 1 && resource.args.a > 1 };`), "b", "p.cedar:1 may hide"},
+		{yaml(tools("‸t: {}")).with(policyName, "// caf\xe9\n"), "b", "p.cedar:1 may hide"},
+		{yaml("policy: [p.cedar]\ntools: { ‸t: {} }"), "b", "manifest.yaml:1 may hide"},
+		{json("{\"tools\":{\n  \"‸t\":{},\n\"u\":{}},\n\"policy\":\"p.cedar\""), "b", "may hide"},
 		{yaml(tool("ef‸fect: read")), "x", ErrNoName.Error()},
 	} {
 		eachLineEnd(t, c.want, c.files, func(t *testing.T, f *fixture) {

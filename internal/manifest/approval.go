@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -78,7 +79,9 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 			continue
 		}
 		names, first[name] = append(names, entry.Node), n
-		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}, func(string) bool { return true })
+		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}, func(near string) bool {
+			return !slices.ContainsFunc(entries, func(other shape.Field[string]) bool { return other.Value == near })
+		})
 		if argument != nil && !argument.Uncertain && !argument.IsSingle() {
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
 				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))

@@ -85,6 +85,9 @@ func (n *Node) entryBefore(offset int) (Pair, bool) {
 	if after == 0 {
 		return Pair{}, false
 	}
+	if after > 1 && entry(after-2).startNode().unclosed && entry(after-2).startNode().Span().End == offset {
+		after-- // a quote has just been opened, right before the next entry
+	}
 	return entry(after - 1), true
 }
 

@@ -48,11 +48,17 @@ func (n *Node) Retext(text string) []diag.Edit {
 // Quoted replaces the node with a string of its source text.
 func (n *Node) Quoted() diag.Edit { return diag.Edit{Span: n.Span(), Text: n.quote(n.Written())} }
 
-// Bracketed makes a scalar the one item of a list, unless its style or anchor rules that out.
+// Bracketed makes a list of a scalar, with an item for each part between commas if it has no quotes, unless its style or anchor rules that out.
 func (n *Node) Bracketed() (diag.Edit, bool) {
 	item := n.Written()
-	if n.Style == Plain && strings.ContainsAny(item, flowIndicators+":") {
-		item = n.quote(n.Text)
+	if n.Style == Plain && n.Kind == String {
+		items := strings.FieldsFunc(n.Text, func(r rune) bool { return r == ',' })
+		for i, text := range items {
+			if items[i] = strings.TrimSpace(text); PlainKind(items[i]) != Number {
+				items[i] = Layout{Flow: true}.Spell(items[i])
+			}
+		}
+		item = strings.Join(items, ", ")
 	}
 	return diag.Edit{Span: n.Span(), Text: "[" + item + "]"}, n.Style != Block && n.anchor == ""
 }

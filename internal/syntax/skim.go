@@ -27,7 +27,12 @@ func (p *piece) skimmed(read func(*skimmer) *Node) *piece {
 		p.draft = &piece{text: p.text, json: p.json}
 		for _, byIndent := range []bool{false, true} {
 			s := &skimmer{piece: p.draft, text: p.text, byIndent: byIndent, skimPosition: skimPosition{indent: indentAt(p.text, 0)}}
-			if p.draft.root = read(s); !s.leftOpen {
+			root := read(s)
+			// Indentation that leaves text over says nothing, as in JSON that has none.
+			if s.skipBlank(); !byIndent || s.ended() || !p.json {
+				p.draft.root = root
+			}
+			if !s.leftOpen {
 				break
 			}
 		}

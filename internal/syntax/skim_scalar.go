@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // atKey reports whether a scalar and a colon come next.
 func (s *skimmer) atKey() bool {
@@ -65,6 +68,9 @@ scan:
 			at++
 		case c == quote && lines && !canFollowQuote(s.text, at+1), c == '\n' && (s.piece.json || indentAt(s.text, at+1) <= parent):
 			break scan
+		case c == quote && s.piece.json && at+1 < len(s.text) && unicode.IsLetter(rune(s.text[at+1])):
+			// That quote opens the next string.
+			return s.at + 1 + len(strings.TrimRight(s.text[s.at+1:at], whiteSpace+s.trailers())), true
 		case c == quote:
 			return at + 1, false
 		case c == '\n':

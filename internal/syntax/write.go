@@ -93,11 +93,28 @@ func (n *Node) Append(file *source.File, sample *Node) diag.Edit {
 	w.Newline = file.Newline() + indent
 	switch {
 	case !w.Flow:
-		return diag.Edit{Span: source.At(file.Line(file.LineOf(last.End)).End), Text: w.Newline + w.Entries(sample)}
+		end := file.LineOf(last.End)
+		for n.keepsBlankLines() && end+2 < file.LineCount() && strings.TrimSpace(file.Line(end+1).In(file.Text)) == "" {
+			end++
+		}
+		return diag.Edit{Span: source.At(file.Line(end).End), Text: w.Newline + w.Entries(sample)}
 	case line.Start+len(indent) == last.Start:
 		return diag.Edit{Span: source.At(last.End), Text: "," + w.Newline + w.Entries(sample)}
 	}
 	return diag.Edit{Span: source.At(last.End), Text: ", " + w.Entries(sample)}
+}
+
+// keepsBlankLines reports whether n ends in a block scalar, such as |+, of which the blank lines after it are a part.
+func (n *Node) keepsBlankLines() bool {
+	switch {
+	case n.Style != Block:
+		return false
+	case len(n.Pairs) > 0:
+		return n.Pairs[len(n.Pairs)-1].Value.keepsBlankLines()
+	case len(n.Items) > 0:
+		return n.Items[len(n.Items)-1].keepsBlankLines()
+	}
+	return strings.HasSuffix(n.Text, "\n\n")
 }
 
 // Splice puts text in place of a span that is inside a scalar or, as TextBefore allows, just after it.

@@ -102,9 +102,8 @@ async function commandsAndRecovery(editor) {
   await editor.see(squiggle);
 
   await editor.command("Preferences: Open User Settings (JSON)");
-  await editor.see(".tab.active", "settings.json");
   await editor.seeLine("workbench.startupEditor");
-  await editor.goTo(1, 2);
+  await editor.press("ArrowRight");
   await editor.page.keyboard.insertText('"cloakpipe.path": "/no/such/cloakpipe", ');
   await editor.press("Control+S");
   await editor.see(".notification-toast", "there is no such program");
