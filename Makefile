@@ -15,6 +15,7 @@ lint: tools
 	go run ./cmd/schemagen --check
 	PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH" golangci-lint run
 	cd vscode && npm run --silent lint
+	vscode/node_modules/.bin/eslint --config vscode/eslint.config.mjs test
 
 generate:
 	go run ./cmd/schemagen

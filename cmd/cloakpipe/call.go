@@ -6,12 +6,57 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
+
+// callFlags spell out one call.
+type callFlags struct{ manifest, tool, arguments, task string }
+
+func (f *callFlags) addTo(flags *pflag.FlagSet) {
+	flags.StringVar(&f.manifest, "manifest", "", "the gate manifest's `FILE`")
+	flags.StringVar(&f.tool, "tool", "", "the `NAME` of the tool that is called")
+	flags.StringVar(&f.arguments, "args", "{}", "the arguments: `JSON` text if it starts with {, stdin if it is -, and else a file")
+	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context")
+}
+
+// namedCall is a call with the release that decides it.
+type namedCall struct {
+	decision.Call
+	release *workspace.Release
+	decider *decision.Decider
+}
+
+func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
+	if err = needs(command, "manifest", "tool"); err != nil {
+		return call, err
+	}
+	if call.Arguments, err = readArguments(f.arguments); err != nil {
+		return call, err
+	}
+	if call.Task, err = readTaskContext(f.task); err != nil {
+		return call, err
+	}
+	if call.release, err = loadValidRelease(f.manifest); err != nil {
+		return call, err
+	}
+	call.Tool, call.decider = f.tool, call.release.Decider()
+	return call, nil
+}
+
+func (c namedCall) fingerprint() (string, error) {
+	fingerprint := c.decider.Fingerprint(c.Tool, c.Arguments)
+	if fingerprint == "" {
+		return "", wanting(errors.New("the arguments hold a number beyond a float64, so the call has no fingerprint"))
+	}
+	return fingerprint, nil
+}
 
 // readArguments reads the value of --args. Arguments that are not JSON make no call to decide, so they are wrong usage.
 func readArguments(given string) (jsonval.Value, error) {
@@ -26,7 +71,7 @@ func readArguments(given string) (jsonval.Value, error) {
 		file, err = workspace.ReadFile(given)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", unreadable(given, err))
+		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", workspace.Unreadable(given, err))
 	}
 	arguments, err := parseJSON(file)
 	if errors.Is(err, errWanting) {
@@ -41,7 +86,7 @@ func readTaskContext(path string) (jsonval.Object, error) {
 	}
 	file, err := workspace.ReadFile(path)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, workspace.Unreadable(path, err)
 	}
 	value, err := parseJSON(file)
 	if err != nil {

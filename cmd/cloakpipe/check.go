@@ -45,7 +45,7 @@ func validateCommand() *cobra.Command {
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return output.report(command, func() ([]diag.Report, error) {
-				release, err := loadRelease(args[0])
+				release, err := workspace.LoadRelease(args[0])
 				if err != nil {
 					return nil, err
 				}
@@ -68,7 +68,7 @@ func check(paths []string) ([]diag.Report, error) {
 		for _, file := range files {
 			found, err := w.Check(file.Path, file.Kind)
 			if err != nil {
-				return nil, unreadable(file.Path, err)
+				return nil, workspace.Unreadable(file.Path, err)
 			}
 			for _, report := range found {
 				absolute, _ := filepath.Abs(report.File.Path) // it fails only without a current folder, and the file was read
@@ -86,7 +86,7 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filesUnder(path)
 	}
-	path, err := open(w, path)
+	path, err := w.Load(path)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 func filesUnder(folder string) ([]workspace.Found, error) {
 	files, failures := workspace.Scan(folder)
 	if failed := (*fs.PathError)(nil); errors.As(errors.Join(failures...), &failed) {
-		return nil, unreadable(failed.Path, failed)
+		return nil, workspace.Unreadable(failed.Path, failed)
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like",
@@ -118,20 +118,14 @@ type reportFlags struct {
 	json, isStrict bool
 }
 
-var formats = []string{"text", "json"}
-
 func (f *reportFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.format, "format", "text", "how to print: "+diag.List(formats, "or"))
+	choiceFlag(command, &f.format, "format", "how to print", "text", "json")
 	command.Flags().BoolVar(&f.json, "json", false, "the same as --format json")
 	command.Flags().BoolVar(&f.isStrict, "strict", false, "fail on warnings too")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Report, error)) error {
-	switch {
-	case !slices.Contains(formats, f.format):
-		return usagef("--format takes %s, not %s", diag.List(formats, "or"), diag.Quote(f.format))
-	case f.json && f.format != "json" && command.Flags().Changed("format"):
+	if f.json && f.format != "json" && command.Flags().Changed("format") {
 		return usagef("--json and --format %s ask for different things", f.format)
 	}
 	reports, err := compile()

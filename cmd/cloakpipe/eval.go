@@ -17,9 +17,10 @@ import (
 )
 
 type evalFlags struct {
-	manifest, tool, arguments, task, time string
-	counters                              []string
-	json                                  bool
+	callFlags
+	time     string
+	counters []string
+	json     bool
 }
 
 func evalCommand() *cobra.Command {
@@ -33,12 +34,7 @@ func evalCommand() *cobra.Command {
 			`    --tool issue_refund --args '{"ticket_id": "T-1042", "amount": 250}'`,
 		Args: takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			for _, name := range []string{"manifest", "tool"} {
-				if !command.Flags().Changed(name) {
-					return usagef("eval needs --%s", name)
-				}
-			}
-			verdict, err := f.decide()
+			verdict, err := f.decide(command)
 			if err != nil {
 				return err
 			}
@@ -54,37 +50,28 @@ func evalCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.manifest, "manifest", "", "the gate manifest's `FILE`")
-	flags.StringVar(&f.tool, "tool", "", "the `NAME` of the tool that is called")
-	flags.StringVar(&f.arguments, "args", "{}", "the arguments: `JSON` text if it starts with {, stdin if it is -, and else a file")
-	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context")
+	f.addTo(flags)
 	flags.StringArrayVar(&f.counters, "counter", nil, "set one of the policy's counters, as `TOOL_1h=N` or TOOL_24h=N; the others are 0")
 	flags.StringVar(&f.time, "time", "", "the call's `TIME`, such as 2027-01-04T09:30:00Z (default now)")
 	flags.BoolVar(&f.json, "json", false, "print the verdict as JSON")
 	return command
 }
 
-func (f *evalFlags) decide() (verdict decision.Verdict, err error) {
-	call, circumstances := decision.Call{Tool: f.tool}, decision.Circumstances{Time: time.Now()}
+func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, err error) {
+	circumstances := decision.Circumstances{Time: time.Now()}
 	if f.time != "" {
 		if circumstances.Time, err = time.Parse(time.RFC3339, strings.ToUpper(f.time)); err != nil {
 			return verdict, usagef("--time takes a date, a time and a zone, such as 2027-01-04T09:30:00Z, not %s", diag.Quote(f.time))
 		}
 	}
-	if call.Arguments, err = readArguments(f.arguments); err != nil {
-		return verdict, err
-	}
-	if call.Task, err = readTaskContext(f.task); err != nil {
-		return verdict, err
-	}
-	release, err := loadValidRelease(f.manifest)
+	call, err := f.read(command)
 	if err != nil {
 		return verdict, err
 	}
-	if circumstances.Counters, err = parseCounters(f.counters, release.Manifest); err != nil {
+	if circumstances.Counters, err = parseCounters(f.counters, call.release.Manifest); err != nil {
 		return verdict, err
 	}
-	return decision.New(release.Manifest, release.Policy).Decide(call, circumstances), nil
+	return call.decider.Decide(call.Call, circumstances), nil
 }
 
 func parseCounters(settings []string, m *manifest.Manifest) (map[policy.Counter]int64, error) {

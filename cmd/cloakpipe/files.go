@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -9,32 +8,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
-func unreadable(path string, err error) error {
-	return fmt.Errorf("cannot read %s: %s", path, workspace.WhyUnreadable(err))
-}
-
-// open reads a file that is named on the command line into w, and returns its path there.
-func open(w *workspace.Workspace, named string) (string, error) {
-	file, err := workspace.ReadFile(workspace.Clean(named))
-	if err != nil {
-		return "", unreadable(named, err)
-	}
-	w.SetBuffer(file)
-	return file.Path, nil
-}
-
-func loadRelease(named string) (*workspace.Release, error) {
-	w := workspace.New()
-	path, err := open(w, named)
-	if err != nil {
-		return nil, err
-	}
-	return w.Release(path)
-}
-
 // loadValidRelease is for a command whose result is not diagnostics. They go to stderr, and an error stops it.
 func loadValidRelease(named string) (*workspace.Release, error) {
-	release, err := loadRelease(named)
+	release, err := workspace.LoadRelease(named)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,12 @@ import (
 // errWanting is exit status 1: the input was read and found wanting, and the command has said how.
 // Any other error is status 2: wrong usage, or a file that cannot be read.
 var errWanting = errors.New("the input was found wanting")
+
+// wanting says how, and gives errWanting.
+func wanting(how error) error {
+	complain(how.Error())
+	return errWanting
+}
 
 // usageError is an error after which the command's --help is worth a look.
 type usageError struct{ error }
@@ -55,15 +62,18 @@ func paletteFor(stream *os.File) render.Palette {
 }
 
 func rootCommand() *cobra.Command {
-	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
+	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
 		checkCommand(),
 		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand()),
-		evalCommand(), schemaCommand(), lspCommand())
+		evalCommand(), schemaCommand(), lspCommand(),
+		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(),
+		group("action", "Work with one tool call", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
+		group("release", "Work with keys", "  cloakpipe release keygen --out approver.key", keygenCommand()))
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if bad, is := errors.AsType[*pflag.InvalidValueError](err); is {
-			return usagef("--%s takes %s, not %s", bad.GetFlag().Name, flagValues[bad.GetFlag().Value.Type()], diag.Quote(bad.GetValue()))
+			return usagef("--%s takes %s, not %s", bad.GetFlag().Name, cmp.Or(flagValues[bad.GetFlag().Value.Type()], bad.Unwrap().Error()), diag.Quote(bad.GetValue()))
 		}
 		return usageError{err}
 	})

@@ -89,7 +89,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 		return nil, refused
 	}
 	checked := &Checked{Tool: tool, Arguments: call.Arguments.(jsonval.Object), Task: call.Task}
-	checked.Fingerprint = sync.OnceValue(func() string { return d.fingerprint(checked) })
+	checked.Fingerprint = sync.OnceValue(func() string { return d.Fingerprint(tool.Name, checked.Arguments) })
 	if tool.IdempotencyKey == nil {
 		return checked, Verdict{}
 	}
@@ -106,9 +106,29 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	return nil, refused
 }
 
-func (d *Decider) fingerprint(call *Checked) string {
-	document := jsonval.Object{"release": d.manifest.Digest(), "tool": call.Tool.Name, "arguments": call.Arguments}
+// Fingerprint names any call, whether it passes or not. One with a number beyond a float64 has no canonical form, and so gets "".
+func (d *Decider) Fingerprint(tool string, arguments jsonval.Value) string {
+	if jsonval.Overflows(arguments) {
+		return ""
+	}
+	if arguments == nil {
+		arguments = jsonval.Object{}
+	}
+	document := jsonval.Object{"release": d.manifest.Digest(), "tool": tool, "arguments": arguments}
 	return jsonval.Digest(append([]byte("cloakpipe.co/tool-call/v1\n"), jsonval.Canonical(document)...))
+}
+
+// Counters are those that Authorize needs for a call to a tool.
+func (d *Decider) Counters(tool *manifest.Tool) []policy.Counter {
+	if d.authorizer == nil {
+		return nil
+	}
+	return d.authorizer.Counters(tool.Name)
+}
+
+// MayNeedApproval reports whether some call to a tool might.
+func (d *Decider) MayNeedApproval(tool *manifest.Tool) bool {
+	return tool.Approval != nil || d.authorizer != nil && d.authorizer.MayAskApproval(tool.Name)
 }
 
 // Authorize asks the policy, and then whether the call needs approval.

@@ -99,6 +99,24 @@ func (r *reads) countersAmong(existing map[string]Counter) map[string]Counter {
 	return read
 }
 
+// Counters are those that the policies for a tool read.
+func (a *Authorizer) Counters(tool string) (read []Counter) {
+	for _, i := range slices.Concat(a.forAll, a.byTool[tool]) {
+		for _, counter := range a.policies[i].counters {
+			read = append(read, counter)
+		}
+	}
+	return read
+}
+
+// MayAskApproval reports whether a policy for a tool has an @approval.
+func (a *Authorizer) MayAskApproval(tool string) bool {
+	return slices.ContainsFunc(slices.Concat(a.forAll, a.byTool[tool]), func(i int) bool {
+		_, asks := a.policies[i].Annotation("approval")
+		return asks
+	})
+}
+
 // scope is the policies for one tool. cedar-go knows them by their indexes, since IDs may repeat.
 type scope struct {
 	*Authorizer

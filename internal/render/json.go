@@ -2,8 +2,13 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -92,5 +97,28 @@ func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 
 // Value writes any command's JSON result. A file's name need not be UTF-8, and is no reason to fail.
 func Value(w io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
+	text, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		_, err = fmt.Fprintln(w, Inert(string(text)))
+	}
+	return err
+}
+
+// Inert is the same JSON, with what a terminal would obey or hide written as escapes. JSON itself asks that only of ASCII's controls.
+func Inert(text string) string {
+	isActive := func(r rune) bool { return r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) }
+	if !strings.ContainsFunc(text, isActive) {
+		return text
+	}
+	var inert []byte
+	for _, r := range text {
+		if !isActive(r) {
+			inert = utf8.AppendRune(inert, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			inert = fmt.Appendf(inert, `\u%04x`, unit)
+		}
+	}
+	return string(inert)
 }

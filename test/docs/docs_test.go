@@ -91,7 +91,11 @@ func TestCommandsPrintWhatThePageShows(t *testing.T) {
 		for _, step := range steps {
 			script += step[1] + "\nprintf '\\0'\n"
 		}
-		printed := strings.Split(runShell(t, filepath.Dir(binary), script), "\x00")
+		path := filepath.Dir(binary)
+		if strings.Contains(script, "mcp-server-") {
+			path += string(os.PathListSeparator) + filepath.Join(programs.Packages(t, "test"), "node_modules", ".bin")
+		}
+		printed := strings.Split(runShell(t, path, script), "\x00")
 		for i, step := range steps {
 			shown := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(step[2])), "…", ".*") + "$"
 			if !regexp.MustCompile(shown).MatchString(strings.TrimSpace(printed[i])) {

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+func approvalsCommand() *cobra.Command {
+	var f storeFlags
+	command := group("approvals", "See and deny the calls that wait for approval", "  cloakpipe approvals list", listApprovalsCommand(&f), denyCommand(&f))
+	f.addTo(command.PersistentFlags())
+	return command
+}
+
+type waitingCall struct {
+	Fingerprint string          `json:"fingerprint"`
+	Tool        string          `json:"tool"`
+	TaskID      ledger.Optional `json:"taskId"`
+	Approvers   []string        `json:"approvers"`
+	Shown       jsontext.Value  `json:"shown"`
+	AskedAt     time.Time       `json:"askedAt"`
+}
+
+func listApprovalsCommand(f *storeFlags) *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use: "list", Short: "List the calls that wait, with the arguments that approval.show names", Example: "  cloakpipe approvals list --json", Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			return f.with(store.Operations, store.Options{}, func(s *store.Store) error {
+				waiting, err := s.Waiting()
+				if err != nil {
+					return err
+				}
+				if !asJSON {
+					printWaiting(command.OutOrStdout(), waiting)
+					return nil
+				}
+				calls := make([]waitingCall, len(waiting))
+				for i, w := range waiting {
+					calls[i] = waitingCall{w.Fingerprint, w.Tool, ledger.Optional(w.TaskID), w.Approvers, w.Shown, w.AskedAt}
+				}
+				return render.Value(command.OutOrStdout(), calls)
+			})
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	return command
+}
+
+func printWaiting(out io.Writer, waiting []store.Approval) {
+	if waiting == nil {
+		fmt.Fprintln(out, "no call waits for approval")
+	}
+	for _, w := range waiting {
+		fmt.Fprintf(out, "%s\n  %s, at %s\n", w.Fingerprint, describeCall(w.Call), w.AskedAt.Format(time.RFC3339))
+		if len(w.Approvers) > 0 {
+			fmt.Fprintln(out, "  approvers:", diag.Printable(strings.Join(w.Approvers, ", ")))
+		}
+		if string(w.Shown) != "{}" {
+			fmt.Fprintln(out, "  shown:", diag.Printable(string(w.Shown)))
+		}
+	}
+}
+
+func describeCall(call approval.Call) string {
+	if call.TaskID == "" {
+		return diag.Printable(call.Tool) + " in no task"
+	}
+	return diag.Printable(call.Tool + " in task " + call.TaskID)
+}
+
+func denyCommand(f *storeFlags) *cobra.Command {
+	var taskID string
+	command := &cobra.Command{
+		Use: "deny FINGERPRINT", Short: "Refuse a call, in its task, until someone approves it",
+		Long:    "Refuse a call, in its task, until someone approves it. Receipts from before no longer count. A unique prefix of the fingerprint will do.",
+		Example: "  cloakpipe approvals deny 3fa9c1", Args: takes("a fingerprint"),
+		RunE: func(command *cobra.Command, args []string) error {
+			known, err := findApproval(f, args[0], taskID)
+			if err == nil {
+				err = changeApproval(f, known.Call, (*store.Approval).Deny)
+			}
+			if err == nil {
+				_, err = fmt.Fprintf(command.OutOrStdout(), "denied %s: %s\n", describeCall(known.Call), known.Fingerprint)
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&taskID, "task-id", "", "the task's `ID`, where the call waits in several")
+	return command
+}
+
+var fingerprintPrefix = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]{1,64})$`)
+
+// findApproval takes a call that waits, or else one that has been answered.
+func findApproval(f *storeFlags, prefix, taskID string) (store.Approval, error) {
+	digits := fingerprintPrefix.FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
+	if digits == nil {
+		return store.Approval{}, usagef("%s is not the start of a fingerprint, which is hex digits after an optional sha256:", diag.Quote(prefix))
+	}
+	var found, waiting []store.Approval
+	err := f.with(store.Operations, store.Options{}, func(s *store.Store) error {
+		all, err := s.ApprovalsStartingWith("sha256:" + digits[1])
+		for _, known := range all {
+			if taskID != "" && known.TaskID != taskID {
+				continue
+			}
+			if found = append(found, known); known.Waits {
+				waiting = append(waiting, known)
+			}
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+	case found == nil:
+		err = wanting(errors.New("no such call waits; `cloakpipe approvals list` shows those that do"))
+	case found[0].Fingerprint != found[len(found)-1].Fingerprint:
+		err = wanting(fmt.Errorf("several fingerprints start with %s; give more of it", digits[1]))
+	case len(waiting) == 1:
+		return waiting[0], nil
+	case len(found) > 1:
+		err = wanting(errors.New("that call was made in several tasks; name one with --task-id"))
+	default:
+		return found[0], nil
+	}
+	return store.Approval{}, err
+}
+
+func changeApproval(f *storeFlags, call approval.Call, change func(*store.Approval, time.Time)) error {
+	return f.with(store.Operations, store.Options{Create: true}, func(s *store.Store) error {
+		return s.Do(store.Operations, func(tx *store.Tx) {
+			known := tx.Approval(call)
+			change(&known, tx.Now)
+			tx.PutApproval(known)
+		})
+	})
+}

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+const defaultExpiry = 15 * time.Minute
+
+func keygenCommand() *cobra.Command {
+	var out string
+	command := &cobra.Command{
+		Use: "keygen --out FILE", Short: "Make a key, for an approver or a ledger, and print its public part",
+		Example: "  cloakpipe release keygen --out approver.key > approver.pub", Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := needs(command, "out"); err != nil {
+				return err
+			}
+			key := keys.Generate()
+			if err := key.Save(out); errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s exists, and a key is never overwritten", out)
+			} else if err != nil {
+				return err
+			}
+			return render.Value(command.OutOrStdout(), key.Public)
+		},
+	}
+	command.Flags().StringVar(&out, "out", "", "the `FILE` to create")
+	return command
+}
+
+func fingerprintCommand() *cobra.Command {
+	var f callFlags
+	command := &cobra.Command{
+		Use: "fingerprint --manifest FILE --tool NAME", Short: "Print the fingerprint that names one call to one manifest",
+		Example: `  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool issue_refund --args '{"amount": 250}'`, Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			call, err := f.read(command)
+			if err != nil {
+				return err
+			}
+			fingerprint, err := call.fingerprint()
+			if err == nil {
+				_, err = fmt.Fprintln(command.OutOrStdout(), fingerprint)
+			}
+			return err
+		},
+	}
+	f.addTo(command.Flags())
+	return command
+}
+
+type approveFlags struct {
+	call                                       callFlags
+	store                                      storeFlags
+	fingerprint, taskID, key, operationID, out string
+	expires                                    period
+}
+
+func approveCommand() *cobra.Command {
+	var f approveFlags
+	command := &cobra.Command{
+		Use:   "approve --key FILE (--fingerprint F | --manifest FILE --tool NAME --args JSON --task-context FILE)",
+		Short: "Sign a receipt for one call, in one task",
+		Long:  "Sign a receipt for one call, in one task: a call that waits, or one that is spelt out. A receipt never overrides a rule or a forbid.",
+		Example: "  cloakpipe approve --fingerprint 3fa9c1 --key approver.key\n" +
+			"  cloakpipe approve --manifest cloakpipe.manifest.yaml --task-context task.json --key approver.key \\\n" +
+			`    --tool issue_refund --args '{"ticket_id": "T-1042", "amount": 250}' --out receipts`,
+		Args: takes(), RunE: f.run,
+	}
+	flags := command.Flags()
+	f.call.addTo(flags)
+	f.store.addTo(flags)
+	flags.StringVar(&f.fingerprint, "fingerprint", "", "a waiting call's fingerprint, or a unique `PREFIX` of it")
+	flags.StringVar(&f.taskID, "task-id", "", "with --fingerprint: the task's `ID`, where the call waits in several")
+	flags.StringVar(&f.key, "key", "", "the `FILE` of the approver's key")
+	flags.Var(&f.expires, "expires", "how long the receipt is valid (default 15m, or the tool's ttl if that is shorter)")
+	flags.StringVar(&f.operationID, "operation-id", "", "an `ID` of your own to put in the receipt (default a random one)")
+	flags.StringVar(&f.out, "out", "", "write the receipt into this `FOLDER`, in place of the database")
+	return command
+}
+
+func (f *approveFlags) run(command *cobra.Command, _ []string) error {
+	given := command.Flags().Changed
+	switch waits := given("fingerprint"); {
+	case !given("key"):
+		return needs(command, "key")
+	case waits && (given("manifest") || given("tool") || given("args") || given("task-context")):
+		return usagef("name the call once: with --fingerprint, or with --manifest, --tool, --args and --task-context")
+	case !waits && (!given("manifest") || given("task-id")):
+		return usagef("approve needs --fingerprint, or else --manifest, --tool, --args and --task-context")
+	case given("expires") && f.expires.Duration == 0:
+		return usagef("--expires must be above zero")
+	}
+	key, err := keys.ReadPrivate(f.key)
+	if err != nil {
+		return err
+	}
+	call, err := f.find(command)
+	if err != nil {
+		return err
+	}
+	lasts := cmp.Or(f.expires.Duration, min(defaultExpiry, cmp.Or(call.TTL, defaultExpiry)))
+	if call.TTL > 0 && lasts > call.TTL {
+		return fmt.Errorf("--expires cannot be longer than the ttl of %s, which is %s", diag.Quote(call.Tool), duration.Format(call.TTL))
+	}
+	now := time.Now()
+	receipt, err := call.Sign(key, cmp.Or(f.operationID, rand.Text()), now, lasts)
+	if err == nil {
+		err = f.keep(call, receipt, now.Add(lasts))
+	}
+	if err == nil {
+		_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(lasts), call.Fingerprint)
+	}
+	return err
+}
+
+func (f *approveFlags) find(command *cobra.Command) (approval.Call, error) {
+	if command.Flags().Changed("fingerprint") {
+		known, err := findApproval(&f.store, f.fingerprint, f.taskID)
+		if err == nil && known.TaskID == "" {
+			err = wanting(errors.New("that call was made with no taskId in its task context, and a receipt is for one task"))
+		}
+		return known.Call, err
+	}
+	f.call.task = taskContextPath(f.call.task)
+	call, err := f.call.read(command)
+	if err != nil {
+		return approval.Call{}, err
+	}
+	m, taskID := call.release.Manifest, decision.TaskID(call.Task)
+	fingerprint, err := call.fingerprint()
+	switch checked, refused := call.decider.Check(call.Call); {
+	case err != nil:
+		return approval.Call{}, err
+	case m.Tool(call.Tool) == nil:
+		return approval.Call{}, wanting(fmt.Errorf("the manifest declares no tool %s", diag.Quote(call.Tool)))
+	case taskID == "":
+		return approval.Call{}, wanting(errors.New("a receipt is for one task, so it needs a --task-context with a taskId"))
+	case checked == nil:
+		fmt.Fprint(os.Stderr, "The gate will refuse this call, whatever its receipt says:\n", describeVerdict(refused, paletteFor(os.Stderr)))
+	}
+	return approval.For(m.Tool(call.Tool), m.Digest(), fingerprint, taskID), nil
+}
+
+func (f *approveFlags) keep(call approval.Call, receipt []byte, notAfter time.Time) error {
+	if f.out != "" {
+		if err := os.MkdirAll(f.out, 0o700); err != nil {
+			return err
+		}
+		return atomicfile.Replace(call.File(f.out), receipt, 0o600)
+	}
+	return changeApproval(&f.store, call, func(known *store.Approval, _ time.Time) { known.Approve(receipt, notAfter) })
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/gate"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+type gateFlags struct {
+	storeFlags
+	config                         gate.Config
+	upstream, task, mode, refusals string
+}
+
+func gateCommand() *cobra.Command {
+	var f gateFlags
+	command := &cobra.Command{
+		Use: "gate --manifest FILE (--upstream CMD | -- CMD…)", Aliases: []string{"mcp-proxy"},
+		Short: "Stand between an agent and an MCP server, and decide every tool call",
+		Long: "Stand between an agent, on stdin and stdout, and an MCP server, and decide every tool call before the server sees it.\n" +
+			"SIGHUP compiles the manifest again. The exit status is 1 if the manifest has errors, or the server ends first.",
+		Example: "  cloakpipe gate --manifest cloakpipe.manifest.yaml --task-context task.json \\\n" +
+			`    --upstream "npx -y @modelcontextprotocol/server-filesystem ./docs"`,
+		RunE: f.run,
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.config.Manifest, "manifest", "", "the gate manifest's `FILE`")
+	flags.StringVar(&f.upstream, "upstream", "", "the server's `COMMAND`, split into words as a shell would, but run without one")
+	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context (CLOAKPIPE_TASK_CONTEXT)")
+	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
+	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
+	flags.BoolVar(&f.config.NoLedger, "no-ledger", false, "keep no record of calls")
+	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "make the signing key that of a ledger which has another")
+	flags.StringArrayVar(&f.config.ApproverKeys, "approver-key", nil, "the `FILE` of a key whose receipts count; repeats")
+	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
+	f.addTo(flags)
+	return command
+}
+
+// serverWords is the server's command, from --upstream or from after `--`.
+func serverWords(command *cobra.Command, upstream string, args []string) ([]string, error) {
+	words, err := shellquote.Split(upstream)
+	switch {
+	case len(args) > 0 && command.ArgsLenAtDash() != 0:
+		return nil, usagef("%s has no use for the argument %s; put the server's whole command in quotes, or after --", command.Name(), diag.Quote(args[0]))
+	case len(args) > 0 && upstream != "":
+		return nil, usagef("name the server once: with --upstream, or after --")
+	case err != nil:
+		return nil, usagef("--upstream has a quote that is not closed, or ends in a backslash")
+	}
+	return append(words, args...), nil
+}
+
+func (f *gateFlags) run(command *cobra.Command, args []string) error {
+	words, err := serverWords(command, f.upstream, args)
+	if err = cmp.Or(needs(command, "manifest"), err); err != nil {
+		return err
+	}
+	if len(words) == 0 {
+		return usagef("gate needs a server: --upstream CMD, or -- CMD…")
+	}
+	// From here on no signal may end the process before the server. A write to a closed stdout is an error like any other.
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	task, err := readTaskContext(taskContextPath(f.task))
+	if err != nil {
+		return err
+	}
+	g, err := f.open()
+	if err != nil {
+		return err
+	}
+	go f.reloadOn(ctx, hangUps, g)
+	var taskText []byte
+	if task != nil {
+		taskText = jsonval.Canonical(task)
+	}
+	stdin, restore := polledStdin()
+	defer restore()
+	// With a heap this small the collector would run all the time. Untouched, these bytes take no memory.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
+	err = g.Serve(ctx, stdin, os.Stdout, gate.Command(words[0], words[1:]...), taskText)
+	if closing := g.Close(); closing != nil {
+		f.config.Log.Warn("the database did not close cleanly", "why", closing)
+	}
+	if errors.Is(err, gate.ErrServerEnded) {
+		return wanting(err)
+	}
+	return err
+}
+
+func taskContextPath(flag string) string { return cmp.Or(flag, os.Getenv("CLOAKPIPE_TASK_CONTEXT")) }
+
+func (f *gateFlags) open() (*gate.Gate, error) {
+	at, c := f.resolved(), &f.config
+	c.LedgerDB, c.OperationsDB, c.StateDB, c.SigningKey = at.ledger, at.operations, at.state, at.signingKey
+	c.Shadow, c.RefuseAsResults, c.Log = f.mode == "shadow", f.refusals == "result", slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if at.operations == "" || at.state == "" || !c.NoLedger && (at.ledger == "" || at.signingKey == "") {
+		return nil, errNoHome
+	}
+	g, err := gate.Open(*c)
+	if reports, has := errors.AsType[render.Errors](err); has {
+		return nil, show(reports...)
+	}
+	if errors.Is(err, store.ErrOtherSigner) {
+		return nil, fmt.Errorf("%w; name that with --signing-key, or pass --rotate-key if %s is the new one", err, at.signingKey)
+	}
+	return g, err
+}
+
+func (f *gateFlags) reloadOn(ctx context.Context, hangUps <-chan os.Signal, g *gate.Gate) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hangUps:
+		}
+		err := g.Reload()
+		if reports, has := errors.AsType[render.Errors](err); has {
+			err, _ = gate.ErrManifest, show(reports...)
+		}
+		if err != nil {
+			f.config.Log.Error("the old manifest stays in force", "why", err)
+		}
+	}
+}

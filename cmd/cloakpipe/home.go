@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+// storeFlags find the database and the signing key, for the gate and for every command that reads what it keeps.
+type storeFlags struct {
+	db, ledger, operations, state, signingKey string
+}
+
+func (f *storeFlags) addTo(flags *pflag.FlagSet) {
+	flags.StringVar(&f.db, "db", "", "the database's `PATH` (CLOAKPIPE_DB; default $CLOAKPIPE_HOME/gate.db, and the home's is ~/.cloakpipe)")
+	flags.StringVar(&f.ledger, "ledger-db", "", "another `PATH` for the ledger (CLOAKPIPE_LEDGER_DB)")
+	flags.StringVar(&f.operations, "operations-db", "", "another `PATH` for operations and approvals (CLOAKPIPE_OPERATIONS_DB)")
+	flags.StringVar(&f.state, "state-db", "", "another `PATH` for the counters (CLOAKPIPE_STATE_DB)")
+	flags.StringVar(&f.signingKey, "signing-key", "", "the `FILE` of the ledger's key (CLOAKPIPE_SIGNING_KEY; default $CLOAKPIPE_HOME/gate.key)")
+}
+
+// resolved has every member set: from its flag, or else the environment, or else the home. One is empty only without a home.
+func (f *storeFlags) resolved() storeFlags {
+	db := cmp.Or(f.db, os.Getenv("CLOAKPIPE_DB"), inHome("gate.db"))
+	return storeFlags{
+		db:         db,
+		ledger:     cmp.Or(f.ledger, os.Getenv("CLOAKPIPE_LEDGER_DB"), db),
+		operations: cmp.Or(f.operations, os.Getenv("CLOAKPIPE_OPERATIONS_DB"), db),
+		state:      cmp.Or(f.state, os.Getenv("CLOAKPIPE_STATE_DB"), db),
+		signingKey: cmp.Or(f.signingKey, os.Getenv("CLOAKPIPE_SIGNING_KEY"), inHome("gate.key")),
+	}
+}
+
+var errNoHome = errors.New("there is no home folder for the database and the key; set CLOAKPIPE_HOME")
+
+func inHome(name string) string {
+	if home := os.Getenv("CLOAKPIPE_HOME"); home != "" {
+		return filepath.Join(home, name)
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".cloakpipe", name)
+	}
+	return ""
+}
+
+// with opens some parts of the store for as long as use takes.
+func (f *storeFlags) with(parts store.Parts, options store.Options, use func(*store.Store) error) error {
+	at, locations := f.resolved(), store.Locations{}
+	for part, location := range (store.Locations{store.Ledger: at.ledger, store.Operations: at.operations}) {
+		if parts&part == 0 {
+			continue
+		}
+		if locations[part] = location; location == "" {
+			return errNoHome
+		}
+	}
+	s, err := store.Open(locations, options)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(s), s.Close())
+}
+
+func (f *storeFlags) privateKey() (*keys.Private, error) {
+	key, err := keys.ReadPrivate(f.resolved().signingKey)
+	if err != nil {
+		return nil, fmt.Errorf("%w; --signing-key names the gate's", err)
+	}
+	return key, nil
+}

@@ -1,0 +1,5 @@
+package main
+
+import "os"
+
+func polledStdin() (stdin *os.File, restore func()) { return os.Stdin, func() {} }

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// An entry holds a task's id and a path, which come from files of at most 8 MiB.
+const maxEntry = 64 << 20
+
+type verifyFlags struct {
+	*storeFlags
+	entries, head string
+	keys          []string
+}
+
+func verifyLedgerCommand(at *storeFlags) *cobra.Command {
+	f := verifyFlags{storeFlags: at}
+	command := &cobra.Command{
+		Use: "verify", Short: "Check every hash and signature, and print the count and the head",
+		Long: "Check every hash and signature, and print the count and the head; or exit 1 and name the first bad seq.\n" +
+			"Only --head can show that the end of a ledger was cut off.",
+		Example: "  cloakpipe ledger verify\n  cloakpipe ledger verify --entries ledger.jsonl --key gate.pub", Args: takes(), RunE: f.run,
+	}
+	command.Flags().StringVar(&f.entries, "entries", "", "a `FILE` of JSON Lines, or - for stdin, in place of the database")
+	command.Flags().StringArrayVar(&f.keys, "key", nil, "a trusted key, as `HEX` or a file; repeats (default the signing key, and those that it took over from)")
+	command.Flags().StringVar(&f.head, "head", "", "an entry's `HASH`, kept elsewhere, that the ledger must hold")
+	return command
+}
+
+func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
+	kept := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(f.head)), "sha256:")
+	if _, isHash := keys.ParsePublic(kept); command.Flags().Changed("head") && !isHash {
+		return usagef("--head takes an entry_hash, which is 64 hex digits, not %s", diag.Quote(f.head))
+	}
+	trusted, err := f.trusted()
+	if err != nil {
+		return err
+	}
+	head, holdsKept := ledger.Start, kept == "" || kept == ledger.Start.Hash
+	err = f.eachLine(func(line string) error {
+		err := head.Follow(line, trusted)
+		holdsKept = holdsKept || head.Hash == kept
+		return err
+	})
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = &ledger.Break{Seq: head.Count, Why: "the line there is too long to be an entry"}
+	}
+	if err == nil && !holdsKept {
+		err = &ledger.Break{Seq: head.Count, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
+	}
+	if broken, is := errors.AsType[*ledger.Break](err); is {
+		return wanting(broken)
+	}
+	if err == nil {
+		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %d entries, head %s\n", head.Count, head.Hash)
+	}
+	return err
+}
+
+func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
+	for _, given := range f.keys {
+		key, isHex := keys.ParsePublic(strings.TrimSpace(given))
+		if !isHex {
+			if key, err = keys.ReadPublic(given); err != nil {
+				return nil, err
+			}
+		}
+		trusted = append(trusted, key)
+	}
+	if trusted != nil {
+		return trusted, nil
+	}
+	key, err := keys.ReadPublic(f.resolved().signingKey)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name the gate's public key with --key", err)
+	}
+	trusted = []keys.Public{key}
+	err = f.with(store.Ledger, store.Options{}, func(s *store.Store) error {
+		signers, err := s.Signers()
+		trusted = signers.VouchedBy(key)
+		return err
+	})
+	if f.entries != "" {
+		return trusted, nil // a copy needs no database
+	}
+	return trusted, err
+}
+
+func (f *verifyFlags) eachLine(visit func(line string) error) error {
+	var from io.Reader = os.Stdin
+	switch f.entries {
+	case "":
+		return f.eachEntry(visit)
+	case "-":
+	default:
+		file, err := os.Open(f.entries)
+		if err != nil {
+			return workspace.Unreadable(f.entries, err)
+		}
+		defer file.Close()
+		from = file
+	}
+	lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
+	for lines.Buffer(nil, maxEntry); lines.Scan(); {
+		if line := strings.TrimSpace(lines.Text()); line != "" {
+			if err := visit(line); err != nil {
+				return err
+			}
+		}
+	}
+	if failed, is := errors.AsType[*fs.PathError](lines.Err()); is {
+		return workspace.Unreadable(f.entries, failed)
+	}
+	return lines.Err()
+}

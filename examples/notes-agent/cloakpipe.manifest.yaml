@@ -1,0 +1,16 @@
+# An agent that keeps notes, in front of @modelcontextprotocol/server-filesystem.
+release: notes-agent
+version: "1"
+tools:
+  read_text_file:
+    args:
+      path: &note { type: string, pattern: '[a-z0-9-]+\.md', required: true }
+  write_file:
+    args:
+      path: *note
+      content: { type: string, max_len: 10000, required: true }
+    effect: write
+    approval:
+      approvers: ["mail:owner"]
+      ttl: 10m
+      show: [path]

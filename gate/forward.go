@@ -1,0 +1,153 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+)
+
+const (
+	maxQueued = 256
+	// A call that has waited this long for the store lets other messages by.
+	stalled = 100 * time.Millisecond
+)
+
+// step is one of the agent's messages, in line for the server.
+type step struct {
+	// message is nil if it could not be read.
+	message *mcp.Message
+	// request is nil for all but a request, and for one with an objection.
+	request   *request
+	objection rule.Reason
+	// admission is nil for what passes unchecked.
+	admission *admission
+	reply     reply
+	size      int64
+}
+
+// fromAgent takes a message, in a task. It waits while the link is full.
+func (l *link) fromAgent(m *mcp.Message, task jsonval.Object, reply reply) {
+	s := &step{message: m, reply: reply, size: take(l.outbound, len(m.Text))}
+	if m.IsRequest() {
+		s.request, s.objection = l.requests.open(m, reply)
+	}
+	if m.Method == mcp.CallTool {
+		s.admission = l.gate.admit(m, task, s.objection)
+	}
+	l.enqueue(s)
+}
+
+// refuseFromAgent takes the place of a message that cannot be read in one way.
+func (l *link) refuseFromAgent(ambiguity *mcp.Ambiguity, task jsonval.Object, reply reply) {
+	l.enqueue(&step{reply: reply, size: take(l.outbound, 0), admission: l.gate.refuseUnread(ambiguity, task)})
+}
+
+func (l *link) enqueue(s *step) {
+	select {
+	case <-l.closed:
+		l.forward(s)
+	default:
+		l.queue <- s
+	}
+}
+
+// forwardInOrder keeps the order of arrival, although only calls wait for the store.
+func (l *link) forwardInOrder() {
+	var held []*step
+	for timer := time.NewTimer(stalled); ; held = held[1:] {
+		if len(held) == 0 {
+			s, open := l.next()
+			if !open {
+				return
+			}
+			held = append(held, s)
+		}
+		if a := held[0].admission; a != nil {
+			timer.Reset(stalled)
+			select {
+			case <-a.work.Done():
+			case <-timer.C:
+				held = l.letOthersBy(held)
+			}
+		}
+		l.forward(held[0])
+		held[0] = nil
+	}
+}
+
+// next goes on a little after the link is closed, for a message that was on its way in.
+func (l *link) next() (*step, bool) {
+	select {
+	case s := <-l.queue:
+		return s, true
+	case <-l.closed:
+	}
+	select {
+	case s := <-l.queue:
+		return s, true
+	case <-time.After(time.Minute):
+		return nil, false
+	}
+}
+
+// letOthersBy keeps a busy database from holding up pings and answers to the server. Calls and cancellations keep their order.
+func (l *link) letOthersBy(held []*step) []*step {
+	for done := held[0].admission.work.Done(); len(held) < maxQueued; {
+		select {
+		case <-done:
+			return held
+		case s := <-l.queue:
+			if s.admission != nil || s.message.Method == mcp.Cancelled {
+				held = append(held, s)
+			} else {
+				l.forward(s)
+			}
+		}
+	}
+	return held
+}
+
+func (l *link) forward(s *step) {
+	defer l.outbound.Release(s.size)
+	switch a := s.admission; {
+	case a != nil && !a.wait().isForward:
+		l.answerItself(s)
+		return
+	case a != nil && s.request != nil:
+		s.request.tool, s.request.attempt = string(a.entry.Tool), a.attempt
+	case s.objection != "":
+		l.gate.log.Info("refused", "reason", string(s.objection))
+		s.reply(l.gate.refuse(askerOf(s.message), refusal{Refusal: decision.Refusal{Reason: s.objection, Release: l.gate.rules.Load().entry.Release}}))
+		return
+	case s.message.Method == mcp.Cancelled:
+		// The operation is unknown before the server can answer the cancellation with an error.
+		if r := l.requests.cancel(mcp.KeyOf(s.message.Params.Get("requestId"))); r != nil && r.attempt != nil {
+			go l.gate.settle(r.attempt, unknown)()
+		}
+	}
+	l.send(s)
+}
+
+func (l *link) answerItself(s *step) {
+	switch {
+	case s.request != nil:
+		l.requests.answer(s.request, s.admission.answer())
+	case s.message == nil || s.message.ID != nil:
+		s.reply(s.admission.answer())
+	}
+}
+
+func (l *link) send(s *step) {
+	if s.request != nil && !l.requests.markSent(s.request) {
+		l.abandon(s.request, unsent)
+		return
+	}
+	if l.server.Send(s.message) != nil && s.request != nil {
+		if r, _ := l.requests.claim(s.request.key); r != nil {
+			l.abandon(r, unknown)
+		}
+	}
+}

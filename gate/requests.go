@@ -1,0 +1,155 @@
+package gate
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+)
+
+// So many requests may be unanswered, and so many more after they were cancelled. A long id counts as several.
+const (
+	maxOwed      = 1 << 15
+	maxCancelled = 1 << 16
+	roomPatience = time.Second
+)
+
+// reply takes a message for the agent, and may block.
+type reply func(line []byte)
+
+// request is one of the agent's, from its arrival to its answer.
+type request struct {
+	asker
+	key    mcp.Key
+	method string
+	reply  reply
+	// These are set before it is sent.
+	tool    string
+	attempt *attempt
+
+	isSent, isCancelled bool
+}
+
+func (r *request) weight() int64 { return 1 + int64(len(r.id)+len(r.method))/1024 }
+
+// requests are those of one link that have no answer yet.
+type requests struct {
+	// room is taken by each until it is answered or cancelled.
+	room *semaphore.Weighted
+
+	mu    sync.Mutex
+	byKey map[mcp.Key]*request
+	// cancelled keeps ids in use, oldest first, since a server may still answer them.
+	cancelled       []*request
+	cancelledWeight int64
+	isClosed        bool
+}
+
+func newRequests() *requests {
+	return &requests{room: semaphore.NewWeighted(maxOwed), byKey: map[mcp.Key]*request{}}
+}
+
+// open takes note of a request, or says why it cannot be had. It waits for room only briefly,
+// since the answers that would make room may depend on the agent's next message.
+func (t *requests) open(m *mcp.Message, reply reply) (*request, rule.Reason) {
+	r := &request{asker: askerOf(m), key: mcp.KeyOf(m.ID), method: m.Method, reply: reply}
+	if !t.room.TryAcquire(r.weight()) {
+		ctx, cancel := context.WithTimeout(context.Background(), roomPatience)
+		defer cancel()
+		if t.room.Acquire(ctx, r.weight()) != nil {
+			return nil, upstreamUnavailable
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.byKey[r.key] != nil {
+		t.room.Release(r.weight())
+		return nil, requestIDInUse
+	}
+	t.byKey[r.key] = r
+	return r, ""
+}
+
+// markSent is false once the link is closed.
+func (t *requests) markSent(r *request) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r.isSent = !t.isClosed
+	return r.isSent
+}
+
+// claim gives the caller the sole right to answer a request that was sent. isKnown is true also if the id is in use by one that was not.
+func (t *requests) claim(key mcp.Key) (r *request, isKnown bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r = t.byKey[key]; r == nil || !r.isSent {
+		return nil, r != nil
+	}
+	r.isSent = false
+	return r, true
+}
+
+func (t *requests) stopSending() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.isClosed = true
+}
+
+func (t *requests) claimAll() (all []*request) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.byKey {
+		if r.isSent {
+			all, r.isSent = append(all, r), false
+		}
+	}
+	return all
+}
+
+// answer frees the id first, since the agent may use it again at once. A nil line answers nothing.
+func (t *requests) answer(r *request, line []byte) {
+	t.mu.Lock()
+	t.forget(r)
+	t.mu.Unlock()
+	if line != nil {
+		r.reply(line)
+	}
+	if !r.isCancelled {
+		t.room.Release(r.weight())
+	}
+}
+
+func (t *requests) forget(r *request) {
+	if t.byKey[r.key] == r {
+		delete(t.byKey, r.key)
+	}
+}
+
+// cancel gives the request, if the server has it. No answer is owed from then on.
+func (t *requests) cancel(key mcp.Key) *request {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r := t.byKey[key]
+	if r == nil || !r.isSent || r.isCancelled {
+		return nil
+	}
+	r.isCancelled = true
+	t.room.Release(r.weight())
+	for t.cancelled, t.cancelledWeight = append(t.cancelled, r), t.cancelledWeight+r.weight(); t.cancelledWeight > maxCancelled; {
+		oldest := t.cancelled[0]
+		t.forget(oldest)
+		t.cancelled, t.cancelledWeight = t.cancelled[1:], t.cancelledWeight-oldest.weight()
+	}
+	return r
+}
+
+// drain waits until no answer is owed.
+func (t *requests) drain(ctx context.Context) {
+	if t.room.Acquire(ctx, maxOwed) == nil {
+		t.room.Release(maxOwed)
+	}
+}

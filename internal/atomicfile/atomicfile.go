@@ -1,0 +1,55 @@
+// Package atomicfile writes files that no reader, and no crash, finds half written.
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
+func Create(path string, content []byte, mode fs.FileMode) error {
+	return write(path, content, mode, os.Link)
+}
+
+// Replace writes a file, through a link if path is one. A file that is there keeps its mode.
+func Replace(path string, content []byte, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	return write(path, content, mode, os.Rename)
+}
+
+func write(path string, content []byte, mode fs.FileMode, place func(from, to string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".cloakpipe-*")
+	if err != nil {
+		return about(path, err)
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(content)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err == nil {
+		err = place(draft.Name(), path)
+	}
+	if err != nil {
+		return about(path, err)
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // Windows cannot, and need not
+		folder.Close()
+	}
+	return nil
+}
+
+// about puts the file's name in place of the draft's.
+func about(path string, err error) error {
+	if failed, is := errors.AsType[*fs.PathError](err); is {
+		err = failed.Err
+	} else if failed, is := errors.AsType[*os.LinkError](err); is {
+		err = failed.Err
+	}
+	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
+}

@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+)
+
+// The methods that a gate looks into.
+const (
+	CallTool  = "tools/call"
+	ListTools = "tools/list"
+	Cancelled = "notifications/cancelled"
+)
+
+// VersionKey is the member of `_meta` by which a request of 2026-07-28 or later says so.
+const VersionKey = "io.modelcontextprotocol/protocolVersion"
+
+// Message is one JSON-RPC message.
+type Message struct {
+	// Text is on one line.
+	Text    []byte
+	Members Object
+	// ID is nil in a notification.
+	ID jsontext.Value
+	// Method is empty in a response.
+	Method string
+	Params Object
+}
+
+func newMessage(text []byte, members Object) *Message {
+	method, _ := String(members.Get("method"))
+	return &Message{Text: text, Members: members, ID: members.Get("id"), Method: method, Params: Members(members.Get("params"))}
+}
+
+// IsResponse reports whether the message answers another.
+func (m *Message) IsResponse() bool { return m.Members.Get("method") == nil }
+
+// IsRequest reports whether the message wants an answer.
+func (m *Message) IsRequest() bool { return m.ID != nil && !m.IsResponse() }
+
+// Meta is a member of the `_meta` of its params, or nil.
+func (m *Message) Meta(name string) jsontext.Value { return Members(m.Params.Get("_meta")).Get(name) }
+
+// IsModern reports whether the request is of 2026-07-28 or later.
+func (m *Message) IsModern() bool { return m.Meta(VersionKey) != nil }
+
+// Key is the same for two ids if a peer could take them for one.
+type Key string
+
+// KeyOf is "" for what cannot be an id.
+func KeyOf(id jsontext.Value) Key {
+	if text, isString := String(id); isString {
+		return Key(`"` + text)
+	}
+	if id.Kind() != '0' {
+		return ""
+	}
+	number := jsonval.ParseNumber(string(id))
+	if !number.IsWhole() || number.Overflows() {
+		return ""
+	}
+	return Key(strconv.FormatFloat(number.Float()+0, 'g', -1, 64)) // adding 0 makes -0 into 0
+}
+
+// ReadFromServer gives the messages in a line, which are several in a batch. It gives none if the line holds anything else.
+func ReadFromServer(line []byte) (messages []*Message) {
+	texts := Items(line)
+	if texts == nil {
+		texts = []jsontext.Value{line}
+	}
+	for _, text := range texts {
+		if bytes.IndexByte(text, '\r') >= 0 || bytes.IndexByte(text, '\n') >= 0 {
+			text = text.Clone()
+			_ = text.Compact() // it leaves alone what is not JSON
+		}
+		members := Members(text)
+		if members == nil {
+			return nil
+		}
+		messages = append(messages, newMessage(text, members))
+	}
+	return messages
+}
+
+// Response answers the request with an id. The member is "result" or "error".
+func Response(id jsontext.Value, member string, value jsontext.Value) []byte {
+	if id == nil {
+		id = jsontext.Value("null")
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"%s":%s}`, []byte(id), member, []byte(value))
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+var errBusy = errors.New("another program has kept it locked")
+
+// dialect is where database engines differ. All other SQL is shared.
+type dialect struct {
+	// lock starts a transaction that has the write lock.
+	lock []string
+	// tables lists the names of the tables that are there.
+	tables string
+	// prepare is run on a database that is ours or empty, outside any transaction.
+	prepare []string
+	// spelling turns the schema's SQLite into the engine's own words.
+	spelling *strings.Replacer
+	// explain words the engine's error for people, and gives errBusy where waiting may help.
+	explain func(error) error
+}
+
+// database is used by one goroutine at a time, except for its pool.
+type database struct {
+	*dialect
+	// name is for messages, and holds no password. identity is the same however the location is spelt.
+	name, identity string
+	parts          Parts
+	pool           *sql.DB
+	intercept      func(statement string, run func() error) error
+
+	// writer is nil until it is needed, and after an error.
+	writer   *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+// Failure is an error from one database.
+type Failure struct {
+	// Parts are those that the database holds.
+	Parts Parts
+	name  string
+	cause error
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("cannot use the database %s: %v", f.name, f.cause)
+}
+func (f *Failure) Unwrap() error { return f.cause }
+
+func (d *database) failure(err error) *Failure {
+	return &Failure{Parts: d.parts, name: d.name, cause: d.explain(err)}
+}
+
+func connect(location string, create bool) (*database, error) {
+	if strings.Contains(location, "://") {
+		return nil, errors.New("a database is the path of a SQLite file")
+	}
+	return connectSQLite(location, create)
+}
+
+// run prepares a statement once for each connection, and uses it.
+func (d *database) run(statement string, use func(*sql.Stmt) error) error {
+	run := func() (err error) {
+		if d.writer == nil {
+			if d.writer, err = d.pool.Conn(context.Background()); err != nil {
+				return err
+			}
+			d.prepared = map[string]*sql.Stmt{}
+		}
+		prepared := d.prepared[statement]
+		if prepared == nil {
+			if prepared, err = d.writer.PrepareContext(context.Background(), statement); err != nil {
+				return err
+			}
+			d.prepared[statement] = prepared
+		}
+		return use(prepared)
+	}
+	if d.intercept != nil {
+		return d.intercept(statement, run)
+	}
+	return run()
+}
+
+func (d *database) exec(statement string, args ...any) error {
+	return d.run(statement, func(prepared *sql.Stmt) error {
+		_, err := prepared.Exec(args...)
+		return err
+	})
+}
+
+func (d *database) execAll(statements []string) error {
+	for _, statement := range statements {
+		if err := d.exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scanner reads one row.
+type scanner func(into ...any) error
+
+func (d *database) query(statement string, args []any, visit func(scanner) error) error {
+	return d.run(statement, func(prepared *sql.Stmt) error {
+		rows, err := prepared.Query(args...)
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, visit)
+	})
+}
+
+// read queries beside the writer, and takes no lock.
+func (d *database) read(statement string, args []any, visit func(scanner) error) error {
+	err := d.patiently(func() error {
+		rows, err := d.pool.Query(statement, args...)
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, visit)
+	})
+	if err != nil {
+		return d.failure(err)
+	}
+	return nil
+}
+
+func eachRow(rows *sql.Rows, visit func(scanner) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows.Scan); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (d *database) begin() error {
+	wasConnected := d.writer != nil
+	err := d.execAll(d.lock)
+	if err == nil || errors.Is(d.explain(err), errBusy) {
+		return err
+	}
+	if d.disconnect(); wasConnected {
+		return d.begin() // the connection may have died while it was idle
+	}
+	return err
+}
+
+// rollback leaves no transaction open, whatever state the connection is in.
+func (d *database) rollback() {
+	if d.writer != nil && d.exec("ROLLBACK") != nil {
+		d.disconnect()
+	}
+}
+
+func (d *database) disconnect() {
+	if d.writer == nil {
+		return
+	}
+	for _, prepared := range d.prepared {
+		prepared.Close()
+	}
+	d.writer.Close() // the pool keeps no idle connection
+	d.writer = nil
+}
+
+func (d *database) close() error {
+	d.disconnect()
+	return d.pool.Close()
+}

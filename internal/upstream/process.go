@@ -1,0 +1,101 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+)
+
+// How long a server gets to end after its input is closed, and then after SIGTERM.
+const grace = 450 * time.Millisecond
+
+// Command is a server that is started for each connection. Its stderr is ours, and it inherits no CLOAKPIPE_ variable.
+func Command(name string, args ...string) Dial {
+	return func(listener Listener) (Server, error) {
+		p := &process{command: exec.Command(name, args...), exited: make(chan struct{})}
+		if err := p.start(); err != nil {
+			if cause := errors.Unwrap(err); cause != nil {
+				err = cause
+			}
+			return nil, fmt.Errorf("cannot start the server %s: %w", name, err)
+		}
+		go p.wait()
+		go func() { listener.Ended(p.explain(relay(p.output, listener))) }()
+		return lines{LineWriter: mcp.NewLineWriter(p.input), close: sync.OnceFunc(p.stop)}, nil
+	}
+}
+
+type process struct {
+	command       *exec.Cmd
+	input, output *os.File
+	exited        chan struct{}
+}
+
+// start makes its own pipes: those of exec.Cmd are closed when the server exits, with its last answers unread.
+func (p *process) start() error {
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	output, stdout, err := os.Pipe()
+	if err != nil {
+		input.Close()
+		return err
+	}
+	defer stdout.Close()
+	p.input, p.output = input, output
+	p.command.Stdin, p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = stdin, stdout, os.Stderr, ownGroup()
+	p.command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLOAKPIPE_") })
+	if err = p.command.Start(); err != nil {
+		input.Close()
+		output.Close()
+	}
+	return err
+}
+
+// wait also ends what the server has left behind, which might keep its output open.
+func (p *process) wait() {
+	_ = p.command.Wait() // explain reads the status
+	close(p.exited)
+	if terminateGroup(p.command.Process) {
+		time.Sleep(grace)
+		killGroup(p.command.Process)
+	}
+	time.AfterFunc(5*time.Second, func() { p.output.Close() }) // it may have left the group
+}
+
+func (p *process) hasExited(within time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(within):
+		return false
+	}
+}
+
+func (p *process) explain(why error) error {
+	if errors.Is(why, errHungUp) && p.hasExited(100*time.Millisecond) {
+		return errors.New(p.command.ProcessState.String())
+	}
+	return why
+}
+
+// stop signals the whole group, since a server is often the child of a wrapper such as npx.
+func (p *process) stop() {
+	p.input.Close()
+	p.hasExited(grace)
+	for deadline, remains := time.Now().Add(grace), terminateGroup(p.command.Process); remains; remains = groupRemains(p.command.Process) {
+		if time.Sleep(5 * time.Millisecond); time.Now().After(deadline) {
+			killGroup(p.command.Process)
+			return
+		}
+	}
+}
