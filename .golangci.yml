@@ -22,6 +22,7 @@ linters:
           files: ["$all", "!**/internal/syntax/*.go"]
           deny:
             - { pkg: github.com/goccy/go-yaml, desc: only internal/syntax parses YAML }
+            - { pkg: github.com/pelletier/go-toml, desc: only internal/syntax parses TOML }
         test-code-only-in-tests:
           files: ["$all", "!$test", "!**/internal/testkit/**"]
           deny:
@@ -47,7 +48,7 @@ linters:
           deny:
             - { pkg: github.com/cloakpipe-tools/cloakpipe/, desc: this layer is below every format }
         compilers-know-no-user:
-          files: ["**/internal/{rule,manifest,policy,decision}/**"]
+          files: ["**/internal/{rule,manifest,policy,decision,plugin}/**"]
           deny:
             - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/workspace, desc: a compiler reads no file }
             - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/render, desc: a compiler prints nothing }

@@ -139,6 +139,9 @@ func (a *admission) decide(tx *store.Tx) {
 	}
 	a.ruling.isForward = !isAnswered && (a.ruling.verdict.Outcome == decision.Allow || a.gate.config.Shadow)
 	entry = a.ruling.recordedIn(entry)
+	if isAnswered && !a.isFinal && a.gate.config.Shadow {
+		a.recordAsEnforced(&entry)
+	}
 	if a.ruling.isForward && a.attempt != nil {
 		a.beginAttempt(tx, entry)
 	}
@@ -167,6 +170,15 @@ func (r ruling) recordedIn(entry ledger.Entry) ledger.Entry {
 		entry.Event = ledger.Replay
 	}
 	return entry
+}
+
+// recordAsEnforced is for a call that an operation has answered in shadow mode, where enforce would have refused it or its first attempt.
+func (a *admission) recordAsEnforced(entry *ledger.Entry) {
+	if first := a.ruling.replay; a.early.Outcome != "" {
+		*entry = ruling{verdict: a.early, replay: first}.recordedIn(*entry)
+	} else if first != nil {
+		entry.Decision, entry.Reason = first.Call.Decision, first.Call.Reason
+	}
 }
 
 // wait gives the ruling once it is durable. If it cannot be stored, nothing is forwarded.

@@ -17,9 +17,13 @@ import (
 
 const maxReceipt = 1 << 20
 
+func (a *admission) approvalCall() approval.Call {
+	return approval.For(a.tool, a.entry.Release, a.checked.Fingerprint(), string(a.entry.TaskID))
+}
+
 // seekApproval decides a call that needs a receipt. It gives the digest of the one that allowed it.
 func (a *admission) seekApproval(tx *store.Tx, needed decision.Verdict) (decision.Verdict, ledger.Optional) {
-	call := approval.For(a.tool, a.rules.manifest.Digest(), needed.Fingerprint, decision.TaskID(a.call.Task))
+	call := a.approvalCall()
 	if call.TaskID == "" && a.gate.approvers != nil {
 		return a.refusal(rule.TaskContextMissing, "a call that needs approval needs a taskId in the task context"), ""
 	}
@@ -55,13 +59,13 @@ func (a *admission) findReceipt(tx *store.Tx, known store.Approval) (counts []by
 		case grant == nil:
 			fault = wrong
 		case !grant.ApprovedAt.After(known.DeniedAt):
-		case a.tool.Repeat == manifest.Run && tx.IsSpent(grant):
+		case a.tool.Repeat == manifest.Run && tx.IsSpent(a.entry.Mode, grant):
 			isSpent = true
 		case tx.Now.After(grant.NotAfter):
 			isExpired = true
 		default:
 			if a.tool.Repeat == manifest.Run {
-				tx.Spend(grant)
+				tx.Spend(a.entry.Mode, grant)
 			}
 			return receipt, "", ""
 		}

@@ -27,6 +27,14 @@ func (a *agent) approve(tool, arguments string, from, lasts time.Duration) strin
 	return call.File(a.dir)
 }
 
+func (a *agent) deny(tool, arguments string) {
+	a.must(a.gate.store.Do(store.Operations, func(tx *store.Tx) {
+		known := tx.Approval(a.approvalOf(tool, arguments))
+		known.Deny(tx.Now)
+		tx.PutApproval(known)
+	}))
+}
+
 func TestACallWaitsForItsReceipt(t *testing.T) {
 	a := newSite(t, "").start()
 	const arguments = `{"n":5,"s":"private"}`
@@ -46,11 +54,7 @@ func TestACallWaitsForItsReceipt(t *testing.T) {
 	a.same(shown(), []string{`{"n":5}`})
 
 	a.approve("refund", arguments, -time.Second, minute)
-	a.must(a.gate.store.Do(store.Operations, func(tx *store.Tx) {
-		known := tx.Approval(a.approvalOf("refund", arguments))
-		known.Deny(tx.Now)
-		tx.PutApproval(known)
-	}))
+	a.deny("refund", arguments)
 	a.expect("refund", arguments, "approval_denied")
 	receipt, _ := os.ReadFile(a.approve("refund", arguments, time.Second, minute))
 	a.connect(a.gate, `{"taskId":"t-2"}`).expect("refund", arguments, "approval_invalid")

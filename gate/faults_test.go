@@ -1,9 +1,12 @@
 package gate
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -32,7 +35,8 @@ func TestTheStoreFailsAtEachStep(t *testing.T) {
 	for _, way := range []string{"once", "after", "lasting", "split once", "split after", "split lasting"} {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
-			for step := int64(1); failAt(t, step, way); step++ {
+			for step := int64(1); failAt(t, step, way); {
+				step++
 			}
 		})
 	}
@@ -112,11 +116,30 @@ func TestABusyDatabaseHoldsUpOnlyCalls(t *testing.T) {
 	lock, err := other.Begin()
 	s.must(err)
 	a.cancel(a.begin("read", `{}`))
+	a.cancel(99)
 	a.send(`{"id":"p","method":"ping"}`)
-	s.same([]any{member(a.next(), "id"), len(s.arrived(""))}, []any{"p", 1})
+	s.same([]any{member(a.next(), "id"), len(s.arrived(""))}, []any{"p", 2})
 	s.must(lock.Rollback())
 	s.same(outcome(a.next()), "allow")
-	s.eventually("the cancellation came last", func() bool { return strings.Contains(fmt.Sprint(s.arrived("")[2:]), "cancelled") })
+	s.eventually("the cancellation came last", func() bool { return strings.Contains(fmt.Sprint(s.arrived("")[3:]), "cancelled") })
+}
+
+func TestADatabaseThatWasRemovedRefusesCalls(t *testing.T) {
+	a := newSite(t, "").start()
+	a.must(os.Remove(a.DB))
+	a.expect("read", `{}`, "fail_closed")
+}
+
+func TestCallsThatWereNeverSentCanRunAgain(t *testing.T) {
+	s := newSite(t, "")
+	unread, out := io.Pipe()
+	defer unread.Close()
+	g, in := s.open(), strings.NewReader(callText(1, "wipe", `{}`)+"\n"+callText(2, "post", `{}`))
+	ctx, stop := context.WithCancel(t.Context())
+	go g.Serve(ctx, in, out, s.server(), []byte(aTask)) //nolint:errcheck // the state shows how it ended
+	s.eventually("it was admitted", func() bool { return len(s.states(g)) == 1 })
+	stop()
+	s.eventually("it has failed", func() bool { return s.states(g)[0] == store.Failed })
 }
 
 func TestGatesOnOneLedgerShareAKey(t *testing.T) {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
@@ -93,14 +94,14 @@ func (l *link) next() (*step, bool) {
 	}
 }
 
-// letOthersBy keeps a busy database from holding up pings and answers to the server. Calls and cancellations keep their order.
+// letOthersBy keeps a busy database from holding up pings and answers to the server. Calls keep their order, and their cancellations stay behind them.
 func (l *link) letOthersBy(held []*step) []*step {
 	for done := held[0].admission.work.Done(); len(held) < maxQueued; {
 		select {
 		case <-done:
 			return held
 		case s := <-l.queue:
-			if s.admission != nil || s.message.Method == mcp.Cancelled {
+			if s.admission != nil || slices.ContainsFunc(held, s.cancels) {
 				held = append(held, s)
 			} else {
 				l.forward(s)
@@ -110,18 +111,40 @@ func (l *link) letOthersBy(held []*step) []*step {
 	return held
 }
 
+func (s *step) cancels(other *step) bool {
+	return s.message.Method == mcp.Cancelled && other.request != nil && other.request.key == mcp.KeyOf(s.message.Params.Get("requestId"))
+}
+
+// unlessClosing waits for the agent to take an answer, but lets the link wind up meanwhile.
+func (l *link) unlessClosing(answer func()) {
+	done := make(chan struct{})
+	size := take(l.inbound, 0)
+	go func() {
+		defer l.inbound.Release(size)
+		defer close(done)
+		answer()
+	}()
+	select {
+	case <-done:
+	case <-l.closing:
+	}
+}
+
 func (l *link) forward(s *step) {
 	defer l.outbound.Release(s.size)
 	switch a := s.admission; {
 	case a != nil && !a.wait().isForward:
-		l.answerItself(s)
+		l.unlessClosing(func() { l.answerItself(s) })
 		return
 	case a != nil && s.request != nil:
 		s.request.tool, s.request.attempt = string(a.entry.Tool), a.attempt
 	case s.objection != "":
 		l.gate.log.Info("refused", "reason", string(s.objection))
-		s.reply(l.gate.refuse(askerOf(s.message), refusal{Refusal: decision.Refusal{Reason: s.objection, Release: l.gate.rules.Load().entry.Release}}))
+		data := refusal{Refusal: decision.Refusal{Reason: s.objection, Release: l.gate.rules.Load().entry.Release}}
+		l.unlessClosing(func() { s.reply(l.gate.refuse(askerOf(s.message), data)) })
 		return
+	case s.message.IsResponse():
+		l.requests.noteResponse(mcp.KeyOf(s.message.ID))
 	case s.message.Method == mcp.Cancelled:
 		// The operation is unknown before the server can answer the cancellation with an error.
 		if r := l.requests.cancel(mcp.KeyOf(s.message.Params.Get("requestId"))); r != nil && r.attempt != nil {

@@ -21,6 +21,8 @@ import (
 type Config struct {
 	// Manifest is the manifest's path.
 	Manifest string
+	// ToolContracts are the paths of a legacy manifest's contracts.
+	ToolContracts []string
 	// Shadow forwards what rules, policy or approval refuse, and records the refusal.
 	Shadow bool
 	// RefuseAsResults answers a refused call with an isError result, in place of a JSON-RPC error.

@@ -31,15 +31,15 @@ type link struct {
 	// ended is closed once the server has, after its last message.
 	ended    chan struct{}
 	whyEnded error
-	// closed is closed once all that was owed has been answered.
-	closed chan struct{}
-	close  func()
+	// closing is closed as the link starts to end, and closed once all that was owed has been answered.
+	closing, closed chan struct{}
+	close           func()
 }
 
 func (g *Gate) connect(dial upstream.Dial, unasked reply) (*link, error) {
 	l := &link{
 		gate: g, requests: newRequests(), unasked: unasked, queue: make(chan *step, maxQueued),
-		outbound: semaphore.NewWeighted(maxHeld), inbound: semaphore.NewWeighted(maxHeld), ended: make(chan struct{}), closed: make(chan struct{}),
+		outbound: semaphore.NewWeighted(maxHeld), inbound: semaphore.NewWeighted(maxHeld), ended: make(chan struct{}), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	var err error
 	if l.server, err = dial(l); err != nil {
@@ -77,7 +77,7 @@ func (l *link) receiveResponse(m *mcp.Message) {
 	case r.attempt == nil:
 		l.requests.answer(r, m.Text)
 	default:
-		l.settleAndAnswer(r, l.gate.endingOf(r.attempt, m, r.isCancelled), m.Text)
+		l.settleAndAnswer(r, l.gate.endingOf(r, m), m.Text)
 	}
 }
 
@@ -141,6 +141,7 @@ func (l *link) drain(ctx context.Context) {
 func (l *link) windUp() {
 	defer close(l.closed)
 	l.requests.stopSending()
+	close(l.closing)
 	l.server.Close()
 	select {
 	case <-l.ended:

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -101,7 +102,7 @@ func (a *admission) consultOperation(tx *store.Tx) (resumed *store.Operation, is
 		return nil, true
 	case op.State != store.AwaitingInput:
 	case bytes.Equal(op.RequestStateHash, a.gate.hashRequestState(requestState)):
-		if op.RequestStateHash != nil || a.message.Params.Get("inputResponses") != nil {
+		if (op.RequestStateHash != nil || a.message.Params.Get("inputResponses") != nil) && a.isStillAllowed(tx, op) {
 			return op, false
 		}
 	case a.gate.hashRequestState(requestState) != nil:
@@ -119,11 +120,17 @@ func (g *Gate) hashRequestState(state jsontext.Value) []byte {
 	return g.keyed("requestState", string(state))
 }
 
+// isStillAllowed reports whether what allowed an operation's last leg holds for this call too.
+func (a *admission) isStillAllowed(tx *store.Tx, op *store.Operation) bool {
+	if a.checked == nil || op.Call.TaskID != a.entry.TaskID || op.Call.Decision != string(decision.Allow) {
+		return false
+	}
+	denied := tx.Approval(a.approvalCall()).DeniedAt
+	return denied.IsZero() || ledger.Timestamp(denied) < op.Call.Time
+}
+
 // resume lets a call go on as it was first allowed. Only rules that have changed since may still forbid it.
 func (a *admission) resume(tx *store.Tx, op *store.Operation) decision.Verdict {
-	if op.Call.Decision != string(decision.Allow) {
-		return a.authorize(tx, 0) // only shadow mode let it start
-	}
 	if op.Call.Release != a.entry.Release || op.Call.PolicyDigest != a.entry.PolicyDigest {
 		if verdict := a.authorize(tx, 1); verdict.Outcome == decision.Deny {
 			return verdict
@@ -133,6 +140,7 @@ func (a *admission) resume(tx *store.Tx, op *store.Operation) decision.Verdict {
 }
 
 func (a *admission) beginAttempt(tx *store.Tx, entry ledger.Entry) {
+	entry.Time = ledger.Timestamp(tx.Now)
 	tx.Begin(store.Operation{ID: a.attempt.operationID, Tool: a.tool.Name, Attempt: a.attempt.name, ArgumentsHash: a.attempt.argumentsHash, Call: entry})
 	a.gate.upkeep.hold(a.attempt)
 }
@@ -151,19 +159,20 @@ var (
 )
 
 // endingOf reads the server's response.
-func (g *Gate) endingOf(t *attempt, response *mcp.Message, isCancelled bool) ending {
+func (g *Gate) endingOf(r *request, response *mcp.Message) ending {
 	result, failure := response.Members.Get("result"), response.Members.Get("error")
 	members, hasFailed := mcp.Members(result), failure != nil && failure.Kind() != 'n'
 	resultType, _ := mcp.String(members.Get("resultType"))
 	switch {
 	case hasFailed && result != nil && result.Kind() != 'n', !hasFailed && result == nil:
+	case r.isShadowed && slices.Contains([]string{"-32700", "-32600", "-32601", "-32602"}, string(mcp.Members(failure).Get("code"))):
 	case hasFailed || members.Get("isError").Kind() == 't':
-		if !t.isIrreversible && !isCancelled {
+		if !r.attempt.isIrreversible && !r.isCancelled {
 			return ending{state: store.Failed}
 		}
 	case resultType != "input_required":
 		return ending{state: store.Done, result: result, isCertain: true}
-	case !isCancelled:
+	case !r.isCancelled:
 		return ending{state: store.AwaitingInput, requestStateHash: g.hashRequestState(members.Get("requestState"))}
 	}
 	return unknown

@@ -73,6 +73,27 @@ func TestInputGoesOnUncountedAndOnTheSameApproval(t *testing.T) {
 	a.expect("pay", `{"id":"a","do":"input"},"inputResponses":{},"requestState":"s1"`, "policy_denied")
 }
 
+func TestInputGoesOnOnlyInItsTaskAndUnlessDenied(t *testing.T) {
+	s := newSite(t, "")
+	s.write("p.cedar", `@approval("") `+permitAll)
+	a := s.start()
+	const arguments, input = `{"id":"a","do":"input"}`, `,"inputResponses":{},"requestState":"s1"`
+	a.approve("pay", arguments, 0, hour)
+	a.expect("pay", arguments, "allow")
+	s.connect(a.gate, `{"taskId":"t-2"}`).expect("pay", arguments+input, "approval_invalid")
+	a.deny("pay", arguments)
+	a.expect("pay", arguments+input, "approval_denied")
+}
+
+func TestAnErrorThatTheAgentMayHaveDrawnFreesNoRetry(t *testing.T) {
+	a := newSite(t, "").start()
+	a.begin("post", `{"do":"hang"}`)
+	a.send(`{"id":1,"result":{},"error":7}`)
+	a.makeServerSay(`{"id":1,"error":{"code":-32600}}`)
+	a.next()
+	a.expect("post", `{"do":"hang"}`, "reconcile_before_retry")
+}
+
 func TestOnlyALateSuccessSettlesACancelledOperation(t *testing.T) {
 	for late, want := range map[string]string{
 		`"result":{}`: "replay", `"error":{}`: "reconcile_before_retry", `"result":{"isError":true}`: "reconcile_before_retry",
@@ -107,16 +128,16 @@ func TestShadowModeGivesUpOnlyTheFirstPromise(t *testing.T) {
 	s.Shadow = true
 	a := s.start()
 	for _, call := range [][3]string{
-		{"wipe", `{}`, "allow"}, {"read", `{"n":"x"}`, "allow"}, {"read", `{}`, "allow"}, {"read", `{}`, "allow"}, {"refund", `{}`, "allow"},
+		{"wipe", `{}`, "allow"}, {"read", `{"n":"x"}`, "allow"}, {"read", `{}`, "allow"}, {"read", `{}`, "allow"}, {"refund", `{}`, "allow"}, {"refund", `{}`, "replay"},
 		{"pay", `{"id":"a","x":1e999}`, "allow"}, {"pay", `{"id":"a","x":1e999}`, "replay"}, {"pay", `{"id":"b","x":1}`, "allow"}, {"pay", `{"id":"b"}`, "operation_conflict"},
 	} {
 		a.expect(call[0], call[1], call[2])
 	}
 	var reasons []string
-	for _, entry := range s.entries(a.gate)[:5] {
+	for _, entry := range s.entries(a.gate)[:7] {
 		reasons = append(reasons, entry.Reason)
 	}
-	s.same(strings.Join(reasons, " "), "undeclared_tool argument_invalid ok policy_denied approval_required")
+	s.same(strings.Join(reasons, " "), "undeclared_tool argument_invalid ok policy_denied approval_required approval_required approval_required")
 	waiting, _ := a.gate.store.Waiting()
 	s.same(len(waiting), 0)
 	s.Shadow = false

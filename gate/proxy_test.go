@@ -16,7 +16,7 @@ import (
 func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {
 	a := newSite(t, "").start()
 	call := callText(5, "read", `{}`)
-	with := func(old, new string) string { return strings.Replace(call, old, new, 1) }
+	with := func(old, other string) string { return strings.Replace(call, old, other, 1) }
 	nested := func(levels int) string { return with("{}", strings.Repeat("[", levels)+strings.Repeat("]", levels)) }
 	for line, want := range map[string]string{
 		"[" + call + "]": "-32600 batch", `"x"`: "-32600 not_an_object", call + call: "-32700 unreadable", "\ufeff" + call: "-32700 unreadable",
@@ -25,6 +25,7 @@ func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {
 		with("{}", `{"s":"`+strings.Repeat("x", mcp.MaxFromAgent)+`"}`): "-32700 unreadable",
 		with(`"id"`, `"ıd"`): "-32600 noncanonical", with(`"arguments"`, `"argumentſ"`): "-32600 noncanonical",
 		with("5", "5.5"): "-32600 noncanonical", with("5", "null"): "-32600 noncanonical", with("5", "1e999"): "-32600 noncanonical",
+		`{"id":1}`:                             "-32600 noncanonical",
 		with(`"tools/call"`, `["tools/call"]`): "-32600 noncanonical", with("tools/call", "Tools/Call"): "-32600 noncanonical",
 	} {
 		a.send(line)
@@ -37,7 +38,7 @@ func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {
 	a.same(outcome(a.next()), "argument_invalid")
 	a.expect("read", `{"s":"[[\"{"}`, "allow")
 	a.same(a.calls(), 1)
-	a.same(len(a.entries(a.gate)), 18)
+	a.same(len(a.entries(a.gate)), 19)
 }
 
 func TestMessagesArriveInOrderAndAsTheyWereSpelt(t *testing.T) {

@@ -32,6 +32,8 @@ type request struct {
 	attempt *attempt
 
 	isSent, isCancelled bool
+	// isShadowed: the agent has sent a response under the same id, which the server might refuse as a request.
+	isShadowed bool
 }
 
 func (r *request) weight() int64 { return 1 + int64(len(r.id)+len(r.method))/1024 }
@@ -145,6 +147,14 @@ func (t *requests) cancel(key mcp.Key) *request {
 		t.cancelled, t.cancelledWeight = t.cancelled[1:], t.cancelledWeight-oldest.weight()
 	}
 	return r
+}
+
+func (t *requests) noteResponse(key mcp.Key) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.byKey[key]; r != nil && r.isSent {
+		r.isShadowed = true
+	}
 }
 
 // drain waits until no answer is owed.

@@ -23,7 +23,7 @@ type rules struct {
 func (g *Gate) Reload() error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
-	release, err := workspace.LoadRelease(g.config.Manifest)
+	release, err := workspace.LoadBoundRelease(g.config.Manifest, g.config.ToolContracts)
 	if err != nil {
 		return err
 	}
@@ -39,6 +39,11 @@ func (g *Gate) Reload() error {
 		r.entry.PolicyDigest = ledger.Optional(release.Policy.Digest())
 	}
 	g.rules.Store(r)
+	for _, report := range release.Reports {
+		for _, d := range report.Diagnostics {
+			g.log.Warn(d.Message, "code", string(d.Code), "at", fmt.Sprintf("%s:%d", render.Path(report.File.Path), report.File.LineOf(d.Span.Start)+1))
+		}
+	}
 	g.log.Info("the manifest is in force", "release", m.Release, "version", m.Version, "digest", m.Digest(), "tools", len(m.Tools), "mode", r.entry.Mode)
 	return nil
 }

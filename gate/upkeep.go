@@ -26,10 +26,11 @@ type upkeep struct {
 	stop, stopped chan struct{}
 	catchingUp    sync.Mutex
 
-	mu      sync.Mutex
-	held    map[*attempt]bool
-	backlog []func(*store.Tx)
-	dropped int
+	mu       sync.Mutex
+	held     map[*attempt]bool
+	backlog  []func(*store.Tx)
+	dropped  int
+	isClosed bool
 }
 
 func startUpkeep(s *store.Store, log *slog.Logger) *upkeep {
@@ -54,9 +55,12 @@ func (u *upkeep) release(t *attempt) {
 func (u *upkeep) catchUpLater(job func(*store.Tx)) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if len(u.backlog) < maxBacklog {
+	switch {
+	case u.isClosed:
+		u.log.Error("a refusal or an outcome was never recorded, since the store did not work")
+	case len(u.backlog) < maxBacklog:
 		u.backlog = append(u.backlog, job)
-	} else {
+	default:
 		u.dropped++
 	}
 }
@@ -120,8 +124,10 @@ func (u *upkeep) closeStore() error {
 	<-u.stopped
 	u.catchUp(0)
 	u.mu.Lock()
-	defer u.mu.Unlock()
-	if lost := len(u.backlog) + u.dropped; lost > 0 {
+	lost := len(u.backlog) + u.dropped
+	u.isClosed = true
+	u.mu.Unlock()
+	if lost > 0 {
 		u.log.Error("some refusals or outcomes were never recorded, since the store did not work", "records", lost)
 	}
 	return u.store.Close()

@@ -23,7 +23,7 @@ func (s *server) serve(id protocol.TextDocumentIdentifier) (d served, ok bool) {
 	if !isFile {
 		return d, false
 	}
-	if s.workspace.Kind(path) != workspace.Manifest {
+	if kind := s.workspace.Kind(path); kind != workspace.Manifest && kind != workspace.Plugin {
 		s.awaitScans()
 	}
 	if d.Document = ide.Open(s.workspace, path); d.Document == nil {

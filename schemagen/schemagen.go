@@ -5,7 +5,13 @@
 package schemagen
 
 import (
+	"cmp"
+	stdjson "encoding/json"
 	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,13 +26,22 @@ func Manifest() ([]byte, error) {
 	return generate(manifest.Format, "CloakPipe gate manifest", "What one release of an AI agent may do at its tools. What it does not list is refused.")
 }
 
-func generate(format *shape.Format, title, description string) ([]byte, error) {
+// Plugin is the JSON Schema of a Tovio plugin's manifest.toml.
+func Plugin() ([]byte, error) {
+	return generate(plugin.Format, "Tovio plugin manifest", "Who made a plugin, which events it handles, what it may touch, and how its artifact is checked.", func(root *jsonschema.Schema) {
+		timeout := root.Properties.Value("timeout_ms")
+		timeout.Type, timeout.Minimum, timeout.Maximum = "integer", stdjson.Number(strconv.Itoa(plugin.MinTimeout)), stdjson.Number(strconv.Itoa(plugin.MaxTimeout))
+		root.Properties.Value("events").MinItems = new(uint64(1))
+	})
+}
+
+func generate(format *shape.Format, title, description string, refinements ...func(*jsonschema.Schema)) ([]byte, error) {
 	reflector := jsonschema.Reflector{
-		Anonymous: true, ExpandedStruct: true,
+		Anonymous: true, ExpandedStruct: true, AllowAdditionalProperties: format.IsLenient,
 		Mapper: func(goType reflect.Type) *jsonschema.Schema { return leafSchema(format.TypeOf(goType)) },
 		Namer: func(goType reflect.Type) string {
 			if t := format.TypeOf(goType); t != nil {
-				return t.Noun
+				return definitionName(t)
 			}
 			return ""
 		},
@@ -36,15 +51,20 @@ func generate(format *shape.Format, title, description string) ([]byte, error) {
 	for _, record := range format.Records {
 		schema := root
 		if record != format.Root {
-			schema = root.Definitions[record.Noun]
+			schema = root.Definitions[definitionName(record)]
 		}
 		for _, key := range record.Keys {
 			describeKey(schema.Properties.Value(key.Name), key, format.Doc(key))
 		}
 	}
+	for _, refine := range refinements {
+		refine(root)
+	}
 	text, err := json.Marshal(root, jsontext.WithIndent("  "))
 	return append(text, '\n'), err
 }
+
+func definitionName(record *shape.Type) string { return strings.ReplaceAll(record.Noun, " ", "-") }
 
 // leafSchema is the schema of a type that is more than its Go kind says, and nil for any other.
 func leafSchema(t *shape.Type) *jsonschema.Schema {
@@ -85,6 +105,16 @@ func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
 		schema.MinItems = new(uint64(1))
 	case key.NonEmpty:
 		schema.PropertyNames = &jsonschema.Schema{MinLength: new(uint64(1))}
+	}
+	if key.Pattern != "" {
+		schema.Pattern = key.Pattern
+	}
+	if key.Or != "" {
+		schema.Ref, schema.OneOf = "", []*jsonschema.Schema{{Const: key.Or}, {Ref: schema.Ref}}
+	}
+	if choices := cmp.Or(schema.Items, schema); key.Open {
+		delete(choices.Extras, "markdownEnumDescriptions")
+		choices.Enum, choices.AnyOf = nil, []*jsonschema.Schema{{Enum: choices.Enum}, {Type: "string"}}
 	}
 	if key.Nullable {
 		schema.Type, schema.Extras["type"] = "", []string{schema.Type, "null"}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func printWaiting(out io.Writer, waiting []store.Approval) {
 }
 
 func describeCall(call approval.Call) string {
-	if call.TaskID == "" {
+	if call.Tool = cmp.Or(call.Tool, "a call"); call.TaskID == "" {
 		return diag.Printable(call.Tool) + " in no task"
 	}
 	return diag.Printable(call.Tool + " in task " + call.TaskID)
@@ -86,10 +87,11 @@ func denyCommand(f *storeFlags) *cobra.Command {
 	var taskID string
 	command := &cobra.Command{
 		Use: "deny FINGERPRINT", Short: "Refuse a call, in its task, until someone approves it",
-		Long:    "Refuse a call, in its task, until someone approves it. Receipts from before no longer count. A unique prefix of the fingerprint will do.",
+		Long: "Refuse a call, in its task, until someone approves it. Receipts from before no longer count. A unique prefix of the fingerprint will do.\n" +
+			"With the whole fingerprint and --task-id, the call need not have been made yet.",
 		Example: "  cloakpipe approvals deny 3fa9c1", Args: takes("a fingerprint"),
 		RunE: func(command *cobra.Command, args []string) error {
-			known, err := findApproval(f, args[0], taskID)
+			known, err := findApproval(f, args[0], taskID, true)
 			if err == nil {
 				err = changeApproval(f, known.Call, (*store.Approval).Deny)
 			}
@@ -105,8 +107,8 @@ func denyCommand(f *storeFlags) *cobra.Command {
 
 var fingerprintPrefix = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]{1,64})$`)
 
-// findApproval takes a call that waits, or else one that has been answered.
-func findApproval(f *storeFlags, prefix, taskID string) (store.Approval, error) {
+// findApproval takes a call that waits, or else one that has been answered. If mayBeNew is set, a whole fingerprint and a task name any call.
+func findApproval(f *storeFlags, prefix, taskID string, mayBeNew bool) (store.Approval, error) {
 	digits := fingerprintPrefix.FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
 	if digits == nil {
 		return store.Approval{}, usagef("%s is not the start of a fingerprint, which is hex digits after an optional sha256:", diag.Quote(prefix))
@@ -126,6 +128,8 @@ func findApproval(f *storeFlags, prefix, taskID string) (store.Approval, error) 
 	})
 	switch {
 	case err != nil:
+	case found == nil && mayBeNew && len(digits[1]) == 64 && taskID != "":
+		return store.Approval{Call: approval.Call{Fingerprint: "sha256:" + digits[1], TaskID: taskID}}, nil
 	case found == nil:
 		err = wanting(errors.New("no such call waits; `cloakpipe approvals list` shows those that do"))
 	case found[0].Fingerprint != found[len(found)-1].Fingerprint:

@@ -133,7 +133,10 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 
 func (f *approveFlags) find(command *cobra.Command) (approval.Call, error) {
 	if command.Flags().Changed("fingerprint") {
-		known, err := findApproval(&f.store, f.fingerprint, f.taskID)
+		known, err := findApproval(&f.store, f.fingerprint, f.taskID, false)
+		if err == nil && known.Tool == "" {
+			err = wanting(errors.New("that call was denied before it was made, so spell it out with --manifest, --tool, --args and --task-context"))
+		}
 		if err == nil && known.TaskID == "" {
 			err = wanting(errors.New("that call was made with no taskId in its task context, and a receipt is for one task"))
 		}

@@ -17,13 +17,17 @@ import (
 )
 
 // callFlags spell out one call.
-type callFlags struct{ manifest, tool, arguments, task string }
+type callFlags struct {
+	manifest, tool, arguments, task string
+	contracts                       []string
+}
 
 func (f *callFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.manifest, "manifest", "", "the gate manifest's `FILE`")
 	flags.StringVar(&f.tool, "tool", "", "the `NAME` of the tool that is called")
 	flags.StringVar(&f.arguments, "args", "{}", "the arguments: `JSON` text if it starts with {, stdin if it is -, and else a file")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context")
+	addContractsFlag(flags, &f.contracts)
 }
 
 // namedCall is a call with the release that decides it.
@@ -43,7 +47,13 @@ func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
 	if call.Task, err = readTaskContext(f.task); err != nil {
 		return call, err
 	}
-	if call.release, err = loadValidRelease(f.manifest); err != nil {
+	// A fingerprint, and so a receipt, needs only a legacy release's own digest.
+	if f.contracts == nil && command.Name() != "eval" {
+		call.release, err = valid(workspace.LoadRelease(f.manifest))
+	} else {
+		call.release, err = valid(workspace.LoadBoundRelease(f.manifest, f.contracts))
+	}
+	if err != nil {
 		return call, err
 	}
 	call.Tool, call.decider = f.tool, call.release.Decider()

@@ -37,6 +37,7 @@ func checkCommand() *cobra.Command {
 }
 
 func validateCommand() *cobra.Command {
+	var contracts []string
 	var output reportFlags
 	command := &cobra.Command{
 		Use:     "validate FILE",
@@ -45,7 +46,7 @@ func validateCommand() *cobra.Command {
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return output.report(command, func() ([]diag.Report, error) {
-				release, err := workspace.LoadRelease(args[0])
+				release, err := workspace.LoadRelease(args[0], contracts...)
 				if err != nil {
 					return nil, err
 				}
@@ -54,6 +55,7 @@ func validateCommand() *cobra.Command {
 		},
 	}
 	output.addTo(command)
+	addContractsFlag(command.Flags(), &contracts)
 	return command
 }
 
@@ -90,11 +92,10 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Ext(path) == ".toml" {
-		return nil, fmt.Errorf("cannot check %s: this version reads no plugin manifests", path)
-	}
 	kind := w.Kind(path)
-	if kind == workspace.Other {
+	if strings.EqualFold(filepath.Ext(path), ".toml") {
+		kind = workspace.Plugin
+	} else if kind == workspace.Other {
 		kind = workspace.Manifest
 	}
 	return []workspace.Found{{Path: path, Kind: kind}}, nil

@@ -8,16 +8,12 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
-// loadValidRelease is for a command whose result is not diagnostics. They go to stderr, and an error stops it.
-func loadValidRelease(named string) (*workspace.Release, error) {
-	release, err := workspace.LoadRelease(named)
-	if err != nil {
-		return nil, err
-	}
-	if diag.Count(diag.Error, release.Reports...) > 0 {
+// valid is for a command whose result is not diagnostics. They go to stderr, and an error stops it.
+func valid(release *workspace.Release, err error) (*workspace.Release, error) {
+	if err == nil && release.HasErrors() {
 		return nil, show(release.Reports...)
 	}
-	return release, nil
+	return release, err
 }
 
 // show prints the errors that stop a command.

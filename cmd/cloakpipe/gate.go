@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
@@ -48,6 +49,7 @@ func gateCommand() *cobra.Command {
 	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "make the signing key that of a ledger which has another")
 	flags.StringArrayVar(&f.config.ApproverKeys, "approver-key", nil, "the `FILE` of a key whose receipts count; repeats")
 	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
+	addContractsFlag(flags, &f.config.ToolContracts)
 	f.addTo(flags)
 	return command
 }
@@ -81,14 +83,17 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	signal.Notify(hangUps, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	started := context.AfterFunc(ctx, func() { os.Exit(0) }) // nothing is owed yet, and the database may be busy for long
 	task, err := readTaskContext(taskContextPath(f.task))
-	if err != nil {
+	var g *gate.Gate
+	if err == nil {
+		g, err = f.open()
+	}
+	if started(); err != nil {
 		return err
 	}
-	g, err := f.open()
-	if err != nil {
-		return err
-	}
+	// After a signal a busy database is given up in time for the agent to get its answers.
+	context.AfterFunc(ctx, func() { time.AfterFunc(1100*time.Millisecond, func() { g.Close() }) })
 	go f.reloadOn(ctx, hangUps, g)
 	var taskText []byte
 	if task != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
 type digests struct {
@@ -17,6 +18,7 @@ type digests struct {
 
 func hashCommand() *cobra.Command {
 	var asJSON bool
+	var contracts []string
 	command := &cobra.Command{
 		Use:     "hash FILE",
 		Short:   "Print a manifest's digest",
@@ -24,7 +26,7 @@ func hashCommand() *cobra.Command {
 		Example: "  cloakpipe manifest hash cloakpipe.manifest.yaml --json",
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
-			release, err := loadValidRelease(args[0])
+			release, err := valid(workspace.LoadRelease(args[0], contracts...))
 			if err != nil {
 				return err
 			}
@@ -41,5 +43,6 @@ func hashCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the release, the version and the policy's digest too, as JSON")
+	addContractsFlag(command.Flags(), &contracts)
 	return command
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
@@ -35,7 +36,7 @@ func entriesCommand(f *storeFlags) *cobra.Command {
 		Use: "entries", Short: "Print every entry, as JSON Lines", Example: "  cloakpipe ledger entries > ledger.jsonl", Args: takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return f.eachEntry(func(line string) error {
-				_, err := fmt.Fprintln(command.OutOrStdout(), render.Inert(line))
+				_, err := fmt.Fprintln(command.OutOrStdout(), jsonval.Inert(line))
 				return err
 			})
 		},

@@ -64,9 +64,9 @@ func paletteFor(stream *os.File) render.Palette {
 func rootCommand() *cobra.Command {
 	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
 		checkCommand(),
-		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand()),
+		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
 		evalCommand(), schemaCommand(), lspCommand(),
-		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(),
+		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Work with one tool call", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
 		group("release", "Work with keys", "  cloakpipe release keygen --out approver.key", keygenCommand()))
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."

@@ -22,6 +22,7 @@ var schemas = []struct {
 	generate func() ([]byte, error)
 }{
 	{"cloakpipe.manifest.schema.json", schemagen.Manifest},
+	{"tovio.plugin.schema.json", schemagen.Plugin},
 }
 
 func main() { os.Exit(run()) }

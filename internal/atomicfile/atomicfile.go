@@ -3,9 +3,11 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
@@ -52,4 +54,20 @@ func about(path string, err error) error {
 		err = failed.Err
 	}
 	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
+}
+
+// Exclusively keeps two programs from reading and replacing one file at once, which would lose a change.
+func Exclusively(path string, change func() error) error {
+	lock := path + ".busy"
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		switch err := os.Mkdir(lock, 0o700); {
+		case err == nil:
+			defer os.Remove(lock)
+			return change()
+		case !errors.Is(err, fs.ErrExist):
+			return about(path, err)
+		case time.Now().After(deadline):
+			return fmt.Errorf("another program is changing %s; if none is, remove %s", path, lock)
+		}
+	}
 }

@@ -78,13 +78,13 @@ func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
 func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	tool := d.manifest.Tool(call.Tool)
 	if tool == nil {
-		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(d.manifest.ToolsKey, "the manifest declares no such tool"))
+		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(nil, d.manifest.ToolsKey, "the manifest declares no such tool"))
 	}
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
 	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
-		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(broken.Rule.Key, broken.Why))
+		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(tool, broken.Rule.Key, broken.Why))
 		refused.Path = broken.Path
 		return nil, refused
 	}
@@ -99,7 +99,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 		return checked, Verdict{}
 	}
 	n := tool.IdempotencyKey.Node
-	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
+	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(tool, n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
 	if !missing.FromTask {
 		refused.Reason, refused.Path = rule.ArgumentMissing, rule.Pointer(missing.Path.Names...)
 	}
@@ -145,7 +145,7 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
 	}
 	if grounds == nil {
-		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool.Args.Key, "it passes the tool's rules"))
+		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool, tool.Args.Key, "it passes the tool's rules"))
 		allowed.Grounds, allowed.IdempotencyKey = append(allowed.Grounds, d.policyGrounds(said, "permits it")...), call.IdempotencyKey
 		return allowed
 	}
@@ -180,9 +180,9 @@ func (d *Decider) approvalGrounds(call *Checked) []Ground {
 	switch approval := call.Tool.Approval; {
 	case approval == nil:
 	case approval.When == nil:
-		return []Ground{d.ground(approval.Key, "every call needs approval")}
+		return []Ground{d.ground(call.Tool, approval.Key, "every call needs approval")}
 	case approval.When.Parsed.Holds(call.Arguments):
-		return []Ground{d.ground(approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
+		return []Ground{d.ground(call.Tool, approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
 	}
 	return nil
 }
@@ -205,10 +205,13 @@ func (d *Decider) verdict(outcome Outcome, reason rule.Reason, tool string, grou
 	return Verdict{Outcome: outcome, Refusal: Refusal{Reason: reason, Tool: tool, Release: d.manifest.Digest()}, Grounds: grounds}
 }
 
-func (d *Decider) ground(at *syntax.Node, why string) Ground {
+func (d *Decider) ground(tool *manifest.Tool, at *syntax.Node, why string) Ground {
 	var span source.Span
 	if at != nil {
 		span = at.Span()
+	}
+	if tool != nil && tool.File != nil {
+		return Ground{File: tool.File, Span: span, Why: why}
 	}
 	return Ground{File: d.manifest.Report.File, Span: span, Why: why}
 }

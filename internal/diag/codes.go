@@ -1,5 +1,7 @@
 package diag
 
+import "slices"
+
 // Code names a kind of diagnostic. Programs match on it, so a code is never renamed.
 type Code string
 
@@ -26,6 +28,8 @@ const (
 	UndeclaredArgument      Code = "undeclared-argument"
 	PolicyUnreadable        Code = "policy-unreadable"
 	PolicySyntax            Code = "policy-syntax"
+	ContractBinding         Code = "contract-binding"
+	LegacyFormat            Code = "legacy-format"
 )
 
 // CodeInfo documents a code.
@@ -81,11 +85,14 @@ var Codes = []CodeInfo{
 		"the path starts at the manifest's folder"},
 	{PolicySyntax, "The policy file is not Cedar.",
 		"a policy reads `permit (principal, action, resource) when { … };`"},
+	{ContractBinding, "The contracts on the command line are not those that a legacy release binds, or two cover one tool.",
+		"give each bound contract with --tool-contract, and no other"},
+	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
 }
 
 // Advice says what to do about the code.
 func (c Code) Advice() string {
-	for _, info := range Codes {
+	for _, info := range slices.Concat(Codes, PluginCodes) {
 		if info.Code == c {
 			return info.Advice
 		}

@@ -27,6 +27,10 @@ type Diagnostic struct {
 	Span     source.Span
 	// Message is one line that stands by itself. Text from the file goes in through Quote.
 	Message string
+	// Reference is the id that the format's own documentation gives the fault, if it has one.
+	Reference string
+	// Witness is a value that gets through, where the message says that one does.
+	Witness *string
 	Related []Related
 	// Fixes are alternatives.
 	Fixes []Fix
@@ -43,6 +47,8 @@ type Fix struct {
 	Title string
 	// Edits are in order and do not overlap.
 	Edits []Edit
+	// IsSafe: it cannot change what the gate allows or the author meant, so it may be applied unseen.
+	IsSafe bool
 }
 
 // Edit replaces a span with text.
@@ -54,6 +60,17 @@ type Edit struct {
 // Errorf makes an error.
 func Errorf(code Code, span source.Span, format string, args ...any) Diagnostic {
 	return Diagnostic{Code: code, Severity: Error, Span: span, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warnf makes a warning.
+func Warnf(code Code, span source.Span, format string, args ...any) Diagnostic {
+	return Diagnostic{Code: code, Severity: Warning, Span: span, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithSafeFix returns d with one more fix, which IsSafe.
+func (d Diagnostic) WithSafeFix(title string, edits ...Edit) Diagnostic {
+	d.Fixes = append(slices.Clip(d.Fixes), Fix{Title: title, Edits: edits, IsSafe: true})
+	return d
 }
 
 // WithFix returns d with one more fix.
@@ -80,7 +97,7 @@ func (d Diagnostic) Shift(offset int) Diagnostic {
 		for i := range edits {
 			edits[i].Span = edits[i].Span.Shift(offset)
 		}
-		moved = moved.WithFix(fix.Title, edits...)
+		moved.Fixes = append(moved.Fixes, Fix{Title: fix.Title, Edits: edits, IsSafe: fix.IsSafe})
 	}
 	return moved
 }

@@ -31,15 +31,17 @@ type Completion struct {
 func (s *structured) Complete(offset int) []Completion {
 	c := s.cursor(offset)
 	slot := s.format.SlotAt(c.Path)
-	if slot.Holds() != "" && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 && !c.Parent.Unclosed() {
+	if slot.Holds() != "" && !s.root.IsTOML() && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 && !c.Parent.Unclosed() {
 		// A template such as {id} has been started without quotes. What is offered brings them.
 		c.Side, c.Node, c.Parent = syntax.AtValue, c.Parent, nil
 	}
 	var offers []Completion
 	switch {
+	case c.Side == syntax.AtKey && s.root.IsTOML():
+		offers = s.completeTOMLKey(c, slot.Type)
 	case c.Side == syntax.AtKey:
 		offers = s.completeKey(c, slot.Type)
-	case c.Side == syntax.AtValue && slot.Is(shape.KindRecord, shape.KindMap) && s.startsMapping(c):
+	case c.Side == syntax.AtValue && slot.Is(shape.KindRecord, shape.KindMap) && !s.root.IsTOML() && s.startsMapping(c):
 		c.Side, c.Parent = syntax.AtKey, nil
 		offers = s.completeKey(c, slot.Type)
 	case c.Side == syntax.AtValue:
@@ -69,7 +71,7 @@ func (s *structured) startsMapping(c syntax.Cursor) bool {
 	return c.IsOn() && startsLine(s.file, c.Node.Span().Start)
 }
 
-func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) (offers []Completion) {
+func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) []Completion {
 	at, ok := typingAt(s.file, c)
 	if complete := s.languages[slot.Holds()].complete; ok && complete != nil {
 		return complete(at)
@@ -80,9 +82,24 @@ func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) (offers []C
 	if slot.Is(shape.KindBool) {
 		return []Completion{at.raw(Completion{Label: "true", Kind: KindKeyword}), at.raw(Completion{Label: "false", Kind: KindKeyword})}
 	}
+	if slot.Key != nil && slot.Key.Or != "" {
+		return at.choices([]string{slot.Key.Or}, nil)
+	}
 	if slot.Is(shape.KindChoice) {
-		for _, choice := range slot.Type.Choices {
-			offers = append(offers, at.whole(Completion{Label: choice.Name, Kind: KindChoice, Doc: choice.Doc}))
+		return at.choices(slot.Type.ChoiceNames(), slot.Type.Choices)
+	}
+	return nil
+}
+
+// choices offers names, but not those that are in the same list already.
+func (t typing) choices(names []string, documented []shape.Choice) (offers []Completion) {
+	for _, name := range names {
+		offer := Completion{Label: name, Kind: KindChoice}
+		if i := slices.IndexFunc(documented, func(choice shape.Choice) bool { return choice.Name == name }); i >= 0 {
+			offer.Doc = documented[i].Doc
+		}
+		if t.isText() && (t.Parent == nil || !slices.ContainsFunc(t.Parent.Items, func(item *syntax.Node) bool { return item != t.Node && item.Text == name })) {
+			offers = append(offers, t.whole(offer))
 		}
 	}
 	return offers
@@ -158,7 +175,7 @@ func (t typing) whole(offer Completion) Completion {
 
 func (t typing) replace(offer Completion, text string) Completion {
 	span := t.written()
-	if t.isGap() && span.Start > 0 && strings.ContainsAny(t.file.Text[span.Start-1:span.Start], ":-") {
+	if t.isGap() && span.Start > 0 && strings.ContainsAny(t.file.Text[span.Start-1:span.Start], ":-=") {
 		text = " " + text
 	}
 	if t.Node == nil {

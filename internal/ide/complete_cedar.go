@@ -115,7 +115,7 @@ func toolOffers(r reference, t target) (offers []Completion) {
 		}
 	}
 	if rest, is := r.under(policy.ArgumentsPath); is && t.tool.Args.At(rest) != nil && r.reaches(t) {
-		for _, member := range inFileOrder(t.tool.Args.At(rest).Members) {
+		for _, member := range t.tool.Args.At(rest).InFileOrder() {
 			offers = append(offers, argumentOffer(member))
 		}
 	}

@@ -1,7 +1,6 @@
 package ide
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +48,7 @@ func placeholderOffers(at typing, tool *manifest.Tool) (offers []Completion) {
 	if strings.LastIndexByte(at.before, '{') > strings.LastIndexByte(at.before, '}') {
 		return nil
 	}
-	for _, argument := range inFileOrder(tool.Args.Members) {
+	for _, argument := range tool.Args.InFileOrder() {
 		if name := argument.Key.Text; lang.IsName(name) {
 			offers = append(offers, at.word(argumentOffer(argument), lastWord(at.before, lang.IsNameRune), "{"+name+"}", lang.IsNameRune))
 		}
@@ -76,7 +75,7 @@ func memberOffers(at typing, tool *manifest.Tool, typed string, fits func(*rule.
 	if depth < len(names)-1 {
 		return nil
 	}
-	for _, member := range inFileOrder(parent.Members) {
+	for _, member := range parent.InFileOrder() {
 		if lang.IsName(member.Key.Text) && fits(member) {
 			offers = append(offers, at.word(argumentOffer(member), names[depth], member.Key.Text, lang.IsNameRune))
 		}
@@ -86,10 +85,6 @@ func memberOffers(at typing, tool *manifest.Tool, typed string, fits func(*rule.
 
 func argumentOffer(r *rule.Rule) Completion {
 	return Completion{Label: r.Key.Text, Kind: KindArgument, Detail: ruleSummary(r), Doc: describeRule(r)}
-}
-
-func inFileOrder(rules []*rule.Rule) []*rule.Rule {
-	return slices.SortedFunc(slices.Values(rules), func(a, b *rule.Rule) int { return cmp.Compare(a.Key.Span().Start, b.Key.Span().Start) })
 }
 
 func (g *gateManifest) completeTaskPath(at typing) (offers []Completion) {

@@ -105,7 +105,7 @@ func describeBinding(r *rule.Rule) string {
 
 func describeMembers(r *rule.Rule, noun string) string {
 	var names []string
-	for _, member := range inFileOrder(r.Members) {
+	for _, member := range r.InFileOrder() {
 		names = append(names, member.Key.Text)
 	}
 	switch {

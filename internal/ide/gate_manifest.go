@@ -70,7 +70,7 @@ func (g *gateManifest) completeShown(at typing) (offers []Completion) {
 	for _, item := range at.Parent.Items {
 		shown[item.Text] = item != at.Node
 	}
-	for _, argument := range inFileOrder(tool.Args.Members) {
+	for _, argument := range tool.Args.InFileOrder() {
 		if !shown[argument.Key.Text] && argument.IsSingle() {
 			offers = append(offers, at.whole(argumentOffer(argument)))
 		}

@@ -39,7 +39,17 @@ func Open(w *workspace.Workspace, path string) Document {
 		if err != nil {
 			return nil
 		}
+		if release.Manifest.Draft().IsLegacy() {
+			return newLegacyDocument(release.Manifest)
+		}
 		return newGateManifest(w, release)
+	}
+	if kind == workspace.Plugin {
+		m, err := w.Plugin(path)
+		if err != nil {
+			return nil
+		}
+		return newPluginDocument(m)
 	}
 	releases := draftsOf(w, path)
 	if kind != workspace.Policy && len(releases) == 0 {

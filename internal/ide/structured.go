@@ -2,6 +2,7 @@ package ide
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
@@ -24,6 +25,8 @@ type language struct {
 	explain func(at syntax.Cursor, value *syntax.Node) string
 	// tokens have spans in text.
 	tokens func(text string) []Token
+	// note follows the documentation of a key that holds it, whatever its value.
+	note string
 }
 
 func (s *structured) File() *source.File { return s.file }
@@ -37,7 +40,7 @@ func entriesAt(c syntax.Cursor) []syntax.Pair {
 	}
 	if c.Side == syntax.AtKey {
 		for _, pair := range c.Parent.Pairs {
-			if pair.Key == c.Node {
+			if pair.Key == c.Node || c.Node.IsTOML() && pair.Key.Text == c.Node.Text {
 				return append(c.Path[:len(c.Path):len(c.Path)], pair)
 			}
 		}
@@ -62,7 +65,7 @@ func (s *structured) keyHover(c syntax.Cursor) (string, source.Span) {
 	if explain := s.languages[slot.Holds()].explain; explain != nil && value.Kind == syntax.String {
 		text = paragraphs(explain(c, value), "---", text)
 	}
-	return text, c.Node.Span()
+	return paragraphs(text, s.languages[slot.Key.Holds].note), c.Node.Span()
 }
 
 // takes says what kind of value a key has.
@@ -70,7 +73,7 @@ func takes(key *shape.Key) string {
 	if key.Type.Kind == shape.KindChoice {
 		return codeList(key.Type.ChoiceNames(), "or")
 	}
-	return key.Type.Kind.String()
+	return key.Takes()
 }
 
 // walk visits the written entries that meet a span, each before those inside it.
@@ -106,13 +109,14 @@ func (s *structured) Tokens(within source.Span) (tokens []Token) {
 }
 
 func (s *structured) Folds() (folds []source.Span) {
+	folds = slices.DeleteFunc(s.root.Sections(), func(span source.Span) bool { return !isLong(s.file, span) })
 	s.walk(source.Span{End: len(s.file.Text)}, func(entry syntax.Pair, _ shape.Slot) {
 		span := entry.Span()
 		// A closing bracket on a line of its own stays in sight.
 		if last := s.file.Line(s.file.LineOf(span.End)); entry.Value.Style == syntax.Flow && last.Start > span.Start && startsLine(s.file, span.End-1) {
 			span.End = last.Start - 1
 		}
-		if isLong(s.file, span) {
+		if isLong(s.file, span) && !(s.root.IsTOML() && entry.Value.Style == syntax.Block && !entry.Value.IsScalar()) {
 			folds = append(folds, span)
 		}
 	})

@@ -39,18 +39,17 @@ func (k keyword) fits(typ rule.Type) bool {
 }
 
 // ruleType is the rule's type, written or implied by its first keyword. It is certain unless an error leaves it open.
-func (c compiler) ruleType(spec *RuleSpec) (typ rule.Type, certain bool) {
-	if typ = rule.Type(spec.Type.Get()); spec.Type.Unsound() {
+func (c compiler) ruleType(typ rule.Type, typeKey *shape.Origin, written []keyword) (_ rule.Type, certain bool) {
+	if typeKey != nil && (typeKey.Broken || typeKey.Doubtful) {
 		return typ, false
 	}
-	decider := keyword{Origin: spec.Type.Where()}
+	decider := keyword{Origin: typeKey}
 	certain = true
-	written := keywordsOf(spec)
 	slices.SortFunc(written, func(a, b keyword) int { return cmp.Compare(a.Entry.Key.Span().Start, b.Entry.Key.Span().Start) })
 	for _, k := range written {
 		switch {
 		case k.Doubtful:
-			certain = certain && spec.Type != nil
+			certain = certain && typeKey != nil
 		case typ == rule.Any:
 			typ, decider = k.family, k
 		case !k.fits(typ):
@@ -75,7 +74,7 @@ func mismatch(k, decider keyword, typ rule.Type) diag.Diagnostic {
 	default:
 		d.Message += "`" + decider.Entry.Key.Text + "` makes this a rule for " + string(typ) + "s"
 	}
-	if k.family == rule.Number && (typ == rule.String || typ == rule.Array) {
+	if (name == "min" || name == "max") && (typ == rule.String || typ == rule.Array) {
 		d.Message += "; for a length, write `" + name + "_len`"
 	}
 	return d.WithRelated(decider.Entry.Key.Span(), "the type is set here")

@@ -24,7 +24,9 @@ var toolType = Format.TypeOf(reflect.TypeFor[ToolSpec]())
 
 // Manifest is a compiled manifest. It is safe for concurrent use.
 type Manifest struct {
-	Report           diag.Report
+	Report diag.Report
+	// Format is the manifest's, or that of a legacy document. A ToolContract has its name in Release.
+	Format           *shape.Format
 	Release, Version string
 	Root             *syntax.Node
 	// ReleaseName is the string that gives Release, or nil.
@@ -36,9 +38,10 @@ type Manifest struct {
 	// Tools are in the order of the file.
 	Tools []*Tool
 
-	byName func() map[string]*Tool
-	digest func() string
-	draft  func() *Manifest
+	policyReferences []*syntax.Node
+	byName           func() map[string]*Tool
+	digest           func() string
+	draft            func() *Manifest
 }
 
 // Tool is the tool of that name, or nil.
@@ -79,9 +82,12 @@ func (c *Compiler) Compile(file *source.File) *Manifest {
 }
 
 func (c *Compiler) compile(file *source.File, document *syntax.Document) *Manifest {
+	if format := formatOf(document.Root); format != Format {
+		return compileLegacy(file, document, format)
+	}
 	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
 	spec := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root}).Value
-	m := &Manifest{Root: document.Root, Release: string(spec.Release.Get()), Version: string(spec.Version.Get())}
+	m := &Manifest{Root: document.Root, Format: Format, Release: string(spec.Release.Get()), Version: string(spec.Version.Get())}
 	m.draft = func() *Manifest { return m }
 	if spec.Release.Usable() {
 		m.ReleaseName = spec.Release.Node

@@ -8,16 +8,31 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	spec := &field.Value
+	r := c.ownKeywords(field.Entry.Key, spec)
+	if spec.Items != nil {
+		r.Items = c.rule(spec.Items)
+	}
+	setMembers(r, spec.Properties, c.rule)
+	var certain bool
+	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywordsOf(spec))
+	r.Uncertain = r.Uncertain || !certain || field.Broken || field.Doubtful || field.Node.Partial
+	c.checkRestricts(field, r)
+	return r
+}
+
+// ownKeywords compiles all of a rule but its type and the rules inside it.
+func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
 	r := &rule.Rule{
-		Key:      field.Entry.Key,
+		Key:      key,
 		Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Open: spec.AdditionalProperties.Get(),
 		Pattern: c.pattern(spec.Pattern), OrPattern: c.pattern(spec.OrPattern),
 		MinLen: count(spec.MinLen), MaxLen: count(spec.MaxLen), Min: optional(spec.Min), Max: optional(spec.Max),
-		Context: c.contextPaths(spec.OneOfContext.Get()),
+		Context: c.contextPaths(spec.OneOfContext.Get()), Uncertain: spec.AdditionalProperties.Unsound(),
 	}
 	for _, item := range spec.Enum.Get() {
 		r.Enum, r.Uncertain = append(r.Enum, item.Value.JSON), r.Uncertain || item.Broken
@@ -25,24 +40,15 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	if spec.Const.Usable() {
 		r.Const = new(spec.Const.Value.JSON)
 	}
-	if spec.Items != nil {
-		r.Items = c.rule(spec.Items)
-	}
-	c.members(r, spec.Properties)
-
-	var certain bool
-	r.Type, certain = c.ruleType(spec)
-	r.Uncertain = r.Uncertain || !certain || field.Broken || field.Doubtful || field.Node.Partial || spec.AdditionalProperties.Unsound()
-	c.checkRestricts(field, r)
 	return r
 }
 
-// members gives an object rule, or a tool's arguments, the rules of a map.
-func (c compiler) members(r *rule.Rule, field *shape.Field[shape.Map[RuleSpec]]) {
+// setMembers gives an object rule, or a tool's arguments, the rules of a map.
+func setMembers[Spec any](r *rule.Rule, field *shape.Field[shape.Map[Spec]], compile func(*shape.Field[Spec]) *rule.Rule) {
 	entries := field.Get()
 	r.Members = make([]*rule.Rule, 0, len(entries))
 	for i := range entries {
-		if member := c.rule(&entries[i]); !entries[i].Entry.Duplicate {
+		if member := compile(&entries[i]); !entries[i].Entry.Duplicate {
 			r.Members = append(r.Members, member)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/template"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
@@ -20,13 +21,15 @@ type Tool struct {
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
 	Approval *Approval
+	// File is set if that is a ToolContract, and not the manifest.
+	File *source.File
 }
 
 func (c compiler) tool(entry syntax.Pair) *Tool {
 	field := shape.Decode[ToolSpec](c.Decoder, entry)
 	spec := &field.Value
 	tool := &Tool{Name: entry.Key.Text, Args: &rule.Rule{Key: entry.Key, Type: rule.Object}, Repeat: Replay}
-	c.members(tool.Args, spec.Args)
+	setMembers(tool.Args, spec.Args, c.rule)
 	tool.Args.Uncertain = tool.Args.Uncertain || field.Broken || field.Node.Partial
 
 	var certain bool

@@ -55,6 +55,8 @@ func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 		return nil, &Ambiguity{Noncanonical, "a member differs from one of the protocol's only in letter case"}
 	case m.ID != nil && KeyOf(m.ID) == "" && !answersNoID:
 		return nil, &Ambiguity{Noncanonical, "its id is no string or integer"}
+	case m.IsResponse() && m.Members.Get("result") == nil && m.Members.Get("error") == nil:
+		return nil, &Ambiguity{Noncanonical, "it has no method, result or error"}
 	case !m.IsResponse() && m.Members.Get("method").Kind() != '"':
 		return nil, &Ambiguity{Noncanonical, "its method is no string"}
 	case m.Method != CallTool && fold(m.Method) == CallTool:

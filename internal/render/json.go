@@ -5,19 +5,17 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
-type jsonReport struct {
+// JSONReport marshals as `--format json` prints diagnostics.
+type JSONReport struct {
 	Valid       bool             `json:"valid"`
 	Diagnostics []jsonDiagnostic `json:"diagnostics"`
 }
@@ -28,8 +26,10 @@ type jsonDiagnostic struct {
 	Severity diag.Severity `json:"severity"`
 	Message  string        `json:"message"`
 	jsonRange
-	Related []jsonRelated `json:"related,omitempty"`
-	Fixes   []jsonFix     `json:"fixes,omitempty"`
+	Reference string        `json:"reference,omitempty"`
+	Witness   *string       `json:"witness,omitzero"`
+	Related   []jsonRelated `json:"related,omitempty"`
+	Fixes     []jsonFix     `json:"fixes,omitempty"`
 }
 
 type jsonRelated struct {
@@ -69,19 +69,22 @@ func rangeOf(file *source.File, span source.Span) jsonRange {
 }
 
 // JSON writes reports as one JSON object.
-func JSON(w io.Writer, reports []diag.Report) error {
-	out := jsonReport{Valid: diag.Count(diag.Error, reports...) == 0}
+func JSON(w io.Writer, reports []diag.Report) error { return Value(w, ForJSON(reports)) }
+
+// ForJSON is for a result that holds more than diagnostics.
+func ForJSON(reports []diag.Report) JSONReport {
+	out := JSONReport{Valid: diag.Count(diag.Error, reports...) == 0}
 	for _, report := range reports {
 		for _, d := range report.Diagnostics {
 			out.Diagnostics = append(out.Diagnostics, jsonFor(report.File, d))
 		}
 	}
-	return Value(w, out)
+	return out
 }
 
 func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 	path := filepath.ToSlash(file.Path)
-	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, jsonRange: rangeOf(file, d.Span)}
+	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, Reference: d.Reference, Witness: d.Witness, jsonRange: rangeOf(file, d.Span)}
 	for _, related := range d.Related {
 		out.Related = append(out.Related, jsonRelated{File: path, Message: related.Message, jsonRange: rangeOf(file, related.Span)})
 	}
@@ -99,26 +102,7 @@ func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 func Value(w io.Writer, value any) error {
 	text, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = fmt.Fprintln(w, Inert(string(text)))
+		_, err = fmt.Fprintln(w, jsonval.Inert(string(text)))
 	}
 	return err
-}
-
-// Inert is the same JSON, with what a terminal would obey or hide written as escapes. JSON itself asks that only of ASCII's controls.
-func Inert(text string) string {
-	isActive := func(r rune) bool { return r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) }
-	if !strings.ContainsFunc(text, isActive) {
-		return text
-	}
-	var inert []byte
-	for _, r := range text {
-		if !isActive(r) {
-			inert = utf8.AppendRune(inert, r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			inert = fmt.Appendf(inert, `\u%04x`, unit)
-		}
-	}
-	return string(inert)
 }

@@ -85,6 +85,9 @@ func describe(file *source.File, d diag.Diagnostic, palette Palette) string {
 	if len(d.Fixes) == 0 {
 		b.help(d.Code.Advice())
 	}
+	if d.Reference != "" {
+		fmt.Fprintf(b, " %*s %s Tovio's reference calls this %s\n", b.gutter, "", b.Paint(Blue, "= note:"), d.Reference)
+	}
 	return b.String() + "\n"
 }
 

@@ -98,6 +98,7 @@ func (r *Rule) checkContext(value jsonval.Value, task jsonval.Object) *Violation
 	for _, path := range r.Context {
 		held, present := jsonval.Lookup(task, path)
 		items, isArray := held.(jsonval.Array)
+		isArray = isArray && !r.IsBoundWhole
 		switch {
 		case !present:
 			absent = path

@@ -2,6 +2,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ type Rule struct {
 	// Context holds paths into the task context.
 	Context   [][]string
 	OrPattern *pattern.Pattern
+	// IsBoundWhole: an array in the task context is one value, as in the legacy format.
+	IsBoundWhole bool
 
 	// Uncertain: an error in the rule leaves its type or its members in doubt.
 	Uncertain bool
@@ -58,6 +61,11 @@ func (r *Rule) Member(name string) *Rule {
 		return nil
 	}
 	return r.Members[i]
+}
+
+// InFileOrder is a copy of Members, as they are written.
+func (r *Rule) InFileOrder() []*Rule {
+	return slices.SortedFunc(slices.Values(r.Members), func(a, b *Rule) int { return cmp.Compare(a.Key.Span().Start, b.Key.Span().Start) })
 }
 
 // Follow goes down a path as far as its names are declared. It returns the last rule on the way, and how many names led there.

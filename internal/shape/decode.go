@@ -71,13 +71,14 @@ type slot struct {
 
 func (d *Decoder) decode(field anyField, s slot) {
 	origin, value := field.parts()
-	origin.Entry, origin.Node = s.entry, s.entry.Value.Resolve()
+	origin.Entry, origin.Node, origin.isItem = s.entry, s.entry.Value.Resolve(), s.isItem
 	origin.Doubtful = origin.Doubtful || s.entry.Duplicate
 	n := origin.Node
 	switch {
 	case n.Kind == syntax.Broken:
 		origin.Broken = true
 	case n.Kind == syntax.Null && s.key != nil && s.key.Nullable:
+	case n.Kind == syntax.String && s.key != nil && s.key.Or != "":
 	case s.fits(n):
 		origin.Broken = !d.fill(origin, value, s)
 	default:
@@ -143,7 +144,7 @@ func (d *Decoder) isJSON(n *syntax.Node) bool {
 	if n.Kind == syntax.Number {
 		if _, good = n.Number(); !good {
 			d.Report(diag.Errorf(diag.InvalidValue, n.Span(),
-				"%s is not a finite number that JSON can hold; for no bound leave the key out, and put text in quotes", diag.Quote(n.Text)))
+				"%s is not a finite number that JSON can hold; for no bound leave the key out, and put text in quotes", diag.Quote(n.Written())))
 		}
 	}
 	for _, item := range n.Items {
@@ -160,6 +161,7 @@ func (d *Decoder) fillString(target reflect.Value, n *syntax.Node, s slot) bool 
 	switch {
 	case n.Kind == syntax.Number:
 		text = string(jsonval.Canonical(n.Value()))
+	case s.typ.Kind == KindChoice && s.key.Open:
 	case s.typ.Kind == KindChoice && !slices.ContainsFunc(s.typ.Choices, func(c Choice) bool { return c.Name == text }):
 		d.Report(s.badChoice(n))
 		return false

@@ -7,7 +7,9 @@
 //	also:"a b"       other spellings, which draw a fix
 //	example:"15m"    a value for messages
 //	holds:"path"     what a string means, for an editor; each format has its own words
-//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote
+//	or:"word"        a string that may stand in place of a record; the compiler checks it
+//	pattern:"^a$"    what the compiler holds a string to, for the schema
+//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions)
 //
 // The comment above a member is the key's documentation, in Markdown.
 package shape
@@ -36,6 +38,7 @@ type Origin struct {
 	Doubtful bool
 	// HasUnknown: the record has a key that was not understood.
 	HasUnknown bool
+	isItem     bool
 }
 
 // Usable reports whether f is written and has a value.

@@ -44,8 +44,13 @@ func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 
 func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 	entry := syntax.Pair{Key: s.entry.Key, Value: n}
-	want, got := s.typ.Kind.String(), "not "+n.Kind.String()
-	if s.typ.Kind == KindChoice {
+	want, got := s.typ.format.word(s.typ.Kind.String()), "not "+s.typ.format.word(n.Kind.String())
+	switch {
+	case s.typ.Kind == KindRecord && s.key != nil && !s.isItem:
+		want = s.key.Takes()
+	case s.typ.Kind == KindChoice && s.key.Open:
+		want = KindString.String()
+	case s.typ.Kind == KindChoice:
 		want = "one of " + diag.List(s.typ.ChoiceNames(), "or")
 	}
 	if n.IsEmpty() {
@@ -115,9 +120,9 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 // needsQuotes reports whether n is text that YAML has read as something else: 1.0, {id}, [a-z].
 func (s slot) needsQuotes(n *syntax.Node) bool {
 	if n.Style == syntax.Flow {
-		return !n.IsJSON() && len(n.Written()) > len("{}") && !strings.ContainsAny(n.Written(), "\"'\n*&") && !strings.Contains(n.Written(), ": ")
+		return !n.IsJSON() && !n.IsTOML() && len(n.Written()) > len("{}") && !strings.ContainsAny(n.Written(), "\"'\n*&") && !strings.Contains(n.Written(), ": ")
 	}
-	return (n.Kind == syntax.Number || n.Kind == syntax.Bool) && n.Style == syntax.Plain && !s.key.noQuote
+	return (n.Kind == syntax.Number || n.Kind == syntax.Bool || n.Kind == syntax.Date) && n.Style == syntax.Plain && !s.key.noQuote
 }
 
 // numberIn is the number that a string such as "500" or 1_000 spells, if any.

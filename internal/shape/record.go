@@ -64,6 +64,9 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 			unknown = unknown.WithFix("change to "+diag.Quote(name), edits...)
 		}
 	}
+	if d.Format.IsLenient {
+		unknown.Severity, free = diag.Warning, nil
+	}
 	for _, name := range free {
 		d.fillKey(record, t.Key(name), entry, true)
 	}
@@ -120,6 +123,9 @@ func (d *Decoder) missingKey(record *Origin, key *Key) {
 	span := d.File.Line(0)
 	if record.Entry.Key != nil {
 		span = record.Entry.Key.Span()
+	} else if record.isItem {
+		span = record.Entry.Value.Span()
+		span.End = min(span.End, d.File.Line(d.File.LineOf(span.Start)).End)
 	}
 	d.report(fault{code: diag.MissingKey, node: record.Node, detail: key.Name},
 		diag.Errorf(diag.MissingKey, span, "the %s needs the key %s%s", key.owner.Noun, diag.Quote(key.Name), key.asIn()))
@@ -128,6 +134,9 @@ func (d *Decoder) missingKey(record *Origin, key *Key) {
 func (k *Key) asIn() string {
 	if k == nil || k.Example == "" {
 		return ""
+	}
+	if k.owner.format.isTOML {
+		return ", as in `" + k.Name + " = " + k.Example + "`"
 	}
 	return ", as in `" + k.Name + ": " + k.Example + "`"
 }

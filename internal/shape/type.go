@@ -45,17 +45,21 @@ type Type struct {
 	Keys    []*Key
 	Choices []Choice
 	// Elem is the type of a list's items or a map's values.
-	Elem *Type
+	Elem   *Type
+	format *Format
 }
 
 // Key is one key of a record.
 type Key struct {
-	Name     string
-	Type     *Type
-	Required bool
-	Also     []string
-	Example  string
-	Holds    string
+	Name        string
+	Type        *Type
+	Required    bool
+	Also        []string
+	Example     string
+	Holds       string
+	Or, Pattern string
+	// Open: its choices are only suggestions.
+	Open bool
 	// Nullable: null means the same as leaving the key out.
 	Nullable bool
 	// NonEmpty: a list needs an item, and a map's names a character.
@@ -102,6 +106,9 @@ type Format struct {
 	Root *Type
 	// Records are the root and all the records under it, outermost first.
 	Records []*Type
+	// IsLenient: an unknown key is only a warning, and stands for no other.
+	IsLenient bool
+	isTOML    bool
 
 	types map[reflect.Type]*Type
 	docs  func() map[member]string
@@ -112,6 +119,38 @@ func Describe[Root Record](goSource string) *Format {
 	f := &Format{types: map[reflect.Type]*Type{}, docs: lazyDocs(goSource)}
 	f.Root = f.describe(reflect.TypeFor[Root]())
 	return f
+}
+
+// InTOML has messages speak of the format as TOML does.
+func (f *Format) InTOML() *Format {
+	f.isTOML = true
+	return f
+}
+
+// WarningOfUnknownKeys makes the format lenient.
+func (f *Format) WarningOfUnknownKeys() *Format {
+	f.IsLenient = true
+	return f
+}
+
+// KeyOf is a key of one of the format's records, or nil.
+func KeyOf[T Record](f *Format, name string) *Key { return f.TypeOf(reflect.TypeFor[T]()).Key(name) }
+
+// Takes says what kind of value a key has.
+func (k *Key) Takes() string {
+	takes := k.owner.format.word(k.Type.Kind.String())
+	if k.Or != "" {
+		return `"` + k.Or + `" or ` + takes
+	}
+	return takes
+}
+
+// word is the format's own for a kind of value.
+func (f *Format) word(kind string) string {
+	if f.isTOML && kind == KindMap.String() {
+		return "a table"
+	}
+	return kind
 }
 
 // TypeOf is the description of one of the format's Go types, or nil.
@@ -128,7 +167,7 @@ func (f *Format) describe(goType reflect.Type) *Type {
 		return known
 	}
 	kind, isLeaf := leafKinds[goType]
-	t := &Type{Kind: kind, Go: goType}
+	t := &Type{Kind: kind, Go: goType, format: f}
 	f.types[goType] = t
 	switch zero := reflect.Zero(goType).Interface().(type) {
 	case Chooser:
@@ -157,6 +196,7 @@ func (f *Format) describeKey(owner *Type, field reflect.StructField) *Key {
 	return &Key{
 		Name: name, Type: f.describe(value.Type), Required: !optional,
 		Also: strings.Fields(field.Tag.Get("also")), Example: field.Tag.Get("example"), Holds: field.Tag.Get("holds"),
+		Or: field.Tag.Get("or"), Pattern: field.Tag.Get("pattern"), Open: slices.Contains(options, "open"),
 		Nullable: slices.Contains(options, "nullable"), NonEmpty: slices.Contains(options, "nonempty"),
 		lazy: slices.Contains(options, "lazy"), noQuote: slices.Contains(options, "noquote"),
 		field: field, owner: owner,

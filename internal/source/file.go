@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -32,6 +33,17 @@ func New(path, saved string) *File {
 	f.lineStarts = sync.OnceValue(f.findLineStarts)
 	f.checkpoints = sync.OnceValue(f.findCheckpoints)
 	return f
+}
+
+// Edited is f with another text, which is saved in the same encoding.
+func (f *File) Edited(text string) *File {
+	for _, marked := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		if mark, _ := marked.NewEncoder().String(" "); strings.HasPrefix(f.Saved, mark[:2]) {
+			text, _ = marked.NewEncoder().String(text) // these can hold any text
+			break
+		}
+	}
+	return New(f.Path, text)
 }
 
 // Newline is the line end that text added to f must use.

@@ -109,15 +109,15 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 	return all, err
 }
 
-// IsSpent reports whether a grant has been used up.
-func (tx *Tx) IsSpent(grant *approval.Grant) bool {
-	return tx.ids(`SELECT id FROM spent_grants WHERE id = $1`, grant.ID) != nil
+// IsSpent reports whether a grant has been used up. A shadow run uses up only its own.
+func (tx *Tx) IsSpent(mode string, grant *approval.Grant) bool {
+	return tx.ids(`SELECT id FROM spent_grants WHERE id = $1`, mode+" "+grant.ID) != nil
 }
 
 // Spend uses a grant up.
-func (tx *Tx) Spend(grant *approval.Grant) {
-	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, grant.ID, micros(grant.NotAfter.Add(waitingTime)))
-	tx.onUndo(Operations, func(tx *Tx) { tx.exec(Operations, `DELETE FROM spent_grants WHERE id = $1`, grant.ID) })
+func (tx *Tx) Spend(mode string, grant *approval.Grant) {
+	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, mode+" "+grant.ID, micros(grant.NotAfter.Add(waitingTime)))
+	tx.onUndo(Operations, func(tx *Tx) { tx.exec(Operations, `DELETE FROM spent_grants WHERE id = $1`, mode+" "+grant.ID) })
 }
 
 // ForgetStaleApprovals drops what has been kept long enough.

@@ -31,7 +31,9 @@ type database struct {
 	name, identity string
 	parts          Parts
 	pool           *sql.DB
-	intercept      func(statement string, run func() error) error
+	// isGone reports whether what is written would be lost with this process. It may be nil.
+	isGone    func() bool
+	intercept func(statement string, run func() error) error
 
 	// writer is nil until it is needed, and after an error.
 	writer   *sql.Conn
@@ -141,6 +143,9 @@ func eachRow(rows *sql.Rows, visit func(scanner) error) error {
 }
 
 func (d *database) begin() error {
+	if d.isGone != nil && d.isGone() {
+		return errors.New("it has been removed or replaced; restart the gate")
+	}
 	wasConnected := d.writer != nil
 	err := d.execAll(d.lock)
 	if err == nil || errors.Is(d.explain(err), errBusy) {

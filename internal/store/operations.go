@@ -88,7 +88,7 @@ func (tx *Tx) Conclude(op Operation, event string) {
 	tx.change(op)
 	if outcome, isOutcome := outcomes[op.State]; isOutcome {
 		entry := op.Call
-		entry.Event, entry.Outcome, entry.Forwarded = event, outcome, event == ledger.Outcome
+		entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcome, event == ledger.Outcome, ""
 		tx.Append(entry)
 	}
 }

@@ -47,7 +47,12 @@ func connectSQLite(path string, create bool) (*database, error) {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(0)
-	return &database{dialect: sqliteDialect, name: path, identity: resolved, pool: pool}, nil
+	opened, _ := os.Stat(resolved)
+	isGone := func() bool {
+		now, _ := os.Stat(resolved)
+		return !os.SameFile(opened, now)
+	}
+	return &database{dialect: sqliteDialect, name: path, identity: resolved, pool: pool, isGone: isGone}, nil
 }
 
 // createPrivately sets the mode, which SQLite gives its other files too.

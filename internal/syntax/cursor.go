@@ -28,11 +28,18 @@ type Cursor struct {
 	Parent *Node
 	// Node is the key or the value. It is nil between two entries, and may be empty.
 	Node *Node
+	// InHeader: the key is part of a TOML table's header.
+	InHeader bool
 }
 
 // CursorAt finds an offset of file in the tree under root. It follows no alias.
 func CursorAt(file *source.File, root *Node, offset int) Cursor {
 	c, text := Cursor{Offset: offset, Side: AtValue, Node: root}, file.Text
+	if root.IsTOML() && root.Kind == Map {
+		if c = tomlCursor(file, root, offset); c.Side != AtValue || c.Node.Style != Flow {
+			return c
+		}
+	}
 	passed := 0 // the end of the last thing before the cursor
 	for c.Side == AtValue && c.Node != nil && c.Node.holds(offset) {
 		c.Parent, c.Node = c.Node, nil
@@ -58,7 +65,7 @@ func CursorAt(file *source.File, root *Node, offset int) Cursor {
 			c.Side = Nowhere
 		}
 	}
-	if !c.IsOn() && strings.Contains(text[min(max(passed, file.Line(file.LineOf(offset)).Start), offset):offset], "#") {
+	if !c.IsOn() && !root.IsTOML() && strings.Contains(text[min(max(passed, file.Line(file.LineOf(offset)).Start), offset):offset], "#") {
 		c.Side = Nowhere
 	}
 	return c
@@ -186,6 +193,18 @@ func (n *Node) Entry(name string) (Pair, bool) {
 		}
 	}
 	return Pair{}, false
+}
+
+// Lookup follows keys down from a mapping, through aliases. It gives nil where one is missing.
+func (n *Node) Lookup(names ...string) *Node {
+	for _, name := range names {
+		entry, has := n.Entry(name)
+		if !has {
+			return nil
+		}
+		n = entry.Value.Resolve()
+	}
+	return n
 }
 
 // IsMerge reports whether the pair's key is <<.

@@ -13,6 +13,8 @@ import (
 type Document struct {
 	Root        *Node
 	Diagnostics []diag.Diagnostic
+	// Comments are kept only for TOML.
+	Comments []source.Span
 }
 
 // HasGaps reports whether a syntax error has kept some of the text out of the tree.
@@ -32,16 +34,20 @@ type Parser struct {
 // piece is a stretch of a file that is parsed by itself. Spans inside it count from its start,
 // so it can be used again wherever its text turns up.
 type piece struct {
-	text  string
-	start int
-	json  bool
-	root  *Node
+	text       string
+	start      int
+	json, toml bool
+	root       *Node
 	// faults are the errors in text that left the rest of it readable.
 	faults []diag.Diagnostic
 	// failure is the error that did not; root is then what could be saved.
 	failure *failure
 	// draft is a guess at all of a failed piece, once one has been asked for.
 	draft *piece
+
+	// statements and comments are a TOML file's.
+	statements []statement
+	comments   []source.Span
 
 	round    int // the last parse that placed it
 	revision int

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -13,7 +14,10 @@ import (
 // its style where that can spell the new value.
 func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	value := diag.Fix{Edits: edits}.Apply(n.Text)
-	if n.Text == "" || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
+	if n.piece.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey.FindString(value) == value {
+		return []diag.Edit{{Span: n.Span(), Text: value}} // only a key is bare
+	}
+	if n.Text == "" || n.piece.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
 		return []diag.Edit{{Span: n.Span(), Text: n.quote(value)}}
 	}
 	rewritten := make([]diag.Edit, len(edits))
@@ -34,7 +38,7 @@ func (n *Node) escape(text string) (escaped string, ok bool) {
 		quoted := doubleQuote(text)
 		return quoted[1 : len(quoted)-1], true
 	case SingleQuoted:
-		return strings.ReplaceAll(text, "'", "''"), diag.Printable(text) == text
+		return strings.ReplaceAll(text, "'", "''"), diag.Printable(text) == text && !(n.piece.toml && strings.Contains(text, "'"))
 	default:
 		return text, diag.Printable(text) == text
 	}
@@ -77,7 +81,7 @@ func (p Pair) Replaced(written string) diag.Edit {
 
 // quote spells a string in the quotes that need the fewest escapes.
 func (n *Node) quote(text string) string {
-	if n.piece.json {
+	if n.piece.json || n.piece.toml {
 		return doubleQuote(text)
 	}
 	return quoteYAML(text)
@@ -93,11 +97,11 @@ func quoteYAML(text string) string {
 // doubleQuote is right for YAML too, whose escapes include JSON's.
 func doubleQuote(text string) string {
 	quoted, _ := jsontext.AppendQuote(nil, text) // files are checked to be UTF-8
-	return string(quoted)
+	return jsonval.Inert(string(quoted))
 }
 
 func (l Layout) canBePlain(text string) bool {
-	return !l.JSON && PlainKind(text) == String && text != "<<" &&
+	return !l.JSON && !l.TOML && PlainKind(text) == String && text != "<<" &&
 		text == strings.TrimSpace(text) && diag.Printable(text) == text &&
 		!strings.ContainsAny(text[:1], "-?:#&*!|>'\"%@`"+flowIndicators) &&
 		!strings.Contains(text+" ", ": ") && !strings.Contains(text, " #") &&

@@ -133,7 +133,7 @@ func (l *linker) walk(n *Node) {
 		l.walkList(n)
 	case Map:
 		l.walkMap(n)
-	case Broken, Null, Bool, Number, String:
+	case Broken, Null, Bool, Number, String, Date:
 		n.extent = extent{nodes: 1, text: int32(len(n.Text))}
 	}
 }

@@ -1,4 +1,4 @@
-// Package syntax reads YAML and JSON into one kind of tree, in which every node knows its
+// Package syntax reads YAML, JSON and TOML into one kind of tree, in which every node knows its
 // place and every string can map a part of its value back to the source.
 package syntax
 
@@ -18,11 +18,13 @@ const (
 	List
 	Map
 	Alias
+	// Date is any of TOML's dates and times.
+	Date
 )
 
 // String names the kind as a message does.
 func (k Kind) String() string {
-	return [...]string{"unreadable text", "null", "a boolean", "a number", "a string", "a list", "a mapping", "an alias"}[k]
+	return [...]string{"unreadable text", "null", "a boolean", "a number", "a string", "a list", "a mapping", "an alias", "a date"}[k]
 }
 
 // Style is how a node is written.

@@ -61,7 +61,7 @@ func (n *Node) Value() jsonval.Value {
 	case Number:
 		number, _ := n.Number()
 		return number
-	case String:
+	case String, Date:
 		return n.Text
 	case List:
 		items := make(jsonval.Array, len(n.Items))

@@ -8,11 +8,11 @@ import (
 )
 
 // Layout is how new text must be written at some place.
-type Layout struct{ JSON, Flow bool }
+type Layout struct{ JSON, TOML, Flow bool }
 
 // Layout is that of what is put inside n or, for a scalar, in its place.
 func (n *Node) Layout() Layout {
-	return Layout{JSON: n.piece.json, Flow: n.piece.json || n.inFlow || n.Style == Flow}
+	return Layout{JSON: n.piece.json, TOML: n.piece.toml, Flow: n.piece.json || n.inFlow || n.Style == Flow}
 }
 
 // Spell writes a string, in quotes if it needs them.
@@ -20,7 +20,7 @@ func (l Layout) Spell(text string) string {
 	switch {
 	case l.canBePlain(text):
 		return text
-	case l.JSON:
+	case l.JSON, l.TOML:
 		return doubleQuote(text)
 	}
 	return quoteYAML(text)

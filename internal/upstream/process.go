@@ -27,7 +27,10 @@ func Command(name string, args ...string) Dial {
 			return nil, fmt.Errorf("cannot start the server %s: %w", name, err)
 		}
 		go p.wait()
-		go func() { listener.Ended(p.explain(relay(p.output, listener))) }()
+		go func() {
+			defer p.output.Close()
+			listener.Ended(p.explain(relay(p, listener)))
+		}()
 		return lines{LineWriter: mcp.NewLineWriter(p.input), close: sync.OnceFunc(p.stop)}, nil
 	}
 }
@@ -69,7 +72,19 @@ func (p *process) wait() {
 		time.Sleep(grace)
 		killGroup(p.command.Process)
 	}
-	time.AfterFunc(5*time.Second, func() { p.output.Close() }) // it may have left the group
+	p.limitReading()
+}
+
+// limitReading is for a server that has exited, since a child that left its group may keep the output open for ever.
+func (p *process) limitReading() { _ = p.output.SetReadDeadline(time.Now().Add(2 * time.Second)) }
+
+func (p *process) Read(into []byte) (int, error) {
+	select {
+	case <-p.exited:
+		p.limitReading()
+	default:
+	}
+	return p.output.Read(into)
 }
 
 func (p *process) hasExited(within time.Duration) bool {

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 )
 
 // Kind is what a file is to us.
@@ -14,30 +16,44 @@ const (
 	Other Kind = iota
 	Manifest
 	Policy
+	Plugin
 )
 
 // Glob matches every file whose kind can be other than Other.
-const Glob = "**/*.{yaml,yml,json,cedar}"
+const Glob = "**/*.{yaml,yml,json,cedar,toml}"
 
 // A YAML file of any name is a manifest if one of its first lines says so.
 const (
 	headLines = 10
-	headSize  = 4096
+	headSize  = 64 << 10
 )
 
 var (
 	manifestName   = regexp.MustCompile(`(?i)((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
 	manifestMarker = regexp.MustCompile(`(^|\s)#\s*cloakpipe:\s*manifest(\s|$)`)
+	legacyInYAML   = regexp.MustCompile(`(?m)^(\{\s*)?["']?apiVersion["']?\s*:\s*["']?cloakpipe\.(co|dev)/`)
+	legacyInJSON   = regexp.MustCompile(`^\s*\{[^{]*"apiVersion"\s*:\s*"cloakpipe\.(co|dev)/`)
 )
 
-// kindOf tells a file's kind from its name. It calls text only for a YAML file that the name leaves open.
+func isLegacy(text string, marker *regexp.Regexp) bool {
+	text = text[:min(len(text), headSize)]
+	return strings.Contains(text, "cloakpipe.") && marker.MatchString(text)
+}
+
+// kindOf tells a file's kind from its name. It calls text only for a file that the name leaves open.
 func kindOf(path string, text func() string) Kind {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case manifestName.MatchString(filepath.Base(path)):
 		return Manifest
 	case extension == ".cedar":
 		return Policy
-	case (extension == ".yaml" || extension == ".yml") && manifestMarker.MatchString(head(text())):
+	case filepath.Base(path) == plugin.FileName && plugin.IsOurs(text()):
+		return Plugin
+	case extension == ".yaml" || extension == ".yml":
+		if text := text(); manifestMarker.MatchString(head(text)) || isLegacy(text, legacyInYAML) {
+			return Manifest
+		}
+	case extension == ".json" && isLegacy(text(), legacyInJSON):
 		return Manifest
 	}
 	return Other

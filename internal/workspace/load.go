@@ -5,6 +5,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 )
 
 // Unreadable is the error for a file that the user has named.
@@ -22,19 +23,56 @@ func (w *Workspace) Load(named string) (string, error) {
 	return file.Path, nil
 }
 
-// LoadRelease compiles a manifest that the user has named. Nothing changes it later.
-func LoadRelease(named string) (*Release, error) {
+// LoadRelease compiles a manifest that the user has named, and any legacy contracts. Nothing changes it later.
+func LoadRelease(named string, contracts ...string) (*Release, error) {
 	w := New()
-	path, err := w.Load(named)
+	load := func(named string) (*Release, error) {
+		path, err := w.Load(named)
+		if err != nil {
+			return nil, err
+		}
+		return w.Release(path)
+	}
+	release, err := load(named)
 	if err != nil {
 		return nil, err
 	}
-	return w.Release(path)
+	if len(contracts) > 0 && release.Manifest.Format != manifest.ReleaseFormat && !release.HasErrors() {
+		return nil, fmt.Errorf("--tool-contract is only for a legacy AgentRelease, which %s is not", named)
+	}
+	for _, named := range contracts {
+		contract, err := load(named)
+		if err != nil {
+			return nil, err
+		}
+		if contract.Manifest.Format != manifest.ContractFormat && !contract.HasErrors() {
+			return nil, fmt.Errorf("--tool-contract takes a legacy ToolContract, which %s is not", named)
+		}
+		release.contracts, release.Reports = append(release.contracts, contract.Manifest), append(release.Reports, contract.Reports...)
+	}
+	return release, nil
 }
+
+// LoadBoundRelease is for deciding calls: a legacy release must come with just the contracts that it binds.
+func LoadBoundRelease(named string, contracts []string) (*Release, error) {
+	release, err := LoadRelease(named, contracts...)
+	if err != nil || release.HasErrors() || !release.Manifest.IsLegacy() {
+		return release, err
+	}
+	if release.Manifest.Format == manifest.ContractFormat {
+		return nil, fmt.Errorf("%s is a ToolContract: give it with --tool-contract, beside its AgentRelease", named)
+	}
+	release.Manifest = release.Manifest.Bind(release.contracts)
+	release.Reports[0] = release.Manifest.Report
+	return release, nil
+}
+
+// HasErrors reports whether a gate would refuse to start.
+func (r *Release) HasErrors() bool { return diag.Count(diag.Error, r.Reports...) > 0 }
 
 // Decider is nil if the release has an error.
 func (r *Release) Decider() *decision.Decider {
-	if diag.Count(diag.Error, r.Reports...) > 0 {
+	if r.HasErrors() {
 		return nil
 	}
 	return decision.New(r.Manifest, r.Policy)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
@@ -31,6 +32,7 @@ type entry struct {
 	compiler manifest.Compiler
 	manifest *manifest.Manifest
 	policy   *policy.Set
+	plugin   *plugin.Manifest
 }
 
 // New is an empty workspace.
@@ -130,6 +132,18 @@ func (w *Workspace) Policy(path string) (*policy.Set, error) {
 	return e.policy, nil
 }
 
+// Plugin compiles a plugin manifest.
+func (w *Workspace) Plugin(path string) (*plugin.Manifest, error) {
+	e, err := w.current(path)
+	if err != nil {
+		return nil, err
+	}
+	if e.plugin == nil || e.plugin.Report.File != e.file {
+		e.plugin = plugin.Compile(e.file)
+	}
+	return e.plugin, nil
+}
+
 // Release is a manifest with the policy that it names.
 type Release struct {
 	Manifest *manifest.Manifest
@@ -137,7 +151,8 @@ type Release struct {
 	PolicyPath string
 	Policy     *policy.Set
 	// Reports are the manifest's, and then the policy's.
-	Reports []diag.Report
+	Reports   []diag.Report
+	contracts []*manifest.Manifest
 }
 
 // Release compiles a manifest and its policy. The error is from reading the manifest.
@@ -196,6 +211,12 @@ func (w *Workspace) Check(path string, kind Kind) ([]diag.Report, error) {
 			return nil, err
 		}
 		return []diag.Report{set.Report}, nil
+	case Plugin:
+		m, err := w.Plugin(path)
+		if err != nil {
+			return nil, err
+		}
+		return []diag.Report{m.Report}, nil
 	case Other:
 	}
 	return nil, nil

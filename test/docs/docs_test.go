@@ -15,6 +15,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 )
@@ -37,7 +38,7 @@ func keyTables(format *shape.Format) string {
 	for _, record := range format.Records {
 		table := fmt.Sprintf("### The %s\n\n| Key | Value | Meaning |\n|---|---|---|\n", record.Noun)
 		for _, key := range record.Keys {
-			value, doc := key.Type.Kind.String(), format.Doc(key)
+			value, doc := key.Takes(), format.Doc(key)
 			if key.Type.Kind == shape.KindChoice {
 				value = "`" + strings.Join(key.Type.ChoiceNames(), "`, `") + "`"
 			}
@@ -51,9 +52,9 @@ func keyTables(format *shape.Format) string {
 	return strings.Join(tables, "\n")
 }
 
-func codeTable() string {
+func codeTable(codes []diag.CodeInfo) string {
 	table := "| Code | When |\n|---|---|\n"
-	for _, info := range diag.Codes {
+	for _, info := range codes {
 		table += fmt.Sprintf("| `%s` | %s |\n", info.Code, info.When)
 	}
 	return table
@@ -62,7 +63,9 @@ func codeTable() string {
 var generatedPart = regexp.MustCompile(`(?s)(<!-- generated: ([a-z ]+) -->\n).*?(<!-- end -->)`)
 
 func TestGeneratedPartsAreCurrent(t *testing.T) {
-	parts := map[string]string{"manifest keys": keyTables(manifest.Format), "codes": codeTable()}
+	parts := map[string]string{"manifest keys": keyTables(manifest.Format), "codes": codeTable(diag.Codes),
+		"plugin keys": keyTables(plugin.Format), "plugin codes": codeTable(diag.PluginCodes),
+	}
 	eachPage(t, func(t *testing.T, path, text string) {
 		fresh := generatedPart.ReplaceAllStringFunc(text, func(part string) string {
 			match := generatedPart.FindStringSubmatch(part)

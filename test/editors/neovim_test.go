@@ -29,6 +29,9 @@ func TestNeovim(t *testing.T) {
 	nvim := exec.CommandContext(ctx, programs.Find(t, "nvim"), "--headless", "--clean", "-n",
 		"--cmd", "set runtimepath^="+programs.Root(), "--cmd", `lua vim.lsp.enable("cloakpipe")`, "-S", script)
 	nvim.Dir, nvim.Env = programs.CopyExample(t, "support-agent"), isolated(t)
+	if err := os.Rename(programs.CopyExample(t, "license-check"), filepath.Join(nvim.Dir, "plugin")); err != nil {
+		t.Fatal(err)
+	}
 	if output, err := nvim.CombinedOutput(); err != nil || !strings.Contains(string(output), "all steps passed") {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,7 +109,7 @@ func TestGatesAreKilledAtRandom(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const budget = 1000
 			p := newPlace(t, binary)
-			args := append(flags[:len(flags):len(flags)], p.setUpPayments(budget)...)
+			args := slices.Concat(flags, p.setUpPayments(budget))
 			var hosts sync.WaitGroup
 			for host := range 3 {
 				hosts.Go(func() {

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
-import { languages, manifestGlob, Server } from "./server";
+import { languages, manifestGlob, pluginGlob, Server } from "./server";
 
-const marker = /(^|\s)#\s*cloakpipe:\s*manifest(\s|$)/;
+const marker = /(^|\s)#\s*cloakpipe:\s*manifest(\s|$)|^apiVersion:\s*["']?cloakpipe\.(co|dev)\//m;
 
 let server: Server | undefined;
 
@@ -13,7 +13,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   // Each file is claimed once, so that the user can give it back to YAML.
   const claimed = new Set<string>();
   const notice = async (document: vscode.TextDocument): Promise<void> => {
-    if (languages.includes(document.languageId)) {
+    if (languages.includes(document.languageId) || vscode.languages.match({ pattern: pluginGlob }, document) > 0) {
       await own.start();
     } else if (document.languageId === "yaml" && !claimed.has(document.uri.toString()) && marker.test(document.getText(new vscode.Range(0, 0, 10, 0)))) {
       claimed.add(document.uri.toString());

@@ -6,6 +6,8 @@ import { LanguageClient, type StaticFeature } from "vscode-languageclient/node";
 
 export const languages = ["cloakpipe-yaml", "cloakpipe-json", "cedar"];
 export const manifestGlob = "**/{cloakpipe.manifest,*.cloakpipe.manifest,*.cloakpipe}.{yaml,yml,json}";
+// Other tools use this name too. The server tells which files are ours.
+export const pluginGlob = "**/manifest.toml";
 
 // Pulled diagnostics reach only open files, and an error in a policy matters when only its manifest is open.
 const pushedDiagnostics: StaticFeature = {
@@ -54,7 +56,7 @@ export class Server {
       return undefined;
     }
     const client = new LanguageClient("cloakpipe", "cloakpipe", { command, args: ["lsp"], options }, {
-      documentSelector: [...languages.map((language) => ({ scheme: "file", language })), { scheme: "file", pattern: manifestGlob }],
+      documentSelector: [...languages.map((language) => ({ scheme: "file", language })), ...[manifestGlob, pluginGlob, "**/task-context.json"].map((pattern) => ({ scheme: "file", pattern }))],
       outputChannel: this.log,
     });
     client.registerFeature(pushedDiagnostics);

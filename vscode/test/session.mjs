@@ -1,12 +1,13 @@
 // Edits the support agent as a user would. Arguments: code-server, Chromium, the .vsix, and a copy of the example.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { withEditor } from "./editor.mjs";
 
 const [codeServer, browser, vsix, folder] = process.argv.slice(2);
 const manifest = "cloakpipe.manifest.yaml";
+const settings = join(folder, ".vscode", "settings.json");
 const squiggle = ".editor-instance .squiggly-error";
 const suggestion = ".suggest-widget .monaco-list-row.focused";
 
@@ -101,14 +102,12 @@ async function commandsAndRecovery(editor) {
   await editor.open("marked.yaml");
   await editor.see(squiggle);
 
-  await editor.command("Preferences: Open User Settings (JSON)");
-  await editor.seeLine("workbench.startupEditor");
-  await editor.press("ArrowRight");
-  await editor.page.keyboard.insertText('"cloakpipe.path": "/no/such/cloakpipe", ');
-  await editor.press("Control+S");
+  writeFileSync(settings, JSON.stringify({ "cloakpipe.path": "/no/such/cloakpipe" }));
   await editor.see(".notification-toast", "there is no such program");
 }
 
+mkdirSync(dirname(settings));
+writeFileSync(settings, "{}");
 await withEditor({ codeServer, browser, vsix, folder }, async (editor) => {
   await editor.open(manifest);
   for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, commandsAndRecovery]) {

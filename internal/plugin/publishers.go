@@ -1,0 +1,71 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const publishersSchema = "cloakpipe.publishers/v1"
+
+// Standing is a repository's word on a publisher.
+type Standing string
+
+// The standings. A publisher who is not listed has neither.
+const (
+	Trusted Standing = "trusted"
+	Revoked Standing = "revoked"
+)
+
+// Publishers is a repository's trust file. The zero value is an empty one.
+type Publishers struct {
+	Schema     string      `json:"schema"`
+	Publishers []Publisher `json:"publishers"`
+}
+
+// Publisher is one entry.
+type Publisher struct {
+	Identity string   `json:"identity"`
+	Status   Standing `json:"status"`
+}
+
+// ParsePublishers refuses a file that it does not wholly understand, since that might hold a revocation.
+func ParsePublishers(text string) (*Publishers, error) {
+	var p Publishers
+	err := json.Unmarshal([]byte(text), &p, json.RejectUnknownMembers(true))
+	switch {
+	case p.Schema != "" && p.Schema != publishersSchema:
+		return nil, fmt.Errorf("its schema is %q, and this release knows only %s", p.Schema, publishersSchema)
+	case err != nil || p.Schema == "":
+		return nil, errors.New("it is not JSON with only a schema and a list of publishers; look for a merge conflict")
+	}
+	for _, publisher := range p.Publishers {
+		if !IsIdentity(publisher.Identity) || publisher.Status != Trusted && publisher.Status != Revoked {
+			return nil, fmt.Errorf("its entry %q is not an identity that is trusted or revoked", publisher.Identity)
+		}
+	}
+	return &p, nil
+}
+
+// Standing is Revoked if any entry says so.
+func (p *Publishers) Standing(identity string) (standing Standing) {
+	for _, publisher := range p.Publishers {
+		if strings.EqualFold(publisher.Identity, identity) && standing != Revoked {
+			standing = publisher.Status
+		}
+	}
+	return standing
+}
+
+// Set gives the file's text with a publisher's new standing. It is sorted, for review.
+func (p *Publishers) Set(identity string, standing Standing) ([]byte, error) {
+	others := slices.DeleteFunc(p.Publishers, func(publisher Publisher) bool { return strings.EqualFold(publisher.Identity, identity) })
+	p.Schema, p.Publishers = publishersSchema, append(others, Publisher{Identity: strings.ToLower(identity), Status: standing})
+	slices.SortFunc(p.Publishers, func(a, b Publisher) int { return strings.Compare(a.Identity, b.Identity) })
+	text, err := json.Marshal(p, jsontext.WithIndent("  "))
+	return append(text, '\n'), err
+}
