@@ -63,8 +63,8 @@ func (p *Publishers) Standing(identity string) (standing Standing) {
 
 // Set gives the file's text with a publisher's new standing. It is sorted, for review.
 func (p *Publishers) Set(identity string, standing Standing) ([]byte, error) {
-	others := slices.DeleteFunc(p.Publishers, func(publisher Publisher) bool { return strings.EqualFold(publisher.Identity, identity) })
-	p.Schema, p.Publishers = publishersSchema, append(others, Publisher{Identity: strings.ToLower(identity), Status: standing})
+	p.Publishers = slices.DeleteFunc(p.Publishers, func(publisher Publisher) bool { return strings.EqualFold(publisher.Identity, identity) })
+	p.Schema, p.Publishers = publishersSchema, append(p.Publishers, Publisher{Identity: strings.ToLower(identity), Status: standing})
 	slices.SortFunc(p.Publishers, func(a, b Publisher) int { return strings.Compare(a.Identity, b.Identity) })
 	text, err := json.Marshal(p, jsontext.WithIndent("  "))
 	return append(text, '\n'), err

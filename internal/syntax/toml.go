@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -168,7 +169,7 @@ func (r *tomlReader) assign(s *statement, value *Node, isSound bool) {
 	} else if !isSound && !r.drafting {
 		value = r.brokenAt(value.span)
 	}
-	s.path = append(r.section[:len(r.section):len(r.section)], r.put(table, s.keys, value)...)
+	s.path = slices.Concat(r.section, r.put(table, s.keys, value))
 	for _, pair := range r.section {
 		pair.Value.span.End = max(pair.Value.span.End, s.span.End)
 	}
@@ -242,7 +243,9 @@ func (r *tomlReader) openSection(s *statement, isList, isSound bool) {
 func (r *tomlReader) isSound(span source.Span) bool {
 	if r.cause == nil {
 		text := []byte(span.In(r.text))
-		for r.judge.Reset(text); r.judge.NextExpression(); {
+		r.judge.Reset(text)
+		for more := true; more; {
+			more = r.judge.NextExpression()
 		}
 		if r.judge.Error() == nil {
 			return true

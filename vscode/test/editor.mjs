@@ -115,8 +115,10 @@ class Editor {
     return this.pick(`>${title}`, title);
   }
 
-  goTo(line, column) {
-    return this.pick(`:${line}:${column}`, `${line}`);
+  async goTo(line, column) {
+    await this.pick(`:${line}:${column}`, `${line}`);
+    await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
+    await this.see(".editor-instance .monaco-editor.focused");
   }
 
   seeLine(text) {

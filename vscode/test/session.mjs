@@ -64,8 +64,8 @@ async function completion(editor) {
 }
 
 async function snippet(editor) {
-  await editor.goTo(14, 99);
-  await editor.press("Enter");
+  await editor.goTo(14, 5);
+  await editor.until(() => editor.press("End", "Enter"), ".statusbar-item", "Ln 15,");
   await editor.type("appr");
   await editor.see(suggestion, "approval");
   await editor.press("ArrowDown");
