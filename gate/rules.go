@@ -39,7 +39,7 @@ func (g *Gate) Reload() error {
 		r.entry.PolicyDigest = ledger.Optional(release.Policy.Digest())
 	}
 	g.rules.Store(r)
-	for _, report := range release.Reports {
+	for _, report := range release.Review() {
 		for _, d := range report.Diagnostics {
 			g.log.Warn(d.Message, "code", string(d.Code), "at", fmt.Sprintf("%s:%d", render.Path(report.File.Path), report.File.LineOf(d.Span.Start)+1))
 		}

@@ -12,15 +12,23 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
-// digestCommand takes a manifest's URI, and gives the digest of its text in the editor.
-const digestCommand = "cloakpipe.digest"
+// Each command takes a file's URI, and works on the text in the editor.
+const (
+	// digestCommand gives a manifest's digest.
+	digestCommand = "cloakpipe.digest"
+	// testCommand runs a file of tests, or all those of a manifest or a policy. It shows a line about them, and gives it.
+	testCommand = "cloakpipe.test"
+)
 
-func (s *server) ExecuteCommand(_ context.Context, params *protocol.ExecuteCommandParams) (protocol.LSPAny, error) {
+func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCommandParams) (protocol.LSPAny, error) {
 	var target uri.URI
-	if params.Command != digestCommand || len(params.Arguments) != 1 || protocol.Unmarshal(params.Arguments[0], &target) != nil {
-		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the only command is "+digestCommand+", which takes a manifest's URI")
+	if params.Command != digestCommand && params.Command != testCommand || len(params.Arguments) != 1 || protocol.Unmarshal(params.Arguments[0], &target) != nil {
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the commands are "+digestCommand+" and "+testCommand+", which take a file's URI")
 	}
 	path, _ := pathOf(target)
+	if params.Command == testCommand {
+		return s.test(ctx, path)
+	}
 	if s.workspace.Kind(path) != workspace.Manifest {
 		return nil, refusal(errors.New("only a gate manifest has a digest"))
 	}

@@ -28,9 +28,17 @@ func (s *server) listings() map[string]listing {
 		found, _ := s.workspace.Check(path, kind) // an open file is always readable
 		if kind == workspace.Policy {
 			for _, release := range s.workspace.ReleasesOf(path) {
-				found = append(found, release.Reports[0])
+				found = append(found, s.workspace.ReviewManifest(release))
 			}
 		}
+		for _, report := range found {
+			for _, tests := range s.workspace.TestsOf(report.File.Path) {
+				if run, err := s.workspace.Run(tests); err == nil && tests != path {
+					found, s.hasLenses = append(found, run.Report), true
+				}
+			}
+		}
+		s.hasLenses = s.hasLenses || kind == workspace.Tests
 		for i, report := range found {
 			if _, has := reports[report.File.Path]; i == 0 || !has {
 				reports[report.File.Path] = report
@@ -118,6 +126,7 @@ func (s *server) publishLoop() {
 
 // news is what to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
 func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
+	defer s.refreshLenses()
 	if s.phase != running || s.client.pulls && !s.client.refreshes {
 		return nil
 	}

@@ -49,19 +49,38 @@ func (s *server) Rename(_ context.Context, params *protocol.RenameParams) (*prot
 func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
 	actions := []protocol.CommandOrCodeAction{}
 	d, ok := s.serve(params.TextDocument)
-	if only := params.Context.Only; !ok || len(only) > 0 && !slices.Contains(only, protocol.CodeActionKindQuickFix) {
+	if !ok {
 		return actions, nil
 	}
-	for _, action := range d.Actions(d.span(params.Range)) {
-		if action.Edit.IsNew && s.client.createsNoFiles {
-			continue
+	within, only := d.span(params.Range), params.Context.Only
+	offersFixAll := slices.Contains(only, protocol.CodeActionKindSourceFixAll) || slices.Contains(only, protocol.CodeActionKindSource)
+	if len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {
+		for _, action := range d.Actions(within) {
+			if !action.Edit.IsNew || !s.client.createsNoFiles {
+				actions = append(actions, s.quickFix(d.mapper, action))
+			}
+			offersFixAll = offersFixAll || len(only) == 0 && action.IsPlain && action.Mends.Fixes[0].IsSafe
 		}
-		actions = append(actions, &protocol.CodeAction{
-			Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsPlain),
-			Diagnostics: []protocol.Diagnostic{s.diagnostic(d.mapper, action.Mends)}, Edit: s.workspaceEdit(action.Edit),
-		})
+	}
+	if offersFixAll {
+		if edit, changes := ide.FixAll(s.workspace, d.file.Path); changes {
+			actions = append(actions, &protocol.CodeAction{Title: "Make every safe fix", Kind: new(protocol.CodeActionKindSourceFixAll), Edit: s.workspaceEdit(edit)})
+		}
+	}
+	// For editors without lenses.
+	for _, lens := range d.Lenses() {
+		if len(only) == 0 && lens.Span.Meets(within) {
+			actions = append(actions, &protocol.CodeAction{Title: lens.Title, Command: runTests(lens.Title, params.TextDocument.URI)})
+		}
 	}
 	return actions, nil
+}
+
+func (s *server) quickFix(m mapper, action ide.Action) *protocol.CodeAction {
+	return &protocol.CodeAction{
+		Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsPlain),
+		Diagnostics: []protocol.Diagnostic{s.diagnostic(m, action.Mends)}, Edit: s.workspaceEdit(action.Edit),
+	}
 }
 
 // workspaceEdit names the versions that it is for where the client can check them, so that a stale edit is refused.

@@ -44,6 +44,8 @@ type server struct {
 	open      map[string]document
 	spellings map[string]uri.URI
 	shown     map[string]listing
+	// hasLenses: an open file has tests, whose results an edit elsewhere may change.
+	hasLenses bool
 	// scans give what they have found, and wait for that if they must.
 	scans []func() []workspace.Found
 }
@@ -53,6 +55,7 @@ type client struct {
 	unit                                 source.Unit
 	pulls, refreshes, relatedReports     bool
 	watches, takesSnippets, nestsSymbols bool
+	refreshesLenses                      bool
 	checksVersions, createsNoFiles       bool
 }
 
@@ -82,9 +85,10 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		DocumentSymbolProvider: protocol.Boolean(true), WorkspaceSymbolProvider: protocol.Boolean(true),
 		FoldingRangeProvider: protocol.Boolean(true), InlayHintProvider: protocol.Boolean(true),
 		RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
-		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}},
+		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSourceFixAll}},
+		CodeLensProvider:       &protocol.CodeLensOptions{},
 		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand}},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand}},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
@@ -104,15 +108,16 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 func clientFrom(capabilities protocol.ClientCapabilities) client {
 	text, folders := orZero(capabilities.TextDocument), orZero(capabilities.Workspace)
 	c := client{
-		unit:           source.UTF16,
-		pulls:          text.Diagnostic != nil,
-		relatedReports: orZero(orZero(text.Diagnostic).RelatedDocumentSupport),
-		refreshes:      orZero(orZero(folders.Diagnostics).RefreshSupport),
-		watches:        orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
-		takesSnippets:  orZero(orZero(orZero(text.Completion).CompletionItem).SnippetSupport),
-		nestsSymbols:   orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
-		checksVersions: orZero(orZero(folders.WorkspaceEdit).DocumentChanges),
-		createsNoFiles: folders.WorkspaceEdit != nil && !slices.Contains(folders.WorkspaceEdit.ResourceOperations, protocol.ResourceOperationKindCreate),
+		unit:            source.UTF16,
+		pulls:           text.Diagnostic != nil,
+		relatedReports:  orZero(orZero(text.Diagnostic).RelatedDocumentSupport),
+		refreshes:       orZero(orZero(folders.Diagnostics).RefreshSupport),
+		refreshesLenses: orZero(orZero(folders.CodeLens).RefreshSupport),
+		watches:         orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
+		takesSnippets:   orZero(orZero(orZero(text.Completion).CompletionItem).SnippetSupport),
+		nestsSymbols:    orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
+		checksVersions:  orZero(orZero(folders.WorkspaceEdit).DocumentChanges),
+		createsNoFiles:  folders.WorkspaceEdit != nil && !slices.Contains(folders.WorkspaceEdit.ResourceOperations, protocol.ResourceOperationKindCreate),
 	}
 	if slices.Contains(orZero(capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		c.unit = source.Bytes

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
+	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,6 +25,11 @@ import (
 // Manifest is the JSON Schema of a gate manifest.
 func Manifest() ([]byte, error) {
 	return generate(manifest.Format, "CloakPipe gate manifest", "What one release of an AI agent may do at its tools. What it does not list is refused.")
+}
+
+// Tests is the JSON Schema of a manifest's tests.
+func Tests() ([]byte, error) {
+	return generate(suite.Format, "CloakPipe tests", "Calls, and what a gate manifest must decide for each.")
 }
 
 // Plugin is the JSON Schema of a Tovio plugin's manifest.toml.

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
@@ -19,20 +18,19 @@ import (
 
 func checkCommand() *cobra.Command {
 	var output reportFlags
+	var fixes bool
 	command := &cobra.Command{
 		Use:   "check [PATH…]",
-		Short: "Compile manifests and policies, and print what is wrong",
-		Long: "Compile each file, or each manifest and policy under a folder (by default the current one), and print what is wrong.\n" +
+		Short: "Compile manifests, policies and tests, and print what is wrong",
+		Long: "Compile each file, or each of ours under a folder (by default the current one), and print what is wrong.\n" +
 			"A folder with none of them is an error, so that a CI job cannot pass by checking nothing.",
-		Example: "  cloakpipe check\n  cloakpipe check agents/ --format json",
+		Example: "  cloakpipe check\n  cloakpipe check agents/ --strict --format github",
 		RunE: func(command *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				paths = []string{"."}
-			}
-			return output.report(command, func() ([]diag.Report, error) { return check(paths) })
+			return output.report(command, func() ([]diag.Report, error) { return check(orHere(paths), fixes) })
 		},
 	}
 	output.addTo(command)
+	command.Flags().BoolVar(&fixes, "fix", false, "first make each fix that has no alternative, and cannot change what is allowed or meant")
 	return command
 }
 
@@ -50,7 +48,7 @@ func validateCommand() *cobra.Command {
 				if err != nil {
 					return nil, err
 				}
-				return release.Reports, nil
+				return release.Review(), nil
 			})
 		},
 	}
@@ -59,29 +57,46 @@ func validateCommand() *cobra.Command {
 	return command
 }
 
-// check reports each file once, however many paths and manifests lead to it.
-func check(paths []string) ([]diag.Report, error) {
-	w, reports := workspace.New(), map[string]diag.Report{}
+func check(paths []string, fixes bool) ([]diag.Report, error) {
+	w := workspace.New()
+	var files []workspace.Found
 	for _, path := range paths {
-		files, err := filesAt(w, path)
+		found, err := filesAt(w, path)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			found, err := w.Check(file.Path, file.Kind)
-			if err != nil {
-				return nil, workspace.Unreadable(file.Path, err)
-			}
-			for _, report := range found {
-				absolute, _ := filepath.Abs(report.File.Path) // it fails only without a current folder, and the file was read
-				reports[absolute] = report
-			}
-			if file.Kind == workspace.Manifest {
-				w.Forget(file.Path) // its tree is far larger than its report
-			}
+		files = append(files, found...)
+	}
+	reports, err := w.CheckAll(files)
+	if err == nil && fixes {
+		if err = fix(w, reports); err == nil {
+			reports, err = w.CheckAll(files)
 		}
 	}
-	return slices.Collect(maps.Values(reports)), nil
+	for _, path := range slices.Sorted(maps.Keys(w.PassedOver)) {
+		complain(fmt.Sprintf("%s is passed over, and so are the warnings that need it: %s", path, workspace.WhyUnreadable(w.PassedOver[path])))
+	}
+	return reports, err
+}
+
+// fix rewrites the files that have safe fixes, in the encoding that they have.
+func fix(w *workspace.Workspace, reports []diag.Report) error {
+	sortReports(reports)
+	for _, report := range reports {
+		fixed := w.Fixed(report, w.KindIn(report.File.Path))
+		if fixed == report.File {
+			continue
+		}
+		if info, err := os.Stat(fixed.Path); err != nil || !info.Mode().IsRegular() || info.Mode().Perm()&0o200 == 0 {
+			return fmt.Errorf("cannot fix %s: it is read-only, or not a regular file", fixed.Path)
+		}
+		if err := atomicfile.Replace(fixed.Path, []byte(fixed.Saved), 0o644); err != nil {
+			return err
+		}
+		w.SetBuffer(fixed)
+		fmt.Fprintln(os.Stderr, "fixed", render.Path(fixed.Path))
+	}
+	return nil
 }
 
 func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
@@ -102,67 +117,10 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 }
 
 func filesUnder(folder string) ([]workspace.Found, error) {
-	files, failures := workspace.Scan(folder)
-	if failed := (*fs.PathError)(nil); errors.As(errors.Join(failures...), &failed) {
-		return nil, workspace.Unreadable(failed.Path, failed)
-	}
-	if len(files) == 0 {
+	files, err := scanFolder(folder)
+	if err == nil && len(files) == 0 {
 		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like",
 			diag.Quote(folder))
 	}
-	return files, nil
-}
-
-// reportFlags are shared by the commands whose result is diagnostics.
-type reportFlags struct {
-	format         string
-	json, isStrict bool
-}
-
-func (f *reportFlags) addTo(command *cobra.Command) {
-	choiceFlag(command, &f.format, "format", "how to print", "text", "json")
-	command.Flags().BoolVar(&f.json, "json", false, "the same as --format json")
-	command.Flags().BoolVar(&f.isStrict, "strict", false, "fail on warnings too")
-}
-
-func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Report, error)) error {
-	if f.json && f.format != "json" && command.Flags().Changed("format") {
-		return usagef("--json and --format %s ask for different things", f.format)
-	}
-	reports, err := compile()
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(reports, func(a, b diag.Report) int {
-		return strings.Compare(filepath.ToSlash(a.File.Path), filepath.ToSlash(b.File.Path))
-	})
-	out := command.OutOrStdout()
-	if f.json || f.format == "json" {
-		err = render.JSON(out, reports)
-	} else if err = render.Text(out, reports, paletteFor(os.Stdout)); err == nil {
-		_, err = fmt.Fprintln(out, tally(reports))
-	}
-	if err == nil && (diag.Count(diag.Error, reports...) > 0 || f.isStrict && diag.Count(diag.Warning, reports...) > 0) {
-		return errWanting
-	}
-	return err
-}
-
-// tally is the closing line.
-func tally(reports []diag.Report) string {
-	found := counted(diag.Count(diag.Error, reports...), "error")
-	if warnings := diag.Count(diag.Warning, reports...); warnings > 0 {
-		found += " and " + counted(warnings, "warning")
-	}
-	return found + " in " + counted(len(reports), "file")
-}
-
-func counted(count int, noun string) string {
-	switch count {
-	case 0:
-		return "no " + noun + "s"
-	case 1:
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
+	return files, err
 }

@@ -36,7 +36,7 @@ func lspCommand() *cobra.Command {
 	return command
 }
 
-var schemas = map[string]func() ([]byte, error){"manifest": schemagen.Manifest, "plugin": schemagen.Plugin}
+var schemas = map[string]func() ([]byte, error){"manifest": schemagen.Manifest, "plugin": schemagen.Plugin, "tests": schemagen.Tests}
 
 func schemaCommand() *cobra.Command {
 	names := slices.Sorted(maps.Keys(schemas))

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -22,4 +24,20 @@ func show(reports ...diag.Report) error {
 		return err
 	}
 	return errWanting
+}
+
+// scanFolder fails on a part that cannot be read, which might hold a file of ours.
+func scanFolder(folder string) ([]workspace.Found, error) {
+	files, failures := workspace.Scan(folder)
+	if failed := (*fs.PathError)(nil); errors.As(errors.Join(failures...), &failed) {
+		return nil, workspace.Unreadable(failed.Path, failed)
+	}
+	return files, nil
+}
+
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
 }

@@ -65,6 +65,7 @@ func rootCommand() *cobra.Command {
 	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
 		checkCommand(),
 		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
+		initCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
 		evalCommand(), schemaCommand(), lspCommand(),
 		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Work with one tool call", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),

@@ -47,7 +47,7 @@ func validatePluginCommand() *cobra.Command {
 				if err != nil {
 					return nil, err
 				}
-				return []diag.Report{m.Report}, nil
+				return []diag.Report{workspace.ReviewPlugin(m)}, nil
 			})
 		},
 	}

@@ -23,6 +23,7 @@ var schemas = []struct {
 }{
 	{"cloakpipe.manifest.schema.json", schemagen.Manifest},
 	{"tovio.plugin.schema.json", schemagen.Plugin},
+	{"cloakpipe.tests.schema.json", schemagen.Tests},
 }
 
 func main() { os.Exit(run()) }

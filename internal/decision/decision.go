@@ -33,11 +33,7 @@ func New(m *manifest.Manifest, p *policy.Set) *Decider {
 	if p == nil {
 		return &Decider{manifest: m}
 	}
-	tools := make([]string, len(m.Tools))
-	for i, tool := range m.Tools {
-		tools[i] = tool.Name
-	}
-	return &Decider{manifest: m, policyFile: p.Report.File, authorizer: p.For(m.Release, tools)}
+	return &Decider{manifest: m, policyFile: p.Report.File, authorizer: p.For(m.Release, m.ToolNames())}
 }
 
 // Call is one tools/call.

@@ -28,8 +28,9 @@ const (
 	UndeclaredArgument      Code = "undeclared-argument"
 	PolicyUnreadable        Code = "policy-unreadable"
 	PolicySyntax            Code = "policy-syntax"
+	ManifestUnreadable      Code = "manifest-unreadable"
+	TestFailed              Code = "test-failed"
 	ContractBinding         Code = "contract-binding"
-	LegacyFormat            Code = "legacy-format"
 )
 
 // CodeInfo documents a code.
@@ -85,17 +86,34 @@ var Codes = []CodeInfo{
 		"the path starts at the manifest's folder"},
 	{PolicySyntax, "The policy file is not Cedar.",
 		"a policy reads `permit (principal, action, resource) when { … };`"},
+	{ManifestUnreadable, "The manifest that a file of tests names is absent, or in the legacy format.", "`manifest` is a path from the folder of the tests"},
+	{TestFailed, "A test's call is not decided as the test expects. It does not concern the gate.", "mend the manifest or, if it is right, the test"},
 	{ContractBinding, "The contracts on the command line are not those that a legacy release binds, or two cover one tool.",
 		"give each bound contract with --tool-contract, and no other"},
-	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
 }
 
-// Advice says what to do about the code.
-func (c Code) Advice() string {
-	for _, info := range slices.Concat(Codes, PluginCodes) {
+// AllCodes are those of every format.
+func AllCodes() []CodeInfo { return slices.Concat(Codes, WarningCodes, PluginCodes) }
+
+// CodeNames spells them.
+func CodeNames() (names []string) {
+	for _, info := range AllCodes() {
+		names = append(names, string(info.Code))
+	}
+	return names
+}
+
+// Info is the code's documentation, if there is such a code.
+func (c Code) Info() (CodeInfo, bool) {
+	for _, info := range AllCodes() {
 		if info.Code == c {
-			return info.Advice
+			return info, true
 		}
 	}
-	return ""
+	return CodeInfo{}, false
+}
+
+// IsWarning reports whether the code is one of WarningCodes.
+func (c Code) IsWarning() bool {
+	return slices.ContainsFunc(WarningCodes, func(info CodeInfo) bool { return info.Code == c })
 }

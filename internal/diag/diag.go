@@ -73,6 +73,14 @@ func (d Diagnostic) WithSafeFix(title string, edits ...Edit) Diagnostic {
 	return d
 }
 
+// SafeIf returns d with its fix marked IsSafe, if it has only one and the author's intent is plain.
+func (d Diagnostic) SafeIf(isPlain bool) Diagnostic {
+	if isPlain && len(d.Fixes) == 1 {
+		d.Fixes = []Fix{{Title: d.Fixes[0].Title, Edits: d.Fixes[0].Edits, IsSafe: true}}
+	}
+	return d
+}
+
 // WithFix returns d with one more fix.
 func (d Diagnostic) WithFix(title string, edits ...Edit) Diagnostic {
 	d.Fixes = append(slices.Clip(d.Fixes), Fix{Title: title, Edits: edits})

@@ -1,6 +1,7 @@
 package ide
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
 // Action is a quick fix.
@@ -25,8 +28,8 @@ type Action struct {
 	IsPlain bool
 }
 
-// actionsFor gives the diagnostics' own fixes, and after each one's those that more finds.
-func actionsFor(report diag.Report, within source.Span, more func(diag.Diagnostic) []Action) (actions []Action) {
+// actionsFor gives the diagnostics' own fixes, and after each one's those that more finds, and the comment that ignores it. Cedar has no root.
+func actionsFor(report diag.Report, root *syntax.Node, within source.Span, more func(diag.Diagnostic) []Action) (actions []Action) {
 	for _, d := range report.Diagnostics {
 		if !d.Span.Meets(within) {
 			continue
@@ -37,12 +40,15 @@ func actionsFor(report diag.Report, within source.Span, more func(diag.Diagnosti
 		if more != nil {
 			actions = append(actions, more(d)...)
 		}
+		if edit, can := (analysis.Commented{File: report.File, Root: root}).Silence(d); can {
+			actions = append(actions, Action{Title: "ignore this warning here (" + string(d.Code) + ")", Mends: d, Edit: FileEdit{File: report.File, Edits: []diag.Edit{edit}}})
+		}
 	}
 	return actions
 }
 
 func (g *gateManifest) Actions(within source.Span) []Action {
-	return actionsFor(g.compiled.Reports[0], within, func(d diag.Diagnostic) []Action {
+	return actionsFor(g.workspace.ReviewManifest(g.compiled), g.root, within, func(d diag.Diagnostic) []Action {
 		switch d.Code {
 		case diag.UndeclaredArgument:
 			return g.declareArgument(d)
@@ -52,6 +58,27 @@ func (g *gateManifest) Actions(within source.Span) []Action {
 			return nil
 		}
 	})
+}
+
+// FixAll is what `check --fix` would make of a file, as one edit. It is not ok if that is nothing.
+func FixAll(w *workspace.Workspace, path string) (edit FileEdit, ok bool) {
+	kind := cmp.Or(w.Kind(path), workspace.Policy)
+	reports, _ := w.Check(path, kind)
+	if reports == nil {
+		return edit, false
+	}
+	file := reports[0].File
+	old, fixed := file.Text, w.Fixed(reports[0], kind).Text
+	// Whole lines are kept or replaced, so that no character is cut.
+	before, after := strings.SplitAfter(old, "\n"), strings.SplitAfter(fixed, "\n")
+	span := source.Span{End: len(old)}
+	for ; len(before) > 0 && len(after) > 0 && before[0] == after[0]; before, after = before[1:], after[1:] {
+		span.Start += len(before[0])
+	}
+	for ; len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1]; before, after = before[:len(before)-1], after[:len(after)-1] {
+		span.End -= len(before[len(before)-1])
+	}
+	return FileEdit{File: file, Edits: []diag.Edit{{Span: span, Text: strings.Join(after, "")}}}, fixed != old
 }
 
 func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {

@@ -41,7 +41,7 @@ func (s *structured) Complete(offset int) []Completion {
 		offers = s.completeTOMLKey(c, slot.Type)
 	case c.Side == syntax.AtKey:
 		offers = s.completeKey(c, slot.Type)
-	case c.Side == syntax.AtValue && slot.Is(shape.KindRecord, shape.KindMap) && !s.root.IsTOML() && s.startsMapping(c):
+	case c.Side == syntax.AtValue && (slot.Is(shape.KindRecord, shape.KindMap) || s.completeFree != nil && (slot.Type == nil || slot.Is(shape.KindAny))) && !s.root.IsTOML() && s.startsMapping(c):
 		c.Side, c.Parent = syntax.AtKey, nil
 		offers = s.completeKey(c, slot.Type)
 	case c.Side == syntax.AtValue:
@@ -78,6 +78,9 @@ func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) []Completio
 	}
 	if !ok || !at.isText() {
 		return nil
+	}
+	if s.completeFree != nil && (slot.Type == nil || slot.Is(shape.KindAny)) {
+		return s.completeFree(at)
 	}
 	if slot.Is(shape.KindBool) {
 		return []Completion{at.raw(Completion{Label: "true", Kind: KindKeyword}), at.raw(Completion{Label: "false", Kind: KindKeyword})}

@@ -66,7 +66,7 @@ func isSign(r rune) bool { return strings.ContainsRune("<>=!&|", r) }
 
 func operatorOffers(at typing, subject *rule.Rule, typed string) (offers []Completion) {
 	for _, operator := range condition.Operators {
-		if subject.IsSingle() && (!operator.Orders() || subject.CanBeNumber()) {
+		if subject.IsSingle() && (!operator.Orders() || subject.CanBe(rule.Number)) {
 			offer := Completion{Label: string(operator), Kind: KindOperator, Detail: operatorWords[operator]}
 			offers = append(offers, at.word(offer, typed, offer.Label, isSign))
 		}

@@ -28,11 +28,14 @@ type newKey struct {
 // completeKey takes a cursor with no Parent for the first key of a mapping that is yet to be.
 func (s *structured) completeKey(c syntax.Cursor, t *shape.Type) (offers []Completion) {
 	k, ok := s.newKeyAt(c)
+	if ok && s.completeName != nil && (t == nil || t.Kind != shape.KindRecord) {
+		offers = s.completeName(c, k)
+	}
 	if !ok || t == nil {
-		return nil
+		return offers
 	}
 	if t.Kind == shape.KindMap {
-		return k.snippet(t.Elem, shape.Slot{Type: t})
+		return append(offers, k.snippet(t.Elem, shape.Slot{Type: t})...)
 	}
 	if t == s.format.Root && len(k.siblings) == 0 {
 		offers = k.snippet(t, shape.Slot{Type: t})
@@ -64,21 +67,34 @@ func (s *structured) newKeyAt(c syntax.Cursor) (k newKey, ok bool) {
 }
 
 func (k newKey) key(key *shape.Key) Completion {
-	offer := k.offer(key.Name, KindKey)
-	offer.Detail, offer.Doc, offer.Edit.Text = key.Type.Kind.String(), k.format.Doc(key), k.layout.Spell(key.Name)
-	switch opensBlock := key.Type.Kind == shape.KindMap || key.Type.Kind == shape.KindRecord; {
+	offer := k.name(key.Name, KindKey, key.Type.Kind == shape.KindMap || key.Type.Kind == shape.KindRecord)
+	offer.Detail, offer.Doc = key.Type.Kind.String(), k.format.Doc(key)
+	return offer
+}
+
+// has reports whether the mapping has a key already.
+func (k newKey) has(name string) bool {
+	return slices.ContainsFunc(k.siblings, func(entry syntax.Pair) bool { return entry.Key.Text == name })
+}
+
+// name offers a key with its colon.
+func (k newKey) name(name string, kind Kind, opensBlock bool) Completion {
+	offer := k.offer(name, kind)
+	switch offer.Edit.Text = k.layout.Spell(name); {
 	case k.hasColon:
 		offer.Also = nil
 	case opensBlock && !k.layout.Flow:
 		offer.Edit.Text += ":"
 	default:
 		if offer.Edit.Text += ": "; k.comma != "" {
-			offer.Snippet = offer.Edit.Text + "$0" + k.comma
+			offer.Snippet = snippetEscapes.Replace(offer.Edit.Text) + "$0" + k.comma
 			offer.Edit.Text += k.comma
 		}
 	}
 	return offer
 }
+
+var snippetEscapes = strings.NewReplacer(`\`, `\\`, "$", `\$`)
 
 func (k newKey) offer(label string, kind Kind) Completion {
 	return Completion{
@@ -93,7 +109,7 @@ func (k newKey) snippet(record *shape.Type, parent shape.Slot) []Completion {
 		return nil
 	}
 	sample, opener, closer := syntax.Sample(sampler.Sample()), "", k.comma
-	if first := sample.Pairs[0].Key.Text; slices.ContainsFunc(k.siblings, func(entry syntax.Pair) bool { return entry.Key.Text == first }) {
+	if k.has(sample.Pairs[0].Key.Text) {
 		return nil
 	}
 	if k.layout.JSON && k.root.Kind != syntax.Map {

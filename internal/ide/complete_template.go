@@ -9,6 +9,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/template"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 )
 
@@ -133,5 +134,5 @@ func (g *gateManifest) taskOffers(tool *manifest.Tool, canSpell func(name string
 }
 
 func sampleDetail(value jsonval.Value) string {
-	return "such as " + shortened(asJSON(value), maxDetail)
+	return "such as " + render.Shortened(asJSON(value), maxDetail)
 }

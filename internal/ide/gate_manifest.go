@@ -21,14 +21,14 @@ type gateManifest struct {
 func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateManifest {
 	g := &gateManifest{workspace: w, compiled: compiled, release: w.Draft(compiled)}
 	m := g.release.Manifest
-	g.structured = structured{file: m.Report.File, root: m.Root, format: manifest.Format, languages: map[string]language{
+	g.structured = structured{file: m.Report.File, root: m.Root, format: manifest.Format, completeName: g.completeFromLock, languages: map[string]language{
 		manifest.HoldsRelease:   {explain: g.explainRelease},
 		manifest.HoldsPolicy:    {complete: g.completePolicyPath},
 		manifest.HoldsTemplate:  {complete: g.completeTemplate, tokens: templateTokens},
 		manifest.HoldsCondition: {complete: g.completeCondition, explain: g.explainCondition, tokens: conditionTokens},
 		manifest.HoldsArgument:  {complete: g.completeShown, tokens: wholeToken(KindArgument)},
-		manifest.HoldsPattern:   {explain: explainPattern, tokens: patternTokens},
-		manifest.HoldsSearch:    {explain: explainSearch, tokens: patternTokens},
+		manifest.HoldsPattern:   {explain: g.withExample(explainPattern), tokens: patternTokens},
+		manifest.HoldsSearch:    {explain: g.withExample(explainSearch), tokens: patternTokens},
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
 	}}
 	return g

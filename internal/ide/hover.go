@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/condition"
@@ -85,6 +86,27 @@ func (g *gateManifest) explainRelease(syntax.Cursor, *syntax.Node) string {
 
 func explainPattern(_ syntax.Cursor, value *syntax.Node) string {
 	return "The **whole** value must match " + code(value.Text) + "."
+}
+
+// withExample adds a value that passes the pattern's rule.
+func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) string) func(syntax.Cursor, *syntax.Node) string {
+	return func(c syntax.Cursor, value *syntax.Node) string {
+		tool := g.toolAt(c.Path)
+		if tool == nil {
+			return explain(c, value)
+		}
+		for _, declared := range declarations(nil, tool.Args, nil) {
+			for r := ruleAt(tool, declared.path); r != nil; r = r.Items {
+				if r.Faulty || r.Written.Lookup("pattern") != value && r.Written.Lookup("or_pattern") != value {
+					continue
+				}
+				if example, found := analysis.Example(r); found {
+					return explain(c, value) + " For example, " + code(example) + " passes."
+				}
+			}
+		}
+		return explain(c, value)
+	}
 }
 
 func explainSearch(_ syntax.Cursor, value *syntax.Node) string {

@@ -26,6 +26,7 @@ type Document interface {
 	Folds() []source.Span
 	Hints(within source.Span) []Hint
 	Links() []Link
+	Lenses() []Lens
 
 	// nameAt is what the name at offset stands for, or nil.
 	nameAt(offset int) *name
@@ -40,9 +41,16 @@ func Open(w *workspace.Workspace, path string) Document {
 			return nil
 		}
 		if release.Manifest.Draft().IsLegacy() {
-			return newLegacyDocument(release.Manifest)
+			return newLegacyDocument(release.Manifest, w.ReviewManifest(release))
 		}
 		return newGateManifest(w, release)
+	}
+	if kind == workspace.Tests {
+		run, err := w.Run(path)
+		if err != nil {
+			return nil
+		}
+		return newTestsFile(w, run)
 	}
 	if kind == workspace.Plugin {
 		m, err := w.Plugin(path)
@@ -122,6 +130,12 @@ type FileEdit struct {
 type Hint struct {
 	Offset     int
 	Label, Why string
+}
+
+// Lens is a line about tests, shown above a span.
+type Lens struct {
+	Span  source.Span
+	Title string
 }
 
 // Link leads from a span to a file.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 )
 
 const (
@@ -13,26 +14,7 @@ const (
 	maxDetail = 40
 )
 
-// shortened is a user's text on one line, cut after so many characters.
-func shortened(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most]) + "…"
-	}
-	return diag.Printable(text)
-}
-
-// code shows a user's text as it is: inside backticks, nothing in it is Markdown.
-func code(text string) string {
-	text = shortened(text, maxShown)
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 || text == "" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}
+func code(text string) string { return render.Code(render.Shortened(text, maxShown)) }
 
 func codeList(texts []string, conjunction string) string {
 	shown := make([]string, len(texts))

@@ -23,9 +23,10 @@ type name struct {
 
 // target is a release, a tool of it, or with a path an argument of that.
 type target struct {
-	release *workspace.Release
-	tool    *manifest.Tool
-	path    []string
+	workspace *workspace.Workspace
+	release   *workspace.Release
+	tool      *manifest.Tool
+	path      []string
 }
 
 // declaration is the node whose Text is the target's name.
@@ -43,9 +44,9 @@ func (t target) describe() string {
 	case t.tool == nil:
 		return code(t.release.Manifest.Release) + " is a release, at version " + code(t.release.Manifest.Version) + "."
 	case t.path == nil:
-		return describeTool(t.release, t.tool)
+		return paragraphs(describeTool(t.release, t.tool), t.serverSays())
 	}
-	return describeRule(ruleAt(t.tool, t.path))
+	return paragraphs(describeRule(ruleAt(t.tool, t.path)), t.serverSays())
 }
 
 // mentions are those in the manifest, with the declaration.
@@ -66,13 +67,13 @@ func (g *gateManifest) nameAt(offset int) *name {
 	case !c.IsOn() || c.Node.Kind == syntax.Alias:
 		return g.anchorAt(offset)
 	case c.Node == m.ReleaseName:
-		return found(c.Node.TextSpan(), target{release: g.release})
+		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release})
 	case c.Node == m.Policy && g.release.Policy != nil:
 		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.release.Policy.Report.File}}}
 	case tool == nil:
 		return nil
 	case c.Node == tool.Args.Key:
-		return found(c.Node.TextSpan(), target{release: g.release, tool: tool})
+		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release, tool: tool})
 	}
 	if at, is := mentionAt(tool, c); is && ruleAt(tool, at.path) != nil {
 		return found(at.span(), g.sharers(tool, at)...)
@@ -91,10 +92,10 @@ func mentionAt(tool *manifest.Tool, c syntax.Cursor) (mention, bool) {
 
 // sharers are the argument that is mentioned and, after it, the same declaration in the tools that an anchor brings it to.
 func (g *gateManifest) sharers(tool *manifest.Tool, at mention) []target {
-	targets, declared := []target{{release: g.release, tool: tool, path: at.path}}, ruleAt(tool, at.path).Key
+	targets, declared := []target{{workspace: g.workspace, release: g.release, tool: tool, path: at.path}}, ruleAt(tool, at.path).Key
 	for _, other := range g.release.Manifest.Tools {
 		if r := ruleAt(other, at.path); other != tool && r != nil && r.Key == declared {
-			targets = append(targets, target{release: g.release, tool: other, path: at.path})
+			targets = append(targets, target{workspace: g.workspace, release: g.release, tool: other, path: at.path})
 		}
 	}
 	return targets
@@ -131,7 +132,7 @@ func (s *structured) anchorAt(offset int) *name {
 // Usage is where a name is declared and where it is used, each in order and without repeats.
 type Usage struct{ Declarations, Uses []Location }
 
-// UsageAt is that of the name at offset, across a manifest and its policy.
+// UsageAt is that of the name at offset, across a manifest, its policy and its tests.
 func UsageAt(d Document, offset int) (u Usage) {
 	named := d.nameAt(offset)
 	if named == nil {
@@ -147,6 +148,11 @@ func UsageAt(d Document, offset int) (u Usage) {
 				u.Declarations = append(u.Declarations, place)
 			} else {
 				u.Uses = append(u.Uses, place)
+			}
+		}
+		for _, m := range t.inTests() {
+			if m.names(t) {
+				u.Uses = append(u.Uses, Location{File: m.file, Span: m.span()})
 			}
 		}
 		if t.release.Policy == nil {

@@ -4,9 +4,11 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
 // plainDocument is a file whose features all follow from its format's Go types.
@@ -15,9 +17,9 @@ type plainDocument struct {
 	report diag.Report
 }
 
-func newLegacyDocument(m *manifest.Manifest) *plainDocument {
+func newLegacyDocument(m *manifest.Manifest, report diag.Report) *plainDocument {
 	draft := m.Draft()
-	return &plainDocument{report: m.Report, structured: structured{file: m.Report.File, root: draft.Root, format: draft.Format, languages: map[string]language{
+	return &plainDocument{report: report, structured: structured{file: m.Report.File, root: draft.Root, format: draft.Format, languages: map[string]language{
 		manifest.HoldsPattern: {explain: explainPattern, tokens: patternTokens},
 		manifest.HoldsRelease: {explain: func(syntax.Cursor, *syntax.Node) string {
 			if diag.Count(diag.Error, m.Report) > 0 {
@@ -31,7 +33,7 @@ func newLegacyDocument(m *manifest.Manifest) *plainDocument {
 func newPluginDocument(m *plugin.Manifest) *plainDocument {
 	file := m.Report.File
 	draft := syntax.ParseTOML(file, true)
-	return &plainDocument{report: m.Report, structured: structured{file: file, root: draft.Root, format: plugin.Format, languages: map[string]language{
+	return &plainDocument{report: workspace.ReviewPlugin(m), structured: structured{file: file, root: draft.Root, format: plugin.Format, languages: map[string]language{
 		plugin.HoldsCapability: {note: plugin.CapabilityNote},
 		plugin.HoldsEvent: {complete: func(at typing) []Completion {
 			return at.choices(plugin.Events(file, draft), plugin.Event("").Choices())
@@ -41,11 +43,13 @@ func newPluginDocument(m *plugin.Manifest) *plainDocument {
 
 func (d *plainDocument) Hover(offset int) (string, source.Span) { return d.keyHover(d.cursor(offset)) }
 func (d *plainDocument) Actions(within source.Span) []Action {
-	return actionsFor(d.report, within, nil)
+	return actionsFor(d.report, d.root, within, nil)
 }
 func (d *plainDocument) Hints(source.Span) []Hint { return nil }
-func (d *plainDocument) Links() []Link            { return nil }
-func (d *plainDocument) nameAt(offset int) *name  { return d.anchorAt(offset) }
+func (d *plainDocument) Lenses() []Lens           { return nil }
+
+func (d *plainDocument) Links() []Link           { return nil }
+func (d *plainDocument) nameAt(offset int) *name { return d.anchorAt(offset) }
 func (d *plainDocument) Symbols() []Symbol {
 	return entrySymbols(d.root, shape.Slot{Type: d.format.Root})
 }
@@ -55,7 +59,7 @@ func entrySymbols(n *syntax.Node, slot shape.Slot) (symbols []Symbol) {
 	for _, pair := range n.Pairs {
 		symbol := Symbol{Name: symbolName(pair.Key.Text), Kind: KindKey, Span: pair.Span(), NameSpan: pair.Key.TextSpan(), Children: entrySymbols(pair.Value, slot.Child(pair))}
 		if pair.Value.IsScalar() {
-			symbol.Detail = shortened(pair.Value.Text, maxDetail)
+			symbol.Detail = render.Shortened(pair.Value.Text, maxDetail)
 		}
 		for _, child := range symbol.Children {
 			symbol.Span = source.Span{Start: min(symbol.Span.Start, child.Span.Start), End: max(symbol.Span.End, child.Span.End)}

@@ -21,10 +21,16 @@ type policyFile struct {
 func (p *policyFile) File() *source.File { return p.set.Report.File }
 
 func (p *policyFile) Actions(within source.Span) []Action {
-	return actionsFor(p.set.Report, within, nil)
+	reports, _ := p.workspace.Check(p.File().Path, workspace.Policy)
+	if reports == nil {
+		return nil
+	}
+	return actionsFor(reports[0], nil, within, nil)
 }
 
 func (p *policyFile) Hints(source.Span) []Hint { return nil }
+
+func (p *policyFile) Lenses() []Lens { return nil }
 
 func (p *policyFile) Links() []Link { return nil }
 
@@ -77,11 +83,11 @@ func (p *policyFile) nameAt(offset int) *name {
 	path, _ := r.under(policy.ArgumentsPath)
 	for _, release := range p.releases {
 		if release.Manifest.ReleaseName != nil {
-			consider(target{release: release})
+			consider(target{workspace: p.workspace, release: release})
 		}
 		for _, tool := range release.Manifest.Tools {
 			if tool.Args.At(path) != nil {
-				consider(target{release: release, tool: tool, path: path})
+				consider(target{workspace: p.workspace, release: release, tool: tool, path: path})
 			}
 		}
 	}

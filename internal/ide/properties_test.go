@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -128,7 +129,7 @@ func TestEveryRequestInAMistypedFile(t *testing.T) {
 		}
 		// A draft shares the compiler's caches, and must leave nothing in them.
 		f.SetBuffer(source.New(chosen[0], text))
-		if after, _ := f.Check(chosen[0], f.Kind(chosen[0])); fmt.Sprint(after[0].Diagnostics) != fmt.Sprint(before[0].Diagnostics) {
+		if after, _ := f.Check(chosen[0], f.Kind(chosen[0])); !reflect.DeepEqual(after[0].Diagnostics, before[0].Diagnostics) {
 			t.Fatalf("a draft changed the diagnostics of\n%s", text)
 		}
 	})
@@ -160,13 +161,13 @@ func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 	errorsIn := func(path, text string) (*fixture, []diag.Diagnostic) {
 		f := load(files{path: text + "‸", examplePolicy: ""}, "\n")
 		reports, _ := f.Check(path, f.Kind(path))
-		return f, reports[0].Diagnostics
+		return f, slices.DeleteFunc(reports[0].Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	}
 	fixed := 0
 	tryFixes := func(t interface{ Fatalf(string, ...any) }, path, text string) {
 		f, before := errorsIn(path, text)
 		for _, action := range f.document.Actions(f.whole()) {
-			if !action.Edit.IsNew {
+			if !action.Edit.IsNew && action.Mends.Severity == diag.Error {
 				after := apply(text, action.Edit.Edits...)
 				if _, left := errorsIn(path, after); len(left) >= len(before) {
 					t.Fatalf("%q turns\n%s\ninto\n%s", action.Title, text, after)

@@ -43,10 +43,11 @@ func Rename(d Document, offset int, newName string) ([]FileEdit, error) {
 	if inPolicy != nil {
 		edits = append(edits, FileEdit{File: r.release.Policy.Report.File, Edits: inPolicy})
 	}
-	if err != nil {
+	inTests, testsErr := r.testEdits(newName)
+	if err = cmp.Or(err, testsErr); err != nil {
 		return nil, err
 	}
-	return edits, nil
+	return append(edits, inTests...), nil
 }
 
 // renaming is a target that can have another name.

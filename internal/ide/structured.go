@@ -16,6 +16,10 @@ type structured struct {
 	format *shape.Format
 	// languages are by what a key holds.
 	languages map[string]language
+	// completeName, if set, offers the keys that are the author's to choose.
+	completeName func(at syntax.Cursor, k newKey) []Completion
+	// completeFree, if set, offers values where the format takes any JSON.
+	completeFree func(at typing) []Completion
 }
 
 // language is what a format knows about one kind of string. Any member may be nil.

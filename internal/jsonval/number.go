@@ -3,6 +3,7 @@ package jsonval
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -80,4 +81,16 @@ func (n Number) allDigits() string {
 		return n.digits
 	}
 	return strconv.FormatFloat(n.float, 'f', 0, 64)
+}
+
+// FromFloat is the number that a finite float64 is.
+func FromFloat(float float64) Number { return Number{float: float} }
+
+// TruncatedPlus is n without its fraction and with step added, exactly at any size.
+func (n Number) TruncatedPlus(step int) Number {
+	if math.Abs(n.float) < exactLimit/2 {
+		return Number{float: float64(int64(n.float) + int64(step))}
+	}
+	whole, _ := new(big.Int).SetString(n.allDigits(), 10)
+	return ParseNumber(whole.Add(whole, big.NewInt(int64(step))).String())
 }

@@ -66,3 +66,15 @@ func Overflows(value Value) bool {
 	}
 	return false
 }
+
+// With is object with a value at a path, in place of whatever stood in its way. object stays as it is.
+func With(object Object, path []string, value Value) Object {
+	if len(path) > 1 {
+		inner, _ := object[path[0]].(Object)
+		value = With(inner, path[1:], value)
+	}
+	changed := Object{}
+	maps.Copy(changed, object)
+	changed[path[0]] = value
+	return changed
+}

@@ -40,9 +40,11 @@ func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approv
 		approval.TTL = ttl.Parsed
 	}
 	if approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse); approval.When != nil {
+		faults := c.Faults
 		for _, comparison := range approval.When.Parsed.Comparisons {
 			c.checkComparison(tool, approval.When.Node, comparison)
 		}
+		approval.When.Faulty = approval.When.Faulty || c.Faults > faults
 	}
 	return approval
 }
@@ -54,7 +56,7 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 	}
 	wrong := diag.Errorf(diag.ConditionType, n.Locate(comparison.Span), "`%s` compares numbers, but ", comparison.Operator)
 	switch {
-	case argument != nil && !argument.Uncertain && !argument.CanBeNumber():
+	case argument != nil && !argument.Uncertain && !argument.CanBe(rule.Number):
 		wrong.Message += "the argument " + diag.Quote(comparison.Path.Span.In(n.Text)) + " is never one"
 		c.Report(wrong.WithRelated(argument.Key.Span(), "it is declared here"))
 	case rule.TypeOf(comparison.Literal) != rule.Number:

@@ -11,12 +11,15 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
-const maxEmbedded = 16 << 10
+// MaxEmbedded is the most bytes in a pattern, a template or a condition.
+const MaxEmbedded = 16 << 10
 
 // Embedded is a string in one of the small languages.
 type Embedded[T any] struct {
 	Node   *syntax.Node
 	Parsed T
+	// Faulty: it has an error, or its key has.
+	Faulty bool
 }
 
 // compileEmbedded parses a string, and moves its error from the string's value to the file.
@@ -25,8 +28,8 @@ func compileEmbedded[T any](c compiler, field *shape.Field[string], noun string,
 		return nil
 	}
 	n := field.Node
-	if len(n.Text) > maxEmbedded {
-		c.Report(diag.Errorf(diag.TooLarge, n.Span(), "this %s is longer than %d KiB", noun, maxEmbedded>>10))
+	if len(n.Text) > MaxEmbedded {
+		c.Report(diag.Errorf(diag.TooLarge, n.Span(), "this %s is longer than %d KiB", noun, MaxEmbedded>>10))
 		return nil
 	}
 	parsed, inValue := parse(n.Text)
@@ -38,9 +41,9 @@ func compileEmbedded[T any](c compiler, field *shape.Field[string], noun string,
 		for _, fix := range inValue.Fixes {
 			inFile = inFile.WithFix(fix.Title, n.Rewrite(fix.Edits...)...)
 		}
-		c.Report(inFile)
+		c.Report(inFile.SafeIf(inFile.Code != diag.PatternSyntax)) // a pattern's fix is a guess at what should pass
 	}
-	return &Embedded[T]{Node: n, Parsed: parsed}
+	return &Embedded[T]{Node: n, Parsed: parsed, Faulty: inValue != nil || field.Doubtful}
 }
 
 // argument is the rule for a path that a string names, or nil if it has none. It reports a path that is not declared.
@@ -57,7 +60,8 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell 
 		undeclared.Message = "the argument " + diag.Quote(strings.Join(path.Names[:depth], ".")) + " has no member " + diag.Quote(path.Names[depth])
 	}
 	declared := memberNames(last)
-	switch near := spell.Nearest(path.Names[depth], declared); {
+	near := spell.Nearest(path.Names[depth], declared)
+	switch {
 	case len(near) > 0:
 		undeclared.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
 		for _, name := range near {
@@ -73,7 +77,7 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell 
 	default:
 		undeclared.Message += "; it declares " + diag.QuotedList(declared, "and")
 	}
-	c.Report(undeclared)
+	c.Report(undeclared.SafeIf(len(near) == 1))
 	return nil
 }
 

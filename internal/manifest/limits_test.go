@@ -32,7 +32,7 @@ var pastALimit = map[string]string{
 	"nodes.yaml":     "a: [" + strings.Repeat("1,", 3<<20) + "]",
 	"nodes.json":     "[" + strings.Repeat("1,", 3<<20) + "1]",
 	"aliases.yaml":   aliasBomb(),
-	"pattern.yaml":   withRule("{ pattern: "+strings.Repeat("a", maxEmbedded+1)+" }") + "unknown: 1\n",
+	"pattern.yaml":   withRule("{ pattern: "+strings.Repeat("a", MaxEmbedded+1)+" }") + "unknown: 1\n",
 	"condition.yaml": header + "tools: { t: { approval: { when: " + strings.Repeat("(", 65) + " } } }",
 }
 
@@ -48,7 +48,7 @@ func TestAtALimitThereIsNoError(t *testing.T) {
 	for name, text := range map[string]string{
 		"size":    header + "#" + strings.Repeat(" ", source.MaxSize-len(header)-1),
 		"depth":   nested(64),
-		"pattern": withRule("{ pattern: " + strings.Repeat("a", maxEmbedded) + " }"),
+		"pattern": withRule("{ pattern: " + strings.Repeat("a", MaxEmbedded) + " }"),
 	} {
 		if got := compile("m.yaml", text).Report.Diagnostics; got != nil {
 			t.Errorf("%s: %v", name, got)

@@ -37,6 +37,8 @@ type Manifest struct {
 	ToolsKey *syntax.Node
 	// Tools are in the order of the file.
 	Tools []*Tool
+	// IsPartial: an error may hide a tool, or the release's name.
+	IsPartial bool
 
 	policyReferences []*syntax.Node
 	byName           func() map[string]*Tool
@@ -98,6 +100,7 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document) *Manife
 	if spec.Tools.Usable() {
 		m.ToolsKey, m.Tools = spec.Tools.Entry.Key, c.compileTools(decoder, spec.Tools.Node.Entries())
 	}
+	m.IsPartial = m.ReleaseName == nil || document.Root.Partial || spec.Tools.Unsound() || spec.Tools != nil && spec.Tools.Node.Partial
 	m.Report = diag.NewReport(file, decoder.Diagnostics)
 	m.byName = sync.OnceValue(m.indexTools)
 	m.digest = sync.OnceValue(func() string { return jsonval.Digest(jsonval.Canonical(document.Root.Value())) })
@@ -132,3 +135,12 @@ func (m *Manifest) indexTools() map[string]*Tool {
 
 // compiler gives meaning to decoded values, and reports where they do not agree with each other.
 type compiler struct{ *shape.Decoder }
+
+// ToolNames are in the order of the file.
+func (m *Manifest) ToolNames() []string {
+	names := make([]string, len(m.Tools))
+	for i, tool := range m.Tools {
+		names[i] = tool.Name
+	}
+	return names
+}

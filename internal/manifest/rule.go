@@ -12,16 +12,19 @@ import (
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
-	spec := &field.Value
+	spec, faults := &field.Value, c.Faults
 	r := c.ownKeywords(field.Entry.Key, spec)
+	r.Written, r.Faulty = field.Node, c.Faults > faults
 	if spec.Items != nil {
 		r.Items = c.rule(spec.Items)
 	}
 	setMembers(r, spec.Properties, c.rule)
 	var certain bool
+	faults = c.Faults
 	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywordsOf(spec))
 	r.Uncertain = r.Uncertain || !certain || field.Broken || field.Doubtful || field.Node.Partial
 	c.checkRestricts(field, r)
+	r.Faulty = r.Faulty || r.Uncertain || c.Faults > faults || field.HasUnknown || field.HasUnsound
 	return r
 }
 
@@ -90,7 +93,7 @@ func (c compiler) contextPaths(entries shape.List[string]) [][]string {
 		if tidy := strings.Join(strings.FieldsFunc(entry.Value, func(r rune) bool { return r == '.' }), "."); tidy != "" && tidy != "task" {
 			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.Retext(tidy)...)
 		}
-		c.Report(empty)
+		c.Report(empty.SafeIf(true))
 	}
 	return paths
 }

@@ -21,6 +21,8 @@ type Tool struct {
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
 	Approval *Approval
+	// Written is the mapping of its keys, or nil.
+	Written *syntax.Node
 	// File is set if that is a ToolContract, and not the manifest.
 	File *source.File
 }
@@ -31,6 +33,7 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	tool := &Tool{Name: entry.Key.Text, Args: &rule.Rule{Key: entry.Key, Type: rule.Object}, Repeat: Replay}
 	setMembers(tool.Args, spec.Args, c.rule)
 	tool.Args.Uncertain = tool.Args.Uncertain || field.Broken || field.Node.Partial
+	tool.Args.Faulty, tool.Written = tool.Args.Uncertain, field.Node
 
 	var certain bool
 	tool.Effect, certain = c.effect(spec)
@@ -86,10 +89,12 @@ func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*te
 	if key == nil {
 		return nil
 	}
+	faults := c.Faults
 	for _, placeholder := range key.Parsed.Placeholders {
 		if !placeholder.FromTask {
 			c.argument(tool, key.Node, placeholder.Path, lang.IsName)
 		}
 	}
+	key.Faulty = key.Faulty || c.Faults > faults
 	return key
 }

@@ -27,7 +27,7 @@ var Format = shape.Describe[DocumentSpec](formatSource).InTOML().WarningOfUnknow
 type Manifest struct {
 	Report diag.Report
 	Spec   DocumentSpec
-	root   *syntax.Node
+	Root   *syntax.Node
 }
 
 // Tovio's own ids, by which its users look an error up.
@@ -61,7 +61,7 @@ func Compile(file *source.File) *Manifest {
 	c.checkEvents()
 	c.checkIntegrity()
 	c.checkCapabilities()
-	return &Manifest{Report: report(file, c.Diagnostics), Spec: *c.spec, root: document.Root}
+	return &Manifest{Report: report(file, c.Diagnostics), Spec: *c.spec, Root: document.Root}
 }
 
 var (

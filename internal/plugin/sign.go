@@ -25,7 +25,7 @@ type Signer struct {
 
 // signedBytes cover the manifest without its signature, and the artifact.
 func (m *Manifest) signedBytes(artifactSum string) []byte {
-	document := m.root.Value().(jsonval.Object)
+	document := m.Root.Value().(jsonval.Object)
 	if signed, _ := jsonval.Lookup(document, []string{"integrity", "signed"}); signed != nil {
 		delete(signed.(jsonval.Object), "signature")
 	}
@@ -35,10 +35,10 @@ func (m *Manifest) signedBytes(artifactSum string) []byte {
 // Sign gives the manifest with the artifact's digest and, with a signer, a signature and its identity. Without one it has no signature.
 // All else stays as it is written. It gives nil if there is an error that signing does not mend.
 func (m *Manifest) Sign(artifactSum string, signer *Signer) *Manifest {
-	if m.root.Kind != syntax.Map || slices.ContainsFunc(m.Report.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.Syntax || d.Code == diag.DuplicateKey }) {
+	if m.Root.Kind != syntax.Map || slices.ContainsFunc(m.Report.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.Syntax || d.Code == diag.DuplicateKey }) {
 		return nil
 	}
-	if pair, is := misplacedIntegrity(m.root); is && m.Spec.Integrity == nil {
+	if pair, is := misplacedIntegrity(m.Root); is && m.Spec.Integrity == nil {
 		m = m.without(pair)
 	}
 	if integrity := m.Spec.Integrity; integrity != nil && integrity.Node.Kind == syntax.String {
@@ -54,7 +54,7 @@ func (m *Manifest) Sign(artifactSum string, signer *Signer) *Manifest {
 	}
 	m = m.with(m.Spec.Integrity.Value.Signed.Node, "sha256", artifactSum)
 	if signer != nil {
-		m = m.with(m.root, "publisher_identity", identityPrefix+signer.PublicHex)
+		m = m.with(m.Root, "publisher_identity", identityPrefix+signer.PublicHex)
 		m = m.with(m.Spec.Integrity.Value.Signed.Node, "signature", "ed25519:"+hex.EncodeToString(signer.Sign(m.signedBytes(artifactSum))))
 	} else if old := m.Spec.signed().Signature; old != nil {
 		m = m.without(old.Entry)

@@ -25,7 +25,8 @@ const (
 	boundResult types.String     = "holds"
 )
 
-func isBound(e *cedar.Expr) bool {
+// IsBound reports whether e is a method that takes whole numbers and decimals alike.
+func IsBound(e *cedar.Expr) bool {
 	return slices.Contains(cedar.Orderings, e.Name.Text) && len(e.Operands) == 2 && cedar.HasPrefix(e.Operands[0].Path(), "resource", "args")
 }
 

@@ -124,7 +124,7 @@ func (l *lowering) call(e *cedar.Expr, operands []ast.Node) ast.Node {
 		return unaries[name](operands[0])
 	case binaries[name] != nil:
 		return binaries[name](operands[0], operands[1])
-	case isBound(e):
+	case IsBound(e):
 		return l.bound(name, operands[0], operands[1])
 	default:
 		return ast.NewExtensionCall(types.Path(name), operands...)

@@ -37,3 +37,6 @@ func (r *reads) add(e *cedar.Expr) {
 		r.allCounters = true
 	}
 }
+
+// ReadsArguments reports whether the policy looks at any, and so fails for a call with a number that Cedar cannot hold.
+func (p *Policy) ReadsArguments() bool { return readsOf(p).arguments }

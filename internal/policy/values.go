@@ -3,6 +3,9 @@ package policy
 import (
 	"time"
 
+	"github.com/cedar-policy/cedar-go/x/exp/ast"
+	"github.com/cedar-policy/cedar-go/x/exp/eval"
+
 	"github.com/cedar-policy/cedar-go/types"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
@@ -61,3 +64,12 @@ func timeRecord(at time.Time) types.Record {
 		"unix": types.Long(at.Unix()), "hour_utc": types.Long(at.Hour()), "weekday": types.Long((at.Weekday()+6)%7 + 1),
 	})
 }
+
+// Reads reports whether a function such as decimal or ip can make its value from text.
+func Reads(function, text string) bool {
+	_, err := eval.Eval(ast.NewExtensionCall(types.Path(function), ast.String(text)).AsIsNode(), eval.Env{})
+	return err == nil
+}
+
+// Holds reports whether Cedar has a number.
+func Holds(number jsonval.Number) bool { return toCedar(number) != nil }

@@ -100,7 +100,7 @@ func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 
 // Value writes any command's JSON result. A file's name need not be UTF-8, and is no reason to fail.
 func Value(w io.Writer, value any) error {
-	text, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	text, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err == nil {
 		_, err = fmt.Fprintln(w, jsonval.Inert(string(text)))
 	}

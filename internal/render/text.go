@@ -82,8 +82,8 @@ func describe(file *source.File, d diag.Diagnostic, palette Palette) string {
 			b.row(strconv.Itoa(file.LineOf(fix.Edits[0].Span.Start)+1), line.before+b.Paint(Green, line.marked)+line.after)
 		}
 	}
-	if len(d.Fixes) == 0 {
-		b.help(d.Code.Advice())
+	if info, _ := d.Code.Info(); len(d.Fixes) == 0 {
+		b.help(info.Advice)
 	}
 	if d.Reference != "" {
 		fmt.Fprintf(b, " %*s %s Tovio's reference calls this %s\n", b.gutter, "", b.Paint(Blue, "= note:"), d.Reference)

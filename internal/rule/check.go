@@ -166,3 +166,14 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 	}
 	return nil
 }
+
+// KeywordsTake reports whether value passes, if the task context and the rules inside r have nothing against it.
+func (r *Rule) KeywordsTake(value jsonval.Value) bool {
+	return value == nil && r.Nullable || !r.hasOverflow(value) && r.checkKeywords(value) == ""
+}
+
+// NeedsContextFor reports whether value passes only in a task context that holds it.
+func (r *Rule) NeedsContextFor(value jsonval.Value) bool {
+	text, isString := value.(string)
+	return r.Context != nil && (value != nil || !r.Nullable) && !(isString && r.OrPattern != nil && r.OrPattern.FoundIn(text))
+}

@@ -30,6 +30,8 @@ const (
 type Rule struct {
 	// Key is where the rule is named, and Key.Text its part of a refusal's path.
 	Key *syntax.Node
+	// Written is the mapping of its keywords, or nil. Rules that share an anchor share it.
+	Written *syntax.Node
 	// Type is as written, or as the keywords imply.
 	Type     Type
 	Required bool
@@ -52,6 +54,8 @@ type Rule struct {
 
 	// Uncertain: an error in the rule leaves its type or its members in doubt.
 	Uncertain bool
+	// Faulty: one of its own keywords has an error, so it may not be what its author means.
+	Faulty bool
 }
 
 // Member is the rule for an object's member, or nil.

@@ -47,10 +47,10 @@ func (r *Rule) types() (types []Type) {
 	return types
 }
 
-// CanBeNumber reports whether the rule's type and listed values leave room for a number.
-func (r *Rule) CanBeNumber() bool {
+// CanBe reports whether the rule's type and listed values leave room for a type, as TypeOf gives them.
+func (r *Rule) CanBe(typ Type) bool {
 	types := r.types()
-	return types == nil || slices.Contains(types, Number)
+	return types == nil || slices.Contains(types, typ)
 }
 
 // IsAlwaysLike reports whether all that passes is of value's type.

@@ -129,7 +129,7 @@ func (d *Decoder) fill(origin *Origin, value any, s slot) bool {
 	case KindAny:
 		target.Set(reflect.ValueOf(Any{JSON: n.Value()}))
 	case KindList:
-		return d.fillList(target, n, s)
+		return d.fillList(origin, target, s)
 	case KindMap:
 		d.fillMap(target, n, s)
 	case KindRecord:
@@ -186,14 +186,18 @@ func (d *Decoder) fillCount(target reflect.Value, n *syntax.Node, s slot) bool {
 	return true
 }
 
-func (d *Decoder) fillList(target reflect.Value, n *syntax.Node, s slot) bool {
+func (d *Decoder) fillList(origin *Origin, target reflect.Value, s slot) bool {
+	n := origin.Node
 	if len(n.Items) == 0 && s.key.NonEmpty {
 		d.Report(diag.Errorf(diag.InvalidValue, n.Span(), "%s needs at least one item, or nothing could pass", s.subject()))
 		return false
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(n.Items), len(n.Items)))
 	for i, item := range n.Items {
-		d.decode(fieldAt(target.Index(i).Addr()), slot{entry: syntax.Pair{Value: item}, typ: s.typ.Elem, key: s.key, isItem: true})
+		field := fieldAt(target.Index(i).Addr())
+		d.decode(field, slot{entry: syntax.Pair{Value: item}, typ: s.typ.Elem, key: s.key, isItem: true})
+		decoded, _ := field.parts()
+		origin.HasUnsound = origin.HasUnsound || decoded.Broken
 	}
 	return true
 }

@@ -38,6 +38,8 @@ type Origin struct {
 	Doubtful bool
 	// HasUnknown: the record has a key that was not understood.
 	HasUnknown bool
+	// HasUnsound: one of the record's own keys is Unsound, or has an item that is.
+	HasUnsound bool
 	isItem     bool
 }
 

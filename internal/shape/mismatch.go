@@ -39,7 +39,7 @@ func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	for _, name := range meant {
 		bad = bad.WithFix("change to "+diag.Quote(name), n.Retext(name)...)
 	}
-	return bad
+	return bad.SafeIf(true)
 }
 
 func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
@@ -71,7 +71,7 @@ func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 	if fix.Edits != nil {
 		wrong.Fixes = []diag.Fix{fix}
 	}
-	return wrong
+	return wrong.SafeIf(true)
 }
 
 var booleanWords = map[string]string{

@@ -27,6 +27,10 @@ func (d *Decoder) fillRecord(origin *Origin, target reflect.Value, t *Type) {
 		if key.Required && key.in(target).IsNil() && !origin.Node.Partial {
 			d.missingKey(origin, key)
 		}
+		if member := key.in(target); !member.IsNil() {
+			written, _ := fieldAt(member).parts()
+			origin.HasUnsound = origin.HasUnsound || written.Broken || written.Doubtful || key.Type.Kind == KindList && written.HasUnsound
+		}
 	}
 }
 
@@ -67,6 +71,7 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	if d.Format.IsLenient {
 		unknown.Severity, free = diag.Warning, nil
 	}
+	unknown = unknown.SafeIf(len(free) == 1)
 	for _, name := range free {
 		d.fillKey(record, t.Key(name), entry, true)
 	}

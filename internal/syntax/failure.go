@@ -22,7 +22,7 @@ func failf(span source.Span, format string, args ...any) *failure {
 }
 
 func (f *failure) withFix(title string, edits ...diag.Edit) *failure {
-	f.Diagnostic = f.WithFix(title, edits...)
+	f.Diagnostic = f.WithSafeFix(title, edits...)
 	return f
 }
 

@@ -126,5 +126,5 @@ func badEscape(text string, first source.Span, all []source.Span) diag.Diagnosti
 		problem = "needs " + strconv.Itoa(digits) + " hex digits that name a character"
 	}
 	return diag.Errorf(diag.Syntax, first, `%s %s; for a backslash write \%[1]s, or use single quotes`, diag.Printable(written), problem).
-		WithFix("double the backslash", edits...)
+		WithSafeFix("double the backslash", edits...)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,11 +86,16 @@ type Found struct {
 var skippedFolders = []string{".git", "node_modules", "vendor"}
 
 // Scan lists our files under a folder. It goes on past what it cannot read, and returns those errors too.
-func Scan(folder string) (found []Found, unreadable []error) {
+func Scan(folder string) (found []Found, unreadable []error) { return scan(folder, math.MaxInt) }
+
+// scan stops after so many entries.
+func scan(folder string, entries int) (found []Found, unreadable []error) {
 	// The separator makes the walk follow folder itself, if that is a link.
 	root := Clean(folder+string(filepath.Separator)) + string(filepath.Separator)
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
+		switch entries--; {
+		case entries < 0:
+			return filepath.SkipAll
 		case err != nil:
 			unreadable = append(unreadable, err)
 		case !entry.IsDir():

@@ -17,10 +17,11 @@ const (
 	Manifest
 	Policy
 	Plugin
+	Tests
 )
 
-// Glob matches every file whose kind can be other than Other.
-const Glob = "**/*.{yaml,yml,json,cedar,toml}"
+// Glob matches every file whose kind can be other than Other, and those that are read beside a manifest.
+const Glob = "**/*.{yaml,yml,json,cedar,toml,lock}"
 
 // A YAML file of any name is a manifest if one of its first lines says so.
 const (
@@ -30,6 +31,7 @@ const (
 
 var (
 	manifestName   = regexp.MustCompile(`(?i)((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
+	testsName      = regexp.MustCompile(`(?i)(^|\.)cloakpipe\.tests\.ya?ml$`)
 	manifestMarker = regexp.MustCompile(`(^|\s)#\s*cloakpipe:\s*manifest(\s|$)`)
 	legacyInYAML   = regexp.MustCompile(`(?m)^(\{\s*)?["']?apiVersion["']?\s*:\s*["']?cloakpipe\.(co|dev)/`)
 	legacyInJSON   = regexp.MustCompile(`^\s*\{[^{]*"apiVersion"\s*:\s*"cloakpipe\.(co|dev)/`)
@@ -45,6 +47,8 @@ func kindOf(path string, text func() string) Kind {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case manifestName.MatchString(filepath.Base(path)):
 		return Manifest
+	case testsName.MatchString(filepath.Base(path)):
+		return Tests
 	case extension == ".cedar":
 		return Policy
 	case filepath.Base(path) == plugin.FileName && plugin.IsOurs(text()):

@@ -2,10 +2,15 @@ package workspace
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 )
 
 // Unreadable is the error for a file that the user has named.
@@ -76,4 +81,34 @@ func (r *Release) Decider() *decision.Decider {
 		return nil
 	}
 	return decision.New(r.Manifest, r.Policy)
+}
+
+// From is a workspace whose files are read from somewhere other than the disk.
+func From(read func(path string) (*source.File, error)) *Workspace {
+	w := New()
+	w.read = read
+	return w
+}
+
+// ManifestsAmong picks the gate manifests from paths that a scan would not skip.
+func (w *Workspace) ManifestsAmong(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		isSkipped := slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool { return slices.Contains(skippedFolders, name) })
+		return isSkipped || kindOf(path, func() string {
+			defer w.Forget(path)
+			if e, err := w.current(path); err == nil {
+				return e.file.Text
+			}
+			return ""
+		}) != Manifest
+	})
+}
+
+// ReadLock reads a tools lock that the user has named.
+func ReadLock(named string) (*toolset.Lock, error) {
+	file, err := ReadFile(named)
+	if err != nil {
+		return nil, err
+	}
+	return toolset.ParseLock(file)
 }

@@ -9,11 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
 )
 
 // Workspace holds files by their cleaned paths, and what they compile to. It is not safe for concurrent use.
@@ -22,6 +24,12 @@ type Workspace struct {
 	files map[string]*entry
 	// known are the files of ours that a scan or a change on disk has shown.
 	known map[string]Kind
+	// lookedAt has, for each folder that has been searched for them, the manifests of each policy.
+	lookedAt map[string]map[string][]string
+	// read, if set, stands in for the disk.
+	read func(path string) (*source.File, error)
+	// PassedOver says, by path, why a file beside a manifest is of no use.
+	PassedOver map[string]error
 }
 
 type entry struct {
@@ -33,11 +41,16 @@ type entry struct {
 	manifest *manifest.Manifest
 	policy   *policy.Set
 	plugin   *plugin.Manifest
+	suite    *suite.Suite
+	analyzer analysis.Analyzer
+	// neighbour is what parsedFrom holds, for a file that is read and not served.
+	neighbour  any
+	parsedFrom *source.File
 }
 
 // New is an empty workspace.
 func New() *Workspace {
-	return &Workspace{files: map[string]*entry{}, known: map[string]Kind{}}
+	return &Workspace{files: map[string]*entry{}, known: map[string]Kind{}, lookedAt: map[string]map[string][]string{}, PassedOver: map[string]error{}}
 }
 
 // SetBuffer makes file the text at its path, whatever the disk holds.
@@ -103,6 +116,14 @@ func (w *Workspace) current(path string) (*entry, error) {
 	if known != nil && known.onDisk == nil {
 		return known, nil
 	}
+	if w.read != nil {
+		file, err := w.read(path)
+		if err != nil {
+			return nil, err
+		}
+		w.SetBuffer(file)
+		return w.files[path], nil
+	}
 	info, err := statRegular(path)
 	if err != nil {
 		w.Forget(path)
@@ -150,9 +171,10 @@ type Release struct {
 	// PolicyPath is empty if the manifest names none. Policy is nil then, or if the file cannot be read.
 	PolicyPath string
 	Policy     *policy.Set
-	// Reports are the manifest's, and then the policy's.
+	// Reports are the manifest's errors, and then the policy's. Review adds the warnings.
 	Reports   []diag.Report
 	contracts []*manifest.Manifest
+	workspace *Workspace
 }
 
 // Release compiles a manifest and its policy. The error is from reading the manifest.
@@ -177,14 +199,11 @@ func (w *Workspace) Draft(release *Release) *Release {
 
 func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 	path := m.Report.File.Path
-	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}}
+	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}, workspace: w}
 	if m.Policy == nil {
 		return release
 	}
-	if release.PolicyPath = m.Policy.Text; !filepath.IsAbs(release.PolicyPath) {
-		release.PolicyPath = filepath.Dir(path) + string(filepath.Separator) + release.PolicyPath
-	}
-	release.PolicyPath = Clean(release.PolicyPath)
+	release.PolicyPath = Beside(path, m.Policy.Text)
 	var err error
 	if release.PolicyPath == path {
 		err = errSelf
@@ -196,45 +215,21 @@ func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 	return release
 }
 
-// Check gives the diagnostics of a file of the given kind, and of the files that it names.
-func (w *Workspace) Check(path string, kind Kind) ([]diag.Report, error) {
-	switch kind {
-	case Manifest:
-		release, err := w.Release(path)
-		if err != nil {
-			return nil, err
+// paths are those of the known or open files of a kind, in order.
+func (w *Workspace) paths(kind Kind) []string {
+	kinds := maps.Clone(w.known)
+	for path, e := range w.files {
+		if e.onDisk == nil && e.file != nil {
+			kinds[path] = w.Kind(path)
 		}
-		return release.Reports, nil
-	case Policy:
-		set, err := w.Policy(path)
-		if err != nil {
-			return nil, err
-		}
-		return []diag.Report{set.Report}, nil
-	case Plugin:
-		m, err := w.Plugin(path)
-		if err != nil {
-			return nil, err
-		}
-		return []diag.Report{m.Report}, nil
-	case Other:
 	}
-	return nil, nil
+	maps.DeleteFunc(kinds, func(_ string, other Kind) bool { return other != kind })
+	return slices.Sorted(maps.Keys(kinds))
 }
 
 // Releases compiles every known or open manifest that can be read, in the order of their paths.
-func (w *Workspace) Releases() []*Release {
-	paths := maps.Clone(w.known)
-	for path, e := range w.files {
-		if e.onDisk == nil {
-			paths[path] = w.Kind(path)
-		}
-	}
-	var releases []*Release
-	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		if paths[path] != Manifest {
-			continue
-		}
+func (w *Workspace) Releases() (releases []*Release) {
+	for _, path := range w.paths(Manifest) {
 		if release, err := w.Release(path); err == nil {
 			releases = append(releases, release)
 		}

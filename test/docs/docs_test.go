@@ -17,6 +17,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 )
 
@@ -64,6 +65,7 @@ var generatedPart = regexp.MustCompile(`(?s)(<!-- generated: ([a-z ]+) -->\n).*?
 
 func TestGeneratedPartsAreCurrent(t *testing.T) {
 	parts := map[string]string{"manifest keys": keyTables(manifest.Format), "codes": codeTable(diag.Codes),
+		"warnings": codeTable(diag.WarningCodes), "test keys": keyTables(suite.Format),
 		"plugin keys": keyTables(plugin.Format), "plugin codes": codeTable(diag.PluginCodes),
 	}
 	eachPage(t, func(t *testing.T, path, text string) {

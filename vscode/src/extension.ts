@@ -34,6 +34,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       log.show();
     }),
     vscode.commands.registerCommand("cloakpipe.copyDigest", () => copyDigest(own)),
+    vscode.commands.registerCommand("cloakpipe.runTests", () => runTests(own)),
   );
   await Promise.all(vscode.workspace.textDocuments.map(notice));
   if ((await vscode.workspace.findFiles(manifestGlob, "**/node_modules/**", 1)).length > 0) {
@@ -43,6 +44,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
 export async function deactivate(): Promise<void> {
   await server?.stop();
+}
+
+/** The server shows the result itself. */
+async function runTests(on: Server): Promise<void> {
+  const [document, client] = [vscode.window.activeTextEditor?.document, await on.start()];
+  if (document !== undefined) {
+    await client?.sendRequest(ExecuteCommandRequest.type, { command: "cloakpipe.test", arguments: [document.uri.toString()] });
+  }
 }
 
 async function copyDigest(from: Server): Promise<void> {

@@ -91,6 +91,17 @@ async function rename(editor) {
   await editor.picture("policy");
 }
 
+async function tests(editor) {
+  writeFileSync(join(folder, "cloakpipe.tests.yaml"), "tests:\n  - { name: a, tool: read_ticket, expect: allow }\n");
+  await editor.open("cloakpipe.tests.yaml");
+  await editor.see(".codelens-decoration", /fails:\sargument_missing/);
+  await editor.open(manifest);
+  await editor.see(".codelens-decoration", /1\sfailing/);
+  await editor.command("cloakpipe: Run the tests");
+  await editor.see(".notification-toast", "1 test: 0 passing, 1 failing");
+  await editor.picture("tests");
+}
+
 async function commandsAndRecovery(editor) {
   await editor.open(manifest);
   await editor.command("cloakpipe: Copy the manifest's digest");
@@ -110,7 +121,7 @@ mkdirSync(dirname(settings));
 writeFileSync(settings, "{}");
 await withEditor({ codeServer, browser, vsix, folder }, async (editor) => {
   await editor.open(manifest);
-  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, commandsAndRecovery]) {
+  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, tests, commandsAndRecovery]) {
     console.log(step.name);
     await step(editor);
   }

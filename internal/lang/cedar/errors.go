@@ -52,7 +52,7 @@ func (p *parser) unexpected(wanted string, fitting ...string) {
 	case token.Kind == Comment:
 		p.fail(errorf(source.Span{End: len("/*")}.Shift(token.Span.Start), "this comment is never closed with `*/`"))
 	case token.Text == "#":
-		p.fail(errorf(token.Span, "a Cedar comment starts with `//`, not `#`").WithFix("change to //", diag.Edit{Span: token.Span, Text: "//"}))
+		p.fail(errorf(token.Span, "a Cedar comment starts with `//`, not `#`").WithSafeFix("change to //", diag.Edit{Span: token.Span, Text: "//"}))
 	case token.Kind == Sign && strings.ContainsAny(token.Text, "'‘’“”"):
 		p.fail(errorf(token.Span, "Cedar has text only in straight double quotes, not `%s`", token.Text))
 	default:
@@ -84,7 +84,7 @@ func (p *parser) unended() {
 	if p.token.Kind != End {
 		missing = errorf(p.token.Span, "the policy before this one must end with `;`").WithRelated(p.last.Span, "it ends here")
 	}
-	p.fail(missing.WithFix("add ;", diag.Edit{Span: source.At(p.last.Span.End), Text: ";"}))
+	p.fail(missing.WithSafeFix("add ;", diag.Edit{Span: source.At(p.last.Span.End), Text: ";"}))
 }
 
 func (p *parser) notAnIdentifier() {

@@ -80,6 +80,11 @@ func (or Or) holds(arguments jsonval.Object) bool {
 // Test compares, if the argument is there and of the literal's type.
 func (c *Comparison) Test(arguments jsonval.Object) (holds, decided bool) {
 	value, _ := jsonval.Lookup(arguments, c.Path.Names)
+	return c.TestValue(value)
+}
+
+// TestValue is Test for the argument itself, which is nil if it is missing.
+func (c *Comparison) TestValue(value jsonval.Value) (holds, decided bool) {
 	order := 0
 	switch literal := c.Literal.(type) {
 	case jsonval.Number:

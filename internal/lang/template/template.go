@@ -47,13 +47,14 @@ func (t *Template) Render(arguments, task jsonval.Object) (key string, missing *
 			return "", placeholder
 		}
 		rendered.WriteString(t.text[done:placeholder.Span.Start])
-		rendered.WriteString(placeholder.render(value))
+		rendered.WriteString(placeholder.Render(value))
 		done = placeholder.Span.End
 	}
 	return rendered.String() + t.text[done:], nil
 }
 
-func (p *Placeholder) render(value jsonval.Value) string {
+// Render is the text that stands for a value.
+func (p *Placeholder) Render(value jsonval.Value) string {
 	text, isString := value.(string)
 	if !isString {
 		text = string(jsonval.Canonical(value))

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/draft"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/spf13/cobra"
+)
+
+type initFlags struct {
+	sourceFlags
+	manifest, release string
+	adds, isForced    bool
+}
+
+func initCommand() *cobra.Command {
+	var f initFlags
+	command := &cobra.Command{
+		Use: "init", Short: "Draft a manifest from a server's own tools",
+		Long: "Draft a manifest from what a server says of its tools, and pin them in " + toolset.LockName + " beside it.\n" +
+			"With no server, write a starter.",
+		Example: `  cloakpipe init --upstream "npx -y @modelcontextprotocol/server-filesystem ./docs"` + "\n" +
+			`  cloakpipe init --add --server memory="npx -y @modelcontextprotocol/server-memory"`,
+		RunE: f.run,
+	}
+	flags := command.Flags()
+	f.addTo(flags)
+	flags.StringVar(&f.manifest, "manifest", suite.DefaultManifest, "the `FILE` to write")
+	flags.StringVar(&f.release, "release", "", "the release's `NAME` (default the folder's)")
+	flags.BoolVar(&f.adds, "add", false, "add to the manifest the tools that it lacks")
+	flags.BoolVar(&f.isForced, "force", false, "replace the manifest, and the server's part of the lock")
+	return command
+}
+
+func (f *initFlags) run(command *cobra.Command, args []string) error {
+	old, err := f.existing()
+	if err != nil {
+		return err
+	}
+	servers, err := f.list(command, args)
+	if err != nil {
+		return err
+	}
+	lockPath := filepath.Join(filepath.Dir(f.manifest), toolset.LockName)
+	if err := f.checkLock(lockPath, servers); err != nil {
+		return err
+	}
+	tools := newTools(old, servers)
+	file, err := f.draft(old, servers, tools)
+	if err != nil {
+		return err
+	}
+	wrote := "a starter"
+	if servers != nil {
+		drifts, err := pin(lockPath, servers)
+		if err != nil {
+			return err
+		}
+		printDrifts(command.OutOrStdout(), drifts)
+		fmt.Fprintln(command.OutOrStdout(), "pinned", countTools(servers), "in", render.Path(lockPath))
+		wrote = counted(len(tools), "tool")
+	}
+	write := atomicfile.Create
+	if f.adds || f.isForced {
+		write = atomicfile.Replace
+	}
+	if err = write(f.manifest, []byte(file.Saved), 0o644); err == nil {
+		_, err = fmt.Fprintln(command.OutOrStdout(), "wrote", wrote, "to", render.Path(f.manifest))
+	}
+	return err
+}
+
+// existing is the manifest to add to, or nil for a new one.
+func (f *initFlags) existing() (*manifest.Manifest, error) {
+	switch _, err := os.Lstat(f.manifest); {
+	case f.adds && f.isForced:
+		return nil, usagef("--add keeps the manifest, and --force replaces it; give one of them")
+	case !f.adds && strings.EqualFold(filepath.Ext(f.manifest), ".json"):
+		return nil, usagef("a draft has comments, so it is YAML; give it a name that ends in .yaml")
+	case !f.adds && !f.isForced && err == nil:
+		return nil, fmt.Errorf("%s is there already; --add appends the tools that it lacks, and --force replaces it", f.manifest)
+	case !f.adds:
+		return nil, nil
+	}
+	release, err := valid(workspace.LoadRelease(f.manifest))
+	if err != nil {
+		return nil, err
+	}
+	if release.Manifest.IsLegacy() {
+		return nil, fmt.Errorf("%s is in the legacy format; `cloakpipe manifest migrate` it first", f.manifest)
+	}
+	return release.Manifest, nil
+}
+
+// checkLock keeps a new manifest from quietly replacing what someone has pinned.
+func (f *initFlags) checkLock(path string, servers []listedServer) error {
+	if f.adds || f.isForced || servers == nil {
+		return nil
+	}
+	lock, err := readLock(path, true)
+	for _, server := range servers {
+		if err == nil && lock.Hashes[server.name] != nil && lock.Drifts(server.name, server.Tools) != nil {
+			return fmt.Errorf("%s pins other tools for the server %s; --force replaces them", path, diag.Quote(server.name))
+		}
+	}
+	return err
+}
+
+// newTools are those that old lacks. A manifest has one rule for a name, so of two servers' the first stands.
+func newTools(old *manifest.Manifest, servers []listedServer) (tools []toolset.Definition) {
+	owners := map[string]string{}
+	for _, server := range servers {
+		for _, name := range server.Order {
+			if owner, isTaken := owners[name]; isTaken {
+				complain(fmt.Sprintf("the servers %s and %s both have %s; its rules are drafted from the first", diag.Quote(owner), diag.Quote(server.name), diag.Quote(name)))
+			} else if owners[name] = server.name; old == nil || old.Tool(name) == nil {
+				tools = append(tools, server.Tools[name])
+			}
+		}
+	}
+	return tools
+}
+
+func (f *initFlags) draft(old *manifest.Manifest, servers []listedServer, tools []toolset.Definition) (*source.File, error) {
+	folder, _ := filepath.Abs(filepath.Dir(f.manifest)) // without one, the release is "agent"
+	release := cmp.Or(strings.TrimSpace(f.release), strings.ToValidUTF8(strings.Trim(filepath.Base(folder), " ./\\"), ""), "agent")
+	switch {
+	case old != nil && servers == nil:
+		return nil, usagef("--add needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE")
+	case old != nil:
+		return draft.Add(old.Report.File, tools)
+	case servers == nil:
+		return draft.Starter(f.manifest, release), nil
+	}
+	return draft.Manifest(f.manifest, release, tools)
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/spf13/cobra"
+)
+
+// reportFlags are shared by the commands whose result is diagnostics.
+type reportFlags struct {
+	formatFlags
+	isStrict bool
+}
+
+// formatFlags are --format and its shorthand.
+type formatFlags struct {
+	format string
+	json   bool
+}
+
+func (f *formatFlags) add(command *cobra.Command, others ...string) {
+	choiceFlag(command, &f.format, "format", "how to print", append([]string{"text", "json"}, others...)...)
+	command.Flags().BoolVar(&f.json, "json", false, "the same as --format json")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if f.json && f.format != "json" && command.Flags().Changed("format") {
+			return usagef("--json and --format %s ask for different things", f.format)
+		}
+		if f.json {
+			f.format = "json"
+		}
+		return nil
+	}
+}
+
+func (f *reportFlags) addTo(command *cobra.Command) {
+	f.add(command, "sarif", "github")
+	command.Flags().BoolVar(&f.isStrict, "strict", false, "fail on warnings too")
+}
+
+func sortReports(reports []diag.Report) {
+	slices.SortFunc(reports, func(a, b diag.Report) int {
+		return strings.Compare(filepath.ToSlash(a.File.Path), filepath.ToSlash(b.File.Path))
+	})
+}
+
+func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Report, error)) error {
+	reports, err := compile()
+	if err != nil {
+		return err
+	}
+	sortReports(reports)
+	out := command.OutOrStdout()
+	switch f.format {
+	case "json":
+		err = render.JSON(out, reports)
+	case "sarif":
+		err = render.SARIF(out, reports, version())
+	case "github":
+		err = render.GitHub(out, reports)
+		fmt.Fprintln(os.Stderr, tally(reports))
+	default:
+		if err = render.Text(out, reports, paletteFor(os.Stdout)); err == nil {
+			_, err = fmt.Fprintln(out, tally(reports))
+		}
+	}
+	if err == nil && (diag.Count(diag.Error, reports...) > 0 || f.isStrict && diag.Count(diag.Warning, reports...) > 0) {
+		return errWanting
+	}
+	return err
+}
+
+// tally is the closing line.
+func tally(reports []diag.Report) string {
+	found := counted(diag.Count(diag.Error, reports...), "error")
+	if warnings := diag.Count(diag.Warning, reports...); warnings > 0 {
+		found += " and " + counted(warnings, "warning")
+	}
+	return found + " in " + counted(len(reports), "file")
+}
+
+func counted(count int, noun string) string {
+	switch count {
+	case 0:
+		return "no " + noun + "s"
+	case 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,85 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+)
+
+// checkAttributes gives policy-unknown-attribute, on the first name of a path that no tool in scope has.
+func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
+	if len(scope) == 0 {
+		return
+	}
+	for e := range p.All() {
+		path := e.Path()
+		if len(path) < 2 || !r.budget.Spend(len(path)) {
+			continue
+		}
+		names := make([]string, len(path))
+		for i, name := range path {
+			names[i] = name.Text
+		}
+		deepest := 0
+		for i := 0; i < len(scope) && deepest < len(path) && r.budget.Spend(1); i++ {
+			_, depth := scope[i].follow(names)
+			deepest = max(deepest, depth)
+		}
+		if deepest < len(path) && !r.budget.IsSpent() {
+			r.unknownAttribute(p, path[deepest], names[:deepest])
+		}
+	}
+}
+
+// follow gives the value that a path leads to, and how many of its names exist.
+func (s subject) follow(names []string) (last operand, depth int) {
+	last = s.variable(names[0])
+	for i, name := range names[1:] {
+		member, presence := s.member(last, name)
+		if presence == never {
+			return last, i + 1
+		}
+		last = member
+	}
+	return last, len(names)
+}
+
+func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []string) {
+	var known []string
+	for _, m := range r.users {
+		for i := 0; i < len(m.Tools) && p.IsForRelease(m.Release) && r.budget.Spend(1); i++ {
+			if s := (subject{manifest: m, tool: m.Tools[i]}); p.IsFor(s.tool.Name) || slices.Equal(owner, policy.CountersPath) {
+				if last, depth := s.follow(owner); depth == len(owner) {
+					known = append(known, s.memberNames(last)...)
+				}
+			}
+		}
+	}
+	d := diag.Warnf(diag.PolicyUnknownAttribute, name.Span, "`%s` has no attribute %s", diag.Printable(strings.Join(owner, ".")), diag.Quote(name.Text))
+	switch {
+	case slices.Equal(owner, policy.ArgumentsPath):
+		d.Message = "no tool in this policy's scope has the argument " + diag.Quote(name.Text)
+	case slices.Equal(owner, policy.CountersPath):
+		d.Message = "there is no counter " + diag.Quote(name.Text) + ": a counter is a declared tool's name with `_1h` or `_24h`"
+	}
+	r.report(withNearMisses(d, name, known))
+}
+
+// memberNames are an operand's attributes. Of the counters, they are only the tool's own.
+func (s subject) memberNames(owner operand) (names []string) {
+	if slices.Equal(owner.path, policy.CountersPath) {
+		return policy.CounterNames(s.tool.Name)
+	}
+	for i := 0; owner.rule != nil && i < len(owner.rule.Members); i++ {
+		names = append(names, owner.rule.Members[i].Key.Text)
+	}
+	for _, builtin := range policy.Builtins {
+		if name, is := builtin.Under(owner.path); is {
+			names = append(names, name)
+		}
+	}
+	return names
+}

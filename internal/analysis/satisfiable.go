@@ -1,0 +1,117 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/solve"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+// checkSatisfiable gives rule-unsatisfiable and enum-unreachable. A member's fault is told of the member alone.
+func checkSatisfiable(in *inspection, a argument) {
+	var why string
+	switch {
+	case a.Const != nil && in.refuses(a.Rule, *a.Const):
+		why = "its `const` " + whyRefused(a.Rule, *a.Const)
+	case a.Enum != nil:
+		why = in.checkEnum(a)
+	case a.Const == nil:
+		why = in.whyEmpty(a.Rule)
+	}
+	if why != "" && !a.Nullable {
+		in.report(a.Key, diag.Warnf(diag.RuleUnsatisfiable, a.Key.Span(), "no value passes the rule for %s: %s", diag.Quote(a.Key.Text), why))
+		in.found[len(in.found)-1].about = a.Written
+	}
+}
+
+func (in *inspection) refuses(r *rule.Rule, value jsonval.Value) bool {
+	if r.IsSingle() {
+		return !r.KeywordsTake(value)
+	}
+	budget := in.share()
+	return !solve.Admits(budget, r, value) && !budget.IsSpent()
+}
+
+func whyRefused(r *rule.Rule, value jsonval.Value) string {
+	unbound := *r
+	unbound.Context = nil
+	broken := unbound.Check(value, nil)
+	switch {
+	case broken == nil || broken.Reason == rule.TaskContextMissing:
+		return "breaks a rule inside this one"
+	case broken.Path != "":
+		return "is refused at " + diag.Quote(broken.Path) + ", since " + broken.Why
+	}
+	return "is refused, since " + broken.Why
+}
+
+// checkEnum reports the items that are refused, or says why all are.
+func (in *inspection) checkEnum(a argument) (why string) {
+	list, unlisted := a.Written.Lookup("enum"), *a.Rule
+	unlisted.Enum = nil
+	var refused []int
+	for i, value := range a.Enum {
+		if in.refuses(&unlisted, value) {
+			refused = append(refused, i)
+		}
+	}
+	if len(refused) == len(a.Enum) {
+		return "the first item of its `enum` " + whyRefused(&unlisted, a.Enum[0]) + ", and so is every other"
+	}
+	for _, i := range refused {
+		item := list.Items[i]
+		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s can never pass: it %s", diag.Quote(item.Written()), whyRefused(&unlisted, a.Enum[i]))
+		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
+			d = d.WithFix("put it in quotes", item.Quoted())
+		}
+		in.report(item, d)
+	}
+	return ""
+}
+
+// whyEmpty is for a rule that lists no values.
+func (in *inspection) whyEmpty(r *rule.Rule) string {
+	isEmpty := func(r rule.Rule) bool {
+		budget := in.share()
+		r.Nullable, r.Context, r.OrPattern = false, nil, nil
+		if r.Type == rule.String {
+			_, found := solve.Text(budget, &r, nil, nil)
+			return !found && !budget.IsSpent()
+		}
+		return len(solve.Question{Rules: []*rule.Rule{&r}}.Samples(budget)) == 0 && !budget.IsSpent()
+	}
+	switch {
+	case r.MinLen != nil && r.MaxLen != nil && *r.MinLen > *r.MaxLen:
+		return "`min_len` is above `max_len`"
+	case r.Min != nil && r.Max != nil && r.Min.Compare(*r.Max) > 0:
+		return "`min` is above `max`"
+	case r.Min != nil && r.Max != nil && r.Type == rule.Integer && !r.Min.IsWhole() && isEmpty(*r):
+		return "no whole number lies between `min` and `max`"
+	case r.Pattern == nil:
+	case mayMatchNothing(r.Pattern.String()) && isEmpty(rule.Rule{Type: rule.String, Pattern: r.Pattern}):
+		return "its `pattern` matches nothing"
+	case (r.MinLen != nil || r.MaxLen != nil) && isEmpty(*r):
+		return "all that its `pattern` matches is too long or too short"
+	}
+	return ""
+}
+
+// mayMatchNothing spares most patterns the search: it takes an anchor inside the pattern, or a class that is turned inside out.
+func mayMatchNothing(text string) bool {
+	inner := strings.TrimSuffix(strings.TrimPrefix(text, "^"), "$")
+	return strings.ContainsAny(inner, "^$") || slices.ContainsFunc([]string{`\b`, `\B`, `\A`, `\z`, `\P`, `\x`}, func(escape string) bool {
+		return strings.Contains(inner, escape)
+	})
+}
+
+func checkEmptyObject(in *inspection, a argument) {
+	_, isDeliberate := a.Written.Entry("properties")
+	written, _ := a.Written.Entry("type")
+	if a.Type == rule.Object && !a.Open && !isDeliberate && written.Value != nil && a.Const == nil && a.Enum == nil {
+		in.report(written.Value, diag.Warnf(diag.ObjectEmpty, written.Value.Span(), "an object without `properties` refuses every member, so only {} passes"))
+	}
+}

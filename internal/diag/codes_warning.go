@@ -1,0 +1,74 @@
+package diag
+
+// The warnings of a gate manifest and its policy.
+const (
+	VersionNumber           Code = "version-number"
+	PatternEscape           Code = "pattern-escape"
+	PatternLooseDot         Code = "pattern-loose-dot"
+	PatternPartial          Code = "pattern-partial"
+	OrPatternUnanchored     Code = "or-pattern-unanchored"
+	PatternOpenHost         Code = "pattern-open-host"
+	PathTraversal           Code = "path-traversal"
+	RuleUnsatisfiable       Code = "rule-unsatisfiable"
+	EnumUnreachable         Code = "enum-unreachable"
+	ObjectEmpty             Code = "object-empty"
+	ConditionNever          Code = "condition-never"
+	ConditionAlways         Code = "condition-always"
+	ConditionOptional       Code = "condition-optional"
+	KeyOptionalArgument     Code = "key-optional-argument"
+	KeyAmbiguous            Code = "key-ambiguous"
+	ContextUnknownPath      Code = "context-unknown-path"
+	LegacyFormat            Code = "legacy-format"
+	UnusedIgnore            Code = "unused-ignore"
+	PolicyUnknownAction     Code = "policy-unknown-action"
+	PolicyUnknownPrincipal  Code = "policy-unknown-principal"
+	PolicyUnknownAttribute  Code = "policy-unknown-attribute"
+	PolicyOptionalAttribute Code = "policy-optional-attribute"
+	PolicyType              Code = "policy-type"
+	PolicyToolUnpermitted   Code = "policy-tool-unpermitted"
+	PolicyDuplicateID       Code = "policy-duplicate-id"
+	ToolNotOnServer         Code = "tool-not-on-server"
+	ArgumentNotOnServer     Code = "argument-not-on-server"
+	ArgumentNeededByServer  Code = "argument-needed-by-server"
+	ArgumentTypeDiffers     Code = "argument-type-differs"
+	EffectUnderstated       Code = "effect-understated"
+)
+
+// WarningCodes documents them.
+var WarningCodes = []CodeInfo{
+	{VersionNumber, "`version` is a number that does not read back as it is written.", "put it in quotes"},
+	{PatternEscape, "The quoting has changed a pattern.", "in single quotes, a backslash is written once"},
+	{PatternLooseDot, "A dot between two letters or digits matches any character.", "put a backslash before the dot"},
+	{PatternPartial, "A `pattern` is one literal, anchored at one end, and so matches only that text.", "add `.*` for the rest of the value"},
+	{OrPatternUnanchored, "An alternative of an `or_pattern` is anchored at neither end.", "anchor it with `^` and `$`, and without the flag `m`"},
+	{PatternOpenHost, "A host name in a pattern can be lengthened into another domain.",
+		"say what stands on each side of the host: `@`, `//`, `\\.` or `^` before it, and `/` or `$` after it"},
+	{PathTraversal, "A pattern for the paths under one folder lets a `..` segment through.",
+		"spell out the segments so that none starts with a dot, as in `([\\w-]+/)*[\\w-][\\w.-]*`"},
+	{RuleUnsatisfiable, "No value passes a rule.", "loosen or remove one of the keywords that contradict each other"},
+	{EnumUnreachable, "Some, but not all, items of an `enum` break the rule's other keywords.", "remove the item, or loosen the keyword"},
+	{ObjectEmpty, "A closed object without `properties` passes only `{}`.",
+		"list its members under `properties`, or let any through with `additional_properties: true`"},
+	{ConditionNever, "No call that passes the rules needs approval.", "compare with a value that the argument's rule lets through"},
+	{ConditionAlways, "Every call that passes the rules needs approval.", "if that is meant, remove `when`"},
+	{ConditionOptional, "Info: a condition compares an optional argument, so a call without it needs approval.", "give its rule `required: true`"},
+	{KeyOptionalArgument, "A template uses an optional argument, so a call without it is refused.", "give its rule `required: true`, or leave it out of the key"},
+	{KeyAmbiguous, "Two placeholders of varying length touch, so different calls can render one key.",
+		"put a character between them that neither holds, or use `sha256()`"},
+	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "mend the path, or add it to task-context.json"},
+	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
+	{UnusedIgnore, "An `ignore` comment silences nothing.", "remove it, or put it on the warning's line or alone on the line above"},
+	{PolicyUnknownAction, "A policy names a tool that no manifest using it declares.", "use a name from the manifest's `tools`, as `Action::\"name\"`"},
+	{PolicyUnknownPrincipal, "A policy names a release, and no manifest of that name uses it.", "use the manifest's `release`, as `Release::\"name\"`"},
+	{PolicyUnknownAttribute, "A policy reads an argument that no tool in its scope has, or a counter or member that does not exist.",
+		"a policy can read `resource.args`, `context.task`, `context.counters` and `context.time`"},
+	{PolicyOptionalAttribute, "A policy reads, with no guard, an argument that some calls lack.", "test it first with `has`, or narrow the policy's `action`"},
+	{PolicyType, "An operator in a policy cannot take the declared type.", "use an operator for that type, or narrow the argument's rule"},
+	{PolicyToolUnpermitted, "No `permit` has a tool in its scope.", "add a `permit` for it, or remove the tool"},
+	{PolicyDuplicateID, "Two policies have one id.", "give each policy an id of its own"},
+	{ToolNotOnServer, "The tools lock has no such tool.", "remove the tool, or run `cloakpipe tools pin` if the server has gained it"},
+	{ArgumentNotOnServer, "The server's tool has no such argument.", "remove the argument, or run `cloakpipe tools pin` if the tool has gained it"},
+	{ArgumentNeededByServer, "The server requires an argument that is not declared.", "declare it under `args`"},
+	{ArgumentTypeDiffers, "No value is of both the rule's type and the server's.", "use the server's type"},
+	{EffectUnderstated, "The server does not call a tool read-only, and the manifest names no effect.", "say what it does with `effect`"},
+}

@@ -1,0 +1,120 @@
+package toolset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	sessionVersion   = "2025-11-25"
+	statelessVersion = "2026-07-28"
+	clientInfo       = `{"name":"cloakpipe","version":"1"}`
+	statelessMeta    = `{"` + mcp.VersionKey + `":"` + statelessVersion + `","io.modelcontextprotocol/clientInfo":` + clientInfo +
+		`,"io.modelcontextprotocol/clientCapabilities":{}}`
+)
+
+// client asks one thing at a time.
+type client struct {
+	server upstream.Server
+	// life ends with the caller's patience, or with the server.
+	life     context.Context
+	end      context.CancelCauseFunc
+	received chan *mcp.Message
+	asked    int
+}
+
+// refusal is a server's error in answer to a request.
+type refusal struct{ method, message string }
+
+func (r refusal) Error() string {
+	return "the server refused " + r.method + ": " + diag.Quote(r.message)
+}
+
+// Fetch reads every page of a server's tools, in either generation of the protocol. It calls none of them.
+func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
+	c := &client{received: make(chan *mcp.Message)}
+	c.life, c.end = context.WithCancelCause(ctx)
+	var err error
+	if c.server, err = dial(c); err != nil {
+		c.end(nil)
+		return nil, err
+	}
+	defer c.server.Close()
+	defer c.end(nil)
+	params := mcp.Object{}
+	_, err = c.ask("initialize", `{"protocolVersion":"`+sessionVersion+`","capabilities":{},"clientInfo":`+clientInfo+`}`)
+	if errors.As(err, new(refusal)) {
+		params, err = params.With("_meta", jsontext.Value(statelessMeta)), nil
+	} else if err == nil {
+		err = c.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+	}
+	listing := &Listing{}
+	for isLast := false; err == nil && !isLast; {
+		var result jsontext.Value
+		var cursor string
+		if result, err = c.ask(mcp.ListTools, string(params.Text())); err == nil {
+			cursor, err = listing.Add(string(result))
+		}
+		params, isLast = params.With("cursor", mcp.Quote(cursor)), cursor == ""
+	}
+	return listing, err
+}
+
+// send gives up on a server that does not read. If one has ended, that says more than the broken pipe.
+func (c *client) send(text []byte) error {
+	sent := make(chan error, 1)
+	go func() { sent <- c.server.Send(mcp.ReadFromServer(text)[0]) }()
+	select {
+	case err := <-sent:
+		if err == nil {
+			return nil
+		}
+		<-c.life.Done()
+	case <-c.life.Done():
+	}
+	return context.Cause(c.life)
+}
+
+func (c *client) ask(method, params string) (result jsontext.Value, err error) {
+	c.asked++
+	id := jsontext.Value(strconv.Itoa(c.asked))
+	err = c.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, []byte(id), method, params))
+	for err == nil {
+		select {
+		case <-c.life.Done():
+			err = context.Cause(c.life)
+		case m := <-c.received:
+			switch {
+			case m.IsRequest() && m.Method == "ping":
+				err = c.send(mcp.Response(m.ID, "result", jsontext.Value(`{}`)))
+			case m.IsRequest():
+				err = c.send(mcp.Response(m.ID, "error", jsontext.Value(`{"code":-32601,"message":"Method not found"}`)))
+			case !m.IsResponse() || mcp.KeyOf(m.ID) != mcp.KeyOf(id):
+			case m.Members.Get("result") == nil:
+				message, _ := mcp.String(mcp.Members(m.Members.Get("error")).Get("message"))
+				return nil, refusal{method: method, message: message}
+			default:
+				return m.Members.Get("result"), nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s got no answer: %w", method, err)
+}
+
+func (c *client) Receive(line []byte) {
+	for _, m := range mcp.ReadFromServer(line) {
+		select {
+		case c.received <- m:
+		case <-c.life.Done():
+		}
+	}
+}
+
+func (c *client) Ended(why error) { c.end(fmt.Errorf("the server has ended (%w)", why)) }

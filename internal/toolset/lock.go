@@ -1,0 +1,201 @@
+package toolset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// What a lock is called, and its one server if that has no name.
+const (
+	LockName      = "cloakpipe.tools.lock"
+	DefaultServer = "default"
+	lockSchema    = "cloakpipe.tools-lock/v1"
+)
+
+// Lock pins the tools of one server or several. The zero value is empty.
+type Lock struct {
+	// Hashes are by server, and then by tool.
+	Hashes map[string]map[string]string
+	// Definitions are those that the lock has and that fit their hashes, by server.
+	Definitions map[string]Tools
+	// IsAltered: its digest is not that of its hashes, as after an edit or a merge.
+	IsAltered bool
+}
+
+// ParseLock reads a lock's file.
+func ParseLock(file *source.File) (*Lock, error) {
+	if why, isUnreadable := diag.Unreadable(file, diag.Syntax); isUnreadable {
+		return nil, errors.New(why.Message)
+	}
+	value, err := jsonval.Parse(file.Text)
+	document := objectOf(value)
+	switch schema := textOf(document["schema"]); {
+	case err != nil && strings.Contains(file.Text, "\n======="):
+		return nil, errors.New("it holds a merge conflict; take either side, and pin again")
+	case err != nil:
+		return nil, errors.New("it is not JSON, or has a member twice")
+	case schema != lockSchema:
+		return nil, fmt.Errorf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema)
+	case objectOf(document["servers"]) == nil:
+		return nil, errors.New("it has no `servers`")
+	}
+	l := &Lock{Hashes: map[string]map[string]string{}, Definitions: map[string]Tools{}}
+	for server, hashes := range objectOf(document["servers"]) {
+		l.Hashes[server] = map[string]string{}
+		for name, hash := range objectOf(hashes) {
+			l.Hashes[server][name] = textOf(hash)
+			saved, _ := jsonval.Lookup(document, []string{"definitions", server, name})
+			if d, err := DefinitionOf(saved); err == nil && d.Hash() == hash {
+				if l.Definitions[server] == nil {
+					l.Definitions[server] = Tools{}
+				}
+				l.Definitions[server][name] = d
+			}
+		}
+	}
+	l.IsAltered = document["digest"] != jsonval.Digest(jsonval.Canonical(l.hashed()))
+	return l, nil
+}
+
+// Pin replaces one server's part.
+func (l *Lock) Pin(server string, tools Tools) {
+	if l.Hashes == nil {
+		l.Hashes, l.Definitions = map[string]map[string]string{}, map[string]Tools{}
+	}
+	l.Hashes[server], l.Definitions[server] = map[string]string{}, tools
+	for name, d := range tools {
+		l.Hashes[server][name] = d.Hash()
+	}
+}
+
+func (l *Lock) hashed() jsonval.Object {
+	servers := jsonval.Object{}
+	for server, hashes := range l.Hashes {
+		tools := jsonval.Object{}
+		for name, hash := range hashes {
+			tools[name] = hash
+		}
+		servers[server] = tools
+	}
+	return jsonval.Object{"schema": lockSchema, "servers": servers}
+}
+
+// Text is the lock's file, sorted and indented for review.
+func (l *Lock) Text() ([]byte, error) {
+	hashed, definitions := l.hashed(), jsonval.Object{}
+	for server, tools := range l.Definitions {
+		saved := jsonval.Object{}
+		for name, d := range tools {
+			saved[name] = jsonval.Object(d)
+		}
+		definitions[server] = saved
+	}
+	text := jsontext.Value(fmt.Appendf(nil, `{"schema":%q,"servers":%s,"digest":%q,"definitions":%s}`,
+		lockSchema, jsonval.Canonical(hashed["servers"]), jsonval.Digest(jsonval.Canonical(hashed)), jsonval.Canonical(definitions)))
+	if err := text.Indent(jsontext.WithIndent("  ")); err != nil {
+		return nil, err
+	}
+	// What cannot be read again must not be written.
+	saved := jsonval.Inert(string(text)) + "\n"
+	if _, err := ParseLock(source.New(LockName, saved)); err != nil {
+		return nil, fmt.Errorf("the server's tools do not fit in a lock: %w", err)
+	}
+	return []byte(saved), nil
+}
+
+// Names are the tools of all its servers, sorted.
+func (l *Lock) Names() (names []string) {
+	for _, hashes := range l.Hashes {
+		names = slices.AppendSeq(names, maps.Keys(hashes))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Find reports whether some server has a tool. The definition is nil if the lock lacks it, or two servers differ on it.
+func (l *Lock) Find(name string) (d Definition, isListed bool) {
+	var first string
+	for server, hashes := range l.Hashes {
+		switch hash, has := hashes[name]; {
+		case !has:
+		case isListed && hash != first:
+			return nil, true
+		case d == nil:
+			d, first, isListed = l.Definitions[server][name], hash, true
+		}
+	}
+	return d, isListed
+}
+
+// Drift is a tool that is not as it was pinned.
+type Drift struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	// Change is added, removed or changed.
+	Change string `json:"change"`
+	// Details say what has changed, if the lock has the definition.
+	Details []string `json:"details,omitempty"`
+}
+
+// Drifts compares a server's tools with its part of the lock.
+func (l *Lock) Drifts(server string, tools Tools) (drifts []Drift) {
+	hashes := l.Hashes[server]
+	for _, name := range unionOfKeys(hashes, tools) {
+		drift := Drift{Server: server, Tool: name, Change: "changed"}
+		switch hash, wasPinned := hashes[name]; {
+		case !wasPinned:
+			drift.Change = "added"
+		case tools[name] == nil:
+			drift.Change = "removed"
+		case tools[name].Hash() == hash:
+			continue
+		case l.Definitions[server][name] != nil:
+			drift.Details = differences("", jsonval.Object(l.Definitions[server][name]), jsonval.Object(tools[name]))
+		}
+		drifts = append(drifts, drift)
+	}
+	return drifts
+}
+
+func unionOfKeys[A, B any](a map[string]A, b map[string]B) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+// differences gives values whole, since an instruction to the model may hide at the end of a description.
+func differences(path string, before, after jsonval.Object) (lines []string) {
+	for _, name := range unionOfKeys(before, after) {
+		old, had := before[name]
+		current, has := after[name]
+		switch {
+		case !had:
+			lines = append(lines, fmt.Sprintf("%s%s is new: %s", path, name, jsonval.Canonical(current)))
+		case !has:
+			lines = append(lines, path+name+" is gone")
+		case objectOf(old) != nil && objectOf(current) != nil:
+			lines = append(lines, differences(path+name+".", objectOf(old), objectOf(current))...)
+		case !jsonval.Equal(old, current):
+			lines = append(lines, fmt.Sprintf("%s%s went from %s to %s", path, name, jsonval.Canonical(old), jsonval.Canonical(current)))
+		}
+	}
+	return lines
+}
+
+// CanVouchFor says why a server cannot be held against the lock, or is nil.
+func (l *Lock) CanVouchFor(server string) error {
+	switch {
+	case l.IsAltered:
+		return errors.New("its digest is not that of its tools, as after an edit or a merge; pin them again")
+	case l.Hashes[server] == nil:
+		return fmt.Errorf("it has no server %s, but %s; --server-name picks one", diag.Quote(server), cmp.Or(diag.QuotedList(slices.Sorted(maps.Keys(l.Hashes)), "and"), "none"))
+	}
+	return nil
+}
