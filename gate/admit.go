@@ -32,6 +32,7 @@ type admission struct {
 	// attempt is nil unless the call is an operation.
 	attempt *attempt
 	entry   ledger.Entry
+	arrived time.Time
 	work    *store.Work
 	ruling  ruling
 }
@@ -112,6 +113,7 @@ func (a *admission) submit() *admission {
 	if a.attempt != nil {
 		parts |= store.Operations
 	}
+	a.arrived = time.Now()
 	a.work = a.gate.store.Submit(parts, store.Patience, a.decide)
 	return a
 }
@@ -187,6 +189,7 @@ func (a *admission) wait() ruling {
 		a.refuseForStore(err)
 	}
 	a.logRefusal()
+	a.gate.metrics.count(a)
 	return a.ruling
 }
 

@@ -25,6 +25,7 @@ const (
 	operationsUnavailable rule.Reason = "operations_unavailable"
 	reconcileBeforeRetry  rule.Reason = "reconcile_before_retry"
 	operationUnknown      rule.Reason = "operation_unknown"
+	toolDrift             rule.Reason = "tool_drift"
 	upstreamUnavailable   rule.Reason = "upstream_unavailable"
 )
 
@@ -99,7 +100,7 @@ func errorCode(reason rule.Reason, isModern bool) int {
 	case mcp.Unreadable:
 		return -32700
 	case mcp.Batch, mcp.NotAnObject, mcp.Noncanonical:
-		return -32600
+		return mcp.InvalidRequest
 	case reconcileBeforeRetry, operationUnknown:
 		code = -32002
 	case upstreamUnavailable:

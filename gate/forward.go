@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
 )
 
 const (
@@ -35,10 +38,17 @@ func (l *link) fromAgent(m *mcp.Message, task jsonval.Object, reply reply) {
 	if m.IsRequest() {
 		s.request, s.objection = l.requests.open(m, reply)
 	}
-	if m.Method == mcp.CallTool {
-		s.admission = l.gate.admit(m, task, s.objection)
+	proceed := func(objection rule.Reason) {
+		if m.Method == mcp.CallTool {
+			m.Mirrors, s.admission = l.gate.mirrorsFor(m), l.gate.admit(m, task, cmp.Or(s.objection, objection))
+		}
+		l.enqueue(s)
 	}
-	l.enqueue(s)
+	if l.gate.pins != nil && (m.Method == mcp.CallTool || m.Method == mcp.Cancelled) {
+		l.afterCensus(waiter{message: m, proceed: proceed})
+	} else {
+		proceed("")
+	}
 }
 
 // refuseFromAgent takes the place of a message that cannot be read in one way.
@@ -47,6 +57,8 @@ func (l *link) refuseFromAgent(ambiguity *mcp.Ambiguity, task jsonval.Object, re
 }
 
 func (l *link) enqueue(s *step) {
+	l.entering.Add(1)
+	defer l.entering.Add(-1)
 	select {
 	case <-l.closed:
 		l.forward(s)
@@ -79,19 +91,20 @@ func (l *link) forwardInOrder() {
 	}
 }
 
-// next goes on a little after the link is closed, for a message that was on its way in.
+// next goes on after the link is closed, while a message is on its way in.
 func (l *link) next() (*step, bool) {
 	select {
 	case s := <-l.queue:
 		return s, true
 	case <-l.closed:
 	}
-	select {
-	case s := <-l.queue:
-		return s, true
-	case <-time.After(time.Minute):
+	for l.entering.Load() > 0 && len(l.queue) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	if len(l.queue) == 0 {
 		return nil, false
 	}
+	return <-l.queue, true
 }
 
 // letOthersBy keeps a busy database from holding up pings and answers to the server. Calls keep their order, and their cancellations stay behind them.
@@ -168,9 +181,7 @@ func (l *link) send(s *step) {
 		l.abandon(s.request, unsent)
 		return
 	}
-	if l.server.Send(s.message) != nil && s.request != nil {
-		if r, _ := l.requests.claim(s.request.key); r != nil {
-			l.abandon(r, unknown)
-		}
+	if err := l.server.Send(s.message); err != nil && s.request != nil {
+		l.Failed(s.request.key, upstream.Failure{Why: err, IsUnsent: errors.Is(err, upstream.ErrUnsent)})
 	}
 }

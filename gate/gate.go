@@ -28,7 +28,7 @@ type Config struct {
 	// RefuseAsResults answers a refused call with an isError result, in place of a JSON-RPC error.
 	RefuseAsResults bool
 
-	// DB is the database, which is made if it is absent. The other three put one part elsewhere.
+	// DB is a SQLite file, which is made if it is absent, or a postgres:// URL. The other three put one part elsewhere.
 	DB, LedgerDB, OperationsDB, StateDB string
 	// NoLedger records nothing.
 	NoLedger bool
@@ -42,6 +42,8 @@ type Config struct {
 	// Approvals is a folder in which receipts may lie, besides the database.
 	Approvals string
 
+	// ToolsLock is the path of a tools lock. A tool that is not as its part ServerName, or "default", has it is hidden and refused.
+	ToolsLock, ServerName string
 	// Log is slog.Default() if it is nil. It is given no argument's value.
 	Log *slog.Logger
 
@@ -58,7 +60,12 @@ type Gate struct {
 	rules     atomic.Pointer[rules]
 	reloading sync.Mutex
 	approvers []keys.Public
-	store     *store.Store
+	// pins is nil without a tools lock.
+	pins *pins
+	// mirrors has, by tool, the []mcp.Mirror that a listing has shown.
+	mirrors sync.Map
+	metrics *metrics
+	store   *store.Store
 	// operationKey names operations, and fingerprintKey hides fingerprints in the ledger.
 	operationKey, fingerprintKey []byte
 	upkeep                       *upkeep
@@ -67,8 +74,10 @@ type Gate struct {
 
 // Open compiles the manifest, and only then opens the keys and the database.
 func Open(config Config) (*Gate, error) {
-	g := &Gate{config: config, log: cmp.Or(config.Log, slog.Default())}
-	if err := errors.Join(g.Reload(), g.readApprovers()); err != nil {
+	g := &Gate{config: config, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics()}
+	var err error
+	g.pins, err = readPins(config, g.log)
+	if err := errors.Join(g.Reload(), g.readApprovers(), err); err != nil {
 		return nil, err
 	}
 	if err := g.openStore(); err != nil {

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -23,10 +24,15 @@ type link struct {
 	server   upstream.Server
 	requests *requests
 	// unasked takes the server's messages that answer no request.
-	unasked reply
+	unasked func(*mcp.Message)
+	// These are used only with a tools lock.
+	census *census
+	room   waitingRoom
 
 	// queue is in the order of arrival. outbound and inbound bound what waits for the store.
-	queue             chan *step
+	queue chan *step
+	// entering counts the messages on their way into queue.
+	entering          atomic.Int64
 	outbound, inbound *semaphore.Weighted
 	// ended is closed once the server has, after its last message.
 	ended    chan struct{}
@@ -36,32 +42,55 @@ type link struct {
 	close           func()
 }
 
-func (g *Gate) connect(dial upstream.Dial, unasked reply) (*link, error) {
+func (g *Gate) newLink(unasked func(*mcp.Message), known *census) *link {
 	l := &link{
-		gate: g, requests: newRequests(), unasked: unasked, queue: make(chan *step, maxQueued),
+		gate: g, requests: newRequests(), unasked: unasked, queue: make(chan *step, maxQueued), census: known,
 		outbound: semaphore.NewWeighted(maxHeld), inbound: semaphore.NewWeighted(maxHeld), ended: make(chan struct{}), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	var err error
-	if l.server, err = dial(l); err != nil {
-		return nil, err
-	}
 	l.close = sync.OnceFunc(func() { go l.windUp() })
-	go l.forwardInOrder()
-	return l, nil
+	return l
+}
+
+func (l *link) connect(server Server) (err error) {
+	if l.server, err = server.dial(l); err == nil {
+		go l.forwardInOrder()
+	}
+	return err
 }
 
 // Receive implements upstream.Listener.
-func (l *link) Receive(line []byte) {
-	messages := mcp.ReadFromServer(line)
-	if messages == nil {
-		l.gate.log.Warn("the server wrote a line that is no message", "line", diag.Printable(string(line[:min(len(line), 1000)])))
+func (l *link) Receive(m *mcp.Message) {
+	if m.Method == mcp.ToolsChanged {
+		l.census.outdate()
 	}
-	for _, m := range messages {
-		if m.IsResponse() {
-			l.receiveResponse(m)
-		} else {
-			l.unasked(m.Text)
-		}
+	if m.IsResponse() {
+		l.receiveResponse(m)
+	} else {
+		l.unasked(m)
+	}
+}
+
+// Garbled implements upstream.Listener.
+func (l *link) Garbled(line []byte) {
+	l.gate.log.Warn("the server wrote a line that is no message", "line", diag.Printable(string(line[:min(len(line), 1000)])))
+}
+
+// Failed implements upstream.Listener.
+func (l *link) Failed(key mcp.Key, failure upstream.Failure) {
+	r, _ := l.requests.claim(key)
+	if r == nil {
+		return
+	}
+	if !r.isCancelled {
+		l.gate.log.Warn("a request got no answer from the server", "why", failure.Why)
+	}
+	switch {
+	case failure.IsUnsent:
+		l.abandon(r, unsent)
+	case failure.IsRefusal && r.attempt != nil && !r.attempt.isIrreversible:
+		l.abandon(r, ending{state: store.Failed})
+	default:
+		l.abandon(r, unknown)
 	}
 }
 
@@ -71,21 +100,14 @@ func (l *link) receiveResponse(m *mcp.Message) {
 		l.gate.log.Warn("the server answered a request twice, or one that it was not sent")
 	case r == nil:
 		// An agent may take it for the answer to its tools/list, under an id that is spelt otherwise.
-		l.unasked(l.listing(m))
-	case r.method == mcp.ListTools:
-		l.requests.answer(r, l.listing(m))
+		l.unasked(&mcp.Message{Text: l.gate.listing(m), ID: m.ID})
+	case r.method == mcp.ListTools && !r.isOwn:
+		l.requests.answer(r, l.gate.listing(m))
 	case r.attempt == nil:
 		l.requests.answer(r, m.Text)
 	default:
 		l.settleAndAnswer(r, l.gate.endingOf(r, m), m.Text)
 	}
-}
-
-func (l *link) listing(response *mcp.Message) []byte {
-	if l.gate.config.Shadow {
-		return response.Text
-	}
-	return l.gate.rules.Load().filterListing(response)
 }
 
 // settleAndAnswer makes an operation's new state durable before the agent hears of it, and holds up no other message meanwhile.
@@ -152,4 +174,13 @@ func (l *link) windUp() {
 	}
 	l.drain(context.Background())
 	l.inbound.Release(take(l.inbound, maxHeld))
+}
+
+func (l *link) isClosing() bool {
+	select {
+	case <-l.closing:
+		return true
+	default:
+		return false
+	}
 }

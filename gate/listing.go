@@ -9,18 +9,52 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 )
 
-// filterListing takes out of a tools/list response what would be refused, and keeps all else as it is.
-func (r *rules) filterListing(response *mcp.Message) []byte {
-	return response.Members.Map("result", within("tools", func(listed jsontext.Value) jsontext.Value {
+// listing takes out of a tools/list response what would be refused, and keeps all else as it is.
+func (g *Gate) listing(response *mcp.Message) []byte {
+	declared := g.rules.Load().manifest
+	filtered := response.Members.Map("result", within("tools", func(listed jsontext.Value) jsontext.Value {
 		var kept []jsontext.Value
-		for _, item := range mcp.Items(listed) {
-			name, _ := mcp.String(mcp.Members(item).Get("name"))
-			if tool := r.manifest.Tool(name); tool != nil {
-				kept = append(kept, within("inputSchema", declaredOnly(tool.Args))(item))
+		items := mcp.Items(listed)
+		g.learn(items)
+		for _, item := range items {
+			switch name, _ := mcp.String(mcp.Members(item).Get("name")); {
+			case g.pins != nil && !g.pins.holds(name):
+			case g.config.Shadow:
+				kept = append(kept, item)
+			case declared.Tool(name) != nil:
+				kept = append(kept, within("inputSchema", declaredOnly(declared.Tool(name).Args))(item))
 			}
 		}
 		return mcp.Array(kept)
-	})).Text()
+	}))
+	if g.config.Shadow && g.pins == nil {
+		return response.Text
+	}
+	return filtered.Text()
+}
+
+// learn holds a page of tools against the lock, and notes which of their arguments go in headers too.
+func (g *Gate) learn(tools []jsontext.Value) {
+	if g.pins != nil {
+		g.pins.inspect(tools)
+	}
+	for _, item := range tools {
+		members := mcp.Members(item)
+		name, _ := mcp.String(members.Get("name"))
+		if mirrors := mcp.MirrorsOf(members.Get("inputSchema")); mirrors == nil {
+			g.mirrors.Delete(name)
+		} else if g.config.Shadow || g.rules.Load().manifest.Tool(name) != nil {
+			g.mirrors.Store(name, mirrors)
+		}
+	}
+}
+
+func (g *Gate) mirrorsFor(m *mcp.Message) []mcp.Mirror {
+	name, _ := mcp.String(m.Params.Get("name"))
+	if mirrors, has := g.mirrors.Load(name); has && m.Method == mcp.CallTool {
+		return mirrors.([]mcp.Mirror)
+	}
+	return nil
 }
 
 // within changes a member of a value, if that is an object.

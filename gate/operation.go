@@ -196,9 +196,12 @@ func (g *Gate) settle(t *attempt, end ending) (wait func()) {
 	return func() {
 		err := work.Wait()
 		g.upkeep.release(t)
+		state := end.state
 		if err != nil {
+			state = store.Unknown
 			g.log.Error("an operation's outcome was not stored, so it ends unknown", "operation", t.operationID, "why", err)
 			g.upkeep.catchUpLater(func(tx *store.Tx) { t.settle(tx, unknown) })
 		}
+		g.metrics.outcomes.WithLabelValues(string(state)).Inc()
 	}
 }

@@ -32,6 +32,8 @@ type request struct {
 	attempt *attempt
 
 	isSent, isCancelled bool
+	// isOwn: the gate has made it, and no agent.
+	isOwn bool
 	// isShadowed: the agent has sent a response under the same id, which the server might refuse as a request.
 	isShadowed bool
 }

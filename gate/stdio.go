@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
 )
 
 const (
@@ -18,17 +18,6 @@ const (
 	// Hosts kill a server two seconds after they signal it.
 	hurry = 1300 * time.Millisecond
 )
-
-// Server says how to reach an MCP server.
-type Server struct{ dial upstream.Dial }
-
-// Command is a server that the gate starts, and ends with its whole process group. Its stderr is this process's.
-func Command(name string, args ...string) Server {
-	return Server{dial: upstream.Command(name, args...)}
-}
-
-// Stream is a server that reads and writes lines of JSON on a stream, which the gate closes when it is done.
-func Stream(stream io.ReadWriteCloser) Server { return Server{dial: upstream.Stream(stream)} }
 
 // ErrServerEnded is in the error for a server that ended before the agent did.
 var ErrServerEnded = errors.New("the server ended")
@@ -40,7 +29,7 @@ var ErrServerEnded = errors.New("the server ended")
 // It then ends the server and returns nil. A read of in, or a write to out, may still be blocked.
 func (g *Gate) Serve(ctx context.Context, in io.Reader, out io.Writer, server Server, taskContext []byte) error {
 	task, err := parseTask(taskContext)
-	if err != nil {
+	if err = cmp.Or(err, server.fault); err != nil {
 		return err
 	}
 	g.nameUncallableTools(task)
@@ -52,8 +41,8 @@ func (g *Gate) Serve(ctx context.Context, in io.Reader, out io.Writer, server Se
 			leave()
 		}
 	}
-	l, err := g.connect(server.dial, reply)
-	if err != nil {
+	l := g.newLink(func(m *mcp.Message) { reply(m.Text) }, new(census))
+	if err = l.connect(server); err != nil {
 		return err
 	}
 	go func() {

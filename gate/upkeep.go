@@ -65,6 +65,14 @@ func (u *upkeep) catchUpLater(job func(*store.Tx)) {
 	}
 }
 
+// hasCaughtUp reports whether all that a failure has left is written, and tries that first.
+func (u *upkeep) hasCaughtUp() bool {
+	u.catchUp(0)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return len(u.backlog) == 0
+}
+
 func (u *upkeep) run() {
 	defer close(u.stopped)
 	var renewed, tidied time.Time

@@ -12,28 +12,29 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 )
 
 type gateFlags struct {
 	storeFlags
-	config                         gate.Config
-	upstream, task, mode, refusals string
+	config               gate.Config
+	upstream             upstreamFlags
+	listening            listenFlags
+	task, mode, refusals string
 }
 
 func gateCommand() *cobra.Command {
 	var f gateFlags
 	command := &cobra.Command{
-		Use: "gate --manifest FILE (--upstream CMD | -- CMD…)", Aliases: []string{"mcp-proxy"},
+		Use: "gate --manifest FILE (--upstream CMD | --upstream-url URL | -- CMD…)", Aliases: []string{"mcp-proxy"},
 		Short: "Stand between an agent and an MCP server, and decide every tool call",
-		Long: "Stand between an agent, on stdin and stdout, and an MCP server, and decide every tool call before the server sees it.\n" +
+		Long: "Stand between an agent on stdin and stdout, or many over HTTP, and an MCP server, and decide every tool call before the server sees it.\n" +
 			"SIGHUP compiles the manifest again. The exit status is 1 if the manifest has errors, or the server ends first.",
 		Example: "  cloakpipe gate --manifest cloakpipe.manifest.yaml --task-context task.json \\\n" +
 			`    --upstream "npx -y @modelcontextprotocol/server-filesystem ./docs"`,
@@ -41,7 +42,10 @@ func gateCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.config.Manifest, "manifest", "", "the gate manifest's `FILE`")
-	flags.StringVar(&f.upstream, "upstream", "", "the server's `COMMAND`, split into words as a shell would, but run without one")
+	f.upstream.addTo(flags)
+	f.listening.addTo(flags)
+	flags.StringVar(&f.config.ToolsLock, "tools-lock", "", "hide and refuse a tool that is not as this `FILE` has pinned it")
+	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME` in that lock")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context (CLOAKPIPE_TASK_CONTEXT)")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
 	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
@@ -54,27 +58,22 @@ func gateCommand() *cobra.Command {
 	return command
 }
 
-// serverWords is the server's command, from --upstream or from after `--`.
-func serverWords(command *cobra.Command, upstream string, args []string) ([]string, error) {
-	words, err := shellquote.Split(upstream)
-	switch {
-	case len(args) > 0 && command.ArgsLenAtDash() != 0:
-		return nil, usagef("%s has no use for the argument %s; put the server's whole command in quotes, or after --", command.Name(), diag.Quote(args[0]))
-	case len(args) > 0 && upstream != "":
-		return nil, usagef("name the server once: with --upstream, or after --")
-	case err != nil:
-		return nil, usagef("--upstream has a quote that is not closed, or ends in a backslash")
-	}
-	return append(words, args...), nil
-}
-
 func (f *gateFlags) run(command *cobra.Command, args []string) error {
-	words, err := serverWords(command, f.upstream, args)
+	server, err := f.upstream.server(command, args)
 	if err = cmp.Or(needs(command, "manifest"), err); err != nil {
 		return err
 	}
-	if len(words) == 0 {
-		return usagef("gate needs a server: --upstream CMD, or -- CMD…")
+	switch flags := command.Flags(); {
+	case flags.Changed("tools-lock") && f.config.ToolsLock == "", flags.Changed("server-name") && f.config.ToolsLock == "":
+		return usagef("--server-name needs --tools-lock, and that a file")
+	case f.listening.service.TaskKey != "" && f.task != "":
+		return usagef("with --task-key each request brings its own task context, so --task-context has no use")
+	case f.listening.service.TaskKey == "":
+		f.task = taskContextPath(f.task)
+	}
+	listener, err := f.listening.listen()
+	if err != nil {
+		return err
 	}
 	// From here on no signal may end the process before the server. A write to a closed stdout is an error like any other.
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
@@ -84,7 +83,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	started := context.AfterFunc(ctx, func() { os.Exit(0) }) // nothing is owed yet, and the database may be busy for long
-	task, err := readTaskContext(taskContextPath(f.task))
+	task, err := readTaskContext(f.task)
 	var g *gate.Gate
 	if err == nil {
 		g, err = f.open()
@@ -92,18 +91,22 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	if started(); err != nil {
 		return err
 	}
-	// After a signal a busy database is given up in time for the agent to get its answers.
-	context.AfterFunc(ctx, func() { time.AfterFunc(1100*time.Millisecond, func() { g.Close() }) })
 	go f.reloadOn(ctx, hangUps, g)
-	var taskText []byte
 	if task != nil {
-		taskText = jsonval.Canonical(task)
+		f.listening.service.TaskContext = jsonval.Canonical(task)
 	}
-	stdin, restore := polledStdin()
-	defer restore()
 	// With a heap this small the collector would run all the time. Untouched, these bytes take no memory.
 	defer runtime.KeepAlive(make([]byte, 12<<20))
-	err = g.Serve(ctx, stdin, os.Stdout, gate.Command(words[0], words[1:]...), taskText)
+	if listener != nil {
+		context.AfterFunc(ctx, stop) // a second signal does not wait
+		err = g.Listen(ctx, listener, server, f.listening.service)
+	} else {
+		// After a signal a busy database is given up in time for the agent to get its answers.
+		context.AfterFunc(ctx, func() { time.AfterFunc(1100*time.Millisecond, func() { g.Close() }) })
+		stdin, restore := polledStdin()
+		defer restore()
+		err = g.Serve(ctx, stdin, os.Stdout, server, f.listening.service.TaskContext)
+	}
 	if closing := g.Close(); closing != nil {
 		f.config.Log.Warn("the database did not close cleanly", "why", closing)
 	}

@@ -69,6 +69,7 @@ func rootCommand() *cobra.Command {
 		evalCommand(), schemaCommand(), lspCommand(),
 		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Work with one tool call", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
+		group("task", "Work with task contexts", "  cloakpipe task sign --manifest cloakpipe.manifest.yaml --task-context task.json --key k.json", signTaskCommand()),
 		group("release", "Work with keys", "  cloakpipe release keygen --out approver.key", keygenCommand()))
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true

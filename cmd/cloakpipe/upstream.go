@@ -1,25 +1,93 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/gate"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
 // upstreamFlags name one MCP server.
 type upstreamFlags struct {
-	command string
+	command, url string
+	headers      []string
 }
 
 func (f *upstreamFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.command, "upstream", "", "the server's `COMMAND`, split into words as a shell would, but run without one")
+	flags.StringVar(&f.url, "upstream-url", "", "in its place, the `URL` of a server that speaks Streamable HTTP")
+	flags.StringArrayVar(&f.headers, "upstream-header", nil, "a `'Name: value'` for that server; the value env:VAR is read from the environment; repeats")
 }
 
-// dial is nil if no server is named. Its command may also stand after `--`.
+// words are the server's command, from --upstream or from after `--`, or none.
+func (f *upstreamFlags) words(command *cobra.Command, args []string) ([]string, error) {
+	words, err := shellquote.Split(f.command)
+	switch {
+	case len(args) > 0 && command.ArgsLenAtDash() != 0 && f.headers != nil:
+		return nil, usagef("%s has no use for an argument; put each --upstream-header in quotes", command.Name())
+	case len(args) > 0 && command.ArgsLenAtDash() != 0:
+		return nil, usagef("%s has no use for the argument %s; put the server's whole command in quotes, or after --", command.Name(), diag.Quote(args[0]))
+	case len(args) > 0 && f.command != "", f.url != "" && (len(args) > 0 || f.command != ""):
+		return nil, usagef("name the server once: with --upstream, with --upstream-url, or after --")
+	case f.headers != nil && f.url == "":
+		return nil, usagef("--upstream-header needs --upstream-url")
+	case err != nil:
+		return nil, usagef("--upstream has a quote that is not closed, or ends in a backslash")
+	}
+	return append(words, args...), nil
+}
+
+// header shows no value in an error, since most are secrets.
+func (f *upstreamFlags) header() (http.Header, error) {
+	header := http.Header{}
+	for _, given := range f.headers {
+		name, value, has := strings.Cut(given, ":")
+		if !has || !mcp.IsHeaderName(name) {
+			return nil, usagef("--upstream-header takes 'Name: value'")
+		}
+		if variable, is := strings.CutPrefix(strings.TrimSpace(value), "env:"); is {
+			if value = os.Getenv(variable); strings.TrimSpace(value) == "" {
+				return nil, fmt.Errorf("the header %s is read from the variable %s, which is not set", name, diag.Quote(variable))
+			}
+		}
+		header.Add(name, strings.TrimSpace(value))
+	}
+	return header, nil
+}
+
+// dial is nil if no server is named.
 func (f *upstreamFlags) dial(command *cobra.Command, args []string) (upstream.Dial, error) {
-	words, err := serverWords(command, f.command, args)
-	if err != nil || len(words) == 0 {
+	words, err := f.words(command, args)
+	header, headerErr := f.header()
+	switch err = cmp.Or(err, headerErr); {
+	case err != nil, len(words) == 0 && f.url == "":
 		return nil, err
+	case f.url != "":
+		return upstream.HTTP(f.url, header)
 	}
 	return upstream.Command(words[0], words[1:]...), nil
+}
+
+// server is dial for a gate, which needs one.
+func (f *upstreamFlags) server(command *cobra.Command, args []string) (gate.Server, error) {
+	switch dial, err := f.dial(command, args); {
+	case err != nil:
+		return gate.Server{}, err
+	case dial == nil:
+		return gate.Server{}, usagef("gate needs a server: --upstream CMD, --upstream-url URL, or -- CMD…")
+	case f.url != "":
+		header, _ := f.header()
+		return gate.URL(f.url, header), nil
+	}
+	words, _ := f.words(command, args)
+	return gate.Command(words[0], words[1:]...), nil
 }

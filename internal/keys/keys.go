@@ -134,3 +134,9 @@ func read(path string) (public Public, private string, err error) {
 	}
 	return public, saved.Private, nil
 }
+
+// Signer is the key for a library that signs by itself.
+func (p *Private) Signer() ed25519.PrivateKey { return p.secret }
+
+// Verifier is the key for a library that verifies by itself.
+func (p Public) Verifier() ed25519.PublicKey { return p.key }

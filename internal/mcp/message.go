@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,9 +13,25 @@ import (
 
 // The methods that a gate looks into.
 const (
-	CallTool  = "tools/call"
-	ListTools = "tools/list"
-	Cancelled = "notifications/cancelled"
+	CallTool     = "tools/call"
+	ListTools    = "tools/list"
+	Cancelled    = "notifications/cancelled"
+	Initialize   = "initialize"
+	Initialized  = "notifications/initialized"
+	Listen       = "subscriptions/listen"
+	Progress     = "notifications/progress"
+	Logged       = "notifications/message"
+	ToolsChanged = "notifications/tools/list_changed"
+)
+
+// The codes of errors that a gate gives or looks at.
+const (
+	InvalidRequest     = -32600
+	MethodNotFound     = -32601
+	InvalidParams      = -32602
+	HeaderMismatch     = -32020
+	MissingCapability  = -32021
+	UnsupportedVersion = -32022
 )
 
 // VersionKey is the member of `_meta` by which a request of 2026-07-28 or later says so.
@@ -30,6 +47,28 @@ type Message struct {
 	// Method is empty in a response.
 	Method string
 	Params Object
+
+	// Header and Mirrors are for a server over HTTP: what to pass on from the agent, and which arguments to repeat.
+	Header  http.Header
+	Mirrors []Mirror
+	// Via is the request on whose stream a server has sent it, if any.
+	Via Key
+}
+
+// NewMessage is a request or, with no id, a notification.
+func NewMessage(id jsontext.Value, method string, params Object) *Message {
+	members := Object{}.With("jsonrpc", Quote("2.0"))
+	if id != nil {
+		members = members.With("id", id)
+	}
+	members = members.With("method", Quote(method)).With("params", params.Text())
+	return newMessage(members.Text(), members)
+}
+
+// With is the message with another value for a member.
+func (m *Message) With(name string, value jsontext.Value) *Message {
+	members := m.Members.With(name, value)
+	return newMessage(members.Text(), members)
 }
 
 func newMessage(text []byte, members Object) *Message {

@@ -75,6 +75,9 @@ func (s *Store) attempt(batch []*Work) []*Work {
 	for _, w := range batch {
 		w.job(tx)
 	}
+	if len(batch) > 1 {
+		tx.flush()
+	}
 	if tx.failure != nil && len(batch) > 1 {
 		// One job's fault, such as a result too large for the disk, must not refuse the others.
 		tx.rollback()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 var errBusy = errors.New("another program has kept it locked")
@@ -22,6 +23,23 @@ type dialect struct {
 	spelling *strings.Replacer
 	// explain words the engine's error for people, and gives errBusy where waiting may help.
 	explain func(error) error
+	// timeout bounds a statement, for a server that may fall silent. It is 0 for none.
+	timeout time.Duration
+	// sendAll, if set, runs several writes at once.
+	sendAll func(context.Context, *sql.Conn, []write) error
+}
+
+// write is a statement whose result nobody waits for.
+type write struct {
+	statement string
+	args      []any
+}
+
+func (d *dialect) context() (context.Context, context.CancelFunc) {
+	if d.timeout == 0 {
+		return context.Background(), func() {}
+	}
+	return context.WithTimeout(context.Background(), d.timeout)
 }
 
 // database is used by one goroutine at a time, except for its pool.
@@ -38,6 +56,8 @@ type database struct {
 	// writer is nil until it is needed, and after an error.
 	writer   *sql.Conn
 	prepared map[string]*sql.Stmt
+	// unsent are the open transaction's writes that wait for its next read, or its commit.
+	unsent []write
 }
 
 // Failure is an error from one database.
@@ -58,29 +78,34 @@ func (d *database) failure(err error) *Failure {
 }
 
 func connect(location string, create bool) (*database, error) {
-	if strings.Contains(location, "://") {
-		return nil, errors.New("a database is the path of a SQLite file")
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case isURL && (scheme == "postgres" || scheme == "postgresql"):
+		return connectPostgres(location)
+	case isURL, strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
+		return nil, errors.New("a database is the path of a SQLite file, or a URL that starts with postgres://")
 	}
 	return connectSQLite(location, create)
 }
 
 // run prepares a statement once for each connection, and uses it.
-func (d *database) run(statement string, use func(*sql.Stmt) error) error {
+func (d *database) run(statement string, use func(context.Context, *sql.Stmt) error) error {
+	ctx, cancel := d.context()
+	defer cancel()
 	run := func() (err error) {
 		if d.writer == nil {
-			if d.writer, err = d.pool.Conn(context.Background()); err != nil {
+			if d.writer, err = d.pool.Conn(ctx); err != nil {
 				return err
 			}
 			d.prepared = map[string]*sql.Stmt{}
 		}
 		prepared := d.prepared[statement]
 		if prepared == nil {
-			if prepared, err = d.writer.PrepareContext(context.Background(), statement); err != nil {
+			if prepared, err = d.writer.PrepareContext(ctx, statement); err != nil {
 				return err
 			}
 			d.prepared[statement] = prepared
 		}
-		return use(prepared)
+		return use(ctx, prepared)
 	}
 	if d.intercept != nil {
 		return d.intercept(statement, run)
@@ -89,10 +114,29 @@ func (d *database) run(statement string, use func(*sql.Stmt) error) error {
 }
 
 func (d *database) exec(statement string, args ...any) error {
-	return d.run(statement, func(prepared *sql.Stmt) error {
-		_, err := prepared.Exec(args...)
+	return d.run(statement, func(ctx context.Context, prepared *sql.Stmt) error {
+		_, err := prepared.ExecContext(ctx, args...)
 		return err
 	})
+}
+
+// write is exec inside a transaction. Its error may show only at the next flush.
+func (d *database) write(statement string, args ...any) error {
+	if d.sendAll == nil || d.intercept != nil {
+		return d.exec(statement, args...)
+	}
+	d.unsent = append(d.unsent, write{statement, args})
+	return nil
+}
+
+func (d *database) flush() error {
+	writes := d.unsent
+	if d.unsent = nil; writes == nil {
+		return nil
+	}
+	ctx, cancel := d.context()
+	defer cancel()
+	return d.sendAll(ctx, d.writer, writes)
 }
 
 func (d *database) execAll(statements []string) error {
@@ -108,8 +152,11 @@ func (d *database) execAll(statements []string) error {
 type scanner func(into ...any) error
 
 func (d *database) query(statement string, args []any, visit func(scanner) error) error {
-	return d.run(statement, func(prepared *sql.Stmt) error {
-		rows, err := prepared.Query(args...)
+	if err := d.flush(); err != nil {
+		return err
+	}
+	return d.run(statement, func(ctx context.Context, prepared *sql.Stmt) error {
+		rows, err := prepared.QueryContext(ctx, args...)
 		if err != nil {
 			return err
 		}
@@ -120,7 +167,9 @@ func (d *database) query(statement string, args []any, visit func(scanner) error
 // read queries beside the writer, and takes no lock.
 func (d *database) read(statement string, args []any, visit func(scanner) error) error {
 	err := d.patiently(func() error {
-		rows, err := d.pool.Query(statement, args...)
+		ctx, cancel := d.context()
+		defer cancel()
+		rows, err := d.pool.QueryContext(ctx, statement, args...)
 		if err != nil {
 			return err
 		}
@@ -148,10 +197,14 @@ func (d *database) begin() error {
 	}
 	wasConnected := d.writer != nil
 	err := d.execAll(d.lock)
-	if err == nil || errors.Is(d.explain(err), errBusy) {
+	isBusy := err != nil && errors.Is(d.explain(err), errBusy)
+	if isBusy && len(d.lock) > 1 {
+		d.rollback()
+	}
+	if err == nil || isBusy {
 		return err
 	}
-	if d.disconnect(); wasConnected {
+	if d.disconnect(); wasConnected && !errors.Is(err, context.DeadlineExceeded) {
 		return d.begin() // the connection may have died while it was idle
 	}
 	return err
@@ -159,7 +212,7 @@ func (d *database) begin() error {
 
 // rollback leaves no transaction open, whatever state the connection is in.
 func (d *database) rollback() {
-	if d.writer != nil && d.exec("ROLLBACK") != nil {
+	if d.unsent = nil; d.writer != nil && d.exec("ROLLBACK") != nil {
 		d.disconnect()
 	}
 }

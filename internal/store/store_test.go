@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/postgres"
+
 	"pgregory.net/rapid"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
@@ -43,6 +45,7 @@ func open(t testing.TB, location string, key *keys.Private) *Store {
 // onEachEngine gives a test the location of an empty database.
 func onEachEngine(t *testing.T, test func(t *testing.T, location string)) {
 	t.Run("SQLite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "a b?#%41.db")) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, postgres.Start(t).URL) })
 }
 
 func execBeside(t *testing.T, location, statement string) {

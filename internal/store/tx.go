@@ -48,9 +48,16 @@ func (tx *Tx) rollback() {
 	}
 }
 
+func (tx *Tx) flush() {
+	for i := 0; i < len(tx.open) && tx.failure == nil; i++ {
+		tx.note(tx.open[i], tx.open[i].flush())
+	}
+}
+
 // commit takes the ledger's database last, so that an entry never tells of what was not stored.
 func (tx *Tx) commit() error {
 	tx.writeCounters()
+	tx.flush()
 	slices.SortFunc(tx.open, func(a, b *database) int { return cmp.Compare(bits.Len8(uint8(a.parts)), bits.Len8(uint8(b.parts))) })
 	var committed Parts
 	for tx.failure == nil && len(tx.open) > 0 {
@@ -116,7 +123,7 @@ func (tx *Tx) on(part Parts) *database {
 
 func (tx *Tx) exec(part Parts, statement string, args ...any) {
 	if d := tx.on(part); d != nil {
-		tx.note(d, d.exec(statement, args...))
+		tx.note(d, d.write(statement, args...))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
@@ -13,10 +14,9 @@ import (
 )
 
 const (
-	sessionVersion   = "2025-11-25"
-	statelessVersion = "2026-07-28"
-	clientInfo       = `{"name":"cloakpipe","version":"1"}`
-	statelessMeta    = `{"` + mcp.VersionKey + `":"` + statelessVersion + `","io.modelcontextprotocol/clientInfo":` + clientInfo +
+	sessionVersion = "2025-11-25"
+	clientInfo     = `{"name":"cloakpipe","version":"1"}`
+	statelessMeta  = `{"` + mcp.VersionKey + `":"` + mcp.FirstModernVersion + `","io.modelcontextprotocol/clientInfo":` + clientInfo +
 		`,"io.modelcontextprotocol/clientCapabilities":{}}`
 )
 
@@ -49,11 +49,11 @@ func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
 	defer c.server.Close()
 	defer c.end(nil)
 	params := mcp.Object{}
-	_, err = c.ask("initialize", `{"protocolVersion":"`+sessionVersion+`","capabilities":{},"clientInfo":`+clientInfo+`}`)
+	_, err = c.ask(mcp.Initialize, `{"protocolVersion":"`+sessionVersion+`","capabilities":{},"clientInfo":`+clientInfo+`}`)
 	if errors.As(err, new(refusal)) {
 		params, err = params.With("_meta", jsontext.Value(statelessMeta)), nil
 	} else if err == nil {
-		err = c.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+		err = c.send(mcp.NewMessage(nil, mcp.Initialized, nil).Text)
 	}
 	listing := &Listing{}
 	for isLast := false; err == nil && !isLast; {
@@ -76,7 +76,11 @@ func (c *client) send(text []byte) error {
 		if err == nil {
 			return nil
 		}
-		<-c.life.Done()
+		select {
+		case <-c.life.Done():
+		case <-time.After(time.Second):
+			return err
+		}
 	case <-c.life.Done():
 	}
 	return context.Cause(c.life)
@@ -108,13 +112,22 @@ func (c *client) ask(method, params string) (result jsontext.Value, err error) {
 	return nil, fmt.Errorf("%s got no answer: %w", method, err)
 }
 
-func (c *client) Receive(line []byte) {
-	for _, m := range mcp.ReadFromServer(line) {
-		select {
-		case c.received <- m:
-		case <-c.life.Done():
-		}
+func (c *client) Receive(m *mcp.Message) {
+	select {
+	case c.received <- m:
+	case <-c.life.Done():
 	}
+}
+
+func (c *client) Garbled([]byte) {}
+
+// Failed takes a refusal over HTTP for an error in answer, which is how a server without sessions may meet a handshake.
+func (c *client) Failed(request mcp.Key, failure upstream.Failure) {
+	if !failure.IsRefusal {
+		c.end(failure.Why)
+		return
+	}
+	c.Receive(mcp.ReadFromServer(mcp.Response(jsontext.Value(request), "error", mcp.Object{}.With("message", mcp.Quote(failure.Why.Error())).Text()))[0])
 }
 
 func (c *client) Ended(why error) { c.end(fmt.Errorf("the server has ended (%w)", why)) }

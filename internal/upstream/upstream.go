@@ -19,11 +19,24 @@ type Server interface {
 
 // Listener hears from a server. A method that blocks makes the server wait.
 type Listener interface {
-	// Receive takes a line, which need not be JSON.
-	Receive(line []byte)
+	Receive(message *mcp.Message)
+	// Garbled takes what is no message.
+	Garbled(line []byte)
+	// Failed says that one request will get no answer, while the connection goes on.
+	Failed(request mcp.Key, failure Failure)
 	// Ended is called once, after all else.
 	Ended(why error)
 }
+
+// Failure is why a request has no answer. Unless it says otherwise, the server may have acted on it.
+type Failure struct {
+	Why error
+	// IsUnsent: the server cannot have seen it. IsRefusal: the server has turned it away.
+	IsUnsent, IsRefusal bool
+}
+
+// ErrUnsent is the one error of Send after which the message has not arrived.
+var ErrUnsent = errors.New("the connection has ended")
 
 // Dial makes a connection.
 type Dial func(Listener) (Server, error)
@@ -55,7 +68,13 @@ func relay(from io.Reader, listener Listener) error {
 		case err != nil:
 			return errHungUp
 		default:
-			listener.Receive(line)
+			messages := mcp.ReadFromServer(line)
+			if messages == nil {
+				listener.Garbled(line)
+			}
+			for _, m := range messages {
+				listener.Receive(m)
+			}
 		}
 	}
 }

@@ -3,10 +3,12 @@ package programs
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 )
 
@@ -74,4 +76,15 @@ func CopyExample(t testing.TB, name string) string {
 		t.Fatal(err)
 	}
 	return folder
+}
+
+// FreePort is one on 127.0.0.1, for a program that cannot pick its own.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/spf13/cobra"
+)
+
+func signTaskCommand() *cobra.Command {
+	var manifest, task, key string
+	expires := period{time.Hour}
+	command := &cobra.Command{
+		Use: "sign --manifest FILE --task-context FILE --key FILE", Short: "Print a token for the header " + tasktoken.Header,
+		Example: "  cloakpipe task sign --manifest cloakpipe.manifest.yaml --task-context task.json --key orchestrator.key", Args: takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := needs(command, "manifest", "key"); err != nil {
+				return err
+			}
+			if task = taskContextPath(task); task == "" || expires.Duration == 0 {
+				return usagef("sign needs --task-context, and an --expires above zero")
+			}
+			release, err := valid(workspace.LoadRelease(manifest))
+			if err != nil {
+				return err
+			}
+			context, err := readTaskContext(task)
+			if err != nil {
+				return err
+			}
+			private, err := keys.ReadPrivate(key)
+			if err != nil {
+				return err
+			}
+			token, err := tasktoken.Sign(private, release.Manifest.Release, context, time.Now().Add(expires.Duration))
+			if err == nil {
+				_, err = fmt.Fprintln(command.OutOrStdout(), token)
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&manifest, "manifest", "", "the gate manifest's `FILE`, for its release's name")
+	flags.StringVar(&task, "task-context", "", "a JSON `FILE` with the task context (CLOAKPIPE_TASK_CONTEXT)")
+	flags.StringVar(&key, "key", "", "the `FILE` of the key that the gate has as --task-key")
+	flags.Var(&expires, "expires", "how long the token holds")
+	return command
+}

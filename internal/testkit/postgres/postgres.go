@@ -1,0 +1,84 @@
+//go:build unix
+
+// Package postgres runs a real PostgreSQL server for a test, on loopback.
+package postgres
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+)
+
+// Password is the one user's.
+const Password = "s3cret-of-the-database"
+
+// Server is running, unless it has been stopped.
+type Server struct {
+	// URL is that of an empty database.
+	URL string
+
+	t               testing.TB
+	bin, data, port string
+	user            *syscall.Credential
+}
+
+// Start makes a server that ends with the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "postgres") // not the test's own, which another user cannot enter
+	s := &Server{t: t, bin: filepath.Dir(programs.Find(t, "initdb")), data: filepath.Join(folder, "data"), port: programs.FreePort(t)}
+	s.must(err, nil)
+	t.Cleanup(func() {
+		_, _ = s.run("pg_ctl", "stop", "-m", "immediate") // it may be stopped already
+		os.RemoveAll(folder)
+	})
+	if os.Geteuid() == 0 {
+		s.leaveRoot(folder)
+	}
+	s.must(os.WriteFile(filepath.Join(folder, "password"), []byte(Password), 0o644), nil)
+	s.do("initdb", "--no-sync", "--username=gate", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--pwfile="+filepath.Join(folder, "password"))
+	s.Resume()
+	s.URL = "postgres://gate:" + Password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
+	return s
+}
+
+// leaveRoot is for a server that refuses to run as root. Its programs may lie where only root can reach.
+func (s *Server) leaveRoot(folder string) {
+	const nobody = 65534
+	s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	s.must(os.Chown(folder, nobody, nobody), nil)
+	if _, err := s.run("initdb", "--version"); err != nil {
+		printed, err := exec.Command("cp", "-a", filepath.Dir(s.bin), filepath.Join(folder, "programs")).CombinedOutput()
+		s.must(err, printed)
+		s.bin = filepath.Join(folder, "programs", "bin")
+	}
+}
+
+// Crash stops the server with no time to finish anything.
+func (s *Server) Crash() { s.do("pg_ctl", "stop", "-m", "immediate") }
+
+// Resume starts it, and waits until it takes connections.
+func (s *Server) Resume() {
+	s.do("pg_ctl", "start", "-l", s.data+".log", "-o", "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -p "+s.port)
+}
+
+func (s *Server) run(name string, args ...string) ([]byte, error) {
+	command := exec.Command(filepath.Join(s.bin, name), args...)
+	command.Dir, command.Env, command.SysProcAttr = "/", append(os.Environ(), "PGDATA="+s.data), &syscall.SysProcAttr{Credential: s.user}
+	return command.CombinedOutput()
+}
+
+func (s *Server) do(name string, args ...string) {
+	printed, err := s.run(name, args...)
+	s.must(err, printed)
+}
+
+func (s *Server) must(err error, printed []byte) {
+	if err != nil {
+		s.t.Fatalf("%v\n%s", err, printed)
+	}
+}
