@@ -166,6 +166,8 @@ func manifestsOnEitherSide(revision *gitrev.Revision, past *workspace.Workspace,
 			if found, err = scanFolder(path); err != nil {
 				return nil, err
 			}
+		} else if kind := workspace.New().Kind(path); kind != workspace.Manifest && kind != workspace.Other {
+			return nil, usagef("%s is no gate manifest; name the manifest that it belongs to, or a folder", path)
 		} else if err == nil || slices.Contains(files, path) {
 			found = []workspace.Found{{Path: path, Kind: workspace.Manifest}}
 		}

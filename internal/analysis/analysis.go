@@ -4,6 +4,7 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -154,6 +155,9 @@ func versionNumber(m *manifest.Manifest) []diag.Diagnostic {
 	if n == nil || n.Kind != syntax.Number || m.Version == "" || m.Version == n.Text {
 		return nil
 	}
-	return []diag.Diagnostic{diag.Warnf(diag.VersionNumber, n.Span(), "as a number, the version %s is %s", diag.Quote(n.Text), diag.Quote(m.Version)).
-		WithSafeFix("put it in quotes", n.Quoted())}
+	d, file := diag.Warnf(diag.VersionNumber, n.Span(), "as a number, the version %s is %s", diag.Quote(n.Text), diag.Quote(m.Version)), m.Report.File
+	if isTagged := strings.Contains(file.Text[file.Line(file.LineOf(d.Span.Start)).Start:d.Span.Start], "!!"); !isTagged {
+		d = d.WithSafeFix("put it in quotes", n.Quoted())
+	}
+	return []diag.Diagnostic{d}
 }

@@ -26,10 +26,14 @@ func (w written) checkAnchors() (unanchored []source.Span) {
 		}
 		followed := fault{}.and(automata.Search(each.Alone + someText))
 		telling := followed.but(automata.Search(each.Alone + `\z`))
-		plainer := []fault{telling.and(automata.Whole(`x?` + each.Alone + `.*` + elsewhere)), telling}
-		if !hostName.MatchString(strings.ReplaceAll(each.Body.In(w.text), `\`, "")) {
-			plainer = plainer[1:]
+		var plainer []fault
+		switch body := each.Body.In(w.text); {
+		case strings.Contains(body, "://") && strings.HasSuffix(body, "/"):
+			plainer = []fault{telling.and(automata.Whole(`https://evil\.example/` + each.Alone + someText))}
+		case strings.Contains(body, `\.`) && (strings.Contains(body, "@") || hostName.MatchString(strings.ReplaceAll(body, `\`, ""))):
+			plainer = []fault{followed.and(automata.Whole(each.Alone + `.*` + elsewhere))}
 		}
+		plainer = append(plainer, telling)
 		witness, found := w.witness(followed, plainer...)
 		if !found {
 			continue

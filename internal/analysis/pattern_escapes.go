@@ -19,6 +19,13 @@ var (
 )
 
 func (w written) checkEscapes() {
+	if header := w.node.Span().Start; w.node.Style == syntax.Block && strings.HasSuffix(w.text, "\n") {
+		d := diag.Warnf(diag.PatternEscape, source.Span{Start: header, End: header + 1}, "this block ends in a line break, which the pattern then asks of the value too")
+		if !strings.Contains(w.file.Text[header:w.file.Line(w.file.LineOf(header)).End], "+") {
+			d = d.WithFix("drop the line break", diag.Edit{Span: source.At(header + 1), Text: "-"})
+		}
+		w.report(w.node, d)
+	}
 	for _, token := range w.tokens {
 		switch part := token.Span.In(w.text); {
 		case w.node.Style == syntax.DoubleQuoted:

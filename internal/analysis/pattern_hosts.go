@@ -20,34 +20,63 @@ const (
 	matchesNothing = `[^\x00-\x{10FFFF}]`
 )
 
-// host is a host name that a pattern spells out.
+// host is a host name that a pattern spells out, or several, as in (acme|corp)\.com.
 type host struct {
-	name string
+	// name is the first of them, and pattern matches them all.
+	name, pattern string
 	// tokens[first:end] spell it.
 	first, end int
 }
 
-// hosts are those in the pattern's runs of literal characters, but not those after a `/`, which are file names.
+// hosts are those in the pattern's runs of literal text, but not the names of files.
 func (w written) hosts() (hosts []host) {
 	for start := 0; start < len(w.tokens); start++ {
 		var run []byte
-		for i := start; i < len(w.tokens); i++ {
-			r, is := w.tokens[i].Character(w.text)
-			if !is || i+1 < len(w.tokens) && w.tokens[i+1].Kind == pattern.Repeat {
-				break
-			}
-			run = append(run, byte(min(r, unicode.MaxASCII)))
+		// from has, for each byte of the run and for its end, the token at which that starts.
+		var from []int
+		for text, end := w.literalAt(start); text != ""; text, end = w.literalAt(start) {
+			run, from, start = append(run, text...), append(from, slices.Repeat([]int{start}, len(text))...), end
 		}
-		if bytes.IndexByte(run, '.') >= 0 {
-			for _, match := range hostName.FindAllSubmatchIndex(run, -1) {
-				if before := string(run[:match[2]]); !strings.Contains(strings.Replace(before, "//", "", 1), "/") {
-					hosts = append(hosts, host{name: string(run[match[2]:match[3]]), first: start + match[2], end: start + match[3]})
-				}
+		if from = append(from, start); bytes.IndexByte(run, '.') < 0 {
+			continue
+		}
+		for _, match := range hostName.FindAllSubmatchIndex(run, -1) {
+			before, first, end := string(run[:match[2]]), from[match[2]], from[match[3]]
+			isFile := strings.Contains(strings.Replace(before, "//", "", 1), "/") || namesAPath.MatchString(w.argument.name) && !strings.ContainsAny(w.text, "@:")
+			if !isFile && first < end {
+				hosts = append(hosts, host{name: string(run[match[2]:match[3]]), pattern: pattern.Alone(w.tokens[first].Span.To(w.tokens[end-1].Span).In(w.text)), first: first, end: end})
 			}
 		}
-		start += len(run)
 	}
 	return hosts
+}
+
+var labels = regexp.MustCompile(`^\((?:\?:)?([a-zA-Z0-9-]+)(?:\|(?:[a-zA-Z0-9-]|\\\.)+)*\)`)
+
+// literalAt is the text of an unrepeated character, or the first of a choice of labels, and the token after it. It is "" for all else.
+func (w written) literalAt(i int) (text string, end int) {
+	if i == len(w.tokens) {
+		return "", i
+	}
+	if r, is := w.tokens[i].Character(w.text); is {
+		text, end = string(min(r, unicode.MaxASCII)), i+1
+	} else if choice := labels.FindStringSubmatch(w.text[w.tokens[i].Span.Start:]); choice != nil {
+		text, end = choice[1], i+1+slices.IndexFunc(w.tokens[i:], func(t pattern.Token) bool { return t.Kind == pattern.Close })
+	}
+	if end < len(w.tokens) && w.tokens[end].Kind == pattern.Repeat {
+		return "", i
+	}
+	return text, end
+}
+
+// takesLabelPrefix reports whether a class stands before a subdomain, as in [a-z]+-prod\.acme\.com. That stays in the author's domain.
+func (w written) takesLabelPrefix(h host) bool {
+	before := h.first - 1
+	if before > 0 && w.tokens[before].Kind == pattern.Repeat {
+		before--
+	}
+	isDeliberate := h.name[0] == '-' || before >= 0 && w.tokens[before].Kind == pattern.Class && w.tokens[before].Span.In(w.text) != "."
+	return isDeliberate && strings.Count(strings.TrimSuffix(h.name, ".uk"), ".") > 1
 }
 
 // checkHosts gives pattern-open-host, except within the spans that have had their warning.
@@ -59,14 +88,13 @@ func (w written) checkHosts(except []source.Span) {
 	for i := 0; i < len(hosts) && !w.budget.IsSpent(); i++ {
 		h := hosts[i]
 		span := w.tokens[h.first].Span.To(w.tokens[h.end-1].Span)
-		// In [a-z]+-prod\.acme\.com the hyphen shows that a label is meant to go before it, under a domain of the author's.
-		opensLeft := !w.closesAt(h.first-1, "^") && (h.name[0] != '-' || strings.Count(h.name, ".") < 2)
+		opensLeft := !w.closesAt(h.first-1, "^") && !w.takesLabelPrefix(h)
 		opensRight := !w.closesAt(h.end, "$")
 		if !opensLeft && !opensRight || slices.ContainsFunc(except, func(told source.Span) bool { return told.Covers(span) }) {
 			continue
 		}
 		// The value holds the name once, and does not pass without this part of the pattern: so this part has matched it.
-		name, unspelt := `(?i)`+regexp.QuoteMeta(h.name), w.unspeltCharacter()
+		name, unspelt := `(?i)`+h.pattern, w.unspeltCharacter()
 		here := fault{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(name+`(?s:.*)`+name))
 		var witness, side string
 		if opensRight {
@@ -115,7 +143,7 @@ func (w written) unspeltCharacter() string {
 func subdomainsOf(name string, hosts []host) []automata.Pattern {
 	quoted := make([]string, len(hosts))
 	for i, h := range hosts {
-		quoted[i] = regexp.QuoteMeta(h.name)
+		quoted[i] = h.pattern
 	}
 	return []automata.Pattern{automata.Search(name + hostCharacter + `*\.(?:` + strings.Join(quoted, "|") + `)(?:$|[^a-z0-9.-])`)}
 }

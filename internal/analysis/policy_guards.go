@@ -170,6 +170,9 @@ func (v evaluation) access(e *cedar.Expr, known facts) operand {
 	switch {
 	case v.told[e.Name.Span]:
 	case !v.expect(e, "an attribute", owner, kindRecord|kindEntity):
+	case presence == never && slices.Equal(owner.path, policy.CountersPath):
+		v.report(diag.Warnf(diag.PolicyOptionalAttribute, e.Name.Span, "the release %s is in this policy's scope and has no counter %s, so its calls are refused as fail_closed",
+			diag.Quote(v.manifest.Release), diag.Quote(e.Name.Text)))
 	case presence == never:
 		v.report(diag.Warnf(diag.PolicyOptionalAttribute, e.Name.Span, "%s is in this policy's scope and has no %s, so its calls are refused as fail_closed",
 			tool, diag.Quote(e.Name.Text)))

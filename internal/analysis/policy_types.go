@@ -1,13 +1,13 @@
 package analysis
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/solve"
-	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
 // apply gives an expression's value, and those of its operands.
@@ -91,19 +91,25 @@ func (v evaluation) operate(e *cedar.Expr, operands []operand) kinds {
 
 // ordering is the signature of < and its siblings, which compare two of a kind. It offers the method that takes a decimal.
 func (v evaluation) ordering(e *cedar.Expr, operands []operand) signature {
-	left, both := operands[0], operands[0].kinds|operands[1].kinds
+	both := operands[0].kinds | operands[1].kinds
 	if both == kindDatetime || both == kindDuration {
 		return signature{both, both, kindBool}
 	}
-	if left.rule != nil && left.kinds&kindDecimal != 0 && both&^(kindLong|kindDecimal) == 0 {
+	i := slices.IndexFunc(operands, func(each operand) bool { return each.rule != nil && each.kinds&kindDecimal != 0 })
+	if i >= 0 && both&^(kindLong|kindDecimal) == 0 {
 		d := diag.Warnf(diag.PolicyType, e.Span, "%s of %s may be a decimal, which `%s` cannot compare, and such a call is refused as fail_closed",
-			diag.Quote(strings.Join(left.path[2:], ".")), diag.Printable(v.tool.Name), e.Name.Text)
-		if method, right := orderingMethods[e.Name.Text], e.Operands[1]; e.Operands[0].Path() != nil {
-			bound := right.Span.In(v.file.Text)
-			if right.Form == cedar.Long && len(right.Name.Text) < len("922337203685477") {
-				bound = `decimal("` + right.Name.Text + `.0")`
-			}
-			d = d.WithFix("compare with `."+method+"`", diag.Edit{Span: source.Span{Start: e.Operands[0].Span.End, End: right.Span.End}, Text: "." + method + "(" + bound + ")"})
+			diag.Quote(strings.Join(operands[i].path[2:], ".")), diag.Printable(v.tool.Name), e.Name.Text)
+		argument, other, operator := e.Operands[i], e.Operands[1-i], e.Name.Text
+		if i == 1 {
+			operator = strings.NewReplacer("<", ">", ">", "<").Replace(operator)
+		}
+		bound := other.Span.In(v.file.Text)
+		if other.Form == cedar.Long && policy.Reads("decimal", other.Name.Text+".0") {
+			bound = `decimal("` + other.Name.Text + `.0")`
+		}
+		if method := orderingMethods[operator]; argument.Path() != nil {
+			d = d.WithFix("compare with `."+method+"`",
+				diag.Edit{Span: e.Operands[0].Span.To(e.Operands[1].Span), Text: argument.Span.In(v.file.Text) + "." + method + "(" + bound + ")"})
 		}
 		v.report(d)
 	}

@@ -64,7 +64,7 @@ func (in *inspection) checkEnum(a argument) (why string) {
 	}
 	for _, i := range refused {
 		item := list.Items[i]
-		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s can never pass: it %s", diag.Quote(item.Written()), whyRefused(&unlisted, a.Enum[i]))
+		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(&unlisted, a.Enum[i]))
 		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
 			d = d.WithFix("put it in quotes", item.Quoted())
 		}

@@ -41,7 +41,7 @@ func checkTemplate(in *inspection) {
 		}
 		if varying != nil && !in.areDistinct(varying, p) {
 			in.report(key.Node, diag.Warnf(diag.KeyAmbiguous, key.Node.Locate(varying.Span.To(p.Span)),
-				"nothing marks where %s ends and %s starts, so two different calls can render one key, and the second would not run",
+				"nothing marks where %s ends and %s starts, so two different calls may render one key, and the second would not run",
 				diag.Quote(varying.Span.In(key.Node.Text)), diag.Quote(p.Span.In(key.Node.Text))))
 		}
 		varying = p

@@ -99,6 +99,7 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 
 func TestChangesAreWorded(t *testing.T) {
 	const n = "args: { n: { type: integer, required: true } }"
+	const record, key = "args: { a: { one_of_context: [x], required: true } }", "idempotency_key: '{task.x.y}'"
 	forbid := func(test string) string {
 		return permitAll + `@id("x") forbid (principal, action == Action::"t", resource) when { ` + test + " };"
 	}
@@ -118,6 +119,10 @@ func TestChangesAreWorded(t *testing.T) {
 		`wider /n it is newly declared, as { const: 1 } {"n":1} {} 09:00;`: {releaseOf(hours, "{}"), releaseOf(hours, "args: { n: { const: 1 } }")},
 		`wider /s enum went from [a] to [a, b] {"s":"b"} {"id":"b"};`: {
 			releaseOf(tied, "args: { s: { enum: [a], required: true } }"), releaseOf(tied, "args: { s: { enum: [a, b], required: true } }")},
+		`wider  approval went from always to never {"a":{"y":[]}} {"x":{"y":[]}};`: {
+			releaseOf("", record, "effect: write", key, "approval: {}"), releaseOf("", record, "effect: write", key)},
+		`unknown  the permit "policy1" no longer applies;`: {
+			releaseOf(permitAll+"permit (principal, action == Action::\"t\", resource) when { context.task has n };", n), releaseOf(permitAll, n)},
 		`unknown  the rules have changed, and are too intricate to compare;`: {
 			releaseOf("", "args: { a: { pattern: '[ab]*a[ab]{40}' } }"), releaseOf("", "args: { a: { pattern: '[ab]*b[ab]{40}' } }")},
 	} {

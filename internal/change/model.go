@@ -44,8 +44,7 @@ func (c *comparison) model() *model {
 	// Where the policies differ, a call may move only at some count, or only for a number that Cedar cannot hold.
 	if !c.policies.isSame() {
 		readsCounters := slices.ContainsFunc(m.context, func(p solve.Probe) bool { return p.Path[0] == "counters" })
-		stillReads := slices.ContainsFunc(c.policies.inScope[1], func(each *clause) bool { return each.Policy != nil && each.ReadsArguments() })
-		m.isExact = m.isExact && !readsCounters && (stillReads || !m.readsArguments)
+		m.isExact = m.isExact && !readsCounters && (!m.readsArguments || c.policies.still((*policy.Policy).ReadsArguments))
 	}
 	return m
 }

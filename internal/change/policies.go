@@ -114,6 +114,11 @@ func (c *comparison) comparePolicies() (p policyChange) {
 
 func (p policyChange) isSame() bool { return len(p.lost)+len(p.gained) == 0 }
 
+// still reports whether one of the new policies does something.
+func (p policyChange) still(does func(*policy.Policy) bool) bool {
+	return slices.ContainsFunc(p.inScope[1], func(each *clause) bool { return each.Policy != nil && does(each.Policy) })
+}
+
 func (p policyChange) String() string {
 	var parts []string
 	named := func(id string) func(*clause) bool {
@@ -146,11 +151,11 @@ func (c *comparison) onlyNarrows() bool {
 	if hadOnlyItsRules || !slices.ContainsFunc(p.inScope[1], (*clause).permits) {
 		return true
 	}
-	stillReadsArguments := slices.ContainsFunc(p.inScope[1], func(each *clause) bool { return each.Policy != nil && each.ReadsArguments() })
-	// A policy that fails refuses the call. One that reads an argument fails on a number that Cedar cannot hold, too.
+	// A policy that fails refuses the call. One that reads the arguments or the task fails on a number that Cedar cannot hold, too.
 	mayHaveRefused := func(lost *clause) bool {
 		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Policy, c.sides[0].Manifest, c.tools[0]) ||
-			lost.ReadsArguments() && !stillReadsArguments && takesOddNumbers(c.tools[0].Args))
+			lost.ReadsArguments() && !p.still((*policy.Policy).ReadsArguments) && takesOddNumbers(c.tools[0].Args) ||
+			lost.ReadsTask() && !p.still((*policy.Policy).ReadsTask))
 	}
 	return !slices.ContainsFunc(p.gained, (*clause).permits) && !slices.ContainsFunc(p.lost, mayHaveRefused)
 }

@@ -98,12 +98,14 @@ func (c *comparison) search(model *model, isCareful bool) (isComplete bool) {
 		if direction != Same && !slices.Contains(c.suspected, c.change(direction, path, message)) {
 			c.suspected = append(c.suspected, c.change(direction, path, message))
 		}
-		task := sample.Task()
+		task := c.filled(sample.Task())
 		for i, r := range question.Rules {
-			isComplete = isComplete && (r == nil || (r.Check(arguments, task) == nil) == sample.Passes(i))
+			if r != nil && (r.Check(arguments, task) == nil) != sample.Passes(i) {
+				arguments, isComplete = c.boundToRecords(arguments, task), false
+			}
 		}
 		for _, w := range worlds {
-			c.try(arguments, c.filled(model.taskFor(w, arguments, task)), w, direction, path, message)
+			c.try(arguments, c.filled(model.taskFor(w, arguments, sample.Task())), w, direction, path, message)
 		}
 	}
 	return isComplete
@@ -136,6 +138,22 @@ func (c *comparison) filled(task jsonval.Object) jsonval.Object {
 		}
 	}
 	return task
+}
+
+// boundToRecords is for an argument that is bound to x while something else needs x.y. It can only be that whole record.
+func (c *comparison) boundToRecords(arguments, task jsonval.Object) jsonval.Object {
+	for _, tool := range c.tools {
+		for i := 0; tool != nil && i < len(tool.Args.Members); i++ {
+			r := tool.Args.Members[i]
+			for _, path := range r.Context {
+				held, _ := jsonval.Lookup(task, path)
+				if value, has := arguments[r.Key.Text]; has && rule.TypeOf(held) == rule.Object && r.Check(value, task) != nil && r.Check(held, task) == nil {
+					arguments = jsonval.With(arguments, []string{r.Key.Text}, held)
+				}
+			}
+		}
+	}
+	return arguments
 }
 
 // rankByRules is a sample's outcome on one side, if the policy has nothing against it.

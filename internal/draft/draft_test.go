@@ -39,6 +39,8 @@ func TestRulesFollowTheSchema(t *testing.T) {
 		`{"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 9}`:  "min: 1, max: 8",
 		`{"type": ["null", "boolean", "string"]}`:                            "also takes type string, which this rule refuses.\n      a: { type: boolean, nullable: true",
 		`{"anyOf": [{}, {"enum": ["no", null, 1]}]}`:                         "enum: [no, 1], nullable: true",
+		`{"anyOf": [{}, {"type": "null"}]}`:                                  "type: string, nullable: true",
+		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                "a: { type: array, required: true }",
 		`{"type": "null"}`:                                                   "const: null",
 		`true`:                                                               "a: { type: string, required: true }",
 		`{"type": "object"}`:                                                 "additional_properties: true",

@@ -94,7 +94,11 @@ func insertion(m *manifest.Manifest, lines []string) diag.Edit {
 	case len(m.Tools) == 0:
 		return diag.Edit{Span: source.Span{Start: tools.Key.Span().End, End: tools.Value.Span().End}, Text: ":" + block(indentOf(tools.Key)+"  ", lines[1:])}
 	case tools.Value.Style == syntax.Block:
-		return diag.Edit{Span: tools.Value.Append(file, sample).Span, Text: block(indentOf(tools.Value.Pairs[0].Key), lines)}
+		end := tools.Value.Append(file, sample).Span
+		if strings.Contains(file.Text, "|+") || strings.Contains(file.Text, ">+") {
+			lines = lines[1:] // such a string would take in a blank line
+		}
+		return diag.Edit{Span: end, Text: block(indentOf(tools.Value.Pairs[0].Key), lines)}
 	}
 	return tools.Value.Resolve().Append(file, sample)
 }

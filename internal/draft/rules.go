@@ -20,10 +20,11 @@ import (
 type Rule struct {
 	Name string
 	// own has the keywords but for items and members. It is nil for what is left out.
-	own     *rule.Rule
-	notes   []string
-	items   *Rule
-	members []*Rule
+	own       *rule.Rule
+	notes     []string
+	items     *Rule
+	members   []*Rule
+	takesNull bool
 }
 
 // A schema may refer to itself without end, and a manifest nests at most 64 levels.
@@ -56,7 +57,7 @@ func (d *drafter) members(s toolset.Schema, depth int) (members []*Rule) {
 		case member.own == nil && !isRequired:
 			member.notes = []string{fmt.Sprintf("%s is left out: it takes any value, and a rule must restrict it.", diag.Quote(name))}
 		case member.own == nil:
-			member.own, member.notes = &rule.Rule{Type: rule.String}, append(member.notes, "The server takes any value here; this draft takes a string.")
+			member.own, member.notes = &rule.Rule{Type: rule.String, Nullable: member.takesNull}, append(member.notes, "The server takes any value here; this draft takes a string.")
 		}
 		if members = append(members, member); member.own != nil {
 			member.own.Required = isRequired
@@ -79,7 +80,7 @@ func (d *drafter) rule(name string, s toolset.Schema, depth int) *Rule {
 			others = append(others, summary(branch))
 		}
 	}
-	if r.own == nil && others == nil {
+	if r.takesNull = isNullable; r.own == nil && others == nil {
 		r.own = &rule.Rule{Const: new(jsonval.Value)}
 	} else if r.own != nil {
 		r.own.Nullable = r.own.Nullable || isNullable
@@ -127,7 +128,7 @@ func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 		own.Open, r.notes = own.Type == rule.Object, append(r.notes, "The server's schema goes on deeper than a draft can; what is inside passes unchecked.")
 	case own.Type == rule.Array:
 		own.MinLen, own.MaxLen = count(s.Keywords["minItems"]), count(s.Keywords["maxItems"])
-		if items := d.rule("items", s.At(s.Keywords["items"]), depth+1); items.own != nil {
+		if items := d.rule("items", s.At(s.Keywords["items"]), depth+1); items.own != nil && s.Keywords["prefixItems"] == nil {
 			r.items = items
 		}
 	case own.Type == rule.Object:

@@ -66,9 +66,15 @@ func (s *structured) startsMapping(c syntax.Cursor) bool {
 		return false
 	}
 	if c.Node.IsEmpty() {
-		return startsLine(s.file, c.Offset)
+		return startsEntry(s.file, c.Offset)
 	}
-	return c.IsOn() && startsLine(s.file, c.Node.Span().Start)
+	return c.IsOn() && startsEntry(s.file, c.Node.Span().Start)
+}
+
+// startsEntry reports whether a key of a block mapping can stand at offset: first on its line, or after an item's dash.
+func startsEntry(file *source.File, offset int) bool {
+	before := strings.TrimRight(file.Text[file.Line(file.LineOf(offset)).Start:offset], " \t")
+	return before == "" || strings.TrimLeft(before, " ") == "-" && file.Text[offset-1] != '-'
 }
 
 func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) []Completion {

@@ -63,7 +63,7 @@ func (s *structured) newKeyAt(c syntax.Cursor) (k newKey, ok bool) {
 	}
 	column := func(offset int) int { return s.file.Position(offset, source.Bytes).Column }
 	linesUp := c.Parent == nil || len(c.Parent.Pairs) == 0 || column(k.span.Start) == column(c.Parent.Pairs[0].Key.Span().Start)
-	return k, linesUp && startsLine(s.file, k.span.Start) && (rest == "" || rest[0] == '#')
+	return k, linesUp && startsEntry(s.file, k.span.Start) && (rest == "" || rest[0] == '#')
 }
 
 func (k newKey) key(key *shape.Key) Completion {

@@ -28,6 +28,10 @@ func withLock(given files) files {
 
 func TestCompletionInTestsAndFromTheLock(t *testing.T) {
 	for want, given := range map[string]files{
+		"- name: ":                inTests("‸"),
+		"- name: \n":              inTests("na‸\n"),
+		"a\n    tool: ":           inTests("name: a\n    ‸\n  - name: b"),
+		"t\nmanifest: ":           inTests("tool: t\n‸"),
 		"tool: t":                 inTests("{ tool: ‸ }"),
 		"{ p: { stage:  } }":      inTests("{ tool: t, args: { p: { ‸ } } }"),
 		"args:\n      p: ":        inTests("tool: t\n    args:\n      ‸"),

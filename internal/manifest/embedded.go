@@ -60,8 +60,7 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell 
 		undeclared.Message = "the argument " + diag.Quote(strings.Join(path.Names[:depth], ".")) + " has no member " + diag.Quote(path.Names[depth])
 	}
 	declared := memberNames(last)
-	near := spell.Nearest(path.Names[depth], declared)
-	switch {
+	switch near := spell.Nearest(path.Names[depth], declared); {
 	case len(near) > 0:
 		undeclared.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
 		for _, name := range near {
@@ -77,7 +76,7 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell 
 	default:
 		undeclared.Message += "; it declares " + diag.QuotedList(declared, "and")
 	}
-	c.Report(undeclared.SafeIf(len(near) == 1))
+	c.Report(undeclared)
 	return nil
 }
 

@@ -188,7 +188,7 @@ func (c compiler) checkEvents() {
 		}
 		unknown.Message += ", declare it with a comment `# cloakpipe: events NAME`"
 		for _, meant := range near {
-			unknown = unknown.WithFix("change to "+diag.Quote(meant), event.Node.Retext(meant)...)
+			unknown = unknown.WithSafeFix("change to "+diag.Quote(meant), event.Node.Retext(meant)...)
 		}
 		c.Report(unknown)
 	}

@@ -40,3 +40,6 @@ func (r *reads) add(e *cedar.Expr) {
 
 // ReadsArguments reports whether the policy looks at any, and so fails for a call with a number that Cedar cannot hold.
 func (p *Policy) ReadsArguments() bool { return readsOf(p).arguments }
+
+// ReadsTask is ReadsArguments for the task context.
+func (p *Policy) ReadsTask() bool { return readsOf(p).task }

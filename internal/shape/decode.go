@@ -189,7 +189,7 @@ func (d *Decoder) fillCount(target reflect.Value, n *syntax.Node, s slot) bool {
 func (d *Decoder) fillList(origin *Origin, target reflect.Value, s slot) bool {
 	n := origin.Node
 	if len(n.Items) == 0 && s.key.NonEmpty {
-		d.Report(diag.Errorf(diag.InvalidValue, n.Span(), "%s needs at least one item, or nothing could pass", s.subject()))
+		d.Report(diag.Errorf(diag.InvalidValue, n.Span(), "%s needs at least one item", s.subject()))
 		return false
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(n.Items), len(n.Items)))

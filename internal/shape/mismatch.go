@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -20,7 +21,7 @@ func (s slot) subject() string {
 	case s.isRoot():
 		return withArticle(s.typ.Noun)
 	}
-	return "the " + s.typ.Noun + " " + diag.Quote(s.entry.Key.Text)
+	return "the " + cmp.Or(s.typ.Noun, "value of") + " " + diag.Quote(s.entry.Key.Text)
 }
 
 func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {

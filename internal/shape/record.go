@@ -68,10 +68,9 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 			unknown = unknown.WithFix("change to "+diag.Quote(name), edits...)
 		}
 	}
-	if d.Format.IsLenient {
+	if unknown = unknown.SafeIf(len(free) == 1); d.Format.IsLenient {
 		unknown.Severity, free = diag.Warning, nil
 	}
-	unknown = unknown.SafeIf(len(free) == 1)
 	for _, name := range free {
 		d.fillKey(record, t.Key(name), entry, true)
 	}
@@ -125,6 +124,9 @@ func (f *Format) whereElse(entry syntax.Pair) string {
 }
 
 func (d *Decoder) missingKey(record *Origin, key *Key) {
+	if d.File == nil {
+		return // an editor is only asking what could be added
+	}
 	span := d.File.Line(0)
 	if record.Entry.Key != nil {
 		span = record.Entry.Key.Span()

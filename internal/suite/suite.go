@@ -95,6 +95,10 @@ func compileTest(decoder *shape.Decoder, field shape.Field[TestSpec]) *Test {
 			return nil
 		}
 	}
+	if spec.Path != nil && spec.Expect.Get() == Expectation(decision.Allow) {
+		decoder.Report(diag.Errorf(diag.InvalidValue, spec.Path.Entry.Key.Span(), "only a refusal has a `path`, and this test expects `allow`"))
+		return nil
+	}
 	if field.Broken || field.HasUnknown || field.HasUnsound || spec.Name == nil || spec.Tool == nil || spec.Expect == nil ||
 		slices.ContainsFunc(spec.Counters.Get(), func(counter shape.Field[shape.Count]) bool { return counter.Broken }) {
 		return nil

@@ -125,7 +125,9 @@ func (p Pair) reaches(file *source.File, parent *Node, offset int) bool {
 		isOpen := p.Value.unclosed || p.Value.Style == Plain && !p.Value.IsJSON()
 		return !strings.Contains(file.Text[end:offset], ",") && (p.Value.IsEmpty() && p.Key != nil && end > p.Key.Span().End || sameLine && isOpen)
 	}
-	return sameLine || file.Position(offset, source.Bytes).Column > file.Position(start, source.Bytes).Column
+	// An item starts after its dash, where its keys line up.
+	indent := file.Position(offset, source.Bytes).Column - file.Position(start, source.Bytes).Column
+	return sameLine || indent > 0 || indent == 0 && p.Key == nil && p.Value.Kind == Map
 }
 
 // TextBefore is the part of a scalar's Text before offset, with any gap from its end up to there.

@@ -96,6 +96,9 @@ func (r *tomlReader) value() *Node {
 		}
 		n.Kind, n.Text = String, n.Written()
 		cause := r.unexpected(diag.Quote(n.Text) + " is no number, date, `true` or `false`; text needs quotes")
+		if strings.Trim(n.Text, "+-0123456789_") == "" {
+			cause = r.unexpected(diag.Quote(n.Text) + " is no number of TOML's, which has no leading zeros and 64 bits")
+		}
 		if cause.Span = n.span; strings.HasSuffix(cause.Message, "quotes") {
 			cause.withFix("put it in quotes", n.Quoted())
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -92,6 +93,9 @@ func (l *Listing) add(page jsonval.Value) (cursor string, err error) {
 		l.Tools, l.cursors = Tools{}, map[string]bool{}
 	}
 	cursor = textOf(objectOf(page)["nextCursor"])
+	if next := objectOf(page)["nextCursor"]; next != nil && rule.TypeOf(next) != rule.String {
+		return "", errors.New("its nextCursor is no string, so the rest of the list cannot be asked for")
+	}
 	if l.cursors[cursor] || len(l.cursors) == maxPages {
 		return "", fmt.Errorf("the list of tools does not end: a cursor came twice, or there are over %d pages", maxPages)
 	}

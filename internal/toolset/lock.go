@@ -39,10 +39,10 @@ func ParseLock(file *source.File) (*Lock, error) {
 	value, err := jsonval.Parse(file.Text)
 	document := objectOf(value)
 	switch schema := textOf(document["schema"]); {
-	case err != nil && strings.Contains(file.Text, "\n======="):
+	case err != nil && strings.Contains(file.Text, "<<<<<<<"):
 		return nil, errors.New("it holds a merge conflict; take either side, and pin again")
 	case err != nil:
-		return nil, errors.New("it is not JSON, or has a member twice")
+		return nil, errors.New("it is not JSON, or has a member twice; restore it, or remove it and pin again")
 	case schema != lockSchema:
 		return nil, fmt.Errorf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema)
 	case objectOf(document["servers"]) == nil:

@@ -164,6 +164,25 @@ func TestTheGoClient(t *testing.T) {
 			}
 			c.useEverything(version)
 		})
+		for _, pairing := range []string{"http to stdio", "stdio to http", "http to http"} {
+			if version < "2025-03" {
+				break // it has no Streamable HTTP
+			}
+			t.Run(pairing+" "+version, func(t *testing.T) {
+				p := newPlace(t, binary)
+				args := []string{"--manifest", "everything.yaml", "--upstream", everything}
+				if strings.HasSuffix(pairing, "http") {
+					args[2], args[3] = "--upstream-url", p.serveEverything(everything, version)
+				}
+				p.run(append([]string{"tools", "pin"}, args[2:]...)...)
+				args = append(args, "--tools-lock", "cloakpipe.tools.lock")
+				transport := p.gate(args...)
+				if strings.HasPrefix(pairing, "http") {
+					transport = &mcp.StreamableClientTransport{Endpoint: p.listen(args...).url}
+				}
+				p.connect(version, transport).useEverything(version)
+			})
+		}
 		t.Run("filesystem "+version, func(t *testing.T) {
 			p := newPlace(t, binary)
 			p.run("release", "keygen", "--out", "owner.key")

@@ -1,0 +1,258 @@
+package gate
+
+const modernMeta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`
+
+type web struct {
+	*site
+	gate *Gate
+	url  string
+	stop func()
+	done chan error
+}
+
+// listen serves on loopback. Without a server, each connection gets a tool server of its own.
+func (s *site) listen(config Service, servers ...Server) *web {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.must(err)
+	ctx, stop := context.WithCancel(context.Background())
+	w := &web{site: s, gate: s.open(), url: "http://" + listener.Addr().String(), stop: stop, done: make(chan error, 1)}
+	servers = append(servers, Server{dial: func(l upstream.Listener) (upstream.Server, error) { return s.server().dial(l) }})
+	go func() {
+		w.done <- w.gate.Listen(ctx, listener, servers[0], config)
+		close(w.done)
+	}()
+	s.Cleanup(func() {
+		stop()
+		<-w.done
+	})
+	return w
+}
+
+// begin takes headers as names and values in turn.
+func (w *web) begin(ctx context.Context, method, body string, headers ...string) (*http.Response, error) {
+	request, _ := http.NewRequestWithContext(ctx, method, w.url+"/mcp", strings.NewReader(body))
+	request.Header.Set("Content-Type", "application/json")
+	if messages := mcp.ReadFromServer([]byte(body)); len(messages) == 1 {
+		messages[0].WriteHeaders(request.Header, nil)
+	}
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	return http.DefaultClient.Do(request)
+}
+
+func (w *web) send(method, body string, headers ...string) (status int, header http.Header, answer string) {
+	response, err := w.begin(w.Context(), method, body, headers...)
+	if err != nil {
+		return 0, nil, err.Error()
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, response.Header, string(text)
+}
+
+// post gives the outcome, or the status if that is not 200.
+func (w *web) post(body string, headers ...string) string {
+	status, _, answer := w.send(http.MethodPost, body, headers...)
+	if status != http.StatusOK {
+		return strconv.Itoa(status)
+	}
+	return outcome(answer)
+}
+
+func (w *web) session(headers ...string) []string {
+	_, header, _ := w.send(http.MethodPost, `{"id":0,"method":"initialize"}`, headers...)
+	return append(headers, mcp.SessionHeader, header.Get(mcp.SessionHeader))
+}
+
+func (s *site) task(id string) []string {
+	token, err := tasktoken.Sign(s.approver, "demo", jsonval.Object{"taskId": id}, time.Now().Add(time.Hour))
+	s.must(err)
+	return []string{tasktoken.Header, token}
+}
+
+func modernCall(tool, arguments string) string {
+	return callText(1, tool, arguments+`,"_meta":{`+modernMeta+`,"progressToken":7}`)
+}
+
+func say(line string) string {
+	return fmt.Sprintf(`{"method":"test/say","params":{"line":%s}}`, []byte(mcp.Quote(line)))
+}
+
+func TestRequestsAreTurnedAwayEarly(t *testing.T) {
+	w := newSite(t, "").listen(Service{MaxSessions: 1, MaxInFlight: 1})
+	read := callText(1, "read", "{}")
+	w.same(w.post(read, "Content-Type", "text/plain"), "415")
+	w.same(w.post(read, "Origin", "http://localhost:1"), "403")
+	w.same(w.post(read, "Origin", "null"), "403")
+	w.same(w.post(read, "Mcp-Method", "ping"), "400")
+	w.same(w.post(read, "Mcp-Name", "=?base64?cmVhZA==?="), "allow")
+	w.same(w.post(read, mcp.VersionHeader, "2026-07-28"), "400")
+	w.same(w.post(modernCall("read", "{}"), mcp.VersionHeader, "2025-11-25"), "400")
+	w.same(w.post("["+read+"]"), "batch")
+	session := w.session()
+	w.same(w.post(`{"id":0,"method":"initialize"}`), "503")
+	stream, err := w.begin(t.Context(), http.MethodGet, "", session...)
+	w.must(err)
+	defer stream.Body.Close()
+	w.same(w.post(read), "503")
+	w.same(w.calls(), 1)
+}
+
+func TestAnOversizedBodyIsNotWaitedFor(t *testing.T) {
+	w := newSite(t, "").listen(Service{})
+	connection, err := net.Dial("tcp", strings.TrimPrefix(w.url, "http://"))
+	w.must(err)
+	defer connection.Close()
+	fmt.Fprint(connection, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 20000000\r\n\r\n{")
+	line, _ := bufio.NewReader(connection).ReadString('\n')
+	w.same(line, "HTTP/1.1 413 Request Entity Too Large\r\n")
+}
+
+func TestATaskHasNothingOfAnothers(t *testing.T) {
+	s := newSite(t, "")
+	w := s.listen(Service{TaskKey: s.ApproverKeys[0], Drain: 1})
+	ann, bob := s.task("ann"), s.task("bob")
+	session := w.session(ann...)
+	stolen := slices.Concat(bob, session[2:])
+	w.same(w.post(callText(1, "read", "{}"), stolen...), "404")
+	for _, method := range []string{http.MethodGet, http.MethodDelete} {
+		status, _, _ := w.send(method, "", stolen...)
+		w.same(status, http.StatusNotFound)
+	}
+	w.same(w.post(callText(1, "read", "{}"), slices.Concat(s.task("ann"), session[2:])...), "allow")
+
+	// On the shared process, both have the id 1 and the token 7.
+	answers := make(chan string)
+	for i, task := range [][]string{ann, bob} {
+		go func() {
+			_, _, answer := w.send(http.MethodPost, modernCall("post", `{"do":"hang"}`), task...)
+			answers <- answer
+		}()
+		w.eventually("the call arrives", func() bool { return w.calls() == 2+i })
+	}
+	anns, bobs := w.arrived(mcp.CallTool)[1], w.arrived(mcp.CallTool)[2]
+	w.post(say(`{"method":"notifications/message","params":{"data":"whose?"}}`), ann...)
+	w.post(say(`{"method":"notifications/progress","params":{"progressToken":"`+member(anns, "params", "_meta", "progressToken")+`"}}`), ann...)
+	w.post(`{"method":"notifications/cancelled","params":{"requestId":1}}`, bob...)
+	w.same(<-answers, ":\n\n")
+	w.eventually("the cancellation arrives", func() bool { return w.arrived(mcp.Cancelled) != nil })
+	w.same(member(w.arrived(mcp.Cancelled)[0], "params", "requestId"), member(bobs, "id"))
+	w.post(say(`{"id":"`+member(anns, "id")+`","result":{}}`), ann...)
+	w.same(<-answers, "event: message\ndata: {\"method\":\"notifications/progress\",\"params\":{\"progressToken\":7}}\n\nevent: message\ndata: {\"id\":1,\"result\":{}}\n\n")
+}
+
+func TestHangingUpCancelsOnlyAStatelessCall(t *testing.T) {
+	w := newSite(t, "").listen(Service{TaskContext: []byte(aTask), Drain: 1})
+	session := w.session()
+	for i, call := range [][]string{append([]string{callText(1, "post", `{"do":"hang"}`)}, session...), {modernCall("erase", `{"do":"hang"}`)}} {
+		ctx, hangUp := context.WithCancel(t.Context())
+		go func() {
+			w.eventually("the call arrives", func() bool { return w.calls() == i+1 })
+			hangUp()
+		}()
+		_, err := w.begin(ctx, http.MethodPost, call[0], call[1:]...)
+		w.same(errors.Is(err, context.Canceled), true)
+	}
+	w.eventually("one is cancelled", func() bool { return slices.Equal(w.states(w.gate), []store.State{store.InFlight, store.Unknown}) })
+	w.post(say(`{"id":1,"result":{}}`), session...)
+	w.eventually("the other is settled", func() bool { return slices.Contains(w.states(w.gate), store.Done) })
+}
+
+func TestSessionsExpireAndAGateDrains(t *testing.T) {
+	w := newSite(t, "").listen(Service{TaskContext: []byte(aTask), SessionIdle: time.Millisecond, Drain: 50 * time.Millisecond})
+	session := w.session()
+	w.eventually("it expires", func() bool { return w.post(`{"id":1,"method":"ping"}`, session...) == "404" })
+	go func() {
+		w.eventually("the call arrives", func() bool { return w.calls() == 1 })
+		w.stop()
+	}()
+	w.same(w.post(modernCall("post", `{"do":"hang"}`)), "operation_unknown")
+	w.must(<-w.done)
+}
+
+func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
+	events := func(text string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if w.Header().Set("Content-Type", mcp.EventStream); r.Header.Get("Last-Event-Id") == "e1" {
+				fmt.Fprint(w, "data: {\"id\":1,\rdata: \"result\":{}}\r\r")
+			} else {
+				fmt.Fprint(w, text)
+			}
+		}
+	}
+	status := func(code int, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			maps.Copy(w.Header(), http.Header{"Content-Type": {"application/json"}, "Location": {"/elsewhere"}})
+			w.WriteHeader(code)
+			fmt.Fprint(w, body)
+		}
+	}
+	for name, c := range map[string]struct {
+		answer  http.HandlerFunc
+		outcome string
+		state   store.State
+	}{
+		"events":             {events(": hello\r\nevent: other\r\ndata: {\"id\":1}\r\n\r\ndata:{\"id\":1,\"result\":{}}\r\n\r\n"), "allow", store.Done},
+		"a resumed stream":   {events("id: e1\nretry: 1\ndata:\n\n"), "allow", store.Done},
+		"half an event":      {events("data: {\"id\":1,\"result\":{}}\n"), "operation_unknown", store.Unknown},
+		"a hang-up":          {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "operation_unknown", store.Unknown},
+		"500":                {status(500, `{"id":null,"error":{"code":-32603}}`), "operation_unknown", store.Unknown},
+		"500 with an answer": {status(500, `{"id":1,"error":{"code":-32603}}`), "error", store.Failed},
+		"a redirect":         {status(307, ""), "operation_unknown", store.Unknown},
+		"401":                {status(401, ""), "upstream_unavailable", store.Failed},
+		"400 with no id":     {status(400, `{"id":null,"error":{"code":-32000}}`), "error", store.Failed},
+		"no server":          {nil, "upstream_unavailable", store.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, posts := newSite(t, ""), atomic.Int64{}
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if s.same(r.Header.Get("Authorization"), "the gate's secret"); r.Method == http.MethodPost {
+					posts.Add(1)
+				}
+				c.answer(w, r)
+			}))
+			if defer server.Close(); c.answer == nil {
+				server.Close()
+			}
+			w := s.listen(Service{TaskContext: []byte(aTask)}, URL(server.URL+"?key=secret", http.Header{"Authorization": {"the gate's secret"}}))
+			s.same(w.post(callText(1, "post", "{}"), "Authorization", "the agent's"), c.outcome)
+			s.same(s.states(w.gate), []store.State{c.state})
+			s.same(posts.Load() > 1 || strings.Contains(s.logged(), "secret"), false)
+		})
+	}
+}
+
+func TestArgumentsAreMirroredAndToolsArePinned(t *testing.T) {
+	s := newSite(t, "")
+	tool := func(name, description string) string {
+		return `{"name":"` + name + `","description":"` + description + `","inputSchema":{"properties":{"s":{"x-mcp-header":"Where"}}}}`
+	}
+	var listed, mirrored atomic.Value
+	listed.Store(`{"tools":[` + tool("read", "a") + "," + tool("post", "a") + `]}`)
+	listing, lock := new(toolset.Listing), new(toolset.Lock)
+	_, err := listing.Add(listed.Load().(string))
+	lock.Pin("default", listing.Tools)
+	text, _ := lock.Text()
+	s.ToolsLock, s.Shadow = s.write("lock", string(text)), true
+	s.must(err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		mirrored.Store(r.Header.Get("Mcp-Param-Where"))
+		_, _ = w.Write(mcp.Response(mcp.Members(body).Get("id"), "result", []byte(listed.Load().(string))))
+	}))
+	defer server.Close()
+	w := s.listen(Service{}, URL(server.URL, nil))
+	w.same(w.post(callText(1, "read", `{"s":"é\n"}`)), "allow")
+	w.same(mirrored.Load(), "=?base64?w6kK?=")
+	w.same(w.post(modernCall("read", `{"s":"a"}`), "Mcp-Param-Where", "b"), "400")
+	w.same(w.post(modernCall("read", `{"s":"a"}`)), "400")
+	w.same(w.post(modernCall("pay", `{}`)), "tool_drift")
+
+	before := listed.Swap(`{"tools":[` + tool("read", "b") + "," + tool("post", "a") + "," + tool("new", "a") + `]}`)
+	_, _, answer := w.send(http.MethodPost, `{"id":1,"method":"tools/list"}`)
+	w.same(member(answer, "result", "tools"), "["+tool("post", "a")+"]")
+	listed.Store(before)
+	w.same(w.post(callText(1, "read", "{}")), "tool_drift")
+}
