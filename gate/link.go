@@ -26,8 +26,9 @@ type link struct {
 	// unasked takes the server's messages that answer no request.
 	unasked func(*mcp.Message)
 	// These are used only with a tools lock.
-	census *census
-	room   waitingRoom
+	census   *census
+	isRemote bool
+	room     waitingRoom
 
 	// queue is in the order of arrival. outbound and inbound bound what waits for the store.
 	queue chan *step
@@ -52,6 +53,7 @@ func (g *Gate) newLink(unasked func(*mcp.Message), known *census) *link {
 }
 
 func (l *link) connect(server Server) (err error) {
+	l.isRemote = server.isRemote
 	if l.server, err = server.dial(l); err == nil {
 		go l.forwardInOrder()
 	}
@@ -75,6 +77,9 @@ func (l *link) Garbled(line []byte) {
 	l.gate.log.Warn("the server wrote a line that is no message", "line", diag.Printable(string(line[:min(len(line), 1000)])))
 }
 
+// Missed implements upstream.Listener.
+func (l *link) Missed() { l.census.outdate() }
+
 // Failed implements upstream.Listener.
 func (l *link) Failed(key mcp.Key, failure upstream.Failure) {
 	r, _ := l.requests.claim(key)
@@ -90,6 +95,7 @@ func (l *link) Failed(key mcp.Key, failure upstream.Failure) {
 	case failure.IsRefusal && r.attempt != nil && !r.attempt.isIrreversible:
 		l.abandon(r, ending{state: store.Failed})
 	default:
+		l.requests.orphan(r)
 		l.abandon(r, unknown)
 	}
 }
@@ -99,6 +105,10 @@ func (l *link) receiveResponse(m *mcp.Message) {
 	case r == nil && isKnown:
 		l.gate.log.Warn("the server answered a request twice, or one that it was not sent")
 	case r == nil:
+		if late := l.requests.adopt(mcp.KeyOf(m.ID)); late != nil {
+			go l.gate.settle(late.attempt, l.gate.endingOf(late, m))()
+			return
+		}
 		// An agent may take it for the answer to its tools/list, under an id that is spelt otherwise.
 		l.unasked(&mcp.Message{Text: l.gate.listing(m), ID: m.ID})
 	case r.method == mcp.ListTools && !r.isOwn:

@@ -64,8 +64,8 @@ func (p *pins) inspect(tools []jsontext.Value) {
 const (
 	listPatience = 30 * time.Second
 	maxListPages = 1000
-	// A server without sessions tells nobody of a change unasked.
-	statelessCensusLife = time.Minute
+	// A server without sessions, or without a GET stream, tells nobody of a change unasked.
+	censusLife = time.Minute
 )
 
 // census is the tools that one server has lately listed.
@@ -85,10 +85,10 @@ func (c *census) outdate() {
 	c.changes++
 }
 
-func (c *census) current(isStateless bool) (listed map[string]bool, changes int) {
+func (c *census) current(expires bool) (listed map[string]bool, changes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if isStateless && time.Since(c.at) > statelessCensusLife {
+	if expires && time.Since(c.at) > censusLife {
 		return nil, c.changes
 	}
 	return c.listed, c.changes
@@ -118,7 +118,7 @@ type waiter struct {
 // afterCensus lets a message proceed, in its order, once the server's tools are known.
 func (l *link) afterCensus(w waiter) {
 	l.room.mu.Lock()
-	listed, _ := l.census.current(w.message.IsModern())
+	listed, _ := l.census.current(l.isRemote || w.message.IsModern())
 	if l.room.waiting == nil && (listed != nil || w.message.Method != mcp.CallTool) {
 		l.room.mu.Unlock()
 		w.proceed(l.drift(w.message, listed))
@@ -132,9 +132,13 @@ func (l *link) afterCensus(w waiter) {
 
 // emptyRoom keeps the first waiter in the room until it has gone on, so that no later message overtakes it.
 func (l *link) emptyRoom(first waiter) {
+	// A failure may be due to one call's _meta, so the next tries again, unless the server has been silent.
 	var failure rule.Reason
-	for {
-		listed, _ := l.census.current(first.message.IsModern())
+	for started := time.Now(); ; {
+		if time.Since(started) < listPatience {
+			failure = ""
+		}
+		listed, _ := l.census.current(l.isRemote || first.message.IsModern())
 		if listed == nil && failure == "" && first.message.Method == mcp.CallTool {
 			listed, failure = l.takeCensus(first.message)
 		}

@@ -15,6 +15,7 @@ import (
 const (
 	maxOwed      = 1 << 15
 	maxCancelled = 1 << 16
+	maxOrphans   = 1000
 	roomPatience = time.Second
 )
 
@@ -50,7 +51,9 @@ type requests struct {
 	// cancelled keeps ids in use, oldest first, since a server may still answer them.
 	cancelled       []*request
 	cancelledWeight int64
-	isClosed        bool
+	// orphans are side effects that were answered as unknown, and that a late success may yet settle.
+	orphans  map[mcp.Key]*request
+	isClosed bool
 }
 
 func newRequests() *requests {
@@ -75,6 +78,7 @@ func (t *requests) open(m *mcp.Message, reply reply) (*request, rule.Reason) {
 		return nil, requestIDInUse
 	}
 	t.byKey[r.key] = r
+	delete(t.orphans, r.key)
 	return r, ""
 }
 
@@ -149,6 +153,33 @@ func (t *requests) cancel(key mcp.Key) *request {
 		t.cancelled, t.cancelledWeight = t.cancelled[1:], t.cancelledWeight-oldest.weight()
 	}
 	return r
+}
+
+func (t *requests) orphan(r *request) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.orphans == nil || len(t.orphans) >= maxOrphans {
+		t.orphans = map[mcp.Key]*request{}
+	}
+	if r.attempt != nil {
+		t.orphans[r.key] = &request{attempt: r.attempt, isCancelled: true}
+	}
+}
+
+func (t *requests) adopt(key mcp.Key) *request {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer delete(t.orphans, key)
+	return t.orphans[key]
+}
+
+// owesNothing reports whether every request is answered or cancelled.
+func (t *requests) owesNothing() bool {
+	isFree := t.room.TryAcquire(maxOwed)
+	if isFree {
+		t.room.Release(maxOwed)
+	}
+	return isFree
 }
 
 func (t *requests) noteResponse(key mcp.Key) {

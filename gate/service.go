@@ -48,6 +48,7 @@ const (
 	bodyPatience   = 20 * time.Second
 	writePatience  = 30 * time.Second
 	maxHeaderBytes = 64 << 10
+	spareSlots     = 64
 )
 
 // service is a Service at work.
@@ -57,9 +58,9 @@ type service struct {
 	server Server
 	guard  *guard
 	// draining ends when no more work is taken.
-	draining         context.Context
-	inFlight, bodies *semaphore.Weighted
-	health           health
+	draining                context.Context
+	inFlight, spare, bodies *semaphore.Weighted
+	health                  health
 	// census is that of a remote server, for all requests without a session.
 	census census
 
@@ -85,7 +86,7 @@ func (g *Gate) Listen(ctx context.Context, listener net.Listener, server Server,
 	defer stop()
 	s := &service{
 		Service: config, gate: g, server: server, guard: guard, draining: ctx, sessions: map[string]*channel{}, channels: map[*channel]bool{},
-		inFlight: semaphore.NewWeighted(int64(config.MaxInFlight)), bodies: semaphore.NewWeighted(maxBodiesHeld),
+		inFlight: semaphore.NewWeighted(int64(config.MaxInFlight)), spare: semaphore.NewWeighted(spareSlots), bodies: semaphore.NewWeighted(maxBodiesHeld),
 	}
 	web := &http.Server{
 		Handler: s, ReadHeaderTimeout: headerPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
@@ -107,7 +108,10 @@ func (s *service) drain(web *http.Server) {
 	s.gate.log.Info("draining", "for", s.Drain)
 	patience, cancel := context.WithTimeout(context.Background(), s.Drain)
 	defer cancel()
-	_ = web.Shutdown(patience) // what it has not waited out is answered below
+	// The port stays open meanwhile, since a call may need the agent's reply to a question of the server's.
+	for patience.Err() == nil && !s.inFlight.TryAcquire(int64(s.MaxInFlight)) {
+		time.Sleep(5 * time.Millisecond)
+	}
 	s.mu.Lock()
 	channels := slices.Collect(maps.Keys(s.channels))
 	s.channels = nil
@@ -160,16 +164,26 @@ func (s *service) route(w http.ResponseWriter, r *http.Request) *rejection {
 		return s.endSession(w, r, caller)
 	case r.Method != http.MethodPost && r.Method != http.MethodGet:
 		return noSuchMethod
-	case !s.inFlight.TryAcquire(1):
-		return &rejection{http.StatusServiceUnavailable, "too many requests are in flight"}
 	}
-	defer s.inFlight.Release(1)
+	// With no room for a request there is still some for a cancellation or a reply, which makes room.
+	slots, full := s.inFlight, (*rejection)(nil)
+	if s.draining.Err() != nil {
+		full = notServing
+	} else if !slots.TryAcquire(1) {
+		full = &rejection{http.StatusServiceUnavailable, "too many requests are in flight"}
+	}
+	if full != nil {
+		if slots = s.spare; r.Method == http.MethodGet || r.ContentLength > smallBody || !slots.TryAcquire(1) {
+			return full
+		}
+	}
+	defer slots.Release(1)
 	s.gate.metrics.inFlight.Inc()
 	defer s.gate.metrics.inFlight.Dec()
 	if r.Method == http.MethodGet {
 		return s.serveStream(w, r, caller)
 	}
-	return s.post(w, r, caller)
+	return s.post(w, r, caller, full)
 }
 
 var noSuchMethod = &rejection{http.StatusMethodNotAllowed, "/mcp takes POST, and in a session GET and DELETE"}

@@ -37,7 +37,9 @@ func (s *service) serveHealth(w http.ResponseWriter) {
 	}
 	isUp := h.isUp
 	h.mu.Unlock()
-	if !isUp {
+	if s.draining.Err() != nil {
+		http.Error(w, notServing.why, notServing.status)
+	} else if !isUp {
 		http.Error(w, "the store does not work", http.StatusServiceUnavailable)
 	} else {
 		fmt.Fprintln(w, "ok")

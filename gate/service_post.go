@@ -78,7 +78,8 @@ func (s *service) checkHeaders(header http.Header, m *mcp.Message) jsontext.Valu
 	return nil
 }
 
-func (s *service) post(w http.ResponseWriter, r *http.Request, by caller) *rejection {
+// post takes no request, and no call, if full says why not.
+func (s *service) post(w http.ResponseWriter, r *http.Request, by caller, full *rejection) *rejection {
 	body, held, no := s.readBody(w, r)
 	defer s.bodies.Release(held)
 	if no != nil {
@@ -87,6 +88,9 @@ func (s *service) post(w http.ResponseWriter, r *http.Request, by caller) *rejec
 	accept := strings.Join(r.Header.Values("Accept"), ",")
 	out := &responder{w: w, takesEvents: accept == "" || strings.Contains(accept, mcp.EventStream) || strings.Contains(accept, "*/*")}
 	m, ambiguity := mcp.ReadFromAgent(body)
+	if full != nil && (ambiguity != nil || !m.IsResponse() && m.Method != mcp.Cancelled) {
+		return full
+	}
 	if ambiguity != nil {
 		refused := s.gate.refuseUnread(ambiguity, by.task)
 		refused.wait()
@@ -188,6 +192,11 @@ func statusOf(request *mcp.Message, answer []byte) int {
 		return http.StatusNotFound
 	case mcp.InvalidParams, mcp.HeaderMismatch, mcp.MissingCapability, mcp.UnsupportedVersion:
 		return http.StatusBadRequest
+	case errorCode(upstreamUnavailable, true):
+		// That is how a server with sessions only may have met it, and the agent then tries the handshake.
+		if request.Method == "server/discover" {
+			return http.StatusBadRequest
+		}
 	}
 	return http.StatusOK
 }

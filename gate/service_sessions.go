@@ -130,6 +130,10 @@ func (s *service) retireWhenAnswered(c *channel) {
 func (s *service) expire(c *channel) {
 	s.mu.Lock()
 	isIdle := c.users == 0 && time.Since(c.left) >= s.SessionIdle
+	if isIdle && !c.link.requests.owesNothing() {
+		isIdle = false
+		c.idle.Reset(s.SessionIdle)
+	}
 	s.mu.Unlock()
 	if isIdle {
 		s.retire(c)

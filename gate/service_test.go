@@ -1,5 +1,31 @@
 package gate
 
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+)
+
 const modernMeta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`
 
 type web struct {
@@ -96,6 +122,7 @@ func TestRequestsAreTurnedAwayEarly(t *testing.T) {
 	w.must(err)
 	defer stream.Body.Close()
 	w.same(w.post(read), "503")
+	w.same(w.post(`{"method":"notifications/cancelled","params":{"requestId":1}}`, session...), "202")
 	w.same(w.calls(), 1)
 }
 
@@ -212,7 +239,8 @@ func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 				}
 				c.answer(w, r)
 			}))
-			if defer server.Close(); c.answer == nil {
+			defer server.Close()
+			if c.answer == nil {
 				server.Close()
 			}
 			w := s.listen(Service{TaskContext: []byte(aTask)}, URL(server.URL+"?key=secret", http.Header{"Authorization": {"the gate's secret"}}))
@@ -221,6 +249,34 @@ func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 			s.same(posts.Load() > 1 || strings.Contains(s.logged(), "secret"), false)
 		})
 	}
+}
+
+func TestTheGETStreamOutlivesAnOutageAndSettlesLate(t *testing.T) {
+	s, gets, late := newSite(t, ""), atomic.Int64{}, make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		maps.Copy(w.Header(), http.Header{"Content-Type": {mcp.EventStream}, mcp.SessionHeader: {"s"}})
+		switch {
+		case bytes.Contains(body, []byte(`"initialize"`)):
+			fmt.Fprint(w, "data: {\"id\":0,\"result\":{}}\n\n")
+		case r.Method != http.MethodGet:
+		case gets.Add(1) < 4:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		default:
+			select {
+			case text := <-late:
+				fmt.Fprint(w, text)
+			case <-r.Context().Done():
+			}
+		}
+	}))
+	t.Cleanup(server.Close)
+	w := s.listen(Service{TaskContext: []byte(aTask)}, URL(server.URL, nil))
+	session := w.session()
+	w.post(`{"method":"notifications/initialized"}`, session...)
+	s.same(w.post(callText(1, "post", "{}"), session...), "operation_unknown")
+	late <- "data: {\"id\":1,\"result\":{}}\n\n"
+	s.eventually("it is settled", func() bool { return slices.Equal(s.states(w.gate), []store.State{store.Done}) })
 }
 
 func TestArgumentsAreMirroredAndToolsArePinned(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
@@ -73,10 +74,14 @@ func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surrou
 }
 
 func (a *Analyzer) inspectNew(m *manifest.Manifest) {
+	var unknown []*manifest.Tool
 	for _, tool := range m.Tools {
 		if _, isKnown := a.tools[tool]; !isKnown {
-			a.tools[tool] = inspect(m, tool, a.around)
+			unknown = append(unknown, tool)
 		}
+	}
+	for i, found := range parallel.Map(unknown, func(tool *manifest.Tool) []finding { return inspect(m, tool, a.around) }) {
+		a.tools[unknown[i]] = found
 	}
 	// Each edit leaves one old version of a tool behind.
 	if len(a.tools) > len(m.Tools)+len(m.Tools)/8 {

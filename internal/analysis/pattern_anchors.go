@@ -18,6 +18,9 @@ const (
 
 // checkAnchors gives or-pattern-unanchored, and the alternatives that have drawn it.
 func (w written) checkAnchors() (unanchored []source.Span) {
+	if last := w.tokens[max(0, len(w.tokens)-1):]; len(last) > 0 && last[0].Span.In(w.text) == "$" && !strings.ContainsAny(w.text, "|(") {
+		return nil
+	}
 	alternatives := pattern.Alternatives(w.text)
 	for i := 0; i < len(alternatives) && !w.budget.IsSpent(); i++ {
 		each := alternatives[i]

@@ -44,7 +44,7 @@ func checkPatterns(in *inspection, a argument) {
 
 func (in *inspection) written(a argument, key string) written {
 	n := a.Written.Lookup(key)
-	return written{inspection: in, argument: a, node: n, text: n.Text, tokens: slices.Collect(pattern.Tokens(n.Text))}
+	return written{inspection: in, argument: a, node: n, text: n.Text, tokens: slices.AppendSeq(make([]pattern.Token, 0, len(n.Text)), pattern.Tokens(n.Text))}
 }
 
 // with is the pattern with a part of it replaced.

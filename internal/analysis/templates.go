@@ -26,17 +26,18 @@ func checkTemplate(in *inspection) {
 		return
 	}
 	// varying is the last placeholder of varying length in a run of placeholders that touch.
-	var varying, last *template.Placeholder
-	for _, p := range key.Parsed.Placeholders {
+	var varying *template.Placeholder
+	all := key.Parsed.Placeholders
+	for i, p := range all {
 		if p.FromTask {
 			in.checkTaskPath(key.Node, p.Path.Names, p.Path.Span)
 		} else {
 			in.checkRequired(key.Node, p.Path, diag.Diagnostic{Code: diag.KeyOptionalArgument, Severity: diag.Warning, Message: "has no idempotency key, and is refused"})
 		}
-		if last != nil && last.Span.End != p.Span.Start {
+		if i > 0 && all[i-1].Span.End != p.Span.Start {
 			varying = nil
 		}
-		if last = p; !in.varies(p) {
+		if touchesNext := i+1 < len(all) && all[i+1].Span.Start == p.Span.End; varying == nil && !touchesNext || !in.varies(p) {
 			continue
 		}
 		if varying != nil && !in.areDistinct(varying, p) {

@@ -3,15 +3,14 @@ package change
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
 )
 
 // Direction is the way in which a change moves some call, in the order deny, require_approval, allow.
@@ -128,15 +127,5 @@ func Compare(before, after Release) []Change {
 	if before.Manifest != nil {
 		names = append(names, slices.DeleteFunc(before.Manifest.ToolNames(), func(name string) bool { return sides[1].tool(name) != nil })...)
 	}
-	changes := make([][]Change, len(names))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
-		workers.Go(func() error {
-			changes[i] = newComparison(sides, name).changes()
-			return nil
-		})
-	}
-	_ = workers.Wait() // none fails
-	return slices.Concat(changes...)
+	return slices.Concat(parallel.Map(names, func(name string) []Change { return newComparison(sides, name).changes() })...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -108,21 +109,52 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document) *Manife
 }
 
 func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) []*Tool {
-	tools, kept := make([]*Tool, 0, len(entries)), make(map[*syntax.Node]cachedTool, len(entries))
+	if c.tools == nil {
+		c.compileAhead(decoder, entries)
+	}
+	tools := make([]*Tool, 0, len(entries))
 	for _, entry := range entries {
-		cached, faults := c.tools[entry.Key], decoder.Faults
-		if cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
+		cached := c.tools[entry.Key]
+		if faults := decoder.Faults; cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
 			cached = cachedTool{tool: compiler{decoder}.tool(entry), revision: entry.Key.Revision()}
+			if decoder.Faults == faults && !entry.Duplicate {
+				c.tools[entry.Key] = cached
+			}
 		}
-		if entry.Duplicate {
-			continue
-		}
-		if tools = append(tools, cached.tool); decoder.Faults == faults {
-			kept[entry.Key] = cached
+		if !entry.Duplicate {
+			tools = append(tools, cached.tool)
 		}
 	}
-	c.tools = kept
+	// Each edit leaves one old version of a tool behind.
+	if len(c.tools) > len(entries)+len(entries)/8 {
+		kept := make(map[*syntax.Node]cachedTool, len(entries))
+		for _, entry := range entries {
+			if cached, has := c.tools[entry.Key]; has {
+				kept[entry.Key] = cached
+			}
+		}
+		c.tools = kept
+	}
 	return tools
+}
+
+// compileAhead fills the cache on all processors. A tool with an error is compiled again, in its turn, so that shared faults are reported once.
+func (c *Compiler) compileAhead(decoder *shape.Decoder, entries []syntax.Pair) {
+	c.tools = make(map[*syntax.Node]cachedTool, len(entries))
+	if len(entries) < parallel.Worthwhile {
+		return
+	}
+	for i, tool := range parallel.Map(entries, func(entry syntax.Pair) *Tool {
+		own := &shape.Decoder{Format: decoder.Format, File: decoder.File}
+		if tool := (compiler{own}).tool(entry); own.Faults == 0 && !entry.Duplicate {
+			return tool
+		}
+		return nil
+	}) {
+		if tool != nil {
+			c.tools[entries[i].Key] = cachedTool{tool: tool, revision: entries[i].Key.Revision()}
+		}
+	}
 }
 
 func (m *Manifest) indexTools() map[string]*Tool {

@@ -232,7 +232,7 @@ type class struct {
 }
 
 func (s *search) newBag(p *Place) *bag {
-	b := &bag{variety: p.variety, held: map[class][]jsonval.Value{}}
+	b := &bag{variety: p.variety, held: map[class][]jsonval.Value{}, samples: make([]Sample, 0, 4)}
 	if s.IsCareful {
 		b.contested = map[string]bool{}
 		for path, places := range s.sharers {

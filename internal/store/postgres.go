@@ -35,11 +35,9 @@ var postgresSettings = map[string]string{
 func connectPostgres(address string) (*database, error) {
 	config, err := pgx.ParseConfig(address)
 	// Such an error quotes the URL, and an @ out of place puts the password where a name is expected.
-	if _, path, _ := strings.Cut(address[len("postgres://"):], "/"); err != nil || strings.Contains(strings.SplitN(path, "?", 2)[0], "@") {
+	_, rest, _ := strings.Cut(address, "://")
+	if _, path, _ := strings.Cut(rest, "/"); err != nil || strings.Contains(strings.SplitN(path, "?", 2)[0], "@") {
 		return nil, errors.New("the database's URL cannot be read, or names a file that cannot; it is postgres://USER:PASSWORD@HOST/NAME, with any of / ? # @ % in the password as %XX")
-	}
-	if config.RuntimeParams["synchronous_commit"] == "off" {
-		return nil, errors.New("with synchronous_commit=off, a call could be forwarded before its entry is durable")
 	}
 	for name, value := range postgresSettings {
 		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
@@ -47,7 +45,11 @@ func connectPostgres(address string) (*database, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 3*time.Second)
 	d := &database{dialect: postgresDialect, name: fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database), pool: stdlib.OpenDB(*config)}
 	d.pool.SetMaxIdleConns(0)
-	err = d.read(`SELECT concat_ws(' ', current_database(), current_schema(), pg_postmaster_start_time())`, nil, into(&d.identity))
+	var commits string
+	err = d.read(`SELECT concat_ws(' ', current_database(), current_schema(), pg_postmaster_start_time()), current_setting('synchronous_commit')`, nil, into(&d.identity, &commits))
+	if commits == "off" {
+		err = d.failure(errors.New("with synchronous_commit off, a call could be forwarded before its entry is durable"))
+	}
 	if err != nil {
 		return nil, errors.Join(err, d.close())
 	}

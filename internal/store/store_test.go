@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -242,5 +243,21 @@ func TestSQLiteCommitsReachTheDisk(t *testing.T) {
 	must(t, errors.Join(d.read("PRAGMA journal_mode", nil, into(&mode)), d.read("PRAGMA synchronous", nil, into(&level))))
 	if mode != "wal" || level.Int64 != 2 {
 		t.Error(mode, level)
+	}
+}
+
+func TestPostgreSQLURLs(t *testing.T) {
+	address := postgres.Start(t).URL
+	open(t, strings.Replace(address, "postgres:", "postgresql:", 1), nil)
+	for location, want := range map[string]string{
+		address + "&synchronous_commit=false":                             "durable",
+		strings.Replace(address, "@", "x@", 1):                            "authentication failed",
+		strings.Replace(address, "gate:", "gate:1/", 1):                   "%XX",
+		"host=127.0.0.1 password=" + postgres.Password:                    "postgres://",
+		strings.Replace(address, "sslmode=disable", "sslmode=perhaps", 1): "cannot be read",
+	} {
+		if _, err := Open(at(location), Options{Create: true}); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), postgres.Password) {
+			t.Errorf("want %s: %v", want, err)
+		}
 	}
 }

@@ -16,7 +16,7 @@ func (p *Parser) parseYAML(whole *piece) *Document {
 		}
 	}
 	body := firstDocument(text, l)
-	s := splitter{parser: p, linker: l, whole: whole, text: text[:body.End], budget: len(text) + rereadAllowance}
+	s := splitter{parser: p, linker: l, whole: whole, text: text[:body.End], budget: len(text) + rereadAllowance, isFirstVersion: len(p.pieces) == 0}
 	first, found := s.nextContent(body.Start)
 	switch {
 	case !found && len(l.diagnostics) > 0:

@@ -1,6 +1,9 @@
 package syntax
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/goccy/go-yaml/ast"
 	yamltoken "github.com/goccy/go-yaml/token"
 
@@ -18,6 +21,8 @@ type outline struct {
 	parts []part
 	// input is for the parser. A token's Offset is the index of its part.
 	input yamltoken.Tokens
+	// room is where the tokens of input lie.
+	room []placedToken
 
 	blocks     []openBlock
 	flows      []token
@@ -26,6 +31,21 @@ type outline struct {
 	previous   token
 	// afterExplicitKey: the last part is a `? key`, whose colon starts the next line.
 	afterExplicitKey bool
+}
+
+type placedToken struct {
+	yamltoken.Token
+	position yamltoken.Position
+}
+
+// outlines are used again, since their arrays are a fifth of all that a compile allocates.
+var outlines = sync.Pool{New: func() any { return new(outline) }}
+
+func (o *outline) recycle() {
+	if len(o.text) <= pieceCensusSize {
+		*o = outline{parts: o.parts[:0], input: o.input[:0], room: o.room[:0]}
+		outlines.Put(o)
+	}
 }
 
 // part is a token that the parser gets, with what it does not.
@@ -48,7 +68,7 @@ type openBlock struct {
 }
 
 func (o *outline) read(tokens []token) *failure {
-	o.parts, o.input = make([]part, 0, len(tokens)+2), make(yamltoken.Tokens, 0, len(tokens)+2)
+	o.parts, o.input, o.room = slices.Grow(o.parts, len(tokens)+2), slices.Grow(o.input, len(tokens)+2), slices.Grow(o.room, len(tokens)+2)
 	for i, t := range tokens {
 		var failed *failure
 		switch {
@@ -259,13 +279,14 @@ var indicatorTypes = [...]yamltoken.Type{
 }
 
 func (o *outline) emit(t token) {
-	position := &yamltoken.Position{Offset: len(o.parts), Line: t.line + 1, Column: t.column + 1}
+	o.room = append(o.room, placedToken{position: yamltoken.Position{Offset: len(o.parts), Line: t.line + 1, Column: t.column + 1}})
+	input, position := &o.room[len(o.room)-1].Token, &o.room[len(o.room)-1].position
 	if t.inFlow {
 		// Layout means nothing here, but the parser looks at it, so it sees one long line.
 		last := o.input[len(o.input)-1].Position
 		position.Line, position.Column = last.Line, last.Column+1
 	}
-	input := &yamltoken.Token{Type: yamltoken.StringType, Position: position}
+	input.Type, input.Position = yamltoken.StringType, position
 	if t.kind == colonToken {
 		input.Type = yamltoken.MappingValueType
 	} else if t.kind != scalarToken && t.kind != emptyToken {

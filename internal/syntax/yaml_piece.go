@@ -57,7 +57,9 @@ func (p *piece) readTokens(tokens []token) (*Node, *failure) {
 	if len(tokens) == 0 {
 		return &Node{Kind: Null, piece: p}, nil
 	}
-	o := &outline{text: p.text}
+	o := outlines.Get().(*outline)
+	defer o.recycle()
+	o.text = p.text
 	if failed := o.read(tokens); failed != nil {
 		return nil, failed
 	}

@@ -6,11 +6,14 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
 // How many bytes beyond the file's own size may be read again in search of a closing quote or bracket.
 const rereadAllowance = 1 << 20
+
+const maxReadAhead = 20_000
 
 // splitter cuts a document by indentation into a piece for each top-level entry and, where the
 // entry is a mapping such as `tools`, for each of its entries. So an edit costs one piece, and
@@ -21,6 +24,8 @@ type splitter struct {
 	whole  *piece
 	text   string // up to the end of the document
 	budget int
+	// isFirstVersion: nothing is cached, so every piece must be parsed.
+	isFirstVersion bool
 }
 
 // line is a line that holds more than white space and a comment.
@@ -129,6 +134,9 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 	isSection := header != nil && child.indent > indent && !s.continuesEntry(child) && s.startsMapping(child)
 	if isSection && header[2] == "" {
 		key := s.sectionKey(at, header[1])
+		if s.isFirstVersion {
+			s.readAhead(child)
+		}
 		value, next := s.mapping(child, indent)
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})
 		return next
@@ -142,6 +150,24 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 	}
 	s.add(n, p)
 	return next
+}
+
+// readAhead parses a section's entries on all processors, into the cache.
+func (s *splitter) readAhead(first line) {
+	var texts []string
+	for at := first; at.indent == first.indent; {
+		next := s.nextEntry(at.content, at.indent)
+		texts, at = append(texts, s.text[at.start:next.start]), next
+	}
+	// Many small pieces would be a file past the limits, which must be refused quickly.
+	if len(texts) < parallel.Worthwhile || len(texts) > maxReadAhead {
+		return
+	}
+	for _, parsed := range parallel.Map(texts, func(text string) *piece { return parseEntries(strings.Clone(text)) }) {
+		if s.parser.pieces[parsed.text] == nil {
+			s.parser.pieces[parsed.text] = parsed
+		}
+	}
 }
 
 func (s *splitter) sectionKey(at line, header string) *Node {

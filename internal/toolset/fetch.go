@@ -121,6 +121,8 @@ func (c *client) Receive(m *mcp.Message) {
 
 func (c *client) Garbled([]byte) {}
 
+func (c *client) Missed() {}
+
 // Failed takes a refusal over HTTP for an error in answer, which is how a server without sessions may meet a handshake.
 func (c *client) Failed(request mcp.Key, failure upstream.Failure) {
 	if !failure.IsRefusal {

@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"net/http/httptrace"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,9 +17,10 @@ import (
 )
 
 const (
-	// A stream is taken up again so many times in a row with nothing new on it.
+	// A request's stream is taken up again so many times in a row with nothing new on it.
 	maxResumptions = 3
 	resumeDelay    = 500 * time.Millisecond
+	maxResumeDelay = 5 * time.Second
 	// strayPatience is for an answer that comes on the GET stream, after its own has ended.
 	strayPatience = 2 * time.Second
 )
@@ -39,7 +41,7 @@ func (r *remote) ask(e *exchange) Failure {
 	failure := Failure{Why: fmt.Errorf("it gave HTTP %d, and no answer", status), IsRefusal: status/100 == 4 && status != http.StatusRequestTimeout && status != 499}
 	if r.hasEndedSession(response) {
 		if key := mcp.KeyOf(e.message.ID); r.settle(key, e) != nil {
-			r.listener.Failed(key, Failure{Why: errSessionEnded, IsUnsent: true})
+			r.listener.Failed(key, Failure{Why: errSessionEnded, IsRefusal: true})
 		}
 		r.end(errSessionEnded)
 		return failure
@@ -137,29 +139,39 @@ func (r *remote) awaitElsewhere(e *exchange, resumption *mcp.Resumption, isAccep
 
 // follow reads a stream by GET, and again each time that it ends, until the server has no more.
 func (r *remote) follow(ctx context.Context, e *exchange, resumption *mcp.Resumption, answered func()) {
-	for idle, isFirst := 0, e == nil; idle < maxResumptions; idle, isFirst = idle+1, false {
+	for idle, isFirst := 0, e == nil; idle < maxResumptions || e == nil; idle, isFirst = idle+1, false {
 		if !isFirst {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(max(resumption.Delay, 10*time.Millisecond)):
+			case <-time.After(max(resumption.Delay, 10*time.Millisecond, min(time.Duration(idle)*resumeDelay, maxResumeDelay))):
 			}
 		}
 		last, started := resumption.LastID, time.Now()
 		response, err := r.do(ctx, http.MethodGet, nil, last)
-		if answered(); err != nil {
+		if answered(); e == nil && !isFirst {
+			r.listener.Missed()
+		}
+		if err != nil {
 			continue
 		}
 		if response.StatusCode == http.StatusOK {
 			_ = r.read(response, e, resumption, false) // however it has ended, it is taken up again
 		}
-		if response.Body.Close(); response.StatusCode/100 == 4 && response.StatusCode != http.StatusConflict {
+		if response.Body.Close(); !mayPass(response) {
 			return
 		}
 		if resumption.LastID != last || time.Since(started) > acceptPatience {
 			idle = -1
 		}
 	}
+}
+
+// mayPass reports whether asking for a stream again may help.
+func mayPass(response *http.Response) bool {
+	status := response.StatusCode
+	return status == http.StatusConflict || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented ||
+		status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), mcp.EventStream)
 }
 
 // startListening opens the stream on which a server speaks unasked, and gives it a moment to be ready for the first request.

@@ -24,6 +24,8 @@ type Listener interface {
 	Garbled(line []byte)
 	// Failed says that one request will get no answer, while the connection goes on.
 	Failed(request mcp.Key, failure Failure)
+	// Missed says that a notification may have been lost.
+	Missed()
 	// Ended is called once, after all else.
 	Ended(why error)
 }

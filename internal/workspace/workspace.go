@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
@@ -177,11 +178,17 @@ type Release struct {
 	workspace *Workspace
 }
 
+const ballastPerByte, maxBallast = 48, 64 << 20
+
 // Release compiles a manifest and its policy. The error is from reading the manifest.
 func (w *Workspace) Release(path string) (*Release, error) {
 	e, err := w.current(path)
 	if err != nil {
 		return nil, err
+	}
+	if e.manifest == nil {
+		// A first compile makes far more garbage than it keeps. While these bytes are held the collector runs less, and untouched they take no memory.
+		defer runtime.KeepAlive(make([]byte, min(ballastPerByte*len(e.file.Text), maxBallast)))
 	}
 	if e.manifest == nil || e.manifest.Report.File != e.file {
 		e.manifest = e.compiler.Compile(e.file)

@@ -1,0 +1,48 @@
+// Package sample makes releases of any size, for benchmarks.
+package sample
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ToolLines is how many lines each tool has. The first tool starts on line FirstToolLine, from 0.
+const ToolLines, FirstToolLine = 12, 4
+
+// Manifest has so many tools, each with its own patterns and bounds, raised by extra. If isAnchored, they share a rule.
+func Manifest(tools, extra int, isAnchored bool) string {
+	var text strings.Builder
+	text.WriteString("release: sample\nversion: \"1\"\npolicy: policy.cedar\ntools:\n")
+	for n := range tools {
+		note := "{ type: string, max_len: 200 }"
+		if isAnchored && n == 0 {
+			note = "&note " + note
+		} else if isAnchored {
+			note = "*note"
+		}
+		fmt.Fprintf(&text, `  order_%d:
+    args:
+      order: { type: string, pattern: '^O%[1]d-[0-9]{6}$', one_of_context: [order.id], required: true }
+      email: { type: string, one_of_context: [order.email], or_pattern: '@shop%[1]d\.example$', required: true }
+      cents: { type: integer, min: 1, max: %d, required: true }
+      note: %s
+    effect: write
+    idempotency_key: "{order}/{sha256(email)}"
+    approval:
+      when: cents > %d
+      ttl: 10m
+
+`, n, n+1000+extra, note, n+1)
+	}
+	return text.String()
+}
+
+// Policy goes with a Manifest of so many tools.
+func Policy(tools int) string {
+	var text strings.Builder
+	text.WriteString("permit (principal, action, resource);\n")
+	for n := 0; n < tools; n += 10 {
+		fmt.Fprintf(&text, "forbid (principal, action == Action::\"order_%d\", resource) when { resource.args.cents == %d };\n", n, n+7)
+	}
+	return text.String()
+}

@@ -1,0 +1,43 @@
+package workspace
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
+)
+
+// These are for profiles. Figures come from test/bench.
+func open(text string, tools int) *Workspace {
+	w := New()
+	w.SetBuffer(source.New("/m.cloakpipe.yaml", text))
+	w.SetBuffer(source.New("/policy.cedar", sample.Policy(tools)))
+	return w
+}
+
+func mustBeClean(b *testing.B, w *Workspace) {
+	if reports, err := w.Check("/m.cloakpipe.yaml", Manifest); err != nil || len(reports[0].Diagnostics)+len(reports[1].Diagnostics) > 0 {
+		b.Fatal(err, reports[0].Diagnostics, reports[1].Diagnostics)
+	}
+}
+
+func BenchmarkFirstCheck(b *testing.B) {
+	for text := sample.Manifest(2000, 0, false); b.Loop(); {
+		mustBeClean(b, open(text, 2000))
+	}
+}
+
+func BenchmarkEdit(b *testing.B) {
+	for _, tools := range []int{20, 2000} {
+		b.Run(strconv.Itoa(tools), func(b *testing.B) {
+			text := sample.Manifest(tools, 0, false)
+			w, texts := open(text, tools), []string{text, strings.Replace(text, "10m", "11m", 1)}
+			for turn := 0; b.Loop(); turn++ {
+				w.SetBuffer(source.New("/m.cloakpipe.yaml", texts[turn%2]))
+				mustBeClean(b, w)
+			}
+		})
+	}
+}
