@@ -31,7 +31,7 @@ func Example() {
 
 	// A real server is gate.Command("npx", "-y", "some-server"). This one will hear nothing.
 	connection, server := net.Pipe()
-	go func() { _, _ = io.Copy(os.Stdout, server) }()
+	go func() { _, _ = io.Copy(io.Discard, server) }()
 
 	agent := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_ticket","arguments":{"ticket_id":"T-9999"}}}`)
 	task := []byte(`{"taskId": "t-1042", "ticket": {"id": "T-1042"}}`)

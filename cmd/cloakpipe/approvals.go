@@ -105,7 +105,7 @@ func denyCommand(f *storeFlags) *cobra.Command {
 	return command
 }
 
-var fingerprintPrefix = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]{1,64})$`)
+var fingerprintPrefix = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]+)$`)
 
 // findApproval takes a call that waits, or else one that has been answered. If mayBeNew is set, a whole fingerprint and a task name any call.
 func findApproval(f *storeFlags, prefix, taskID string, mayBeNew bool) (store.Approval, error) {

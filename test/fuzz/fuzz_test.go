@@ -1,0 +1,240 @@
+// Package fuzz has a target for each parser. `make test` runs their seeds and what they have found; `make fuzz` looks further.
+package fuzz
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/change"
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/draft"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/lsp"
+)
+
+func seed(f *testing.F, examples string, more ...string) {
+	paths, _ := filepath.Glob(filepath.Join(programs.Root(), "examples", examples))
+	for _, path := range paths {
+		if text, err := os.ReadFile(path); err == nil {
+			f.Add(string(text))
+		}
+	}
+	for _, text := range more {
+		f.Add(text)
+	}
+}
+
+// inBounds holds a diagnostic to its text: all its places are in it, its fixes apply, and its message is one safe line.
+func inBounds(t *testing.T, text string, d diag.Diagnostic) {
+	spans := []source.Span{d.Span}
+	for _, related := range d.Related {
+		spans = append(spans, related.Span)
+	}
+	for _, span := range spans {
+		if span.Start < 0 || span.Start > span.End || span.End > len(text) || d.Message != diag.Printable(d.Message) {
+			t.Fatalf("%+v", d)
+		}
+	}
+	for _, fix := range d.Fixes {
+		fix.Apply(text)
+	}
+}
+
+const aManifest = "release: r\nversion: v\npolicy: p.cedar\ntools:\n  t: { args: { n: { type: number }, s: { enum: [a, b] }, o: { additional_properties: true } } }\n"
+
+// edit does with a file all that `check` and an editor would.
+func edit(t *testing.T, path, text string) *workspace.Workspace {
+	w := workspace.From(func(string) (*source.File, error) { return nil, fs.ErrNotExist })
+	for _, file := range []*source.File{source.New("/nowhere/cloakpipe.manifest.yaml", aManifest), source.New("/nowhere/p.cedar", "permit (principal, action, resource);"), source.New(path, text)} {
+		w.SetBuffer(file)
+	}
+	reports, _ := w.Check(path, w.Kind(path))
+	for _, report := range reports {
+		for _, d := range report.Diagnostics {
+			inBounds(t, report.File.Text, d)
+		}
+	}
+	if err := errors.Join(render.Text(io.Discard, reports, false), render.JSON(io.Discard, reports)); err != nil {
+		t.Fatal(err)
+	}
+	if d := ide.Open(w, path); d != nil {
+		all := source.Span{End: len(d.File().Text)}
+		_, _, _, _, _ = d.Tokens(all), d.Symbols(), d.Folds(), d.Hints(all), d.Lenses()
+		for _, action := range d.Actions(all) {
+			diag.Fix{Edits: action.Edit.Edits}.Apply(action.Edit.File.Text)
+		}
+		for _, offset := range []int{all.End / 2, all.End - min(all.End, 3), all.End} {
+			d.Hover(offset)
+			for _, offer := range d.Complete(offset) {
+				diag.Fix{Edits: []diag.Edit{offer.Edit}}.Apply(d.File().Text)
+			}
+		}
+	}
+	return w
+}
+
+func fuzzManifest(f *testing.F, path string) {
+	f.Fuzz(func(t *testing.T, text string) {
+		release, _ := edit(t, path, text).Release(path)
+		if same := (change.Release{Manifest: release.Manifest, Policy: release.Policy}); !release.HasErrors() {
+			if changes := change.Compare(same, same); len(changes) > 0 {
+				t.Fatalf("it differs from itself: %v", changes)
+			}
+			change.Compare(change.Release{}, same)
+		}
+	})
+}
+
+func FuzzYAML(f *testing.F) {
+	seed(f, "*/*[te].yaml", "a: &x { b: [1, 'c'] }\nd:\n  <<: *x\n  e: |-\n    f\n? g\n: - !!str h # cloakpipe: ignore syntax\n")
+	fuzzManifest(f, "/nowhere/a.cloakpipe.yaml")
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"release": "r", "version": 1.10, "tools": {"t": {"args": {"a": {"pattern": "a.b\u00e9", "enum": [1e3, null]}}, "approval": {"when": "a == 'x'"}}}}`)
+	fuzzManifest(f, "/nowhere/a.cloakpipe.json")
+}
+
+func FuzzTests(f *testing.F) {
+	seed(f, "*/*.tests.yaml", "tests: [{ name: a, tool: t, args: { n: 1, o: { x: [] } }, path: /n, counters: { t_1h: 1 }, time: 2027-01-04T09:30:00Z, expect: allow }]")
+	f.Fuzz(func(t *testing.T, text string) { edit(t, "/nowhere/cloakpipe.tests.yaml", text) })
+}
+
+func FuzzTOML(f *testing.F) {
+	seed(f, "*/*.toml", "events = ['a']\n[[x.y]]\nz = { a = 1979-05-27, b = \"\"\"\nc\"\"\" }\n[capabilities]\nread_clear_paths = ['[']")
+	f.Fuzz(func(t *testing.T, text string) { edit(t, "/nowhere/manifest.toml", text) })
+}
+
+func FuzzCedar(f *testing.F) {
+	seed(f, "*/*.cedar", `@id("a") forbid (principal is Release in Release::"r", action in [Tool::"t"], resource) when { if resource.args has o.k then -resource.args.n * 2 < 3 else`+
+		` { a: ip("::1") }.a.isLoopback() } unless { resource.args["s"] like "a*" || resource.args.n.lessThan(decimal("1.5")) };`)
+	f.Fuzz(func(t *testing.T, text string) {
+		release, _ := edit(t, "/nowhere/p.cedar", text).Release("/nowhere/cloakpipe.manifest.yaml")
+		if !release.HasErrors() {
+			release.Decider().Decide(decision.Call{Tool: "t", Arguments: jsonval.Object{"s": "a"}}, decision.Circumstances{})
+			change.Compare(change.Release{}, change.Release{Manifest: release.Manifest, Policy: release.Policy})
+		}
+	})
+}
+
+// FuzzStrings is for the small languages: the first byte picks the key that holds the rest.
+func FuzzStrings(f *testing.F) {
+	places := []string{"args: { path: { pattern: %s } }", "args: { a: { one_of_context: [x], or_pattern: %s } }",
+		"args: { a: { max: 1 }, b: { type: string } }, approval: { when: %s }", "args: { a: { max: 1 } }, effect: write, idempotency_key: %s", "approval: { ttl: %s }"}
+	for i, text := range []string{`/srv/(?i:a.b|\Qc\E)[^/]{1,3}.*acme\.com`, `(?m)^a$|@(a|b)\.org\\d`, `(a > 1.5 || b != 'x') && a <= -2`, `{a}{task.x}:{sha256(a)}`, `1h30m`} {
+		f.Add(string(rune(i)) + text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if text == "" || !utf8.ValidString(text) {
+			return
+		}
+		const path = "/nowhere/a.cloakpipe.yaml"
+		_, size := utf8.DecodeRuneInString(text)
+		edit(t, path, "release: r\nversion: v\ntools:\n  t: { "+fmt.Sprintf(places[int(text[0])%len(places)], manifest.SpellName(text[size:]))+" }\n")
+	})
+}
+
+// FuzzAgentMessage holds the gate's reader to another's: what it passes on has one reading.
+func FuzzAgentMessage(f *testing.F) {
+	f.Add(`{"jsonrpc":"2.0", "id":1e0,"method":"tools/call","params":{"name":"t\u00e9","arguments":{"a":[1.50]},"_meta":{"progressToken":1}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		m, _ := mcp.ReadFromAgent([]byte(text))
+		if m == nil {
+			return
+		}
+		var other struct {
+			Method string
+			Params json.RawMessage
+		}
+		var call struct {
+			Name      any
+			Arguments json.RawMessage
+		}
+		if err := json.Unmarshal(m.Text, &other); err != nil || other.Method != m.Method || bytes.ContainsAny(m.Text, "\r\n") {
+			t.Fatalf("%q is read as %+v: %v", m.Text, other, err)
+		}
+		name, isString := mcp.String(m.Params.Get("name"))
+		if _ = json.Unmarshal(other.Params, &call); m.Method == mcp.CallTool && (isString && call.Name != name || !bytes.Equal(call.Arguments, m.Params.Get("arguments"))) {
+			t.Fatalf("%q is read as %+v", m.Text, call)
+		}
+		header := http.Header{}
+		if m.WriteHeaders(header, nil); m.Mismatch(header, nil) != "" {
+			t.Fatalf("%q disagrees with %v", m.Text, header)
+		}
+	})
+}
+
+// FuzzEvents holds that a stream reads the same however it is cut up.
+func FuzzEvents(f *testing.F) {
+	f.Add(": a\r\nid: 1\nretry: 5\revent: message\ndata: {\"id\":1,\ndata: \"result\":{}}\r\n\r\ndata: [{\"method\":\"a\"}]\n\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		read := func(from io.Reader) (all string) {
+			_ = mcp.ReadEvents(from, new(mcp.Resumption), func(data []byte) {
+				for _, m := range mcp.ReadFromServer(data) {
+					all += string(m.Text) + "\n"
+				}
+			})
+			return all
+		}
+		if whole, bytewise := read(strings.NewReader(text)), read(iotest.OneByteReader(strings.NewReader(text))); whole != bytewise {
+			t.Fatalf("%q and %q", whole, bytewise)
+		}
+	})
+}
+
+// FuzzToolList holds that whatever a server lists is pinned, and drafted into a manifest that compiles.
+func FuzzToolList(f *testing.F) {
+	f.Add(`{"tools":[{"name":"t","description":"d","annotations":{"readOnlyHint":true},"inputSchema":{"required":["a"],"$defs":{"d":{"items":{"$ref":"#/$defs/d"}}},"properties":{` +
+		`"a":{"anyOf":[{"type":["null","string"],"pattern":"^a.b","maxLength":3},{"$ref":"#/$defs/d"}]},"b":{"allOf":[{"exclusiveMinimum":1,"type":"integer"}],"enum":[2]},"c":{"const":{}}}}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		listing, lock := new(toolset.Listing), new(toolset.Lock)
+		if _, err := listing.Add(text); err != nil || strings.Count(text, "[")+strings.Count(text, "{") > 50 {
+			return
+		}
+		lock.Pin("default", listing.Tools)
+		if _, err := lock.Text(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := draft.Manifest("m.yaml", "r", slices.Collect(maps.Values(listing.Tools))); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func FuzzEditorFrames(f *testing.F) {
+	frame := func(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }
+	f.Add(frame(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}`) + frame(`{"jsonrpc":"2.0","id":2,"method":"shutdown"}`))
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "file:") {
+			return // it would scan this machine's folders
+		}
+		var log bytes.Buffer
+		_ = lsp.Serve(t.Context(), strings.NewReader(text), io.Discard, lsp.Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
+		if strings.Contains(log.String(), "panic") {
+			t.Fatal(&log)
+		}
+	})
+}
