@@ -1,4 +1,7 @@
-.PHONY: build test tools lint generate vsix screenshot
+.PHONY: build test tools lint generate vsix dist screenshot race bench fuzz
+
+BENCH = .
+FUZZTIME = 10m
 
 build:
 	go build -o bin/cloakpipe ./cmd/cloakpipe
@@ -6,6 +9,15 @@ build:
 # A test whose program is missing is skipped, and named at the end. With CI set it fails.
 test: tools
 	@scripts/test
+
+race: tools
+	go test -race -count=1 ./gate ./lsp ./internal/store ./internal/toolset ./internal/change ./internal/workspace
+
+bench: tools
+	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
 
 tools:
 	@scripts/fetch-tools
@@ -25,6 +37,11 @@ generate:
 TARGETS = all
 vsix:
 	cd vscode && npm ci --no-audit --no-fund --loglevel=error && node scripts/package.mjs $(TARGETS)
+
+# The version is the tag, or else the commit, that Go stamps.
+dist: export GOFLAGS += -buildvcs=true
+dist: vsix
+	scripts/dist
 
 screenshot: tools
 	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/editors -run VSCode

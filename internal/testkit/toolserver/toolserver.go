@@ -40,6 +40,8 @@ func answer(m *mcp.Message, do string) []byte {
 		return []byte(said)
 	case !m.IsRequest(), do == "hang":
 		return nil
+	case m.Method == mcp.Initialize:
+		return result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"toolserver","version":"1"}}`)
 	case m.Method == mcp.ListTools:
 		return result(`{"tools":` + Tools + `,"nextCursor":"2"}`)
 	case m.Method != mcp.CallTool:

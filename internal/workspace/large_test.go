@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,7 +10,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 )
 
-// These are for profiles. Figures come from test/bench.
 func open(text string, tools int) *Workspace {
 	w := New()
 	w.SetBuffer(source.New("/m.cloakpipe.yaml", text))
@@ -23,6 +23,7 @@ func mustBeClean(b *testing.B, w *Workspace) {
 	}
 }
 
+// The benchmarks here are for profiles. Figures come from test/bench.
 func BenchmarkFirstCheck(b *testing.B) {
 	for text := sample.Manifest(2000, 0, false); b.Loop(); {
 		mustBeClean(b, open(text, 2000))
@@ -39,5 +40,18 @@ func BenchmarkEdit(b *testing.B) {
 				mustBeClean(b, w)
 			}
 		})
+	}
+}
+
+func TestALargeManifestIsReadAsItIsEdited(t *testing.T) {
+	// A first version is compiled on all processors, and a later one tool by tool.
+	text := strings.ReplaceAll(strings.Replace(sample.Manifest(60, 0, true), "max_len", "maxLen", 1), `3\.example`, "3.example")
+	edited := open("release: r\nversion: v\ntools: { t: {} }\n", 60)
+	_, _ = edited.Check("/m.cloakpipe.yaml", Manifest)
+	edited.SetBuffer(source.New("/m.cloakpipe.yaml", text))
+	later, _ := edited.Check("/m.cloakpipe.yaml", Manifest)
+	first, _ := open(text, 60).Check("/m.cloakpipe.yaml", Manifest)
+	if len(first[0].Diagnostics) != 7 || !reflect.DeepEqual(first[0].Diagnostics, later[0].Diagnostics) {
+		t.Errorf("%v\n%v", first[0].Diagnostics, later[0].Diagnostics)
 	}
 }

@@ -1,0 +1,59 @@
+package bench
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
+)
+
+func running(b *testing.B, binary string, args ...string) float64 {
+	return timed(5, func(int) { must(b, exec.Command(binary, args...).Run()) }).percentile(50)
+}
+
+func release(b *testing.B, folder, extension, text string, tools int) string {
+	if write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools)); extension == "json" {
+		text = string(jsonval.Canonical(syntax.Sample(text).Value()))
+	}
+	return write(b, filepath.Join(folder, "cloakpipe.manifest."+extension), text)
+}
+
+// BenchmarkCheck gives the time for a large input, and its ratio to that for a tenth of it. Linear growth is 10.
+func BenchmarkCheck(b *testing.B) {
+	binary := programs.Build(b, "./cmd/cloakpipe")
+	for _, c := range []struct {
+		name, extension string
+		files, tools    int
+	}{{"tools", "yaml", 1, 1000}, {"json", "json", 1, 1000}, {"anchors", "yaml", 1, 1000}, {"files", "yaml", 100, 10}} {
+		b.Run(c.name, func(b *testing.B) {
+			at := func(files, tools int) float64 {
+				folder := b.TempDir()
+				for i := range files {
+					release(b, filepath.Join(folder, strconv.Itoa(i)), c.extension, sample.Manifest(tools, i, c.name == "anchors"), tools)
+				}
+				return running(b, binary, "check", "--strict", folder)
+			}
+			files, tools := c.files, 10*c.tools
+			if c.files > 1 {
+				files, tools = 10*c.files, c.tools
+			}
+			large := at(files, tools)
+			report(b, map[string]float64{"ms": large, "growth": large / at(c.files, c.tools)})
+		})
+	}
+}
+
+// BenchmarkDiff compares two manifests of 200 tools, of which every one has changed.
+func BenchmarkDiff(b *testing.B) {
+	binary := programs.Build(b, "./cmd/cloakpipe")
+	old := release(b, b.TempDir(), "yaml", sample.Manifest(200, 0, false), 200)
+	current := release(b, b.TempDir(), "yaml", strings.ReplaceAll(sample.Manifest(200, 50, false), "{6}", "{5,6}"), 200)
+	diff := running(b, binary, "diff", old, current)
+	report(b, map[string]float64{"ms": diff, "diff/check": diff / running(b, binary, "check", current)})
+}
