@@ -37,11 +37,12 @@ func (s *service) serveHealth(w http.ResponseWriter) {
 	}
 	isUp := h.isUp
 	h.mu.Unlock()
-	if s.draining.Err() != nil {
+	switch {
+	case s.draining.Err() != nil:
 		http.Error(w, notServing.why, notServing.status)
-	} else if !isUp {
+	case !isUp:
 		http.Error(w, "the store does not work", http.StatusServiceUnavailable)
-	} else {
+	default:
 		fmt.Fprintln(w, "ok")
 	}
 }

@@ -170,11 +170,13 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 	named, isForAll := p.Tools()
 	var arguments []string
 	for e := range p.All() {
-		if e.Form == cedar.Entity && isForAll {
+		switch {
+		case e.Form == cedar.Entity && isForAll:
 			named = append(named, e.Name.Text)
-		} else if e.Form == cedar.Access && e.Name.Text != "args" && !cedar.HasPrefix(e.Path(), "context") {
+		case cedar.HasPrefix(e.Path(), "context"):
+		case e.Form == cedar.Access:
 			arguments = append(arguments, e.Name.Text)
-		} else if e.Form == cedar.Has && !cedar.HasPrefix(e.Path(), "context") {
+		case e.Form == cedar.Has:
 			arguments = append(arguments, e.Names[0].Text, e.Names[min(1, len(e.Names)-1)].Text)
 		}
 	}

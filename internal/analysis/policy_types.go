@@ -66,7 +66,7 @@ func (v evaluation) operate(e *cedar.Expr, operands []operand) kinds {
 	case e.Form == cedar.Like:
 		name, takes = "like", signature{kindString, kindBool}
 	case e.Form == cedar.Is:
-		name, takes = "is", append(signature{kindEntity, kindEntity | kindSet}[:len(operands)], kindBool)
+		name, takes = "is", slices.Concat(signature{kindEntity, kindEntity | kindSet}[:len(operands)], signature{kindBool})
 	case e.Form == cedar.Unary:
 		takes = signature{kindLong, kindLong}
 	case name == "==" || name == "!=":

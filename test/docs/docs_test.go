@@ -134,3 +134,34 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 	})
 }
+
+// stepsOf are the lines of a page that match, less the rest of the pattern.
+func stepsOf(t *testing.T, page, pattern string) (script string) {
+	text, err := os.ReadFile(filepath.Join(programs.Root(), page))
+	steps := regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)
+	if len(steps) < 2 {
+		t.Fatalf("%s has %d steps: %v", page, len(steps), err)
+	}
+	for _, step := range steps {
+		script += step[1] + "\n"
+	}
+	return script
+}
+
+func TestTheReadmeInstalls(t *testing.T) {
+	bin := t.TempDir()
+	script := fmt.Sprintf("cd %q; export GOBIN=%q\n%s", programs.Root(), bin, stepsOf(t, "README.md", `(?m)^((?:go install|cloakpipe) .*)$`))
+	if printed := runShell(t, bin, script+"test $? = 1"); !strings.Contains(printed, "error[") {
+		t.Error(printed)
+	}
+}
+
+func TestTheWorkflowRuns(t *testing.T) {
+	const setUp = `set -e; mv examples/research-agent agents; git init -q; git add agents; git -c user.name=t -c user.email=t@example.com commit -qm base
+BASE=HEAD GITHUB_STEP_SUMMARY=summary; sed -i.old s/20000/10000/ agents/cloakpipe.manifest.yaml
+`
+	script := setUp + stepsOf(t, "docs/ci.md", `- run: (cloakpipe .*)`) + "head -1 summary"
+	if printed := runShell(t, filepath.Dir(programs.Build(t, "./cmd/cloakpipe")), script); printed != "## cloakpipe diff: narrower\n" {
+		t.Error(printed)
+	}
+}

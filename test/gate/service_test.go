@@ -198,3 +198,31 @@ func TestThreeGatesShareOnePostgreSQL(t *testing.T) {
 		t.Error("the log has the password, or no word of the outage")
 	}
 }
+
+// The manual's command is run as it stands, but for where things are.
+func TestTheProductionSetUp(t *testing.T) {
+	p := newPlace(t, programs.Build(t, "./cmd/cloakpipe"))
+	page, err := os.ReadFile(filepath.Join(programs.Root(), "docs", "deploy.md"))
+	p.must(err)
+	upstream, port := p.serveEverything(programs.Build(t, everythingServer), "2026"), programs.FreePort(t)
+	p.run("init", "--force", "--upstream-url", upstream)
+	p.write("token", "sesame")
+	for _, name := range []string{"orchestrator", "leads"} {
+		p.write(name+".pub", p.run("release", "keygen", "--out", name+".key"))
+	}
+	p.start(p.program("sh", "-c", strings.NewReplacer(
+		"postgres://gate@db.internal/gate?sslmode=verify-full", postgres.Start(t).URL, "/run/secrets/", "", "0.0.0.0:8931", "127.0.0.1:"+port,
+		"https://crm.internal/mcp", upstream, "cloakpipe gate", "CRM_AUTHORIZATION=x exec "+p.binary+" gate",
+	).Replace(regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(string(page))[1])))
+	gate := service{url: "http://127.0.0.1:" + port + "/mcp"}
+	p.eventually("the gate is up", func() bool { return gate.health() == http.StatusOK })
+	request, _ := http.NewRequest(http.MethodPost, gate.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_simple_text"}}`))
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer sesame"},
+		"Cloakpipe-Task": {strings.TrimSpace(p.run("task", "sign", "--manifest", "cloakpipe.manifest.yaml", "--key", "orchestrator.key"))}}
+	response, err := http.DefaultClient.Do(request)
+	p.must(err)
+	defer response.Body.Close()
+	if answer, _ := io.ReadAll(response.Body); !bytes.Contains(answer, []byte("approval_required")) {
+		t.Errorf("%s", answer)
+	}
+}

@@ -7,7 +7,10 @@ import (
 )
 
 // ToolLines is how many lines each tool has. The first tool starts on line FirstToolLine, from 0.
-const ToolLines, FirstToolLine = 12, 4
+const (
+	ToolLines     = 12
+	FirstToolLine = 4
+)
 
 // Manifest has so many tools, each with its own patterns and bounds, raised by extra. If isAnchored, they share a rule.
 func Manifest(tools, extra int, isAnchored bool) string {
