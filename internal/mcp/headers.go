@@ -92,11 +92,15 @@ func isPlain(text string) bool {
 	return text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' })
 }
 
+func needsEncoding(text string) bool {
+	return !isPlain(text) || strings.HasPrefix(text, encodedStart) && strings.HasSuffix(text, encodedEnd)
+}
+
 // WriteHeaders sets those that repeat the message. Whatever it holds stays text.
 func (m *Message) WriteHeaders(header http.Header, mirrors []Mirror) {
 	for name, value := range m.mirrored(mirrors) {
 		text, has := headerText(value)
-		if !isPlain(text) || strings.HasPrefix(text, encodedStart) && strings.HasSuffix(text, encodedEnd) {
+		if needsEncoding(text) {
 			text = encodedStart + base64.StdEncoding.EncodeToString([]byte(text)) + encodedEnd
 		}
 		if header.Del(name); has {
@@ -122,7 +126,7 @@ func agrees(name, given string, value jsontext.Value) bool {
 	if !has || !isPlain(given) {
 		return false
 	}
-	if inner, is := strings.CutPrefix(given, encodedStart); is && strings.HasSuffix(inner, encodedEnd) && name != methodHeader {
+	if inner, is := strings.CutPrefix(given, encodedStart); is && strings.HasSuffix(inner, encodedEnd) && (name != methodHeader || needsEncoding(want)) {
 		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(inner, encodedEnd))
 		if given = string(decoded); err != nil {
 			return false
