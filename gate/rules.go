@@ -58,9 +58,9 @@ func (g *Gate) nameUncallableTools(task jsonval.Object) {
 		why := decision.WhyUncallable(tool, task)
 		if why == "" && tool.Approval != nil && tool.Approval.IsForEveryCall {
 			if g.approvers == nil {
-				why = "every call needs approval, and there is no approver's key"
+				why = "every call needs approval, and the gate has no approver's key"
 			} else if decision.TaskID(task) == "" {
-				why = "every call needs approval, which needs a taskId"
+				why = "every call needs approval, which needs a taskId in the task context"
 			}
 		}
 		if why != "" {

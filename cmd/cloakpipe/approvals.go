@@ -72,6 +72,8 @@ func printWaiting(out io.Writer, waiting []store.Approval) {
 		}
 		if string(w.Shown) != "{}" {
 			fmt.Fprintln(out, "  shown:", diag.Printable(string(w.Shown)))
+		} else {
+			fmt.Fprintln(out, "  shown: nothing; the tool's `approval.show` names the arguments that an approver sees")
 		}
 	}
 }
@@ -120,7 +122,7 @@ func findApproval(f *storeFlags, prefix, taskID string, mayBeNew bool) (store.Ap
 			if taskID != "" && known.TaskID != taskID {
 				continue
 			}
-			if found = append(found, known); known.Waits {
+			if found = append(found, known); known.Waits && known.TaskID != "" {
 				waiting = append(waiting, known)
 			}
 		}

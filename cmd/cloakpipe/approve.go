@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"time"
 
@@ -17,54 +16,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
 
 const defaultExpiry = 15 * time.Minute
-
-func keygenCommand() *cobra.Command {
-	var out string
-	command := &cobra.Command{
-		Use: "keygen --out FILE", Short: "Make a key, for an approver or a ledger, and print its public part",
-		Example: "  cloakpipe release keygen --out approver.key > approver.pub", Args: takes(),
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := needs(command, "out"); err != nil {
-				return err
-			}
-			key := keys.Generate()
-			if err := key.Save(out); errors.Is(err, fs.ErrExist) {
-				return fmt.Errorf("%s exists, and a key is never overwritten", out)
-			} else if err != nil {
-				return err
-			}
-			return render.Value(command.OutOrStdout(), key.Public)
-		},
-	}
-	command.Flags().StringVar(&out, "out", "", "the `FILE` to create")
-	return command
-}
-
-func fingerprintCommand() *cobra.Command {
-	var f callFlags
-	command := &cobra.Command{
-		Use: "fingerprint --manifest FILE --tool NAME", Short: "Print the fingerprint that names one call to one manifest",
-		Example: `  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool issue_refund --args '{"amount": 250}'`, Args: takes(),
-		RunE: func(command *cobra.Command, _ []string) error {
-			call, err := f.read(command)
-			if err != nil {
-				return err
-			}
-			fingerprint, err := call.fingerprint()
-			if err == nil {
-				_, err = fmt.Fprintln(command.OutOrStdout(), fingerprint)
-			}
-			return err
-		},
-	}
-	f.addTo(command.Flags())
-	return command
-}
 
 type approveFlags struct {
 	call                                       callFlags

@@ -41,7 +41,7 @@ func (f *diffFlags) run(command *cobra.Command, args []string) (err error) {
 	var changes []change.Change
 	if command.Flags().Changed("base") {
 		changes, err = compareWithBase(f.base, orHere(args))
-	} else if err = takes("the old manifest and the new, or --base", "the new manifest")(command, args); err == nil {
+	} else if err = takes("the old manifest and the new, or --base", "the new manifest too; for a revision against the files on disk, write --base REV")(command, args); err == nil {
 		changes, err = compareNamed(args[0], args[1])
 	}
 	if err != nil {
@@ -88,7 +88,11 @@ func compareNamed(old, current string) ([]change.Change, error) {
 func loadSide(named string) (*workspace.Release, error) {
 	name, path, hasColon := strings.Cut(named, ":")
 	if _, err := os.Lstat(named); err == nil || !hasColon || filepath.IsAbs(named) {
-		return workspace.LoadRelease(named)
+		release, loadErr := workspace.LoadRelease(named)
+		if loadErr != nil && err != nil && filepath.Ext(named) == "" {
+			return nil, fmt.Errorf("%w; a revision is written REV:PATH, or --base REV", loadErr)
+		}
+		return release, loadErr
 	}
 	revision, err := gitrev.Open(name)
 	if err != nil {

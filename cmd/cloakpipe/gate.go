@@ -46,7 +46,7 @@ func gateCommand() *cobra.Command {
 	f.listening.addTo(flags)
 	flags.StringVar(&f.config.ToolsLock, "tools-lock", "", "hide and refuse a tool that is not as this `FILE` has pinned it")
 	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME` in that lock")
-	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context (CLOAKPIPE_TASK_CONTEXT)")
+	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context; side effects and approvals need its taskId (CLOAKPIPE_TASK_CONTEXT)")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
 	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
 	flags.BoolVar(&f.config.NoLedger, "no-ledger", false, "keep no record of calls")

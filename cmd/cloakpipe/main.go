@@ -64,13 +64,13 @@ func paletteFor(stream *os.File) render.Palette {
 func rootCommand() *cobra.Command {
 	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
 		checkCommand(),
-		group("manifest", "Work with one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
+		group("manifest", "Validate, hash or migrate one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
 		initCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
 		evalCommand(), schemaCommand(), lspCommand(),
 		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
-		group("action", "Work with one tool call", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
-		group("task", "Work with task contexts", "  cloakpipe task sign --manifest cloakpipe.manifest.yaml --task-context task.json --key k.json", signTaskCommand()),
-		group("release", "Work with keys", "  cloakpipe release keygen --out approver.key", keygenCommand()))
+		group("action", "Print a tool call's fingerprint", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
+		group("task", "Sign a task context, for a gate that serves many", "  cloakpipe task sign --manifest cloakpipe.manifest.yaml --task-context task.json --key k.json", signTaskCommand()),
+		group("release", "Make a key, with keygen", "  cloakpipe release keygen --out approver.key", keygenCommand()))
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {

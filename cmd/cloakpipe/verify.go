@@ -88,7 +88,7 @@ func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
 	}
 	key, err := keys.ReadPublic(f.resolved().signingKey)
 	if err != nil {
-		return nil, fmt.Errorf("%w; name the gate's public key with --key", err)
+		return nil, fmt.Errorf("%w; a gate makes it when it first starts, and --key names another's", err)
 	}
 	trusted = []keys.Public{key}
 	err = f.with(store.Ledger, store.Options{}, func(s *store.Store) error {

@@ -38,7 +38,7 @@ func readCase(text string) (names []string, texts map[string]string, wants [][]s
 	names, texts = []string{manifestName}, map[string]string{}
 	for line := range strings.Lines(text) {
 		if want, is := strings.CutPrefix(line, "! "); is {
-			wants = append(wants, strings.Split(strings.TrimSpace(want), " | "))
+			wants = append(wants, marked.Want(want))
 		} else if name, is := strings.CutPrefix(line, "@ "); is {
 			names = append(names, strings.TrimSpace(name))
 		} else {

@@ -57,7 +57,7 @@ var Codes = []CodeInfo{
 	{WrongType, "A value is of another kind than its key takes.",
 		"write the kind of value that the message names"},
 	{InvalidValue, "A value is of the right kind, but not allowed.",
-		"change the value, or remove it"},
+		"write a value that the message allows"},
 	{PatternSyntax, "A `pattern` or `or_pattern` is not a regular expression in RE2 syntax.",
 		"patterns are RE2; a backslash makes a special character stand for itself"},
 	{RuleMismatch, "A keyword does not fit the rule's type, or belongs to a second family.",

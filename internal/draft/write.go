@@ -90,7 +90,7 @@ func Tool(d toolset.Definition) []string {
 		lines = append(lines, "effect: write", "# The same call again in one task gets the stored result. If it must run again, add `repeat: run`.")
 	}
 	if !isRead && hints["destructiveHint"] != false {
-		lines = append(lines, "approval: {}")
+		lines = append(lines, "# An approver sees only the arguments that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
 	}
 	return append([]string{manifest.SpellName(d.Name()) + ":"}, indented(lines)...)
 }

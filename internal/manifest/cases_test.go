@@ -37,7 +37,7 @@ func readCases(t *testing.T) (cases []errorCase) {
 			c.text = map[string]string{"  ": header + "tools:\n", "    ": header + "tools:\n  t:\n"}[indent]
 			for line := range strings.Lines(string(file.Data)) {
 				if want, isWant := strings.CutPrefix(line, "! "); isWant {
-					c.wants = append(c.wants, strings.Split(strings.TrimSpace(want), " | "))
+					c.wants = append(c.wants, marked.Want(want))
 				} else {
 					c.text += indent + line
 				}

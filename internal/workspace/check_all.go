@@ -43,7 +43,9 @@ func (w *Workspace) CheckAll(files []Found) ([]diag.Report, error) {
 			if set, err = w.Policy(file.Path); err == nil {
 				report = set.Report
 			}
-		default:
+		case Other:
+			continue
+		case Plugin:
 			var m *plugin.Manifest
 			if m, err = w.Plugin(file.Path); err == nil {
 				report = ReviewPlugin(m)

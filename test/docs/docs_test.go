@@ -71,6 +71,9 @@ func TestGeneratedPartsAreCurrent(t *testing.T) {
 	eachPage(t, func(t *testing.T, path, text string) {
 		fresh := generatedPart.ReplaceAllStringFunc(text, func(part string) string {
 			match := generatedPart.FindStringSubmatch(part)
+			if parts[match[2]] == "" {
+				t.Fatalf("nothing generates %q; add it to parts", match[2])
+			}
 			return match[1] + parts[match[2]] + match[3]
 		})
 		if fresh != text && (!*update || os.WriteFile(path, []byte(fresh), 0o600) != nil) {

@@ -57,3 +57,12 @@ func (f Fault) Check(parse func(string) *diag.Diagnostic) error {
 	}
 	return nil
 }
+
+// Want splits `CODE | part of the message | part of the fixed text`. The message may be left out, and the last part is there only for a fix.
+func Want(line string) []string {
+	parts := strings.Split(strings.TrimSpace(line), " | ")
+	if len(parts) == 1 {
+		return append(parts, "")
+	}
+	return parts
+}
