@@ -54,6 +54,7 @@ func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocume
 	path, _ := pathOf(params.TextDocument.URI)
 	delete(s.open, path)
 	s.workspace.Forget(path)
+	s.workspace.ChangedOnDisk(path) // it may have been made since the scan, with no watcher to say so
 	signal(s.changed)
 	return nil
 }

@@ -96,6 +96,7 @@ async function tests(editor) {
   await editor.open("cloakpipe.tests.yaml");
   await editor.see(".codelens-decoration", /fails:\sargument_missing/);
   await editor.open(manifest);
+  await editor.goTo(5, 3);
   await editor.see(".codelens-decoration", /1\sfailing/);
   await editor.command("cloakpipe: Run the tests");
   await editor.see(".notification-toast", "1 test: 0 passing, 1 failing");
