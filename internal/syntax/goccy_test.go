@@ -38,3 +38,10 @@ func TestGoccyLosesADocument(t *testing.T) {
 		t.Errorf("it finds all three documents (%v), so firstDocument is not needed", err)
 	}
 }
+
+func TestGoccyTriesNoNumberForAWordOfFillers(t *testing.T) {
+	cost := func(word string) float64 { return testing.AllocsPerRun(10, func() { yamltoken.New(word, word, nil) }) }
+	if ours, other := cost(string([]byte{filler, filler})), cost("xx"); ours >= other {
+		t.Errorf("%v allocations against %v, so any letter would do", ours, other)
+	}
+}

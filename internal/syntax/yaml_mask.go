@@ -2,7 +2,10 @@ package syntax
 
 import "strings"
 
-// mask is the text that goccy's lexer is given: all that cannot be structure becomes an x, byte for byte,
+// filler starts the only words that the lexer does not try to read as numbers.
+const filler = '_'
+
+// mask is the text that goccy's lexer is given: all that cannot be structure becomes a filler, byte for byte,
 // and only white space is added or dropped. The lexer then finds where tokens start and end, and their
 // values are read from the real text. Unmasked, it takes the `12:30` of `{a: [12:30]}` for a key and a value,
 // loses count of escapes and tabs, and needs quadratic time for a run of `<` or of empty lines.
@@ -30,12 +33,12 @@ func appendMasked(masked []byte, line string) []byte {
 		case c == ',':
 			masked = append(masked, ", "...) // or the lexer reads on in an anchor's name
 		case c == '\\' && strings.HasPrefix(line[i+1:], `\`):
-			masked = append(masked, "xx"...)
+			masked = append(masked, filler, filler)
 			i++
 		case inHeader || isStructure(line, i, lastWord):
 			masked = append(masked, c)
 		default:
-			masked = append(masked, 'x')
+			masked = append(masked, filler)
 		}
 		lastWord = c
 	}
