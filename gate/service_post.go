@@ -9,12 +9,12 @@ import (
 	"maps"
 	"mime"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -58,7 +58,7 @@ func (s *service) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 	}
 }
 
-var versionForm = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+var versionForm = lazy.Regexp(`^\d{4}-\d\d-\d\d$`)
 
 // checkHeaders gives the error for headers that say something else than the message, or nil.
 func (s *service) checkHeaders(header http.Header, m *mcp.Message) jsontext.Value {
@@ -70,7 +70,7 @@ func (s *service) checkHeaders(header http.Header, m *mcp.Message) jsontext.Valu
 	}
 	switch version := header.Get(mcp.VersionHeader); {
 	case version == "" || m.IsModern():
-	case !versionForm.MatchString(version):
+	case !versionForm().MatchString(version):
 		return failure(mcp.InvalidRequest, "the header "+mcp.VersionHeader+" is no version")
 	case version >= mcp.FirstModernVersion && m.IsRequest() && m.Method != mcp.Initialize:
 		return failure(mcp.InvalidParams, "a request of this version needs "+mcp.VersionKey+" in its _meta")

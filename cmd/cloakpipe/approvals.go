@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
@@ -107,11 +107,11 @@ func denyCommand(f *storeFlags) *cobra.Command {
 	return command
 }
 
-var fingerprintPrefix = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]+)$`)
+var fingerprintPrefix = lazy.Regexp(`^(?:sha256:)?([0-9a-f]+)$`)
 
 // findApproval takes a call that waits, or else one that has been answered. If mayBeNew is set, a whole fingerprint and a task name any call.
 func findApproval(f *storeFlags, prefix, taskID string, mayBeNew bool) (store.Approval, error) {
-	digits := fingerprintPrefix.FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
+	digits := fingerprintPrefix().FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
 	if digits == nil {
 		return store.Approval{}, usagef("%s is not the start of a fingerprint, which is hex digits after an optional sha256:", diag.Quote(prefix))
 	}

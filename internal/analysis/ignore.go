@@ -1,20 +1,20 @@
 package analysis
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
 var (
-	ignoreComment = regexp.MustCompile(`^(?:#|//)[ \t]*cloakpipe:[ \t]*ignore(?:$|[ \t,]+)`)
-	codeWord      = regexp.MustCompile(`^([a-z][a-z-]*)(?:$|[ \t,]+)`)
+	ignoreComment = lazy.Regexp(`^(?:#|//)[ \t]*cloakpipe:[ \t]*ignore(?:$|[ \t,]+)`)
+	codeWord      = lazy.Regexp(`^([a-z][a-z-]*)(?:$|[ \t,]+)`)
 )
 
 // Commented is a file whose comments can silence warnings.
@@ -111,7 +111,7 @@ func (c Commented) comments() (comments []source.Span) {
 		if ahead < 0 {
 			break
 		}
-		if at += ahead; ignoreComment.MatchString(source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End}.In(text)) && c.scalarAt(at) == nil {
+		if at += ahead; ignoreComment().MatchString(source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End}.In(text)) && c.scalarAt(at) == nil {
 			comments = append(comments, source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End})
 		}
 	}
@@ -122,7 +122,7 @@ func (c Commented) ignores() (ignores []*ignore) {
 	// target is the first line of code that follows the latest comment on a line of its own.
 	target := -1
 	for _, comment := range c.comments() {
-		opening := ignoreComment.FindString(comment.In(c.File.Text))
+		opening := ignoreComment().FindString(comment.In(c.File.Text))
 		if opening == "" {
 			continue
 		}
@@ -141,7 +141,7 @@ func (c Commented) ignores() (ignores []*ignore) {
 // codesIn takes the first word for a code, and the next ones while they are. The rest is the author's reason.
 func (c Commented) codesIn(comment source.Span, at, line int) (ignores []*ignore) {
 	for {
-		match := codeWord.FindStringSubmatch(c.File.Text[at:comment.End])
+		match := codeWord().FindStringSubmatch(c.File.Text[at:comment.End])
 		if match == nil {
 			match = []string{"", strings.TrimRight(strings.SplitN(c.File.Text[at:comment.End], " ", 2)[0], ":.;")}
 		}

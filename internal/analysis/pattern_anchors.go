@@ -33,7 +33,7 @@ func (w written) checkAnchors() (unanchored []source.Span) {
 		switch body := each.Body.In(w.text); {
 		case strings.Contains(body, "://") && strings.HasSuffix(body, "/"):
 			plainer = []fault{telling.and(automata.Whole(`https://evil\.example/` + each.Alone + someText))}
-		case strings.Contains(body, `\.`) && (strings.Contains(body, "@") || hostName.MatchString(strings.ReplaceAll(body, `\`, ""))):
+		case strings.Contains(body, `\.`) && (strings.Contains(body, "@") || hostName().MatchString(strings.ReplaceAll(body, `\`, ""))):
 			plainer = []fault{followed.and(automata.Whole(each.Alone + `.*` + elsewhere))}
 		}
 		plainer = append(plainer, telling)

@@ -6,16 +6,17 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
 var (
 	// yamlEscape is one that means something else to a pattern than to YAML.
-	yamlEscape = regexp.MustCompile(`^\\(?:[bP]|x[0-9a-fA-F]{2})$`)
+	yamlEscape = lazy.Regexp(`^\\(?:[bP]|x[0-9a-fA-F]{2})$`)
 	// meantEscape is what follows a doubled backslash that was meant as one. In C:\\data\\.* nothing does.
-	meantEscape = regexp.MustCompile(`^(?:\.(?:[\pL\d(\[]|\\\\[dw])|[dDwWsS](?:$|[^\pL\d_])|b(?:$|[^\pL\d_]))`)
-	driveLetter = regexp.MustCompile(`(^|[^\pL])[\pL\]]:\\\\`)
+	meantEscape = lazy.Regexp(`^(?:\.(?:[\pL\d(\[]|\\\\[dw])|[dDwWsS](?:$|[^\pL\d_])|b(?:$|[^\pL\d_]))`)
+	driveLetter = lazy.Regexp(`(^|[^\pL])[\pL\]]:\\\\`)
 )
 
 func (w written) checkEscapes() {
@@ -30,7 +31,7 @@ func (w written) checkEscapes() {
 		switch part := token.Span.In(w.text); {
 		case w.node.Style == syntax.DoubleQuoted:
 			w.checkQuotedEscape(token)
-		case !strings.Contains(part, `\\`) || driveLetter.MatchString(w.text):
+		case !strings.Contains(part, `\\`) || driveLetter().MatchString(w.text):
 		case token.Kind == pattern.Escape:
 			w.checkDoubled(token.Span.Start, false)
 		case token.Kind == pattern.Class:
@@ -49,7 +50,7 @@ func (w written) checkQuotedEscape(token pattern.Token) {
 		return
 	}
 	spelt, value := w.node.Locate(token.Span).In(w.file.Text), token.Span.In(w.text)
-	if len(spelt) < 2 || !yamlEscape.MatchString(spelt) || spelt[1] == 'x' && regexp.QuoteMeta(value) == value {
+	if len(spelt) < 2 || !yamlEscape().MatchString(spelt) || spelt[1] == 'x' && regexp.QuoteMeta(value) == value {
 		return
 	}
 	means := map[byte]string{'b': "a backspace, and not a word boundary", 'P': "a paragraph separator, and not a class", 'x': "the operator " + value}
@@ -59,7 +60,7 @@ func (w written) checkQuotedEscape(token pattern.Token) {
 
 func (w written) checkDoubled(at int, isInClass bool) {
 	rest, isDoubled := strings.CutPrefix(w.text[at:], `\\`)
-	if !isDoubled || !meantEscape.MatchString(rest) || isInClass && strings.ContainsAny(rest[:1], ".b") {
+	if !isDoubled || !meantEscape().MatchString(rest) || isInClass && strings.ContainsAny(rest[:1], ".b") {
 		return
 	}
 	w.report(w.node, w.warn(diag.PatternEscape, source.Span{Start: at, End: at + len(`\\.`)},

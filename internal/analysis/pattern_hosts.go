@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,10 +9,11 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
-var hostName = regexp.MustCompile(`(?i)((?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example))(?:$|[^a-z0-9.-])`)
+var hostName = lazy.Regexp(`(?i)((?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example))(?:$|[^a-z0-9.-])`)
 
 const (
 	hostCharacter  = `[a-z0-9.-]`
@@ -40,9 +40,9 @@ func (w written) hosts() (hosts []host) {
 		if from = append(from, start); bytes.IndexByte(run, '.') < 0 {
 			continue
 		}
-		for _, match := range hostName.FindAllSubmatchIndex(run, -1) {
+		for _, match := range hostName().FindAllSubmatchIndex(run, -1) {
 			before, first, end := string(run[:match[2]]), from[match[2]], from[match[3]]
-			isFile := strings.Contains(strings.Replace(before, "//", "", 1), "/") || namesAPath.MatchString(w.argument.name) && !strings.ContainsAny(w.text, "@:")
+			isFile := strings.Contains(strings.Replace(before, "//", "", 1), "/") || namesAPath().MatchString(w.argument.name) && !strings.ContainsAny(w.text, "@:")
 			if !isFile && first < end {
 				hosts = append(hosts, host{name: string(run[match[2]:match[3]]), pattern: pattern.Alone(w.tokens[first].Span.To(w.tokens[end-1].Span).In(w.text)), first: first, end: end})
 			}
@@ -51,7 +51,7 @@ func (w written) hosts() (hosts []host) {
 	return hosts
 }
 
-var labels = regexp.MustCompile(`^\((?:\?:)?([a-zA-Z0-9-]+)(?:\|(?:[a-zA-Z0-9-]|\\\.)+)*\)`)
+var labels = lazy.Regexp(`^\((?:\?:)?([a-zA-Z0-9-]+)(?:\|(?:[a-zA-Z0-9-]|\\\.)+)*\)`)
 
 // literalAt is the text of an unrepeated character, or the first of a choice of labels, and the token after it. It is "" for all else.
 func (w written) literalAt(i int) (text string, end int) {
@@ -60,7 +60,7 @@ func (w written) literalAt(i int) (text string, end int) {
 	}
 	if r, is := w.tokens[i].Character(w.text); is {
 		text, end = string(min(r, unicode.MaxASCII)), i+1
-	} else if choice := labels.FindStringSubmatch(w.text[w.tokens[i].Span.Start:]); choice != nil {
+	} else if choice := labels().FindStringSubmatch(w.text[w.tokens[i].Span.Start:]); choice != nil {
 		text, end = choice[1], i+1+slices.IndexFunc(w.tokens[i:], func(t pattern.Token) bool { return t.Kind == pattern.Close })
 	}
 	if end < len(w.tokens) && w.tokens[end].Kind == pattern.Repeat {

@@ -6,10 +6,11 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
-var namesAPath = regexp.MustCompile(`(?i)path|file|dir`)
+var namesAPath = lazy.Regexp(`(?i)path|file|dir`)
 
 // checkTraversal gives path-traversal.
 func (w written) checkTraversal() {
@@ -18,7 +19,7 @@ func (w written) checkTraversal() {
 	}
 	folder := w.folder()
 	isRooted := strings.HasPrefix(folder, "/") || strings.HasPrefix(folder, "./") || strings.HasPrefix(folder, "~")
-	if len(folder) < 2 || strings.Contains(folder, "://") || !isRooted && !namesAPath.MatchString(w.argument.name) {
+	if len(folder) < 2 || strings.Contains(folder, "://") || !isRooted && !namesAPath().MatchString(w.argument.name) {
 		return
 	}
 	start := `(?i)^` + regexp.QuoteMeta(folder)

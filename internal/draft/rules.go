@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
@@ -165,7 +165,7 @@ func (r *Rule) bound(s toolset.Schema, inclusive, exclusive string, inward int) 
 	return &open
 }
 
-var unicodeEscape = regexp.MustCompile(`\\\\|\\u[0-9a-fA-F]{4}`)
+var unicodeEscape = lazy.Regexp(`\\\\|\\u[0-9a-fA-F]{4}`)
 
 // setPattern makes a whole match of JSON Schema's search.
 func (r *Rule) setPattern(value jsonval.Value) {
@@ -173,7 +173,7 @@ func (r *Rule) setPattern(value jsonval.Value) {
 	if !has {
 		return
 	}
-	text := unicodeEscape.ReplaceAllStringFunc(search, func(escape string) string {
+	text := unicodeEscape().ReplaceAllStringFunc(search, func(escape string) string {
 		if escape == `\\` {
 			return escape
 		}

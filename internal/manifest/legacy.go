@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed" // for the format's comments
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
@@ -31,8 +31,8 @@ var (
 const contractPrefix = "policy:tool-contract/"
 
 var (
-	toolReference     = regexp.MustCompile(`^tool:(.+)@[^@]+$`)
-	contractReference = regexp.MustCompile(`^` + contractPrefix + `.+@sha256:[0-9a-f]{64}$`)
+	toolReference     = lazy.Regexp(`^tool:(.+)@[^@]+$`)
+	contractReference = lazy.Regexp(`^` + contractPrefix + `.+@sha256:[0-9a-f]{64}$`)
 )
 
 // IsLegacy reports whether m is an AgentRelease or a ToolContract.
@@ -79,7 +79,7 @@ func (c compiler) agentRelease(m *Manifest, spec ReleaseSpec) {
 	}
 	first := map[string]*syntax.Node{}
 	for _, ref := range references(body.Tools) {
-		match := toolReference.FindStringSubmatch(ref.Text)
+		match := toolReference().FindStringSubmatch(ref.Text)
 		switch {
 		case match == nil:
 			c.Report(diag.Errorf(diag.InvalidValue, ref.Span(), "a tool's reference reads `tool:NAME@VERSION`, which %s does not", diag.Quote(ref.Text)))
@@ -92,7 +92,7 @@ func (c compiler) agentRelease(m *Manifest, spec ReleaseSpec) {
 	}
 	m.policyReferences = references(body.Policies)
 	for _, ref := range m.policyReferences {
-		if strings.HasPrefix(ref.Text, contractPrefix) && !contractReference.MatchString(ref.Text) {
+		if strings.HasPrefix(ref.Text, contractPrefix) && !contractReference().MatchString(ref.Text) {
 			c.Report(diag.Errorf(diag.InvalidValue, ref.Span(), "a contract is bound as `%sNAME@sha256:` and 64 hex digits; `cloakpipe manifest hash` prints its digest", contractPrefix))
 		}
 	}

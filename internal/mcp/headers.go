@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"encoding/base64"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -31,10 +31,10 @@ type Mirror struct {
 	Path   []string
 }
 
-var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+var headerName = lazy.Regexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 
 // IsHeaderName reports whether HTTP allows a name.
-func IsHeaderName(name string) bool { return headerName.MatchString(name) }
+func IsHeaderName(name string) bool { return headerName().MatchString(name) }
 
 // MirrorsOf finds the `x-mcp-header` annotations of an input schema.
 func MirrorsOf(schema jsontext.Value, path ...string) (mirrors []Mirror) {

@@ -1,16 +1,16 @@
 package plugin
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
 const localDev = "local_dev"
 
-var signatureForm = regexp.MustCompile(`^ed25519:[0-9a-fA-F]{128}$`)
+var signatureForm = lazy.Regexp(`^ed25519:[0-9a-fA-F]{128}$`)
 
 func (s *DocumentSpec) signed() SignedSpec { return s.Integrity.Get().Signed.Get() }
 
@@ -26,7 +26,7 @@ func (c compiler) checkIntegrity() {
 		c.Report(diag.Errorf(diag.PluginIntegrity, sum.Node.Span(), "a SHA-256 is 64 hex digits, which %s is not; `cloakpipe plugin sign` writes it", diag.Quote(sum.Value)))
 	}
 	signature := signed.Signature
-	if signature.Usable() && !signatureForm.MatchString(signature.Value) {
+	if signature.Usable() && !signatureForm().MatchString(signature.Value) {
 		c.Report(diag.Warnf(diag.PluginSignature, signature.Node.Span(), "a signature is `ed25519:` and 128 hex digits, so this one cannot verify"))
 	}
 	if signature != nil && c.spec.PublisherIdentity == nil && !c.document.Root.Partial {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
@@ -65,17 +66,17 @@ func Compile(file *source.File) *Manifest {
 }
 
 var (
-	telltaleKey = regexp.MustCompile(`(?m)^[ \t]*\[?[ \t]*["']?(api_version|publisher|runtime|events|timeout_ms|integrity)["']?[ \t]*[=.\]]`)
+	telltaleKey = lazy.Regexp(`(?m)^[ \t]*\[?[ \t]*["']?(api_version|publisher|runtime|events|timeout_ms|integrity)["']?[ \t]*[=.\]]`)
 	number      = `(0|[1-9]\d*)`
 	identifier  = `(` + number + `|\d*[A-Za-z-][0-9A-Za-z-]*)`
-	semVer      = regexp.MustCompile(`^` + number + `\.` + number + `\.` + number + `(-` + identifier + `(\.` + identifier + `)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$`)
-	ownEvents   = regexp.MustCompile(`^#+\s*cloakpipe:\s*events\s+(.*)`)
+	semVer      = lazy.Regexp(`^` + number + `\.` + number + `\.` + number + `(-` + identifier + `(\.` + identifier + `)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$`)
+	ownEvents   = lazy.Regexp(`^#+\s*cloakpipe:\s*events\s+(.*)`)
 )
 
 // IsOurs tells a plugin manifest from another tool's manifest.toml, also while it does not parse.
 func IsOurs(text string) bool {
 	first := ""
-	for _, match := range telltaleKey.FindAllStringSubmatch(text, -1) {
+	for _, match := range telltaleKey().FindAllStringSubmatch(text, -1) {
 		if first != "" && match[1] != first {
 			return true
 		}
@@ -98,10 +99,10 @@ func (c compiler) checkIdentification() {
 		c.Report(diag.Errorf(diag.PluginID, id.Node.Span(),
 			"the id %s needs two or more segments of letters, digits, `_` and `-`, joined by dots, as in \"com.example.check\"", diag.Quote(id.Value)))
 	}
-	if version := c.spec.Version; version.Usable() && !semVer.MatchString(version.Value) {
+	if version := c.spec.Version; version.Usable() && !semVer().MatchString(version.Value) {
 		wrong := diag.Errorf(diag.PluginVersion, version.Node.Span(), "the version %s is not SemVer, which is three numbers, as in \"1.2.0\" or \"1.2.0-rc.1\"", diag.Quote(version.Value))
 		bare := strings.TrimLeft(version.Value, "vV")
-		if meant := bare + strings.Repeat(".0", max(2-strings.Count(bare, "."), 0)); semVer.MatchString(meant) {
+		if meant := bare + strings.Repeat(".0", max(2-strings.Count(bare, "."), 0)); semVer().MatchString(meant) {
 			wrong = wrong.WithFix("change to "+diag.Quote(meant), version.Node.Retext(meant)...)
 		}
 		c.Report(wrong)
@@ -158,7 +159,7 @@ func Events(file *source.File, document *syntax.Document) (known []string) {
 		known = append(known, choice.Name)
 	}
 	for _, comment := range document.Comments {
-		if match := ownEvents.FindStringSubmatch(comment.In(file.Text)); match != nil {
+		if match := ownEvents().FindStringSubmatch(comment.In(file.Text)); match != nil {
 			known = append(known, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
 		}
 	}

@@ -50,5 +50,5 @@ func (m *Manifest) Verify(artifactSum string, publishers *Publishers, requirePub
 func (m *Manifest) isSignedBy(identity, signature, artifactSum string) bool {
 	key, _ := hex.DecodeString(strings.TrimPrefix(identity, identityPrefix)) // the compiler has checked it
 	bytes, _ := hex.DecodeString(strings.TrimPrefix(signature, "ed25519:"))
-	return signatureForm.MatchString(signature) && ed25519.Verify(key, m.signedBytes(artifactSum), bytes)
+	return signatureForm().MatchString(signature) && ed25519.Verify(key, m.signedBytes(artifactSum), bytes)
 }

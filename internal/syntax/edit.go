@@ -14,7 +14,7 @@ import (
 // its style where that can spell the new value.
 func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	value := diag.Fix{Edits: edits}.Apply(n.Text)
-	if n.piece.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey.FindString(value) == value {
+	if n.piece.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey().FindString(value) == value {
 		return []diag.Edit{{Span: n.Span(), Text: value}} // only a key is bare
 	}
 	if n.Text == "" || n.piece.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.runs == nil) {

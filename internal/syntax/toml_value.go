@@ -2,23 +2,23 @@ package syntax
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
 var (
-	bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]*`)
+	bareKey = lazy.Regexp(`^[A-Za-z0-9_-]*`)
 	// A date may have a space before its time.
-	bareValue = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:)?[^\s,\]}#]*`)
+	bareValue = lazy.Regexp(`^(\d{4}-\d\d-\d\d \d\d:)?[^\s,\]}#]*`)
 	// startsStatement knows a line that cannot be part of a list, and so shows that one was left open.
-	startsStatement = regexp.MustCompile(`^([\w."' -]+=|\[\[?\s*[A-Za-z_][\w.-]*\s*\]\]?\s*(#|$))`)
-	listOfOneWord   = regexp.MustCompile(`^\[\[?\s*(true|false|inf|nan)\s*\]`)
+	startsStatement = lazy.Regexp(`^([\w."' -]+=|\[\[?\s*[A-Za-z_][\w.-]*\s*\]\]?\s*(#|$))`)
+	listOfOneWord   = lazy.Regexp(`^\[\[?\s*(true|false|inf|nan)\s*\]`)
 )
 
 // keys reads a dotted key. Where a segment is missing it gives an empty one.
@@ -27,7 +27,7 @@ func (r *tomlReader) keys() (keys []*Node) {
 		r.skipSpaces()
 		key := r.quoted()
 		if key == nil {
-			key = r.node(String, Plain, source.Span{Start: r.at, End: r.at + len(bareKey.FindString(r.text[r.at:]))})
+			key = r.node(String, Plain, source.Span{Start: r.at, End: r.at + len(bareKey().FindString(r.text[r.at:]))})
 			key.Text, r.at = key.Written(), key.span.End
 		}
 		if key.Kind = String; key.IsEmpty() {
@@ -88,7 +88,7 @@ func (r *tomlReader) value() *Node {
 	if r.take("{") {
 		return r.collection(Map)
 	}
-	n := r.node(Null, Plain, source.Span{Start: r.at, End: r.at + len(bareValue.FindString(r.text[r.at:]))})
+	n := r.node(Null, Plain, source.Span{Start: r.at, End: r.at + len(bareValue().FindString(r.text[r.at:]))})
 	if !n.IsEmpty() && !n.typeTOML() {
 		if r.depth == 0 {
 			rest, _, _ := strings.Cut(restOfLine(r.text, r.at).In(r.text), " #")
@@ -238,7 +238,7 @@ func (r *tomlReader) isPastEnd(n *Node, last int) bool {
 		end, _ := closingQuote(line, 1, quote, "")
 		return strings.HasPrefix(strings.TrimSpace(line[min(end+1, len(line)):]), "=")
 	}
-	return startsStatement.MatchString(line) && !listOfOneWord.MatchString(line)
+	return startsStatement().MatchString(line) && !listOfOneWord().MatchString(line)
 }
 
 // item reports whether there was anything to read.

@@ -2,16 +2,16 @@ package syntax
 
 import (
 	"math/big"
-	"regexp"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 )
 
 // The forms of a number in YAML 1.2's core schema.
 var (
-	integerForm = regexp.MustCompile(`^([-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+)$`)
-	floatForm   = regexp.MustCompile(`^([-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+	integerForm = lazy.Regexp(`^([-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+)$`)
+	floatForm   = lazy.Regexp(`^([-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
 // Turning a longer hex or octal literal into decimal digits takes more than linear time.
@@ -25,7 +25,7 @@ func PlainKind(text string) Kind {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return Bool
 	}
-	if strings.IndexByte("0123456789+-.", text[0]) >= 0 && (integerForm.MatchString(text) || floatForm.MatchString(text)) {
+	if strings.IndexByte("0123456789+-.", text[0]) >= 0 && (integerForm().MatchString(text) || floatForm().MatchString(text)) {
 		return Number
 	}
 	return String

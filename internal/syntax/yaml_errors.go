@@ -1,11 +1,11 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -26,13 +26,13 @@ func blameEarlierCause(text string, tokens []token, failed *failure) *failure {
 			return noBreakSpace(t.span.Start)
 		}
 	}
-	if marker := conflictMarker.FindStringIndex(text); marker != nil {
+	if marker := conflictMarker().FindStringIndex(text); marker != nil {
 		return failf(restOfLine(text, marker[0]), "this line marks a merge conflict that is not resolved")
 	}
 	return failed
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})(\s|$)`)
+var conflictMarker = lazy.Regexp(`(?m)^(<{7}|={7}|>{7})(\s|$)`)
 
 func isQuoted(t token) bool { return t.style == SingleQuoted || t.style == DoubleQuoted }
 
@@ -49,7 +49,7 @@ func unclosedQuote(text string, quote int) *failure {
 // do not, and two stray quotes could so turn a tool's approval into text.
 func swallowedKey(text string, quoted source.Span, parent int) *failure {
 	for at := nextLine(text[:quoted.End], quoted.Start); at < quoted.End; at = nextLine(text, at) {
-		if indent := indentOf(text[at:]); indent <= parent && keyStart.MatchString(restOfLine(text, at+indent).In(text)) {
+		if indent := indentOf(text[at:]); indent <= parent && keyStart().MatchString(restOfLine(text, at+indent).In(text)) {
 			return unclosedQuote(text, quoted.Start)
 		}
 	}
@@ -87,14 +87,14 @@ func missingColon(text string, offset int) *failure {
 	if at := strings.Index(line.In(text), ":\u00a0"); at >= 0 {
 		return noBreakSpace(offset + at + 1)
 	}
-	if found := keyWithoutSpace.FindString(line.In(text)); found != "" {
+	if found := keyWithoutSpace().FindString(line.In(text)); found != "" {
 		return failf(line, "a space must follow the colon after a key").
 			withFix("add the space", diag.Edit{Span: source.At(offset + len(found)), Text: " "})
 	}
 	return failf(line, "%s is no `key: value`; a key needs a colon after it, and a comment starts with `#`", diag.Quote(line.In(text)))
 }
 
-var keyWithoutSpace = regexp.MustCompile(`^[\w.-]+:`)
+var keyWithoutSpace = lazy.Regexp(`^[\w.-]+:`)
 
 func needsQuotes(text string, offset int) *failure {
 	if strings.HasPrefix(text[offset:], codeFence) {

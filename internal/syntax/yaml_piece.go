@@ -2,13 +2,13 @@ package syntax
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	yamltoken "github.com/goccy/go-yaml/token"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -85,14 +85,14 @@ func (o *outline) parse(input yamltoken.Tokens) (ast.Node, *failure) {
 }
 
 // A key that fits on a line, and the colon after it.
-var keyStart = regexp.MustCompile(`^("[^"\\]*"|'[^']*'|[^\s"'#&*!|>%@,\[\]{}?:-][^#:]*?)[ \t]*:(\s|$)`)
+var keyStart = lazy.Regexp(`^("[^"\\]*"|'[^']*'|[^\s"'#&*!|>%@,\[\]{}?:-][^#:]*?)[ \t]*:(\s|$)`)
 
 // salvage keeps the key that a failed piece starts with, so that what it names still counts as declared.
 func (p *piece) salvage() {
 	p.faults = nil
 	p.root = &Node{Kind: Map, Style: Block, Partial: true, piece: p}
 	line := restOfLine(p.text, skipSpace(p.text, 0))
-	found := keyStart.FindStringSubmatchIndex(line.In(p.text))
+	found := keyStart().FindStringSubmatchIndex(line.In(p.text))
 	if found == nil {
 		return
 	}
@@ -106,11 +106,11 @@ func (p *piece) salvage() {
 	}
 }
 
-var anchorLike = regexp.MustCompile(`&[^\s,\[\]{}]+`)
+var anchorLike = lazy.Regexp(`&[^\s,\[\]{}]+`)
 
 // anchorNames finds all that may be an anchor in text that cannot be parsed.
 func anchorNames(text string) []string {
-	names := anchorLike.FindAllString(text, -1)
+	names := anchorLike().FindAllString(text, -1)
 	for i, name := range names {
 		names[i] = name[1:]
 	}

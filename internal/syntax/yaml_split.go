@@ -1,11 +1,11 @@
 package syntax
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
@@ -67,7 +67,7 @@ func (s *splitter) continuesEntry(l line) bool {
 }
 
 func (s *splitter) isKey(l line) bool {
-	return keyStart.MatchString(restOfLine(s.text, l.content).In(s.text))
+	return keyStart().MatchString(restOfLine(s.text, l.content).In(s.text))
 }
 
 // startsMapping reports whether a block mapping starts at first, even one whose first key is half typed.
@@ -101,7 +101,7 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 			}
 			// It is the first entry that was out of line, if this one's own lines do not reach past it.
 			below, _ := s.nextContent(nextLine(s.text, at.content))
-			if below.indent > at.indent && below.indent <= indent && opensBlock.MatchString(restOfLine(s.text, at.content).In(s.text)) {
+			if below.indent > at.indent && below.indent <= indent && opensBlock().MatchString(restOfLine(s.text, at.content).In(s.text)) {
 				indent = at.indent
 			}
 		}
@@ -118,17 +118,17 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 	return n, at
 }
 
-var opensBlock = regexp.MustCompile(`:(\s+[&#].*)?$`)
+var opensBlock = lazy.Regexp(`:(\s+[&#].*)?$`)
 
 // A key with nothing after it on its line, or only the start of a flow mapping.
-var sectionHeader = regexp.MustCompile(`^( *(?:[\w-]+|"[\w-]+"|'[\w-]+') *:)(?:[ \t]+(\{))?(?:[ \t]+#.*|[ \t]*)\r?\n$`)
+var sectionHeader = lazy.Regexp(`^( *(?:[\w-]+|"[\w-]+"|'[\w-]+') *:)(?:[ \t]+(\{))?(?:[ \t]+#.*|[ \t]*)\r?\n$`)
 
 // entry adds the entry at a line to n, and returns the line after it.
 func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 	var header []string
 	var child line
 	if isTop {
-		header = sectionHeader.FindStringSubmatch(s.text[at.start:nextLine(s.text, at.content)])
+		header = sectionHeader().FindStringSubmatch(s.text[at.start:nextLine(s.text, at.content)])
 		child, _ = s.nextContent(nextLine(s.text, at.content))
 	}
 	isSection := header != nil && child.indent > indent && !s.continuesEntry(child) && s.startsMapping(child)
@@ -212,7 +212,7 @@ func (s *splitter) brokenFlowMapping(failed *piece, first line, end int) *Node {
 	for at := first; at.start < end; {
 		next := s.nextEntry(at.content, first.indent)
 		entry := strings.TrimRight(s.text[at.start:min(next.start, end)], whiteSpace)
-		if comma := trailingComma.FindStringIndex(entry); comma != nil {
+		if comma := trailingComma().FindStringIndex(entry); comma != nil {
 			entry = entry[:comma[0]]
 		}
 		pieces, at = append(pieces, s.parser.pieceAt(s.text, source.Span{Start: at.start, End: at.start + len(entry)})), next
@@ -227,4 +227,4 @@ func (s *splitter) brokenFlowMapping(failed *piece, first line, end int) *Node {
 	return n
 }
 
-var trailingComma = regexp.MustCompile(`,(\s+#[^\n]*)*$`)
+var trailingComma = lazy.Regexp(`,(\s+#[^\n]*)*$`)

@@ -171,9 +171,9 @@ func fitsTag(n *Node, tag string) bool {
 	case !n.IsScalar():
 		return n.Kind == coreTags[tag]
 	case tag == "!!int":
-		return integerForm.MatchString(n.Text)
+		return integerForm().MatchString(n.Text)
 	case tag == "!!float":
-		return floatForm.MatchString(n.Text)
+		return floatForm().MatchString(n.Text)
 	}
 	return tag == "!!str" || PlainKind(n.Text) == coreTags[tag]
 }

@@ -11,12 +11,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"golang.org/x/sync/semaphore"
 )
@@ -29,7 +29,7 @@ const (
 )
 
 // reservedHeaders are the transport's own. With an Idempotency-Key, Go would send a request again by itself.
-var reservedHeaders = regexp.MustCompile(`(?i)^(mcp-.*|accept|content-.*|transfer-encoding|connection|last-event-id|(x-)?idempotency-key)$`)
+var reservedHeaders = lazy.Regexp(`(?i)^(mcp-.*|accept|content-.*|transfer-encoding|connection|last-event-id|(x-)?idempotency-key)$`)
 
 // HTTP is a server that speaks Streamable HTTP. No error holds a header's value, or more of the URL than its host.
 func HTTP(address string, header http.Header) (Dial, error) {
@@ -41,7 +41,7 @@ func HTTP(address string, header http.Header) (Dial, error) {
 		switch {
 		case !mcp.IsHeaderName(name):
 			return nil, errors.New("a header is written as 'Name: value', with no space in the name")
-		case reservedHeaders.MatchString(name):
+		case reservedHeaders().MatchString(name):
 			return nil, fmt.Errorf("the header %s is the transport's own, and cannot be set", name)
 		case strings.ContainsFunc(strings.Join(values, ""), func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 			return nil, fmt.Errorf("the value of the header %s holds a line break or another control character", name)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
 )
 
@@ -30,11 +31,11 @@ const (
 )
 
 var (
-	manifestName   = regexp.MustCompile(`(?i)((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
-	testsName      = regexp.MustCompile(`(?i)(^|\.)cloakpipe\.tests\.ya?ml$`)
-	manifestMarker = regexp.MustCompile(`(^|\s)#\s*cloakpipe:\s*manifest(\s|$)`)
-	legacyInYAML   = regexp.MustCompile(`(?m)^(\{\s*)?["']?apiVersion["']?\s*:\s*["']?cloakpipe\.(co|dev)/`)
-	legacyInJSON   = regexp.MustCompile(`^\s*\{[^{]*"apiVersion"\s*:\s*"cloakpipe\.(co|dev)/`)
+	manifestName   = lazy.Regexp(`(?i)((^|\.)cloakpipe\.manifest|\.cloakpipe)\.(yaml|yml|json)$`)
+	testsName      = lazy.Regexp(`(?i)(^|\.)cloakpipe\.tests\.ya?ml$`)
+	manifestMarker = lazy.Regexp(`(^|\s)#\s*cloakpipe:\s*manifest(\s|$)`)
+	legacyInYAML   = lazy.Regexp(`(?m)^(\{\s*)?["']?apiVersion["']?\s*:\s*["']?cloakpipe\.(co|dev)/`)
+	legacyInJSON   = lazy.Regexp(`^\s*\{[^{]*"apiVersion"\s*:\s*"cloakpipe\.(co|dev)/`)
 )
 
 func isLegacy(text string, marker *regexp.Regexp) bool {
@@ -45,19 +46,19 @@ func isLegacy(text string, marker *regexp.Regexp) bool {
 // kindOf tells a file's kind from its name. It calls text only for a file that the name leaves open.
 func kindOf(path string, text func() string) Kind {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case manifestName.MatchString(filepath.Base(path)):
+	case manifestName().MatchString(filepath.Base(path)):
 		return Manifest
-	case testsName.MatchString(filepath.Base(path)):
+	case testsName().MatchString(filepath.Base(path)):
 		return Tests
 	case extension == ".cedar":
 		return Policy
 	case filepath.Base(path) == plugin.FileName && plugin.IsOurs(text()):
 		return Plugin
 	case extension == ".yaml" || extension == ".yml":
-		if text := text(); manifestMarker.MatchString(head(text)) || isLegacy(text, legacyInYAML) {
+		if text := text(); manifestMarker().MatchString(head(text)) || isLegacy(text, legacyInYAML()) {
 			return Manifest
 		}
-	case extension == ".json" && isLegacy(text(), legacyInJSON):
+	case extension == ".json" && isLegacy(text(), legacyInJSON()):
 		return Manifest
 	}
 	return Other

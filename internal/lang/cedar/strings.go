@@ -2,18 +2,18 @@ package cedar
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
 var (
-	escapeForm    = regexp.MustCompile(`^\\(?:x([0-9a-fA-F]{2})|u\{([0-9a-fA-F][0-9a-fA-F_]*)\}|.)?`)
+	escapeForm    = lazy.Regexp(`^\\(?:x([0-9a-fA-F]{2})|u\{([0-9a-fA-F][0-9a-fA-F_]*)\}|.)?`)
 	simpleEscapes = map[string]rune{`\n`: '\n', `\r`: '\r', `\t`: '\t', `\0`: 0, `\\`: '\\', `\'`: '\'', `\"`: '"'}
 )
 
@@ -72,7 +72,7 @@ func (p *parser) stringParts(isPattern bool) (parts []Name) {
 }
 
 func (p *parser) escape(rest source.Span, isPattern bool) (r rune, length int) {
-	match := escapeForm.FindStringSubmatch(rest.In(p.text))
+	match := escapeForm().FindStringSubmatch(rest.In(p.text))
 	written, digits := match[0], strings.ReplaceAll(match[1]+match[2], "_", "")
 	if simple, known := simpleEscapes[written]; known {
 		return simple, len(written)

@@ -35,7 +35,7 @@ func (p *parser) notAPath() diag.Diagnostic {
 		return errorf(source.Span{End: len(p.text)}, "the condition is empty; for approval of every call, leave `when` out")
 	case token.Text == "!":
 		return noNegation(token)
-	case token.Kind == Quoted, numberForm.MatchString(token.Text):
+	case token.Kind == Quoted, numberForm().MatchString(token.Text):
 		return errorf(token.Span, "a comparison starts with an argument's name, without quotes, and ends with the literal, as in `amount > 100`")
 	case token.Kind == Word:
 		if at, why := lang.PathAt(p.text, token.Span).Fault(); why != "" {

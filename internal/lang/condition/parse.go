@@ -146,7 +146,7 @@ func (p *parser) literal(operator Operator) jsonval.Value {
 	case token.Kind == Quoted && token.isClosed():
 		return token.Text[1 : len(token.Text)-1]
 	case token.Kind != Word || lower == "null":
-	case numberForm.MatchString(token.Text):
+	case numberForm().MatchString(token.Text):
 		return jsonval.ParseNumber(token.Text)
 	case lower == "true" || lower == "false":
 		if lower != token.Text {

@@ -40,4 +40,4 @@ func Roles(tokens []Token) []Role {
 }
 
 // IsNumber reports whether a condition can have text as a number.
-func IsNumber(text string) bool { return numberForm.MatchString(text) }
+func IsNumber(text string) bool { return numberForm().MatchString(text) }

@@ -1,12 +1,12 @@
 package condition
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -31,7 +31,7 @@ type Token struct {
 	Span source.Span
 }
 
-var numberForm = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?$`)
+var numberForm = lazy.Regexp(`^-?[0-9]+(\.[0-9]+)?$`)
 
 // Tokens splits any text, whether or not it is a condition. The last is an End.
 func Tokens(text string) []Token {

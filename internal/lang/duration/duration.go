@@ -4,13 +4,13 @@ package duration
 import (
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -31,7 +31,7 @@ var units = []unit{
 }
 
 // group matches a count and its unit, however they are written.
-var group = regexp.MustCompile(`([0-9.]*)([^0-9.]*)`)
+var group = lazy.Regexp(`([0-9.]*)([^0-9.]*)`)
 
 // Parse gives a duration above zero, or its one error.
 func Parse(text string) (time.Duration, *diag.Diagnostic) {
@@ -66,7 +66,7 @@ func Format(d time.Duration) string {
 
 func fault(text string) (at source.Span, why string) {
 	last := -1
-	for _, match := range group.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range group().FindAllStringSubmatchIndex(text, -1) {
 		at = source.Span{Start: match[0], End: match[1]}
 		count, letter := text[match[2]:match[3]], text[match[4]:match[5]]
 		index := slices.IndexFunc(units, func(u unit) bool { return u.letter == letter })
@@ -88,7 +88,7 @@ func fault(text string) (at source.Span, why string) {
 // meaning reads text as a person would. It is 0 unless that gives whole seconds that a Duration holds.
 func meaning(text string) time.Duration {
 	seconds := new(big.Rat)
-	for _, match := range group.FindAllStringSubmatch(strings.TrimSpace(text), -1) {
+	for _, match := range group().FindAllStringSubmatch(strings.TrimSpace(text), -1) {
 		word := strings.ToLower(strings.TrimSpace(match[2]))
 		index := slices.IndexFunc(units, func(u unit) bool { return slices.Contains(u.words, word) })
 		count, isNumber := new(big.Rat).SetString(match[1])

@@ -1,13 +1,13 @@
 package pattern
 
 import (
-	"regexp"
 	"regexp/syntax"
 	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -97,11 +97,11 @@ func badClass(span source.Span, part string) diag.Diagnostic {
 	return errorf(span, "the range %s runs backwards; put the lower character first, or write `\\-` for a hyphen", diag.Quote(part))
 }
 
-var unicodeEscape = regexp.MustCompile(`^\\u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]{1,5})\})`)
+var unicodeEscape = lazy.Regexp(`^\\u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]{1,5})\})`)
 
 func badEscape(text string, span source.Span) diag.Diagnostic {
 	part := span.In(text)
-	if match := unicodeEscape.FindStringSubmatch(text[span.Start:]); match != nil {
+	if match := unicodeEscape().FindStringSubmatch(text[span.Start:]); match != nil {
 		span.End = span.Start + len(match[0])
 		return respelt(span, match[0], `\x{`+match[1]+match[2]+`}`)
 	}

@@ -2,10 +2,10 @@ package pattern
 
 import (
 	"iter"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -37,10 +37,10 @@ type Token struct {
 }
 
 var (
-	escapeForm = regexp.MustCompile(`^\\(?s:[xpP]\{[^}]*\}|x[0-9a-fA-F]{2}|[0-7]{1,3}|[pP]?.)?`)
-	classForm  = regexp.MustCompile(`^\[\^?\]?(?s:\[:\^?[a-z]+:\]|\\.|[^\]])*\]?`)
-	repeatForm = regexp.MustCompile(`^(?:[*+?]|\{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\})\??`)
-	groupForm  = regexp.MustCompile(`^\((?:\?P?<\w*>|\?[a-zA-Z-]*[:)])?`)
+	escapeForm = lazy.Regexp(`^\\(?s:[xpP]\{[^}]*\}|x[0-9a-fA-F]{2}|[0-7]{1,3}|[pP]?.)?`)
+	classForm  = lazy.Regexp(`^\[\^?\]?(?s:\[:\^?[a-z]+:\]|\\.|[^\]])*\]?`)
+	repeatForm = lazy.Regexp(`^(?:[*+?]|\{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\})\??`)
+	groupForm  = lazy.Regexp(`^\((?:\?P?<\w*>|\?[a-zA-Z-]*[:)])?`)
 )
 
 // Tokens splits any text, whether or not it is a pattern.
@@ -61,7 +61,7 @@ func firstToken(text string) (kind Kind, length int) {
 	case '\\':
 		return firstEscape(text)
 	case '[':
-		return Class, len(classForm.FindString(text))
+		return Class, len(classForm().FindString(text))
 	case '.':
 		return Class, 1
 	case '^', '$':
@@ -71,13 +71,13 @@ func firstToken(text string) (kind Kind, length int) {
 	case ')':
 		return Close, 1
 	case '(':
-		group := groupForm.FindString(text)
+		group := groupForm().FindString(text)
 		if strings.HasSuffix(group, ")") {
 			return Flags, len(group)
 		}
 		return Open, len(group)
 	case '*', '+', '?', '{':
-		if repeat := repeatForm.FindString(text); repeat != "" {
+		if repeat := repeatForm().FindString(text); repeat != "" {
 			return Repeat, len(repeat)
 		}
 	}
@@ -86,7 +86,7 @@ func firstToken(text string) (kind Kind, length int) {
 }
 
 func firstEscape(text string) (kind Kind, length int) {
-	escape := escapeForm.FindString(text)
+	escape := escapeForm().FindString(text)
 	switch letter := escape[1:min(2, len(escape))]; {
 	case letter == "Q":
 		_, after, _ := strings.Cut(text, `\E`)

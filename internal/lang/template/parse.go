@@ -1,20 +1,20 @@
 package template
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 )
 
 var (
 	// braced matches what is meant as a placeholder, and a brace that is left over.
-	braced = regexp.MustCompile(`\{\{[^{}]*\}\}|\{[^{}]*\}?|\}`)
-	call   = regexp.MustCompile(`^([^()]*)\(([^()]*)\)$`)
+	braced = lazy.Regexp(`\{\{[^{}]*\}\}|\{[^{}]*\}?|\}`)
+	call   = lazy.Regexp(`^([^()]*)\(([^()]*)\)$`)
 )
 
 // Parse gives what it can read of a template, and the first error.
@@ -22,7 +22,7 @@ var (
 func Parse(text string) (*Template, *diag.Diagnostic) {
 	t := &Template{text: text}
 	var faults lang.Faults
-	for _, match := range braced.FindAllStringIndex(text, -1) {
+	for _, match := range braced().FindAllStringIndex(text, -1) {
 		if placeholder, fault := parsePlaceholder(text, source.Span{Start: match[0], End: match[1]}); fault != nil {
 			faults = append(faults, *fault)
 		} else {
@@ -45,7 +45,7 @@ func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagno
 	}
 	placeholder, inside := &Placeholder{Span: span}, source.Span{Start: span.Start + 1, End: span.End - 1}
 	function := source.At(inside.Start)
-	if match := call.FindStringSubmatchIndex(inside.In(text)); match != nil {
+	if match := call().FindStringSubmatchIndex(inside.In(text)); match != nil {
 		function.End, placeholder.Hashed = inside.Start+match[3], true
 		inside = source.Span{Start: match[4], End: match[5]}.Shift(inside.Start)
 	}
@@ -81,7 +81,7 @@ func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
 	default:
 		return nil
 	}
-	tidy := "{" + spacedParentheses.ReplaceAllString(strings.TrimSpace(strings.Trim(span.In(text), "{}")), "$1") + "}"
+	tidy := "{" + spacedParentheses().ReplaceAllString(strings.TrimSpace(strings.Trim(span.In(text), "{}")), "$1") + "}"
 	if !strings.ContainsFunc(tidy, unicode.IsSpace) {
 		if _, stillWrong := parsePlaceholder(tidy, source.Span{End: len(tidy)}); stillWrong == nil {
 			*fault = fault.WithFix("change to "+tidy, diag.Edit{Span: span, Text: tidy})
@@ -90,7 +90,7 @@ func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
 	return fault
 }
 
-var spacedParentheses = regexp.MustCompile(`\s*([()])\s*`)
+var spacedParentheses = lazy.Regexp(`\s*([()])\s*`)
 
 func unknownFunction(text string, name, placeholder source.Span) *diag.Diagnostic {
 	if name.Len() == 0 {

@@ -1,9 +1,9 @@
 package template
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -24,12 +24,12 @@ type Token struct {
 	Span source.Span
 }
 
-var tokenForm = regexp.MustCompile(`[{}()]|[\w.-]+`)
+var tokenForm = lazy.Regexp(`[{}()]|[\w.-]+`)
 
 // Tokens splits the placeholders of any text, whether or not they are well formed.
 func Tokens(text string) (tokens []Token) {
-	for _, placeholder := range braced.FindAllStringIndex(text, -1) {
-		for _, match := range tokenForm.FindAllStringIndex(text[placeholder[0]:placeholder[1]], -1) {
+	for _, placeholder := range braced().FindAllStringIndex(text, -1) {
+		for _, match := range tokenForm().FindAllStringIndex(text[placeholder[0]:placeholder[1]], -1) {
 			token := Token{Kind: Argument, Span: source.Span{Start: match[0], End: match[1]}.Shift(placeholder[0])}
 			switch written := token.Span.In(text); {
 			case strings.ContainsAny(written, "{}()"):
