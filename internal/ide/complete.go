@@ -31,7 +31,7 @@ type Completion struct {
 func (s *structured) Complete(offset int) []Completion {
 	c := s.cursor(offset)
 	slot := s.format.SlotAt(c.Path)
-	if slot.Holds() != "" && !s.root.IsTOML() && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 && !c.Parent.Unclosed() {
+	if slot.Holds() != "" && !s.root.IsTOML() && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 {
 		// A template such as {id} has been started without quotes. What is offered brings them.
 		c.Side, c.Node, c.Parent = syntax.AtValue, c.Parent, nil
 	}
@@ -44,6 +44,8 @@ func (s *structured) Complete(offset int) []Completion {
 	case c.Side == syntax.AtValue && (slot.Is(shape.KindRecord, shape.KindMap) || s.completeFree != nil && (slot.Type == nil || slot.Is(shape.KindAny))) && !s.root.IsTOML() && s.startsMapping(c):
 		c.Side, c.Parent = syntax.AtKey, nil
 		offers = s.completeKey(c, slot.Type)
+	case c.Side == syntax.AtValue && slot.Is(shape.KindList):
+		offers = s.completeList(c, slot)
 	case c.Side == syntax.AtValue:
 		offers = s.completeValue(c, slot)
 	}
@@ -98,6 +100,20 @@ func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) []Completio
 		return at.choices(slot.Type.ChoiceNames(), slot.Type.Choices)
 	}
 	return nil
+}
+
+// completeList offers the first item of a list that has not been opened, with its brackets.
+func (s *structured) completeList(c syntax.Cursor, slot shape.Slot) []Completion {
+	at, ok := typingAt(s.file, c)
+	if !ok || c.Parent == nil || c.Parent.Kind != syntax.Map || !at.isText() || slot.Type.Elem.Kind == shape.KindAny {
+		return nil
+	}
+	layout, offers := at.layout(), s.completeValue(c, slot.Child(syntax.Pair{}))
+	layout.Flow = true
+	for i, offer := range offers {
+		offers[i] = at.replace(offer, "["+layout.Spell(offer.Label)+"]")
+	}
+	return offers
 }
 
 // choices offers names, but not those that are in the same list already.

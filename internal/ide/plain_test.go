@@ -21,6 +21,7 @@ func TestCompletionFromTheTypesAlone(t *testing.T) {
 		{toml("type = '‸\nid = 'a.b'"), "check", "type = 'check'\nid", ""}, {toml("integrity = ‸"), "local_dev", `= "local_dev"`, ""},
 		{toml("# cloakpipe: events own\nevents = [\n  'pre-land',\n  ‸\nid = 'a.b'"), "own", "  \"own\"\nid", "pre-land"},
 		{toml(`events = ["pre-land" ‸]`), "proposal-created", `["pre-land", "proposal-created"]`, ""},
+		{toml("events = ‸\nid = 'a.b'"), "pre-land", "events = [\"pre-land\"]\nid", ""},
 		{toml("[‸"), "capabilities", "[capabilities]", "id"}, {toml("[integrity.‸]"), "signed", "[integrity.signed]", ""},
 		{toml("‸"), "capabilities", "[capabilities]\nread_metadata = true\nread_clear_paths = []", ""},
 		{toml("‸\nid = 'a.b'"), "schemas", "schemas = \nid", ""},
