@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -66,6 +68,18 @@ func TestAFileIsOursByItsNameOrItsMark(t *testing.T) {
 	e.pushed("any.yaml", "v2 []")
 	if said := fmt.Sprint(e.unread); strings.Contains(said, "/manifest.yaml") {
 		t.Errorf("a stranger's file got diagnostics: %s", said)
+	}
+}
+
+func TestFilesAreFoundInAFolderThatHasMoved(t *testing.T) {
+	e := start(t, `{}`, map[string]string{"old/" + manifestName: withPolicy + "tools: { refund: {} }\n", "old/p.cedar": goodPolicy})
+	e.call("workspace/symbol", object{"query": ""})
+	if err := os.Rename(filepath.Join(e.folder, "old"), filepath.Join(e.folder, "new")); err != nil {
+		t.Fatal(err)
+	}
+	e.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": e.uri("old"), "type": 3}, {"uri": e.uri("new"), "type": 1}}})
+	if found := e.call("workspace/symbol", object{"query": "refund"}).String(); !strings.Contains(found, "/new/") || strings.Contains(found, "/old/") {
+		t.Error(found)
 	}
 }
 

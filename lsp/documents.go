@@ -71,10 +71,21 @@ func (s *server) DidChangeWatchedFiles(_ context.Context, params *protocol.DidCh
 }
 
 func (s *server) changedOnDisk(events ...protocol.FileEvent) {
+	var created []protocol.WorkspaceFolder
 	for _, event := range events {
-		if path, isFile := pathOf(event.URI); isFile {
-			s.workspace.ChangedOnDisk(path)
+		path, isFile := pathOf(event.URI)
+		if !isFile {
+			continue
 		}
+		if event.Type == protocol.FileChangeTypeDeleted {
+			s.workspace.RemoveFolder(path)
+		}
+		if s.workspace.ChangedOnDisk(path); event.Type != protocol.FileChangeTypeChanged && workspace.IsScanned(path) {
+			created = append(created, protocol.WorkspaceFolder{URI: event.URI})
+		}
+	}
+	if created != nil {
+		s.scan(created)
 	}
 	signal(s.changed)
 }

@@ -1,6 +1,8 @@
 package lsp
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -82,5 +84,16 @@ func TestAnyOtherFileGetsEmptyAnswers(t *testing.T) {
 				t.Errorf("%s in %s: %v %s", method, name, m.Error, m.Result)
 			}
 		}
+	}
+}
+
+func TestAnOpenPolicyKeepsTheDigestOfItsFile(t *testing.T) {
+	e := start(t, `{}`, map[string]string{"p.cedar": "\ufeff" + goodPolicy})
+	e.open(manifestName, withPolicy)
+	e.open("p.cedar", goodPolicy)
+	at := e.document(manifestName)
+	at["position"] = object{"line": 0, "character": 1}
+	if hover := e.call("textDocument/hover", at).String(); !strings.Contains(hover, fmt.Sprintf("%x", sha256.Sum256([]byte("\ufeff"+goodPolicy)))) {
+		t.Error(hover)
 	}
 }

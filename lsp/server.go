@@ -137,7 +137,11 @@ func (s *server) Initialized(context.Context, *protocol.InitializedParams) error
 		return nil
 	}
 	watched, err := protocol.Marshal(&protocol.DidChangeWatchedFilesRegistrationOptions{
-		Watchers: []protocol.FileSystemWatcher{{GlobPattern: protocol.Pattern(workspace.Glob)}},
+		Watchers: []protocol.FileSystemWatcher{
+			{GlobPattern: protocol.Pattern(workspace.Glob)},
+			// A folder that is moved is one event, with none for its files.
+			{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindCreate | protocol.WatchKindDelete},
+		},
 	})
 	if err != nil {
 		return err

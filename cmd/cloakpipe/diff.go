@@ -132,7 +132,7 @@ func compareWithBase(base string, named []string) (changes []change.Change, err 
 		}
 		// No gate starts on it, and the change that mends it must still be reviewed.
 		if before != nil && before.HasErrors() {
-			complain(fmt.Sprintf("%s has errors in %s, and counts as allowing nothing there", path, diag.Quote(base)))
+			complain(fmt.Sprintf("%s has errors in %s, and counts as allowing nothing there: %s", path, diag.Quote(base), firstError(before)))
 			before = nil
 		}
 		var after *workspace.Release
@@ -148,6 +148,15 @@ func compareWithBase(base string, named []string) (changes []change.Change, err 
 		past.Forget(path)
 	}
 	return changes, nil
+}
+
+func firstError(release *workspace.Release) string {
+	for _, report := range release.Reports {
+		if i := slices.IndexFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
+			return report.Diagnostics[i].Message
+		}
+	}
+	return ""
 }
 
 // manifestsOnEitherSide gives paths from the current folder, which is how git takes them.

@@ -155,6 +155,16 @@ func (in *inspection) isOwn(n *syntax.Node) bool {
 	return n.Span().Start >= in.tool.Args.Key.Span().Start
 }
 
+// hasAnchorOver reports whether inner, or a mapping from outer down to it, has an anchor: an edit there may reach other rules.
+func hasAnchorOver(outer, inner *syntax.Node) bool {
+	if _, has := outer.Anchor(); has {
+		return true
+	}
+	return outer != inner && slices.ContainsFunc(outer.Pairs, func(pair syntax.Pair) bool {
+		return pair.Value.Span().Covers(inner.Span()) && hasAnchorOver(pair.Value, inner)
+	})
+}
+
 func versionNumber(m *manifest.Manifest) []diag.Diagnostic {
 	n := m.Root.Lookup("version")
 	if n == nil || n.Kind != syntax.Number || m.Version == "" || m.Version == n.Text {

@@ -78,7 +78,7 @@ func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagn
 		case r.Faulty:
 			return
 		case !r.Required:
-			isOptional, canMend = true, canMend && in.isOwn(r.Written)
+			isOptional, canMend = true, canMend && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
 			edits = append(edits, in.requiring(r))
 		}
 	}

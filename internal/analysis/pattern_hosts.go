@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +28,14 @@ type host struct {
 	name, pattern string
 	// tokens[first:end] spell it.
 	first, end int
+}
+
+// nameIn is the one of its names that a witness has.
+func (h host) nameIn(witness string) string {
+	if names, err := regexp.Compile(`(?i)` + h.pattern); err == nil && !strings.Contains(witness, h.name) {
+		return cmp.Or(names.FindString(witness), h.name)
+	}
+	return h.name
 }
 
 // hosts are those in the pattern's runs of literal text, but not the names of files.
@@ -110,7 +120,7 @@ func (w written) checkHosts(except []source.Span) {
 			}
 		}
 		if side != "" {
-			w.report(w.node, shown(w.warn(diag.PatternOpenHost, span, "more of a host name can stand %s %s", side, diag.Quote(h.name)), witness))
+			w.report(w.node, shown(w.warn(diag.PatternOpenHost, span, "more of a host name can stand %s %s", side, diag.Quote(h.nameIn(witness))), witness))
 		}
 	}
 }

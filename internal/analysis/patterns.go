@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/automata"
@@ -116,7 +117,8 @@ func (w written) checkPartial() {
 	for len(tokens) > 0 && tokens[0].Kind == pattern.Flags {
 		tokens = tokens[1:]
 	}
-	if len(tokens) < 2 {
+	// A block's last line break has a warning of its own.
+	if len(tokens) < 2 || w.node.Style == syntax.Block && strings.HasSuffix(w.text, "\n") {
 		return
 	}
 	first, last := tokens[0].Span, tokens[len(tokens)-1].Span

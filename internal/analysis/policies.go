@@ -108,10 +108,11 @@ func (r *review) wrongEntityType(code diag.Code, e *cedar.Expr, noun, typ string
 }
 
 func (r *review) unknownEntity(code diag.Code, name cedar.Name, format string, known []string) {
-	r.report(withNearMisses(diag.Warnf(code, name.Span, format+", so this never matches", diag.Quote(name.Text)), name, known))
+	r.report(withNearMisses(diag.Warnf(code, name.Span, format+", so this never matches", diag.Quote(name.Text)), name, known, nil))
 }
 
-func withNearMisses(d diag.Diagnostic, name cedar.Name, known []string) diag.Diagnostic {
+// withNearMisses takes quoting, if the name can be given quotes where it stands.
+func withNearMisses(d diag.Diagnostic, name cedar.Name, known []string, quoting func(quoted string) diag.Edit) diag.Diagnostic {
 	slices.Sort(known)
 	near := spell.Nearest(name.Text, slices.Compact(known))
 	if len(near) > 0 {
@@ -120,6 +121,8 @@ func withNearMisses(d diag.Diagnostic, name cedar.Name, known []string) diag.Dia
 	for _, meant := range near {
 		if name.Quoted || cedar.IsIdentifier(meant) {
 			d = d.WithFix("change to "+diag.Quote(meant), diag.Edit{Span: name.Span, Text: cedar.Escape(meant)})
+		} else if quoting != nil {
+			d = d.WithFix("change to "+diag.Quote(meant), quoting(`"`+cedar.Escape(meant)+`"`))
 		}
 	}
 	return d

@@ -7,6 +7,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
 // checkAttributes gives policy-unknown-attribute, on the first name of a path that no tool in scope has.
@@ -29,7 +30,7 @@ func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
 			deepest = max(deepest, depth)
 		}
 		if deepest < len(path) && !r.budget.IsSpent() {
-			r.unknownAttribute(p, path[deepest], names[:deepest])
+			r.unknownAttribute(p, path[deepest], names[:deepest], quoting(p, path[deepest]))
 		}
 	}
 }
@@ -47,7 +48,7 @@ func (s subject) follow(names []string) (last operand, depth int) {
 	return last, len(names)
 }
 
-func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []string) {
+func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []string, quoting func(string) diag.Edit) {
 	var known []string
 	for _, m := range r.users {
 		for i := 0; i < len(m.Tools) && p.IsForRelease(m.Release) && r.budget.Spend(1); i++ {
@@ -65,7 +66,22 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 	case slices.Equal(owner, policy.CountersPath):
 		d.Message = "there is no counter " + diag.Quote(name.Text) + ": a counter is a declared tool's name with `_1h` or `_24h`"
 	}
-	r.report(withNearMisses(d, name, known))
+	r.report(withNearMisses(d, name, known, quoting))
+}
+
+// quoting puts a quoted name in the place of a bare attribute. It is nil in a path after `has`, which takes no quotes.
+func quoting(p *policy.Policy, name cedar.Name) func(string) diag.Edit {
+	for e := range p.All() {
+		switch {
+		case e.Form == cedar.Has && len(e.Names) == 1 && e.Names[0] == name:
+			return func(quoted string) diag.Edit { return diag.Edit{Span: name.Span, Text: quoted} }
+		case e.Form == cedar.Access && e.Name == name && name.Span.Start-e.Operands[0].Span.End == len("."):
+			return func(quoted string) diag.Edit {
+				return diag.Edit{Span: source.Span{Start: e.Operands[0].Span.End, End: name.Span.End}, Text: "[" + quoted + "]"}
+			}
+		}
+	}
+	return nil
 }
 
 // memberNames are an operand's attributes. Of the counters, they are only the tool's own.

@@ -41,6 +41,7 @@ func TestRulesFollowTheSchema(t *testing.T) {
 		`{"anyOf": [{}, {"enum": ["no", null, 1]}]}`:                         "enum: [no, 1], nullable: true",
 		`{"anyOf": [{}, {"type": "null"}]}`:                                  "type: string, nullable: true",
 		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                "a: { type: array, required: true }",
+		`{"type": ["integer", "string"], "enum": [1, "off"]}`:                "a: { enum: [1, off], required: true }",
 		`{"type": "null"}`:                                                   "const: null",
 		`true`:                                                               "a: { type: string, required: true }",
 		`{"type": "object"}`:                                                 "additional_properties: true",
@@ -83,5 +84,26 @@ func TestAddKeepsAnyLayout(t *testing.T) {
 		if err != nil || compile(file).Tool("new").Args.Member("a").Items.Max == nil || strings.Count(file.Text, "#") < strings.Count(text, "#") {
 			t.Errorf("%s: %v\n%v", path, err, file)
 		}
+	}
+}
+
+func TestAddLeavesACommentWithWhatItIsAbout(t *testing.T) {
+	for tools, want := range map[string]string{
+		"tools:\n  old:\n    effect: write\n\n    # repeat: run\n# the end\n": "write\n\n    # repeat: run\n\n  new:",
+		"tools: # mine\n":                 "tools: # mine\n  new:",
+		"tools: {} # mine\n  # old: {}\n": "tools: # mine\n  # old: {}\n  new:",
+		"tools: {\n  # mine\n}\n":         "tools:\n  # mine\n  new:",
+	} {
+		file, err := Add(source.New("m.yaml", "release: r\nversion: v\n"+tools), definitions(t, `{"name": "new"}`))
+		if err != nil || !strings.Contains(file.Text, want) {
+			t.Errorf("%q: %v\n%v", tools, err, file)
+		}
+	}
+}
+
+func TestADraftSaysThatOtherArgumentsAreRefused(t *testing.T) {
+	lines := Tool(definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`)[0])
+	if !strings.Contains(fmt.Sprint(lines), "arguments of any name") {
+		t.Error(lines)
 	}
 }

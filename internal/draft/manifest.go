@@ -8,6 +8,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -92,9 +93,11 @@ func insertion(m *manifest.Manifest, lines []string) diag.Edit {
 	case len(m.Tools) == 0 && isFlow:
 		return tools.Replaced("{ " + syntax.Writer{Layout: m.Root.Layout()}.Entries(sample) + " }")
 	case len(m.Tools) == 0:
-		return diag.Edit{Span: source.Span{Start: tools.Key.Span().End, End: tools.Value.Span().End}, Text: ":" + block(indentOf(tools.Key)+"  ", lines[1:])}
+		indent := indentOf(tools.Key) + "  "
+		old := source.Span{Start: tools.Key.Span().End, End: afterComments(file, tools.Value.Span().End, indent)}
+		return diag.Edit{Span: old, Text: ":" + commentsIn(old.In(file.Text)) + block(indent, lines[1:])}
 	case tools.Value.Style == syntax.Block:
-		end := tools.Value.Append(file, sample).Span
+		end := source.At(afterComments(file, tools.Value.Append(file, sample).Span.End, indentOf(tools.Value.Pairs[0].Key)))
 		if strings.Contains(file.Text, "|+") || strings.Contains(file.Text, ">+") {
 			lines = lines[1:] // such a string would take in a blank line
 		}
@@ -102,6 +105,25 @@ func insertion(m *manifest.Manifest, lines []string) diag.Edit {
 	}
 	return tools.Value.Resolve().Append(file, sample)
 }
+
+// afterComments is the end of offset's line, or of the last comment below it that is indented so far, and so is about what stands above.
+func afterComments(file *source.File, offset int, indent string) int {
+	end := file.Line(file.LineOf(offset)).End
+	for i := file.LineOf(offset) + 1; i < file.LineCount(); i++ {
+		line := file.Line(i).In(file.Text)
+		if content := strings.TrimSpace(line); strings.HasPrefix(content, "#") && strings.HasPrefix(line, indent) {
+			end = file.Line(i).End
+		} else if content != "" {
+			break
+		}
+	}
+	return end
+}
+
+var comment = lazy.Regexp(`\s+#[^\r\n]*`)
+
+// commentsIn keeps those of text that holds no string, each with the white space before it.
+func commentsIn(text string) string { return strings.Join(comment().FindAllString(text, -1), "") }
 
 // ignoringWarnings marks those that the server's own schemas draw, so that a draft starts clean and a reviewer still sees them.
 func ignoringWarnings(m *manifest.Manifest, within source.Span) *source.File {

@@ -80,6 +80,9 @@ func Tool(d toolset.Definition) []string {
 	if branches := d.Arguments().Branches(); len(branches) > 1 {
 		lines = append(lines, "# The server takes other sets of arguments too, which this draft refuses.")
 	}
+	if d.Arguments().TakesOthers() && d.Arguments().Keywords["properties"] == nil {
+		lines = append(lines, "# The server takes arguments of any name; only those that `args` declares will pass.")
+	}
 	isRead := hints["readOnlyHint"] == true
 	switch {
 	case isRead:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -19,7 +20,9 @@ import (
 
 // Revision is open until Close.
 type Revision struct {
-	tree    string
+	tree string
+	// here is the current folder, from the top of the repository.
+	here    string
 	reader  *exec.Cmd
 	asks    io.WriteCloser
 	answers *bufio.Reader
@@ -36,11 +39,21 @@ func git(args ...string) (string, error) {
 
 // Open takes a revision as git spells one.
 func Open(name string) (*Revision, error) {
+	switch {
+	case name == "":
+		return nil, errors.New("the revision is missing; name one, such as HEAD")
+	case strings.Contains(name, "..") && !strings.ContainsAny(name, "{:"):
+		return nil, fmt.Errorf("%s is a range; name one revision, such as the one that `git merge-base` prints", diag.Quote(name))
+	}
+	here, err := git("rev-parse", "--show-prefix")
+	if err != nil {
+		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
+	}
 	tree, err := git("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{tree}")
 	if err != nil {
 		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
 	}
-	r := &Revision{tree: strings.TrimSpace(tree), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
+	r := &Revision{tree: strings.TrimSpace(tree), here: strings.TrimSuffix(here, "\n"), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
 	if r.asks, err = r.reader.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -70,16 +83,34 @@ func (r *Revision) Files(paths []string) ([]string, error) {
 	return strings.FieldsFunc(filepath.FromSlash(listed), func(r rune) bool { return r == 0 }), err
 }
 
-// Read takes a path from the current folder. It stops once the file is too large.
-func (r *Revision) Read(path string) (*source.File, error) {
-	if strings.ContainsAny(path, "\r\n\x00") || filepath.IsAbs(path) {
-		return nil, errors.New("git cannot be asked for that path")
+// inTree spells a path from the top of the repository.
+func (r *Revision) inTree(path string) (string, error) {
+	if here, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		if relative, err := filepath.Rel(here, path); err == nil {
+			path = relative
+		}
 	}
-	fmt.Fprintf(r.asks, "%s:./%s\n", r.tree, filepath.ToSlash(path))
+	switch fromTop := filepath.Join(r.here, path); {
+	case strings.ContainsAny(fromTop, "\r\n\x00"):
+		return "", errors.New("git cannot be asked for that path")
+	case filepath.IsAbs(path) || !filepath.IsLocal(fromTop):
+		return "", errors.New("it is outside the repository")
+	default:
+		return filepath.ToSlash(fromTop), nil
+	}
+}
+
+// Read stops once the file is too large.
+func (r *Revision) Read(path string) (*source.File, error) {
+	asked, err := r.inTree(path)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(r.asks, "%s:%s\n", r.tree, asked)
 	header, err := r.answers.ReadString('\n')
 	fields := strings.Fields(header)
 	if err != nil {
-		return nil, errors.New("it is outside the repository")
+		return nil, errors.New("git has stopped answering")
 	}
 	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
 	if err != nil {

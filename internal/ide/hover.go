@@ -79,7 +79,7 @@ func (g *gateManifest) explainRelease(syntax.Cursor, *syntax.Node) string {
 	}
 	text := "Manifest digest: " + code(g.compiled.Manifest.Digest())
 	if g.compiled.Policy != nil {
-		text += "\n\nPolicy digest: " + code(g.compiled.Policy.Digest())
+		text += "\n\nPolicy digest: " + code(g.compiled.SavedPolicyDigest())
 	}
 	return text
 }

@@ -95,8 +95,11 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	if r.path != nil {
 		renamed.path = r.pathAs(name)
 	}
-	changing := map[Location]bool{}
+	changing, namings := map[Location]bool{}, map[Location]int{}
 	for _, m := range all {
+		if m.names(r.target) {
+			namings[Location{File: m.file, Span: m.node.Span()}]++
+		}
 		if place := (Location{File: m.file, Span: m.span()}); m.names(r.target) && !changing[place] {
 			changing[place] = true
 			files = withEdits(files, m.file, m.node.Rewrite(diag.Edit{Span: m.part, Text: m.spell(name)}))
@@ -111,7 +114,34 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 			return nil, fmt.Errorf("the test at %s is shared through an alias with one for %s; write it out first", at, diag.Quote(m.tool))
 		}
 	}
+	for _, file := range files {
+		if n := usedOtherwise(file.File, new(syntax.Parser).Draft(file.File).Root, namings); n != nil {
+			return nil, fmt.Errorf("the name at %s:%d is shared through an alias with a place where it means something else; write it out first",
+				diag.Printable(filepath.Base(file.File.Path)), lineOf(file.File, n.Span().Start))
+		}
+	}
 	return files, nil
+}
+
+// usedOtherwise is a scalar that aliases lead to more often than it names the target, or nil. It counts namings down.
+func usedOtherwise(file *source.File, n *syntax.Node, namings map[Location]int) *syntax.Node {
+	n = n.Resolve()
+	place := Location{File: file, Span: n.Span()}
+	if left, isChanging := namings[place]; isChanging && n.IsScalar() {
+		if namings[place]--; left == 0 {
+			return n
+		}
+	}
+	inner := slices.Clone(n.Items)
+	for _, entry := range n.Entries() {
+		inner = append(inner, entry.Key, entry.Value)
+	}
+	for _, each := range inner {
+		if found := usedOtherwise(file, each, namings); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 func (m testMention) spell(name string) string {

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -48,4 +49,12 @@ func misplaced(entry syntax.Pair, record *shape.Type) string {
 		return ""
 	}
 	return fmt.Sprintf("if this is the %s's own key, line it up with the others", record.Noun)
+}
+
+// Presumes knows maxItems and minItems: with no type, a length is a string's.
+func (r RuleSpec) Presumes(written string) string {
+	if r.Type == nil && strings.HasSuffix(strings.ToLower(written), "items") && strings.HasPrefix(strings.ToLower(written), "m") {
+		return "type: array"
+	}
+	return ""
 }

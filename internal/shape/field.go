@@ -133,3 +133,9 @@ type Mender interface {
 	// Mend gives advice for a value that is no mapping, and what to write instead, if that is plain.
 	Mend(entry syntax.Pair) (advice, written string)
 }
+
+// Presumer is a Record in which another spelling of a key can say more than the key does.
+type Presumer interface {
+	// Presumes gives the entry that the record lacks for the key to mean what was written, or "".
+	Presumes(written string) string
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
@@ -72,7 +73,17 @@ func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 	if fix.Edits != nil {
 		wrong.Fixes = []diag.Fix{fix}
 	}
-	return wrong.SafeIf(true)
+	return wrong.SafeIf(!s.mayMeanSeveral(n))
+}
+
+var severalValues = lazy.Regexp(`^-\D|[\[\]|;]|[^,\s]\s+[^,\s]`)
+
+// mayMeanSeveral reports whether a fix might make one value of what was meant as several.
+func (s slot) mayMeanSeveral(n *syntax.Node) bool {
+	if s.typ.Kind != KindList {
+		return len(n.Items) > 1
+	}
+	return severalValues().MatchString(n.Text) || n.Style != syntax.Plain && strings.Contains(n.Text, ",")
 }
 
 var booleanWords = map[string]string{
@@ -89,6 +100,9 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 			return "put it in quotes", diag.Fix{Title: "put it in quotes", Edits: []diag.Edit{n.Quoted()}}
 		}
 	case KindList:
+		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
+			return "if this is an item, a space must follow its `-`", diag.Fix{}
+		}
 		if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
 			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
 		}

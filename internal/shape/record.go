@@ -63,12 +63,18 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	default:
 		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
 	}
-	for _, name := range free {
-		if edits := t.Key(name).respell(record, entry); edits != nil {
-			unknown = unknown.WithFix("change to "+diag.Quote(name), edits...)
+	isPlain := len(free) == 1
+	if presumer, can := record.Interface().(Presumer); can && isPlain {
+		if lacking := presumer.Presumes(entry.Key.Text); lacking != "" {
+			unknown.Message, isPlain = unknown.Message+" It means that only beside `"+lacking+"`", false
 		}
 	}
-	if unknown = unknown.SafeIf(len(free) == 1); d.Format.IsLenient {
+	for _, name := range free {
+		if edits, isSafe := t.Key(name).respell(record, entry); edits != nil {
+			unknown, isPlain = unknown.WithFix("change to "+diag.Quote(name), edits...), isPlain && isSafe
+		}
+	}
+	if unknown = unknown.SafeIf(isPlain); d.Format.IsLenient {
 		unknown.Severity, free = diag.Warning, nil
 	}
 	for _, name := range free {
@@ -78,18 +84,18 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 }
 
 // respell makes an entry one for the key, and mends a value of the wrong kind. It is nil if that would only bring another error.
-func (k *Key) respell(record reflect.Value, entry syntax.Pair) []diag.Edit {
+func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
 	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
 	switch {
 	case !k.canJoin(record):
-		return nil
+		return nil, false
 	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
-		return entry.Key.Retext(k.Name)
+		return entry.Key.Retext(k.Name), true
 	}
 	if fixes := s.wrongType(n).Fixes; fixes != nil {
-		return append(entry.Key.Retext(k.Name), fixes[0].Edits...)
+		return append(entry.Key.Retext(k.Name), fixes[0].Edits...), fixes[0].IsSafe
 	}
-	return nil
+	return nil, false
 }
 
 func (t *Type) keysLike(written string) []string {

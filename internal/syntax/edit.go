@@ -23,7 +23,8 @@ func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	rewritten := make([]diag.Edit, len(edits))
 	for i, edit := range edits {
 		text, ok := n.escape(edit.Text)
-		if !ok {
+		// A block's last line break lies beyond its span, where the next entry starts.
+		if !ok || n.Style == Block && edit.Span.End > len(strings.TrimRight(n.Text, "\n")) {
 			return []diag.Edit{{Span: n.Span(), Text: doubleQuote(value)}}
 		}
 		rewritten[i] = diag.Edit{Span: n.Locate(edit.Span), Text: text}

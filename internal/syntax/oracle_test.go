@@ -126,6 +126,10 @@ func TestAStringInAnyStyleMapsBackToItsSource(t *testing.T) {
 		if node.Text != value {
 			t.Fatalf("%q reads as %q", text, node.Text)
 		}
+		appended := diag.Fix{Edits: node.Rewrite(diag.Edit{Span: source.At(len(value)), Text: "z"})}.Apply(text)
+		if again := parse(appended); len(again.Diagnostics) > 0 || at(again.Root, "tools", "t", "k").Value() != value+"z" {
+			t.Fatalf("appending to %q gives %q: %v", text, appended, again.Diagnostics)
+		}
 		for _, offset := range slices.Sorted(maps.Keys(scalar.Places)) {
 			want := scalar.Places[offset]
 			_, size := utf8.DecodeRuneInString(value[offset:])

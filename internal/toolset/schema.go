@@ -109,6 +109,11 @@ func (s Schema) split() (parts []Schema) {
 	for _, keyword := range []string{"anyOf", "oneOf", "type"} {
 		around := maps.Clone(s.Keywords)
 		delete(around, keyword)
+		// Of several types, listed values say themselves which they have.
+		if types := listOf(s.Keywords["type"]); keyword == "type" && (s.Keywords["enum"] != nil || s.Keywords["const"] != nil) &&
+			len(slices.DeleteFunc(slices.Clone(types), func(name jsonval.Value) bool { return textOf(name) == string(rule.Null) })) > 1 {
+			return nil
+		}
 		for _, each := range listOf(s.Keywords[keyword]) {
 			if keyword == "type" {
 				each = jsonval.Object{"type": textOf(each)}

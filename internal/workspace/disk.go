@@ -85,6 +85,17 @@ type Found struct {
 
 var skippedFolders = []string{".git", "node_modules", "vendor"}
 
+// IsScanned reports whether path is a folder that a scan from above would enter.
+func IsScanned(path string) bool {
+	for name := range strings.SplitSeq(path, string(filepath.Separator)) {
+		if slices.Contains(skippedFolders, name) {
+			return false
+		}
+	}
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
 // Scan lists our files under a folder. It goes on past what it cannot read, and returns those errors too.
 func Scan(folder string) (found []Found, unreadable []error) { return scan(folder, math.MaxInt) }
 

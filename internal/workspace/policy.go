@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 )
 
@@ -18,4 +19,14 @@ func unreadablePolicy(m *manifest.Manifest, err error) diag.Diagnostic {
 		d.Message += "; write the path with `/`, which works on every system"
 	}
 	return d
+}
+
+// SavedPolicyDigest is the policy's, but that of its file where a buffer has the file's text: editors leave out a byte-order mark.
+func (r *Release) SavedPolicyDigest() string {
+	if _, err := statRegular(r.PolicyPath); err == nil {
+		if saved, err := ReadFile(r.PolicyPath); err == nil && saved.Text == r.Policy.Report.File.Text {
+			return jsonval.Digest([]byte(saved.Saved))
+		}
+	}
+	return r.Policy.Digest()
 }

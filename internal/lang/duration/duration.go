@@ -41,6 +41,10 @@ func Parse(text string) (time.Duration, *diag.Diagnostic) {
 		if meant > 0 {
 			wrong = wrong.WithFix("change to "+Format(meant), diag.Edit{Span: whole, Text: Format(meant)})
 		}
+		if strings.HasSuffix(text, "M") && meant > 0 && meant <= 12*time.Minute && meant%time.Minute == 0 {
+			months := Format(meant / time.Minute * 30 * day)
+			wrong = wrong.WithFix("change to "+months+", if months are meant", diag.Edit{Span: whole, Text: months})
+		}
 		return 0, &wrong
 	}
 	switch {
