@@ -41,6 +41,7 @@ linters:
             - github.com/cloakpipe-tools/cloakpipe/internal/source
             - github.com/cloakpipe-tools/cloakpipe/internal/diag
             - github.com/cloakpipe-tools/cloakpipe/internal/spell
+            - github.com/cloakpipe-tools/cloakpipe/internal/lazy
             - github.com/cloakpipe-tools/cloakpipe/internal/parallel
             - github.com/cloakpipe-tools/cloakpipe/internal/jsonval
             - github.com/cloakpipe-tools/cloakpipe/internal/syntax

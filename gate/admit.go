@@ -35,6 +35,7 @@ type admission struct {
 	arrived time.Time
 	work    *store.Work
 	ruling  ruling
+	charge  charge
 }
 
 // ruling is what becomes of a call: it is forwarded, or replayed, or else refused.
@@ -61,7 +62,8 @@ func (g *Gate) admit(message *mcp.Message, task jsonval.Object, objection rule.R
 // refuseUnread records a message that is not read.
 func (g *Gate) refuseUnread(ambiguity *mcp.Ambiguity, task jsonval.Object) *admission {
 	a := &admission{gate: g, rules: g.rules.Load(), call: decision.Call{Task: task}, isFinal: true}
-	a.entry, a.early = a.rules.entry, a.refusal(rule.Reason(ambiguity.Reason), ambiguity.Why)
+	a.entry = a.rules.entry
+	a.early = a.refusal(rule.Reason(ambiguity.Reason), ambiguity.Why)
 	return a.submit()
 }
 
@@ -121,7 +123,7 @@ func (a *admission) submit() *admission {
 // decide is the one transaction: operation, policy, approval and entry.
 func (a *admission) decide(tx *store.Tx) {
 	entry := a.entry
-	a.ruling = ruling{verdict: a.early}
+	a.ruling, a.charge = ruling{verdict: a.early}, charge{}
 	var resumed *store.Operation
 	isAnswered := a.isFinal
 	if a.attempt != nil {
@@ -130,13 +132,14 @@ func (a *admission) decide(tx *store.Tx) {
 	switch {
 	case isAnswered || a.early.Outcome != "":
 	case resumed != nil:
-		a.ruling.verdict, entry.Approval = a.resume(tx, resumed), resumed.Call.Approval
+		a.ruling.verdict, entry.Approval = a.resume(tx, resumed)
 	default:
 		if a.ruling.verdict = a.authorize(tx, 0); a.ruling.verdict.Outcome == decision.RequireApproval {
 			a.ruling.verdict, entry.Approval = a.seekApproval(tx, a.ruling.verdict)
 		}
 		if a.ruling.verdict.Outcome == decision.Allow {
-			tx.Increment(a.rules.counterName(a.tool.Name))
+			a.charge.counter = a.rules.counterName(a.tool.Name)
+			a.charge.second = tx.Increment(a.charge.counter)
 		}
 	}
 	a.ruling.isForward = !isAnswered && (a.ruling.verdict.Outcome == decision.Allow || a.gate.config.Shadow)

@@ -66,6 +66,7 @@ func (a *admission) findReceipt(tx *store.Tx, known store.Approval) (counts []by
 		default:
 			if a.tool.Repeat == manifest.Run {
 				tx.Spend(a.entry.Mode, grant)
+				a.charge.mode, a.charge.grant = a.entry.Mode, grant
 			}
 			return receipt, "", ""
 		}

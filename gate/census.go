@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -64,7 +65,14 @@ type waitingRoom struct {
 
 type waiter struct {
 	message *mcp.Message
-	proceed func(objection rule.Reason)
+	proceed func(objection)
+}
+
+// objection is why a call cannot go on, or zero.
+type objection struct {
+	reason rule.Reason
+	// versionError is the server's, if it does not speak the call's protocol version. From it the agent learns which to use.
+	versionError jsontext.Value
 }
 
 // afterCensus lets a message proceed, in its order, once the server's tools are known.
@@ -73,7 +81,7 @@ func (l *link) afterCensus(w waiter) {
 	listed, _ := l.census.current(l.isRemote || w.message.IsModern())
 	if l.room.waiting == nil && (listed != nil || w.message.Method != mcp.CallTool) {
 		l.room.mu.Unlock()
-		w.proceed(l.drift(w.message, listed))
+		w.proceed(objection{reason: l.drift(w.message, listed)})
 		return
 	}
 	defer l.room.mu.Unlock()
@@ -85,19 +93,19 @@ func (l *link) afterCensus(w waiter) {
 // emptyRoom keeps the first waiter in the room until it has gone on, so that no later message overtakes it.
 func (l *link) emptyRoom(first waiter) {
 	// A failure may be due to one call's _meta, so the next tries again, unless the server has been silent.
-	var failure rule.Reason
+	var failure objection
 	for started := time.Now(); ; {
 		if time.Since(started) < listPatience {
-			failure = ""
+			failure = objection{}
 		}
 		listed, _ := l.census.current(l.isRemote || first.message.IsModern())
-		if listed == nil && failure == "" && first.message.Method == mcp.CallTool {
+		if listed == nil && failure.reason == "" && first.message.Method == mcp.CallTool {
 			listed, failure = l.takeCensus(first.message)
 		}
 		if first.message.Method == mcp.CallTool {
-			first.proceed(cmp.Or(failure, l.drift(first.message, listed)))
+			first.proceed(objection{reason: cmp.Or(failure.reason, l.drift(first.message, listed)), versionError: failure.versionError})
 		} else {
-			first.proceed("")
+			first.proceed(objection{})
 		}
 		l.room.mu.Lock()
 		if l.room.waiting = l.room.waiting[1:]; len(l.room.waiting) == 0 {
@@ -120,7 +128,7 @@ func (l *link) drift(m *mcp.Message, listed map[string]bool) rule.Reason {
 }
 
 // takeCensus lists the tools on behalf of a call, and again if they change meanwhile.
-func (l *link) takeCensus(call *mcp.Message) (listed map[string]bool, failure rule.Reason) {
+func (l *link) takeCensus(call *mcp.Message) (listed map[string]bool, failure objection) {
 	ctx, cancel := context.WithTimeout(context.Background(), listPatience)
 	defer cancel()
 	first := mcp.Object{}
@@ -133,10 +141,14 @@ func (l *link) takeCensus(call *mcp.Message) (listed map[string]bool, failure ru
 			listed = map[string]bool{}
 			_, changes = l.census.current(false)
 		}
-		result := l.askServer(ctx, mcp.ListTools, params)
+		answer := l.askServer(ctx, mcp.ListTools, params)
+		result := mcp.Members(answer.Get("result"))
 		if result == nil {
 			l.gate.log.Error("the server did not list its tools, so they cannot be held against the lock")
-			return nil, upstreamUnavailable
+			if failure.reason = upstreamUnavailable; string(mcp.Members(answer.Get("error")).Get("code")) == strconv.Itoa(mcp.UnsupportedVersion) {
+				failure.versionError = answer.Get("error")
+			}
+			return nil, failure
 		}
 		tools := mcp.Items(result.Get("tools"))
 		l.gate.learn(tools)
@@ -148,14 +160,14 @@ func (l *link) takeCensus(call *mcp.Message) (listed map[string]bool, failure ru
 		if cursor, _ := mcp.String(result.Get("nextCursor")); cursor != "" {
 			params = first.With("cursor", mcp.Quote(cursor))
 		} else if params = first; l.census.record(listed, changes) {
-			return listed, ""
+			return listed, objection{}
 		}
 	}
 	l.gate.log.Error("the server's list of tools does not end")
-	return nil, toolDrift
+	return nil, objection{reason: toolDrift}
 }
 
-// askServer makes a request of the gate's own, under an id that no agent can guess. It gives the result, or nil.
+// askServer makes a request of the gate's own, under an id that no agent can guess. It gives the response, or nil.
 func (l *link) askServer(ctx context.Context, method string, params mcp.Object) mcp.Object {
 	answers := make(chan []byte, 1)
 	m := mcp.NewMessage(mcp.Quote(rand.Text()), method, params)
@@ -167,7 +179,7 @@ func (l *link) askServer(ctx context.Context, method string, params mcp.Object) 
 	l.enqueue(&step{message: m, request: r})
 	select {
 	case line := <-answers:
-		return mcp.Members(mcp.Members(line).Get("result"))
+		return mcp.Members(line)
 	case <-ctx.Done():
 		l.enqueue(&step{message: cancellation(m.ID)})
 		return nil

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"github.com/go-json-experiment/json/jsontext"
+
 	"cmp"
 	"errors"
 	"slices"
@@ -26,6 +28,8 @@ type step struct {
 	// request is nil for all but a request, and for one with an objection.
 	request   *request
 	objection rule.Reason
+	// versionError, if set, is the answer to a call that the server could list no tools for.
+	versionError jsontext.Value
 	// admission is nil for what passes unchecked.
 	admission *admission
 	reply     reply
@@ -38,16 +42,17 @@ func (l *link) fromAgent(m *mcp.Message, task jsonval.Object, reply reply) {
 	if m.IsRequest() {
 		s.request, s.objection = l.requests.open(m, reply)
 	}
-	proceed := func(objection rule.Reason) {
+	proceed := func(census objection) {
 		if m.Method == mcp.CallTool {
-			m.Mirrors, s.admission = l.gate.mirrorsFor(m), l.gate.admit(m, task, cmp.Or(s.objection, objection))
+			m.Mirrors, s.admission = l.gate.mirrorsFor(m), l.gate.admit(m, task, cmp.Or(s.objection, census.reason))
+			s.versionError = census.versionError
 		}
 		l.enqueue(s)
 	}
 	if l.gate.pins != nil && (m.Method == mcp.CallTool || m.Method == mcp.Cancelled) {
 		l.afterCensus(waiter{message: m, proceed: proceed})
 	} else {
-		proceed("")
+		proceed(objection{})
 	}
 }
 
@@ -150,7 +155,7 @@ func (l *link) forward(s *step) {
 		l.unlessClosing(func() { l.answerItself(s) })
 		return
 	case a != nil && s.request != nil:
-		s.request.tool, s.request.attempt = string(a.entry.Tool), a.attempt
+		s.request.tool, s.request.attempt, s.request.charge = string(a.entry.Tool), a.attempt, a.charge
 	case s.objection != "":
 		l.gate.log.Info("refused", "reason", string(s.objection))
 		data := refusal{Refusal: decision.Refusal{Reason: s.objection, Release: l.gate.rules.Load().entry.Release}}
@@ -169,6 +174,8 @@ func (l *link) forward(s *step) {
 
 func (l *link) answerItself(s *step) {
 	switch {
+	case s.request != nil && s.versionError != nil:
+		l.requests.answer(s.request, mcp.Response(s.request.id, "error", s.versionError))
 	case s.request != nil:
 		l.requests.answer(s.request, s.admission.answer())
 	case s.message == nil || s.message.ID != nil:
@@ -178,7 +185,7 @@ func (l *link) answerItself(s *step) {
 
 func (l *link) send(s *step) {
 	if s.request != nil && !l.requests.markSent(s.request) {
-		l.abandon(s.request, unsent)
+		l.abandonUnsent(s.request)
 		return
 	}
 	if err := l.server.Send(s.message); err != nil && s.request != nil {

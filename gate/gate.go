@@ -135,6 +135,9 @@ func (g *Gate) openStore() (err error) {
 	if !c.NoLedger {
 		g.fingerprintKey, err = options.Key.Derive("cloakpipe.args-fingerprint.v1"), g.store.ClaimLedger(c.RotateKey)
 	}
+	if err == nil && c.RotateKey && !c.NoLedger {
+		g.log.Info("the ledger now takes only this key", "keyid", options.Key.ID)
+	}
 	if err == nil {
 		g.operationKey, err = g.store.OperationKey()
 	}

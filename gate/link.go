@@ -91,7 +91,7 @@ func (l *link) Failed(key mcp.Key, failure upstream.Failure) {
 	}
 	switch {
 	case failure.IsUnsent:
-		l.abandon(r, unsent)
+		l.abandonUnsent(r)
 	case failure.IsRefusal && r.attempt != nil && !r.attempt.isIrreversible:
 		l.abandon(r, ending{state: store.Failed})
 	default:
@@ -136,6 +136,11 @@ func take(room *semaphore.Weighted, length int) int64 {
 	size := int64(min(max(length, 1), maxHeld))
 	_ = room.Acquire(context.Background(), size) // only its context could make it fail
 	return size
+}
+
+func (l *link) abandonUnsent(r *request) {
+	l.gate.refund(r.charge)
+	l.abandon(r, unsent)
 }
 
 // abandon answers for a server that will not.

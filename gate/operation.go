@@ -129,14 +129,15 @@ func (a *admission) isStillAllowed(tx *store.Tx, op *store.Operation) bool {
 	return denied.IsZero() || ledger.Timestamp(denied) < op.Call.Time
 }
 
-// resume lets a call go on as it was first allowed. Only rules that have changed since may still forbid it.
-func (a *admission) resume(tx *store.Tx, op *store.Operation) decision.Verdict {
-	if op.Call.Release != a.entry.Release || op.Call.PolicyDigest != a.entry.PolicyDigest {
-		if verdict := a.authorize(tx, 1); verdict.Outcome == decision.Deny {
-			return verdict
-		}
+// resume asks the policy again, as if the call had not been counted. Its receipt holds on, but only for the manifest that it was given for.
+func (a *admission) resume(tx *store.Tx, op *store.Operation) (decision.Verdict, ledger.Optional) {
+	switch verdict := a.authorize(tx, 1); {
+	case verdict.Outcome != decision.RequireApproval:
+		return verdict, ""
+	case op.Call.Approval == "" || op.Call.Release != a.entry.Release:
+		return a.seekApproval(tx, verdict)
 	}
-	return decision.Verdict{Outcome: decision.Allow}
+	return decision.Verdict{Outcome: decision.Allow}, op.Call.Approval
 }
 
 func (a *admission) beginAttempt(tx *store.Tx, entry ledger.Entry) {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,44 @@ func TestInputGoesOnOnlyInItsTaskAndUnlessDenied(t *testing.T) {
 	s.connect(a.gate, `{"taskId":"t-2"}`).expect("pay", arguments+input, "approval_invalid")
 	a.deny("pay", arguments)
 	a.expect("pay", arguments+input, "approval_denied")
+}
+
+func TestInputGoesOnOnlyWhileThePolicyAllowsIt(t *testing.T) {
+	a := newSite(t, `forbid (principal, action == Action::"post", resource) when { context.counters.read_1h > 0 };`).start()
+	a.expect("post", `{"do":"input"}`, "allow")
+	a.expect("read", `{}`, "allow")
+	a.expect("post", `{"do":"input"},"inputResponses":{},"requestState":"s1"`, "policy_denied")
+}
+
+func TestInputNeedsAReceiptForTheManifestInForce(t *testing.T) {
+	a := newSite(t, "").start()
+	const arguments, input = `{"do":"input"}`, `,"inputResponses":{},"requestState":"s1"`
+	a.approve("refund", arguments, 0, minute)
+	a.expect("refund", arguments, "allow")
+	a.expect("post", arguments, "allow")
+	a.deny("refund", arguments)
+	a.write("m.yaml", strings.Replace(testManifest, "effect: write }", "effect: write, approval: {} }", 1))
+	a.must(a.gate.Reload())
+	a.expect("refund", arguments+input, "approval_required")
+	a.expect("post", arguments+input, "approval_required")
+	a.approve("post", arguments, 0, minute)
+	a.expect("post", arguments+input, "allow")
+}
+
+func TestACallThatWasNeverSentUsesNothingUp(t *testing.T) {
+	for _, s := range []*site{newSite(t, budget("launch", 1)+budget("read", 1)), newSite(t, budget("launch", 1)+budget("read", 1)).split()} {
+		gone := httptest.NewServer(nil)
+		gone.Close()
+		a, cutOff := s.start(), s.listen(Service{TaskContext: []byte(aTask)}, URL(gone.URL, nil))
+		a.approve("launch", `{}`, 0, hour)
+		for _, tool := range []string{"read", "launch", "read", "launch"} {
+			s.same(cutOff.post(callText(1, tool, "{}")), "upstream_unavailable")
+		}
+		for _, want := range []string{"allow", "policy_denied"} {
+			a.expect("read", `{}`, want)
+			a.expect("launch", `{}`, want)
+		}
+	}
 }
 
 func TestAnErrorThatTheAgentMayHaveDrawnFreesNoRetry(t *testing.T) {

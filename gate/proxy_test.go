@@ -186,3 +186,9 @@ func TestReloadAndStart(t *testing.T) {
 	a.expect("read", `{}`, "policy_denied")
 	s.same(strings.Count(s.logged(), "can never call"), 4) // post, erase, refund and launch
 }
+
+func TestAnUnreadMessageIsRefusedUnderTheRelease(t *testing.T) {
+	a := newSite(t, "").start()
+	a.send("[]")
+	a.same(member(a.next(), "error", "data", "release"), a.gate.rules.Load().manifest.Digest())
+}

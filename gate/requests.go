@@ -31,6 +31,7 @@ type request struct {
 	// These are set before it is sent.
 	tool    string
 	attempt *attempt
+	charge  charge
 
 	isSent, isCancelled bool
 	// isOwn: the gate has made it, and no agent.

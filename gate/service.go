@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// Service says how a gate serves many agents over Streamable HTTP. Each member is a flag of `cloakpipe gate`; a zero one has its default.
+// Service says how a gate serves many agents over Streamable HTTP. Each member but Hurry is a flag of `cloakpipe gate`; a zero one has its default.
 type Service struct {
 	// TaskContext is a JSON object for all agents, or nil.
 	TaskContext []byte
@@ -32,6 +32,8 @@ type Service struct {
 	SessionIdle time.Duration
 	// Drain is how long calls in flight are waited for at the end.
 	Drain time.Duration
+	// Hurry, once closed, ends that wait. The command closes it at a second signal.
+	Hurry <-chan struct{}
 }
 
 // The defaults of a Service.
@@ -108,6 +110,13 @@ func (s *service) drain(web *http.Server) {
 	s.gate.log.Info("draining", "for", s.Drain)
 	patience, cancel := context.WithTimeout(context.Background(), s.Drain)
 	defer cancel()
+	go func() {
+		select {
+		case <-s.Hurry:
+			cancel()
+		case <-patience.Done():
+		}
+	}()
 	// The port stays open meanwhile, since a call may need the agent's reply to a question of the server's.
 	for patience.Err() == nil && !s.inFlight.TryAcquire(int64(s.MaxInFlight)) {
 		time.Sleep(5 * time.Millisecond)
@@ -124,8 +133,8 @@ func (s *service) drain(web *http.Server) {
 		})
 	}
 	closing.Wait()
-	last, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
-	defer cancel()
+	last, giveUp := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer giveUp()
 	if web.Shutdown(last) != nil {
 		web.Close()
 	}

@@ -198,6 +198,34 @@ func TestSessionsExpireAndAGateDrains(t *testing.T) {
 	w.must(<-w.done)
 }
 
+func TestAHurriedGateStillSettlesItsCalls(t *testing.T) {
+	hurry := make(chan struct{})
+	w := newSite(t, "").listen(Service{TaskContext: []byte(aTask), Drain: time.Hour, Hurry: hurry})
+	go func() {
+		w.eventually("the call arrives", func() bool { return w.calls() == 1 })
+		w.stop()
+		close(hurry)
+	}()
+	w.same(w.post(modernCall("post", `{"do":"hang"}`)), "operation_unknown")
+	w.must(<-w.done)
+}
+
+func TestALockHidesNoVersionError(t *testing.T) {
+	s, lock := newSite(t, ""), new(toolset.Lock)
+	lock.Pin("default", map[string]toolset.Definition{"read": {"name": "read"}})
+	text, _ := lock.Text()
+	s.ToolsLock = s.write("lock", string(text))
+	const refusal = `{"code":-32022,"message":"no","data":{"supported":["2030-01-01"]}}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(mcp.Response(mcp.Members(body).Get("id"), "error", []byte(refusal)))
+	}))
+	defer server.Close()
+	_, _, answer := s.listen(Service{}, URL(server.URL, nil)).send(http.MethodPost, callText(7, "read", "{}"))
+	s.same([]string{member(answer, "id"), member(answer, "error")}, []string{"7", refusal})
+}
+
 func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 	events := func(text string) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
@@ -61,4 +62,14 @@ func (p *period) Set(text string) error {
 	}
 	p.Duration = parsed
 	return nil
+}
+
+// refuseEmptyPaths keeps a script's unset variable from selecting a flag's default.
+func refuseEmptyPaths(command *cobra.Command, _ []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if takes, _ := pflag.UnquoteUsage(flag); flag.Value.String() == "" && slices.Contains([]string{"FILE", "FOLDER", "PATH", "HOST:PORT"}, takes) {
+			err = usagef("--%s takes %s, and is empty", flag.Name, takes)
+		}
+	})
+	return err
 }

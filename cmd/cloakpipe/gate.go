@@ -64,8 +64,8 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	switch flags := command.Flags(); {
-	case flags.Changed("tools-lock") && f.config.ToolsLock == "", flags.Changed("server-name") && f.config.ToolsLock == "":
-		return usagef("--server-name needs --tools-lock, and that a file")
+	case flags.Changed("server-name") && f.config.ToolsLock == "":
+		return usagef("--server-name needs --tools-lock")
 	case f.listening.service.TaskKey != "" && f.task != "":
 		return usagef("with --task-key each request brings its own task context, so --task-context has no use")
 	case f.listening.service.TaskKey == "":
@@ -98,7 +98,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	// With a heap this small the collector would run all the time. Untouched, these bytes take no memory.
 	defer runtime.KeepAlive(make([]byte, 12<<20))
 	if listener != nil {
-		context.AfterFunc(ctx, stop) // a second signal does not wait
+		f.listening.service.Hurry = secondSignal(ctx)
 		err = g.Listen(ctx, listener, server, f.listening.service)
 	} else {
 		// After a signal a busy database is given up in time for the agent to get its answers.
@@ -114,6 +114,18 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		return wanting(err)
 	}
 	return err
+}
+
+// secondSignal is closed at an interrupt or a SIGTERM that comes after first has ended.
+func secondSignal(first context.Context) <-chan struct{} {
+	second := make(chan struct{})
+	context.AfterFunc(first, func() {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		<-signals
+		close(second)
+	})
+	return second
 }
 
 func taskContextPath(flag string) string { return cmp.Or(flag, os.Getenv("CLOAKPIPE_TASK_CONTEXT")) }

@@ -56,9 +56,6 @@ func (f *listenFlags) listen() (_ net.Listener, err error) {
 			return nil, fmt.Errorf("%s must hold a token, on one line", f.tokenFile)
 		}
 	}
-	if f.only.Changed("task-key") && f.service.TaskKey == "" {
-		return nil, usagef("--task-key needs the path of a key")
-	}
 	address, err := net.ResolveTCPAddr("tcp", f.address)
 	switch {
 	case err != nil:

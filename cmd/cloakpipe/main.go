@@ -79,6 +79,7 @@ func rootCommand() *cobra.Command {
 		}
 		return usageError{err}
 	})
+	root.PersistentPreRunE = refuseEmptyPaths
 	completeBuiltins(root)
 	return root
 }

@@ -52,8 +52,8 @@ func misplaced(entry syntax.Pair, record *shape.Type) string {
 }
 
 // Presumes knows maxItems and minItems: with no type, a length is a string's.
-func (r RuleSpec) Presumes(written string) string {
-	if r.Type == nil && strings.HasSuffix(strings.ToLower(written), "items") && strings.HasPrefix(strings.ToLower(written), "m") {
+func (spec RuleSpec) Presumes(written string) string {
+	if spec.Type == nil && strings.HasSuffix(strings.ToLower(written), "items") && strings.HasPrefix(strings.ToLower(written), "m") {
 		return "type: array"
 	}
 	return ""

@@ -117,7 +117,12 @@ func (tx *Tx) IsSpent(mode string, grant *approval.Grant) bool {
 // Spend uses a grant up.
 func (tx *Tx) Spend(mode string, grant *approval.Grant) {
 	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, mode+" "+grant.ID, micros(grant.NotAfter.Add(waitingTime)))
-	tx.onUndo(Operations, func(tx *Tx) { tx.exec(Operations, `DELETE FROM spent_grants WHERE id = $1`, mode+" "+grant.ID) })
+	tx.onUndo(Operations, func(tx *Tx) { tx.Unspend(mode, grant) })
+}
+
+// Unspend gives a grant back.
+func (tx *Tx) Unspend(mode string, grant *approval.Grant) {
+	tx.exec(Operations, `DELETE FROM spent_grants WHERE id = $1`, mode+" "+grant.ID)
 }
 
 // ForgetStaleApprovals drops what has been kept long enough.

@@ -48,8 +48,29 @@ func (tx *Tx) Count(name string, window time.Duration) int64 {
 	return c.earlier + c.calls + c.added - before
 }
 
-// Increment counts one call.
-func (tx *Tx) Increment(name string) { tx.counter(name).added++ }
+// Increment counts one call, and gives the second that it is counted in.
+func (tx *Tx) Increment(name string) (second int64) {
+	c := tx.counter(name)
+	c.added++
+	return c.second
+}
+
+// Decrement takes back a call that an earlier transaction has counted.
+func (tx *Tx) Decrement(name string, second int64) {
+	c := tx.counter(name)
+	if clear(c.before); c.second == second {
+		c.calls--
+	} else {
+		c.earlier--
+	}
+	tx.takeFromRow(name, second, 1)
+	tx.onUndo(Counters, func(tx *Tx) { tx.takeFromRow(name, second, -1) })
+}
+
+func (tx *Tx) takeFromRow(name string, second, calls int64) {
+	tx.exec(Counters, `UPDATE counters SET calls = calls - $3 WHERE name = $1 AND second = $2`, blob(name), second, calls)
+	tx.exec(Counters, `UPDATE counters SET earlier = earlier - $3 WHERE name = $1 AND second > $2`, blob(name), second, calls)
+}
 
 func (tx *Tx) writeCounters() {
 	for name, c := range tx.counters {
@@ -61,9 +82,6 @@ func (tx *Tx) writeCounters() {
 		if c.calls == 0 {
 			tx.exec(Counters, `DELETE FROM counters WHERE name = $1 AND second < $2`, blob(name), tx.Now.Add(-LongestWindow-time.Hour).Unix())
 		}
-		tx.onUndo(Counters, func(tx *Tx) {
-			tx.exec(Counters, `UPDATE counters SET calls = calls - $3 WHERE name = $1 AND second = $2`, blob(name), c.second, c.added)
-			tx.exec(Counters, `UPDATE counters SET earlier = earlier - $3 WHERE name = $1 AND second > $2`, blob(name), c.second, c.added)
-		})
+		tx.onUndo(Counters, func(tx *Tx) { tx.takeFromRow(name, c.second, c.added) })
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -121,6 +122,11 @@ func TestCountersAgreeWithAListOfCalls(t *testing.T) {
 				now = now.Add(step)
 				for _, window := range []time.Duration{time.Hour, LongestWindow} {
 					var got, want int64
+					var refunded []time.Time
+					if i := rapid.IntRange(-3, len(calls)-1).Draw(rt, "refund"); i >= 0 {
+						refunded = append(refunded, calls[i])
+						calls = slices.Delete(calls, i, i+1)
+					}
 					for _, call := range calls {
 						if now.Sub(call) <= window {
 							want++
@@ -128,6 +134,10 @@ func TestCountersAgreeWithAListOfCalls(t *testing.T) {
 					}
 					must(t, s.Do(Counters, func(tx *Tx) {
 						tx.Now = now
+						tx.Count(name, window) // so that the refund meets a total that is kept
+						for _, call := range refunded {
+							tx.Decrement(name, call.Unix())
+						}
 						got = tx.Count(name, window)
 						tx.Increment(name)
 					}))
