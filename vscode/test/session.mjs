@@ -1,7 +1,7 @@
 // Edits the support agent as a user would. Arguments: code-server, Chromium, the .vsix, and a copy of the example.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { withEditor } from "./editor.mjs";
 
@@ -103,6 +103,20 @@ async function tests(editor) {
   await editor.picture("tests");
 }
 
+async function movedFolder(editor) {
+  const find = (place) => editor.until(async () => {
+    await editor.press("F1");
+    await editor.page.locator(".quick-input-box input").fill("#wandering");
+  }, ".quick-input-list .monaco-list-row", place);
+  mkdirSync(join(folder, "before"));
+  writeFileSync(join(folder, "before", manifest), "release: other\nversion: v\ntools: { wandering: {} }\n");
+  await find("before/");
+  await editor.press("Escape");
+  renameSync(join(folder, "before"), join(folder, "after"));
+  await find("after/");
+  await editor.press("Escape");
+}
+
 async function commandsAndRecovery(editor) {
   await editor.open(manifest);
   await editor.command("cloakpipe: Copy the manifest's digest");
@@ -122,7 +136,7 @@ mkdirSync(dirname(settings));
 writeFileSync(settings, "{}");
 await withEditor({ codeServer, browser, vsix, folder }, async (editor) => {
   await editor.open(manifest);
-  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, tests, commandsAndRecovery]) {
+  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, tests, movedFolder, commandsAndRecovery]) {
     console.log(step.name);
     await step(editor);
   }
