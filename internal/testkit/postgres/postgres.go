@@ -4,6 +4,7 @@
 package postgres
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,33 +30,26 @@ type Server struct {
 // Start makes a server that ends with the test.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	folder, err := os.MkdirTemp("", "postgres") // not the test's own, which another user cannot enter
-	s := &Server{t: t, bin: filepath.Dir(programs.Find(t, "initdb")), data: filepath.Join(folder, "data"), port: programs.FreePort(t)}
-	s.must(err, nil)
+	// The server refuses to run as root, and another user may enter neither the checkout nor the test's own folder.
+	initdb, unresolved := filepath.EvalSymlinks(programs.Find(t, "initdb"))
+	folder, err := os.MkdirTemp("/tmp", "postgres")
+	s := &Server{t: t, bin: filepath.Dir(initdb), data: filepath.Join(folder, "data"), port: programs.FreePort(t)}
+	s.must(errors.Join(unresolved, err), nil)
 	t.Cleanup(func() {
 		_, _ = s.run("pg_ctl", "stop", "-m", "immediate") // it may be stopped already
 		os.RemoveAll(folder)
 	})
+	password := filepath.Join(folder, "password")
+	s.must(os.WriteFile(password, []byte(Password), 0o600), nil)
 	if os.Geteuid() == 0 {
-		s.leaveRoot(folder)
+		const nobody = 65534
+		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+		s.must(errors.Join(os.Chown(folder, nobody, nobody), os.Chown(password, nobody, nobody)), nil)
 	}
-	s.must(os.WriteFile(filepath.Join(folder, "password"), []byte(Password), 0o644), nil)
-	s.do("initdb", "--no-sync", "--username=gate", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--pwfile="+filepath.Join(folder, "password"))
+	s.do("initdb", "--no-sync", "--username=gate", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--pwfile="+password)
 	s.Resume()
 	s.URL = "postgres://gate:" + Password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
 	return s
-}
-
-// leaveRoot is for a server that refuses to run as root. Its programs may lie where only root can reach.
-func (s *Server) leaveRoot(folder string) {
-	const nobody = 65534
-	s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
-	s.must(os.Chown(folder, nobody, nobody), nil)
-	if _, err := s.run("initdb", "--version"); err != nil {
-		printed, err := exec.Command("cp", "-a", filepath.Dir(s.bin), filepath.Join(folder, "programs")).CombinedOutput()
-		s.must(err, printed)
-		s.bin = filepath.Join(folder, "programs", "bin")
-	}
 }
 
 // Crash stops the server with no time to finish anything.
