@@ -128,11 +128,13 @@ func (a *admission) decide(tx *store.Tx) {
 	isAnswered := a.isFinal
 	if a.attempt != nil {
 		resumed, isAnswered = a.consultOperation(tx)
+		a.attempt.resumed = resumed
 	}
 	switch {
 	case isAnswered || a.early.Outcome != "":
 	case resumed != nil:
 		a.ruling.verdict, entry.Approval = a.resume(tx, resumed)
+		a.charge = charge{} // a receipt stays with the operation, even if this leg is never sent
 	default:
 		if a.ruling.verdict = a.authorize(tx, 0); a.ruling.verdict.Outcome == decision.RequireApproval {
 			a.ruling.verdict, entry.Approval = a.seekApproval(tx, a.ruling.verdict)
@@ -211,7 +213,7 @@ func (a *admission) refuseForStore(err error) {
 	a.gate.upkeep.catchUpLater(func(tx *store.Tx) {
 		tx.Append(entry)
 		if attempt != nil {
-			attempt.settle(tx, unsent) // in case its commit went through after all
+			attempt.settle(tx, attempt.unsent()) // in case its commit went through after all
 		}
 	})
 }

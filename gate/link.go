@@ -140,7 +140,7 @@ func take(room *semaphore.Weighted, length int) int64 {
 
 func (l *link) abandonUnsent(r *request) {
 	l.gate.refund(r.charge)
-	l.abandon(r, unsent)
+	l.abandon(r, r.attempt.unsent())
 }
 
 // abandon answers for a server that will not.

@@ -25,6 +25,8 @@ type attempt struct {
 	operationID, name string
 	argumentsHash     []byte
 	isIrreversible    bool
+	// resumed is the operation as it awaited the input that this attempt brings, or nil.
+	resumed *store.Operation
 }
 
 // keyed hashes parts so that no other parts give the same bytes.
@@ -154,10 +156,15 @@ type ending struct {
 	isCertain bool
 }
 
-var (
-	unknown = ending{state: store.Unknown}
-	unsent  = ending{state: store.Failed, isCertain: true}
-)
+var unknown = ending{state: store.Unknown}
+
+// unsent ends a request that no server has seen. One that awaited input still does. t is nil for a request that is no operation.
+func (t *attempt) unsent() ending {
+	if t != nil && t.resumed != nil {
+		return ending{state: store.AwaitingInput, requestStateHash: t.resumed.RequestStateHash, isCertain: true}
+	}
+	return ending{state: store.Failed, isCertain: true}
+}
 
 // endingOf reads the server's response.
 func (g *Gate) endingOf(r *request, response *mcp.Message) ending {

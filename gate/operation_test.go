@@ -124,6 +124,18 @@ func TestACallThatWasNeverSentUsesNothingUp(t *testing.T) {
 	}
 }
 
+func TestInputThatWasNeverSentIsStillAwaited(t *testing.T) {
+	s, gone := newSite(t, budget("launch", 1)), httptest.NewServer(nil)
+	gone.Close()
+	a, cutOff := s.start(), s.listen(Service{TaskContext: []byte(aTask)}, URL(gone.URL, nil))
+	const arguments, input = `{"do":"input"}`, `,"inputResponses":{},"requestState":"s1"`
+	a.approve("launch", arguments, 0, hour)
+	a.expect("launch", arguments, "allow")
+	s.same(cutOff.post(callText(1, "launch", arguments+input)), "upstream_unavailable")
+	a.expect("launch", arguments+input, "allow")
+	a.expect("launch", arguments, "policy_denied")
+}
+
 func TestAnErrorThatTheAgentMayHaveDrawnFreesNoRetry(t *testing.T) {
 	a := newSite(t, "").start()
 	a.begin("post", `{"do":"hang"}`)

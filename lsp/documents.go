@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"go.lsp.dev/protocol"
@@ -71,7 +72,7 @@ func (s *server) DidChangeWatchedFiles(_ context.Context, params *protocol.DidCh
 }
 
 func (s *server) changedOnDisk(events ...protocol.FileEvent) {
-	var created []protocol.WorkspaceFolder
+	var created []string
 	for _, event := range events {
 		path, isFile := pathOf(event.URI)
 		if !isFile {
@@ -80,8 +81,9 @@ func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 		if event.Type == protocol.FileChangeTypeDeleted {
 			s.workspace.RemoveFolder(path)
 		}
-		if s.workspace.ChangedOnDisk(path); event.Type != protocol.FileChangeTypeChanged && workspace.IsScanned(path) {
-			created = append(created, protocol.WorkspaceFolder{URI: event.URI})
+		s.workspace.ChangedOnDisk(path)
+		if event.Type == protocol.FileChangeTypeCreated && slices.ContainsFunc(s.roots, func(root string) bool { return workspace.IsScanned(root, path) }) {
+			created = append(created, path)
 		}
 	}
 	if created != nil {
@@ -94,20 +96,30 @@ func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.D
 	for _, folder := range params.Event.Removed {
 		if path, isFile := pathOf(folder.URI); isFile {
 			s.workspace.RemoveFolder(path)
+			s.roots = slices.DeleteFunc(s.roots, func(root string) bool { return root == path })
 		}
 	}
-	s.scan(params.Event.Added)
+	s.addRoots(params.Event.Added)
 	return nil
 }
 
+func (s *server) addRoots(folders []protocol.WorkspaceFolder) {
+	var paths []string
+	for _, folder := range folders {
+		if path, isFile := pathOf(folder.URI); isFile {
+			paths = append(paths, path)
+		}
+	}
+	s.roots = append(s.roots, paths...)
+	s.scan(paths)
+}
+
 // scan finds the manifests in folders, in the background: the file that the user has opened need not wait.
-func (s *server) scan(folders []protocol.WorkspaceFolder) {
+func (s *server) scan(folders []string) {
 	result := sync.OnceValue(func() (found []workspace.Found) {
 		for _, folder := range folders {
-			if path, isFile := pathOf(folder.URI); isFile {
-				inFolder, _ := workspace.Scan(path) // a folder that cannot be read has nothing to edit
-				found = append(found, inFolder...)
-			}
+			inFolder, _ := workspace.Scan(folder) // a folder that cannot be read has nothing to edit
+			found = append(found, inFolder...)
 		}
 		return found
 	})

@@ -48,6 +48,8 @@ type server struct {
 	hasLenses bool
 	// scans give what they have found, and wait for that if they must.
 	scans []func() []workspace.Found
+	// roots are the workspace folders.
+	roots []string
 }
 
 // client is what the editor has said that it can do.
@@ -73,7 +75,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 	if root := params.RootURI; len(folders) == 0 && root != nil { //nolint:staticcheck // older clients send only this
 		folders = []protocol.WorkspaceFolder{{URI: *root}}
 	}
-	s.scan(folders)
+	s.addRoots(folders)
 	capabilities := protocol.ServerCapabilities{
 		PositionEncoding: protocol.PositionEncodingKindUTF16,
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{

@@ -161,15 +161,8 @@ func firstError(release *workspace.Release) string {
 
 // manifestsOnEitherSide gives paths from the current folder, which is how git takes them.
 func manifestsOnEitherSide(revision *gitrev.Revision, past *workspace.Workspace, named []string) (all []string, err error) {
-	here, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
 	for _, path := range named {
-		if relative, err := filepath.Rel(here, path); err == nil {
-			path = relative
-		}
-		path = filepath.Clean(path)
+		path = gitrev.FromHere(path)
 		files, err := revision.Files([]string{path})
 		if err != nil {
 			return nil, err
@@ -187,7 +180,7 @@ func manifestsOnEitherSide(revision *gitrev.Revision, past *workspace.Workspace,
 		paths := past.ManifestsAmong(files)
 		for _, file := range found {
 			if file.Kind == workspace.Manifest {
-				paths = append(paths, file.Path)
+				paths = append(paths, gitrev.FromHere(file.Path))
 			}
 		}
 		if all = append(all, paths...); len(paths) == 0 {

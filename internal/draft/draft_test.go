@@ -42,6 +42,7 @@ func TestRulesFollowTheSchema(t *testing.T) {
 		`{"anyOf": [{}, {"type": "null"}]}`:                                  "type: string, nullable: true",
 		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                "a: { type: array, required: true }",
 		`{"type": ["integer", "string"], "enum": [1, "off"]}`:                "a: { enum: [1, off], required: true }",
+		`{"type": ["string", "integer"], "enum": ["auto", 1], "minimum": 1}`: "a: { enum: [auto, 1], required: true }",
 		`{"type": "null"}`:                                                   "const: null",
 		`true`:                                                               "a: { type: string, required: true }",
 		`{"type": "object"}`:                                                 "additional_properties: true",

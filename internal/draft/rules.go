@@ -105,6 +105,9 @@ func summary(s toolset.Schema) string {
 
 func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 	own := &rule.Rule{Type: s.ImpliedType()}
+	if _, hasSeveral := s.Keywords["type"].(jsonval.Array); hasSeveral {
+		own.Type = rule.Any // its values are listed, and a bound for one type must not refuse the others
+	}
 	listed, _ := s.Keywords["enum"].(jsonval.Array)
 	if value, has := s.Keywords["const"]; has {
 		own.Const = &value

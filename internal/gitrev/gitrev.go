@@ -83,13 +83,34 @@ func (r *Revision) Files(paths []string) ([]string, error) {
 	return strings.FieldsFunc(filepath.FromSlash(listed), func(r rune) bool { return r == 0 }), err
 }
 
+// FromHere is the one spelling of a path from the current folder, as git sees that folder: with no link in its own path.
+func FromHere(path string) string {
+	here, _ := os.Getwd() // without one, the path stays as it is
+	here = withoutLinks(here)
+	absolute := filepath.Join(here, path)
+	if filepath.IsAbs(path) {
+		absolute = withoutLinks(filepath.Clean(path))
+	}
+	if relative, err := filepath.Rel(here, absolute); err == nil {
+		return relative
+	}
+	return filepath.Clean(path)
+}
+
+// withoutLinks follows them as far as the path exists.
+func withoutLinks(path string) string {
+	if actual, err := filepath.EvalSymlinks(path); err == nil {
+		return actual
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(withoutLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
 // inTree spells a path from the top of the repository.
 func (r *Revision) inTree(path string) (string, error) {
-	if here, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
-		if relative, err := filepath.Rel(here, path); err == nil {
-			path = relative
-		}
-	}
+	path = FromHere(path)
 	switch fromTop := filepath.Join(r.here, path); {
 	case strings.ContainsAny(fromTop, "\r\n\x00"):
 		return "", errors.New("git cannot be asked for that path")

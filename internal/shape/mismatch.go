@@ -76,9 +76,9 @@ func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 	return wrong.SafeIf(!s.mayMeanSeveral(n))
 }
 
-var severalValues = lazy.Regexp(`^-\D|[\[\]|;]|[^,\s]\s+[^,\s]`)
+var severalValues = lazy.Regexp(`^-\D|\d,\d{3}\b|[\[\]|;]|[^,\s]\s+[^,\s]`)
 
-// mayMeanSeveral reports whether a fix might make one value of what was meant as several.
+// mayMeanSeveral reports whether a fix might make one value of what was meant as several, or several of 1,000.
 func (s slot) mayMeanSeveral(n *syntax.Node) bool {
 	if s.typ.Kind != KindList {
 		return len(n.Items) > 1

@@ -85,12 +85,12 @@ type Found struct {
 
 var skippedFolders = []string{".git", "node_modules", "vendor"}
 
-// IsScanned reports whether path is a folder that a scan from above would enter.
-func IsScanned(path string) bool {
-	for name := range strings.SplitSeq(path, string(filepath.Separator)) {
-		if slices.Contains(skippedFolders, name) {
-			return false
-		}
+// IsScanned reports whether path is a folder that a scan of root would enter.
+func IsScanned(root, path string) bool {
+	way, err := filepath.Rel(root, path)
+	isSkipped := func(name string) bool { return slices.Contains(skippedFolders, name) }
+	if err != nil || !filepath.IsLocal(way) || slices.ContainsFunc(strings.Split(way, string(filepath.Separator)), isSkipped) {
+		return false
 	}
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()

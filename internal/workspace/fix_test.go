@@ -21,6 +21,7 @@ func TestOnlyAPlainMeaningIsFixedUnseen(t *testing.T) {
 		"args: { a: { enum: '[EUR]' } }":                                 "",
 		"args: { a: { pattern: [a, b] } }":                               "",
 		"args:\n      a:\n        enum:\n          -EUR\n          -USD": "",
+		"args:\n      a:\n        enum: 1,000":                           "",
 		"approval: { ttl: 1M }":                                          "",
 	} {
 		text := "release: r\nversion: v\ntools:\n  t:\n    " + written + "\n"
