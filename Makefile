@@ -22,6 +22,8 @@ fuzz:
 tools:
 	@scripts/fetch-tools
 
+# Cached findings name files by absolute path, so those of a checkout elsewhere, or since moved, lose their nolint.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache$(CURDIR)
 lint: tools
 	go vet ./...
 	go run ./cmd/schemagen --check
