@@ -79,7 +79,7 @@ func (c *channel) ask(m *mcp.Message, by caller, takesEvents bool) *exchange {
 	}
 	c.link.fromAgent(m, by.task, func(line []byte) {
 		if c.forget(e); c.isShared {
-			line = replacing(e.id, "result", "_meta", subscriptionKey)(replacing(e.id, "id")(line))
+			line = e.withOwnSubscription(replacing(e.id, "id")(line), "result")
 		}
 		e.out.finish(line)
 	})
@@ -94,13 +94,15 @@ func replacing(value jsontext.Value, path ...string) func(jsontext.Value) jsonte
 	if len(path) == 0 {
 		return func(jsontext.Value) jsontext.Value { return value }
 	}
-	inner := within(path[0], replacing(value, path[1:]...))
-	return func(text jsontext.Value) jsontext.Value {
-		if len(path) > 1 && path[len(path)-1] == subscriptionKey && !bytes.Contains(text, []byte("subscriptionId")) {
-			return text // most answers need not be split again
-		}
-		return inner(text)
+	return within(path[0], replacing(value, path[1:]...))
+}
+
+// withOwnSubscription gives the agent its own id back, in the `_meta` of a message's member.
+func (e *exchange) withOwnSubscription(text jsontext.Value, member string) jsontext.Value {
+	if !bytes.Contains(text, []byte("subscriptionId")) {
+		return text // most messages need not be split again
 	}
+	return replacing(e.id, member, "_meta", subscriptionKey)(text)
 }
 
 func (c *channel) forget(e *exchange) {

@@ -1,10 +1,7 @@
 package gate
 
 import (
-	"fmt"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // route finds a stream for a message of the server's that answers no request. It never waits for an agent.
@@ -28,11 +25,7 @@ func (c *channel) route(m *mcp.Message) {
 	case c.session != "":
 		c.unasked.add(m.Text)
 	case m.IsRequest():
-		answer := mcp.Response(m.ID, "error", fmt.Appendf(nil, `{"code":%d,"message":"without a session, no agent can be asked"}`, mcp.MethodNotFound))
-		if m.Method == "ping" {
-			answer = mcp.Response(m.ID, "result", jsontext.Value("{}"))
-		}
-		go c.link.fromAgent(mcp.ReadFromServer(answer)[0], nil, func([]byte) {})
+		go c.link.fromAgent(m.Unattended("without a session, no agent can be asked"), nil, func([]byte) {})
 	}
 }
 
@@ -66,5 +59,5 @@ func (e *exchange) restored(m *mcp.Message) []byte {
 	case m.Method == mcp.Cancelled && mcp.KeyOf(m.Params.Get("requestId")) == mcp.KeyOf(e.sentID):
 		return replacing(e.id, "params", "requestId")(m.Text)
 	}
-	return replacing(e.id, "params", "_meta", subscriptionKey)(m.Text)
+	return e.withOwnSubscription(m.Text, "params")
 }

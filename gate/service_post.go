@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"mime"
@@ -62,18 +61,15 @@ var versionForm = lazy.Regexp(`^\d{4}-\d\d-\d\d$`)
 
 // checkHeaders gives the error for headers that say something else than the message, or nil.
 func (s *service) checkHeaders(header http.Header, m *mcp.Message) jsontext.Value {
-	failure := func(code int, message string) jsontext.Value {
-		return fmt.Appendf(nil, `{"code":%d,"message":%q}`, code, message)
-	}
 	if name := m.Mismatch(header, s.gate.mirrorsFor(m)); name != "" {
-		return failure(mcp.HeaderMismatch, "the header "+name+" is missing, or disagrees with the body")
+		return mcp.Failure(mcp.HeaderMismatch, "the header "+name+" is missing, or disagrees with the body")
 	}
 	switch version := header.Get(mcp.VersionHeader); {
 	case version == "" || m.IsModern():
 	case !versionForm().MatchString(version):
-		return failure(mcp.InvalidRequest, "the header "+mcp.VersionHeader+" is no version")
+		return mcp.Failure(mcp.InvalidRequest, "the header "+mcp.VersionHeader+" is no version")
 	case version >= mcp.FirstModernVersion && m.IsRequest() && m.Method != mcp.Initialize:
-		return failure(mcp.InvalidParams, "a request of this version needs "+mcp.VersionKey+" in its _meta")
+		return mcp.Failure(mcp.InvalidParams, "a request of this version needs "+mcp.VersionKey+" in its _meta")
 	}
 	return nil
 }

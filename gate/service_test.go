@@ -22,7 +22,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
 )
 
@@ -211,10 +211,8 @@ func TestAHurriedGateStillSettlesItsCalls(t *testing.T) {
 }
 
 func TestALockHidesNoVersionError(t *testing.T) {
-	s, lock := newSite(t, ""), new(toolset.Lock)
-	lock.Pin("default", map[string]toolset.Definition{"read": {"name": "read"}})
-	text, _ := lock.Text()
-	s.ToolsLock = s.write("lock", string(text))
+	s := newSite(t, "")
+	s.ToolsLock = s.write("lock", sample.Lock(`{"tools":[{"name":"read"}]}`))
 	const refusal = `{"code":-32022,"message":"no","data":{"supported":["2030-01-01"]}}`
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -314,12 +312,7 @@ func TestArgumentsAreMirroredAndToolsArePinned(t *testing.T) {
 	}
 	var listed, mirrored atomic.Value
 	listed.Store(`{"tools":[` + tool("read", "a") + "," + tool("post", "a") + `]}`)
-	listing, lock := new(toolset.Listing), new(toolset.Lock)
-	_, err := listing.Add(listed.Load().(string))
-	lock.Pin("default", listing.Tools)
-	text, _ := lock.Text()
-	s.ToolsLock, s.Shadow = s.write("lock", string(text)), true
-	s.must(err)
+	s.ToolsLock, s.Shadow = s.write("lock", sample.Lock(listed.Load().(string))), true
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
@@ -339,4 +332,19 @@ func TestArgumentsAreMirroredAndToolsArePinned(t *testing.T) {
 	w.same(member(answer, "result", "tools"), "["+tool("post", "a")+"]")
 	listed.Store(before)
 	w.same(w.post(callText(1, "read", "{}")), "tool_drift")
+}
+
+func TestASharedServersSubscriptionHasTheAgentsID(t *testing.T) {
+	w := newSite(t, "").listen(Service{Drain: 1})
+	answers := make(chan string)
+	go func() {
+		_, _, answer := w.send(http.MethodPost, modernCall("read", `{"do":"hang"}`))
+		answers <- answer
+	}()
+	w.eventually("the call arrives", func() bool { return w.calls() == 1 })
+	id := `"` + member(w.arrived(mcp.CallTool)[0], "id") + `"`
+	meta := func(id string) string { return `{"_meta":{"` + subscriptionKey + `":` + id + `}}` }
+	w.post(say(`{"method":"n","params":` + meta(id) + `}`))
+	w.post(say(`{"id":` + id + `,"result":` + meta(id) + `}`))
+	w.same(<-answers, "event: message\ndata: "+`{"method":"n","params":`+meta("1")+"}\n\nevent: message\ndata: "+`{"id":1,"result":`+meta("1")+"}\n\n")
 }

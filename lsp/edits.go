@@ -67,9 +67,12 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 			actions = append(actions, &protocol.CodeAction{Title: "Make every safe fix", Kind: new(protocol.CodeActionKindSourceFixAll), Edit: s.workspaceEdit(edit)})
 		}
 	}
+	if len(only) > 0 {
+		return actions, nil
+	}
 	// For editors without lenses.
 	for _, lens := range d.Lenses() {
-		if len(only) == 0 && lens.Span.Meets(within) {
+		if lens.Span.Meets(within) {
 			actions = append(actions, &protocol.CodeAction{Title: lens.Title, Command: runTests(lens.Title, params.TextDocument.URI)})
 		}
 	}

@@ -20,6 +20,8 @@ import (
 type callFlags struct {
 	manifest, tool, arguments, task string
 	contracts                       []string
+	// isDecided: the call gets a verdict. A fingerprint, and so a receipt, needs only a legacy release's own digest.
+	isDecided bool
 }
 
 func (f *callFlags) addTo(flags *pflag.FlagSet) {
@@ -47,8 +49,7 @@ func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
 	if call.Task, err = readTaskContext(f.task); err != nil {
 		return call, err
 	}
-	// A fingerprint, and so a receipt, needs only a legacy release's own digest.
-	if f.contracts == nil && command.Name() != "eval" {
+	if f.contracts == nil && !f.isDecided {
 		call.release, err = valid(workspace.LoadRelease(f.manifest))
 	} else {
 		call.release, err = valid(workspace.LoadBoundRelease(f.manifest, f.contracts))

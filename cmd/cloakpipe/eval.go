@@ -24,7 +24,7 @@ type evalFlags struct {
 }
 
 func evalCommand() *cobra.Command {
-	var f evalFlags
+	f := evalFlags{callFlags: callFlags{isDecided: true}}
 	command := &cobra.Command{
 		Use:   "eval --manifest FILE --tool NAME",
 		Short: "Say what the gate would decide for one call",

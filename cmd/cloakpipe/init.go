@@ -64,12 +64,9 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	}
 	wrote := "a starter"
 	if servers != nil {
-		drifts, err := pin(lockPath, servers)
-		if err != nil {
+		if err := pin(command.OutOrStdout(), lockPath, servers); err != nil {
 			return err
 		}
-		printDrifts(command.OutOrStdout(), drifts)
-		fmt.Fprintln(command.OutOrStdout(), "pinned", countTools(servers), "in", render.Path(lockPath))
 		wrote = counted(len(tools), "tool")
 	}
 	write := atomicfile.Create

@@ -51,9 +51,10 @@ func readLock(path string, mayBeNew bool) (*toolset.Lock, error) {
 	return lock, nil
 }
 
-// pin replaces some servers' parts, and gives what has changed in those that had one.
-func pin(path string, servers []listedServer) (drifts []toolset.Drift, err error) {
-	err = atomicfile.Exclusively(path, func() error {
+// pin replaces some servers' parts, and prints what has changed in those that had one.
+func pin(out io.Writer, path string, servers []listedServer) error {
+	var drifts []toolset.Drift
+	err := atomicfile.Exclusively(path, func() error {
 		lock, err := readLock(path, true)
 		if err != nil {
 			return err
@@ -70,7 +71,11 @@ func pin(path string, servers []listedServer) (drifts []toolset.Drift, err error
 		}
 		return atomicfile.Replace(path, text, 0o644)
 	})
-	return drifts, err
+	if err == nil {
+		printDrifts(out, drifts)
+		_, err = fmt.Fprintln(out, "pinned", countTools(servers), "in", render.Path(path))
+	}
+	return err
 }
 
 func printDrifts(to io.Writer, drifts []toolset.Drift) {
@@ -101,13 +106,7 @@ func pinCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			drifts, err := pin(f.path, servers)
-			if err != nil {
-				return err
-			}
-			printDrifts(command.OutOrStdout(), drifts)
-			_, err = fmt.Fprintln(command.OutOrStdout(), "pinned", countTools(servers), "in", render.Path(f.path))
-			return err
+			return pin(command.OutOrStdout(), f.path, servers)
 		},
 	}
 	f.addTo(command.Flags())

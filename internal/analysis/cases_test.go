@@ -9,6 +9,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -18,6 +19,9 @@ import (
 // `! CODE | part of the message | part of the fixed file`, whose last part is there if there is a fix. Nothing else may be found.
 func TestCases(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar")
+	if paths == nil {
+		t.Fatal("there are no cases")
+	}
 	for _, path := range paths {
 		archive, err := txtar.ParseFile(path)
 		if err != nil {
@@ -60,7 +64,7 @@ func check(t *testing.T, text, newline string) {
 	for _, name := range names {
 		plain, marks := marked.Strip(strings.ReplaceAll(texts[name], "\n", newline))
 		if spans = append(spans, marks...); name == toolset.LockName {
-			plain = lockOf(t, plain)
+			plain = sample.Lock(plain)
 		}
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(plain), 0o600); err != nil {
 			t.Fatal(err)
@@ -99,14 +103,4 @@ func check(t *testing.T, text, newline string) {
 	if count != len(wants) || count != len(spans) {
 		t.Fatalf("%d diagnostics for %d marks; wanted %q", count, len(spans), wants)
 	}
-}
-
-func lockOf(t *testing.T, tools string) string {
-	listing, lock := new(toolset.Listing), new(toolset.Lock)
-	if _, err := listing.Add(tools); err != nil {
-		t.Fatal(err)
-	}
-	lock.Pin("default", listing.Tools)
-	text, _ := lock.Text()
-	return string(text)
 }

@@ -111,8 +111,9 @@ func (c Commented) comments() (comments []source.Span) {
 		if ahead < 0 {
 			break
 		}
-		if at += ahead; ignoreComment().MatchString(source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End}.In(text)) && c.scalarAt(at) == nil {
-			comments = append(comments, source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End})
+		at += ahead
+		if rest := (source.Span{Start: at, End: c.File.Line(c.File.LineOf(at)).End}); ignoreComment().MatchString(rest.In(text)) && c.scalarAt(at) == nil {
+			comments = append(comments, rest)
 		}
 	}
 	return comments
@@ -162,17 +163,16 @@ func (c Commented) isComment(line int) bool {
 
 func (c Commented) unused(each *ignore) diag.Diagnostic {
 	d := diag.Warnf(diag.UnusedIgnore, each.comment, "there is no warning %s here to ignore", diag.Quote(string(each.code)))
-	_, isKnown := each.code.Info()
-	switch near := spell.Nearest(string(each.code), diag.CodeNames()); {
+	switch _, isKnown := each.code.Info(); {
 	case each.code == "":
 		d.Message = "this comment names no code to ignore"
 	case isKnown && !each.code.IsWarning():
 		d.Message = diag.Quote(string(each.code)) + " is an error here, and only a warning can be ignored"
-	case !isKnown && len(near) > 0:
-		d.Message = "there is no code " + diag.Quote(string(each.code)) + "; did you mean " + diag.Quote(near[0]) + "?"
-		d = d.WithFix("change to "+diag.Quote(near[0]), diag.Edit{Span: each.word, Text: near[0]})
 	case !isKnown:
 		d.Message = "there is no code " + diag.Quote(string(each.code))
+		if near := spell.Nearest(string(each.code), diag.CodeNames()); len(near) > 0 {
+			d = d.WithGuesses(near[0]).WithFix("change to "+diag.Quote(near[0]), diag.Edit{Span: each.word, Text: near[0]})
+		}
 	}
 	return d
 }

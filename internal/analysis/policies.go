@@ -115,9 +115,7 @@ func (r *review) unknownEntity(code diag.Code, name cedar.Name, format string, k
 func withNearMisses(d diag.Diagnostic, name cedar.Name, known []string, quoting func(quoted string) diag.Edit) diag.Diagnostic {
 	slices.Sort(known)
 	near := spell.Nearest(name.Text, slices.Compact(known))
-	if len(near) > 0 {
-		d.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
-	}
+	d = d.WithGuesses(near...)
 	for _, meant := range near {
 		if name.Quoted || cedar.IsIdentifier(meant) {
 			d = d.WithFix("change to "+diag.Quote(meant), diag.Edit{Span: name.Span, Text: cedar.Escape(meant)})

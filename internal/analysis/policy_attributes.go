@@ -64,7 +64,7 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 	case slices.Equal(owner, policy.ArgumentsPath):
 		d.Message = "no tool in this policy's scope has the argument " + diag.Quote(name.Text)
 	case slices.Equal(owner, policy.CountersPath):
-		d.Message = "there is no counter " + diag.Quote(name.Text) + ": a counter is a declared tool's name with `_1h` or `_24h`"
+		d.Message = policy.NoSuchCounter(name.Text)
 	}
 	r.report(withNearMisses(d, name, known, quoting))
 }

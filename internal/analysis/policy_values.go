@@ -132,11 +132,12 @@ func argumentOf(owner *rule.Rule, path []string) (operand, presence) {
 	case r == nil:
 		return operand{kinds: kindJSON, path: path, rule: solve.Anything}, sometimes
 	}
+	value := operand{kinds: kindsOf(r), path: path, rule: r}
 	// Cedar has no null, so such a member is left out.
-	if value := (operand{kinds: kindsOf(r), path: path, rule: r}); !r.Required || r.KeywordsTake(nil) && (r.Context == nil || r.Nullable) {
+	if !r.Required || r.KeywordsTake(nil) && (r.Context == nil || r.Nullable) {
 		return value, sometimes
 	}
-	return operand{kinds: kindsOf(r), path: path, rule: r}, always
+	return value, always
 }
 
 var kindsOfType = map[rule.Type]kinds{

@@ -99,9 +99,7 @@ func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
 // withRenames offers the near misses of a key, but none that owner has already.
 func withRenames(d diag.Diagnostic, key *syntax.Node, known []string, owner *rule.Rule) diag.Diagnostic {
 	near := slices.DeleteFunc(spell.Nearest(key.Text, known), func(name string) bool { return owner != nil && owner.Member(name) != nil })
-	if len(near) > 0 {
-		d.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
-	}
+	d = d.WithGuesses(near...)
 	for _, name := range near {
 		d = d.WithFix("change to "+diag.Quote(name), key.Retext(name)...)
 	}

@@ -122,8 +122,7 @@ func (in *inspection) checkTaskPath(n *syntax.Node, names []string, span source.
 	}
 	d := diag.Warnf(diag.ContextUnknownPath, n.Locate(written), "task-context.json has no %s", diag.Quote(span.In(n.Text)))
 	if meant := nearestPath(*in.Task, names); meant != "" {
-		d.Message += "; did you mean " + diag.Quote(meant) + "?"
-		d = d.WithFix("change to "+diag.Quote(meant), n.Rewrite(diag.Edit{Span: span, Text: meant})...)
+		d = d.WithGuesses(meant).WithFix("change to "+diag.Quote(meant), n.Rewrite(diag.Edit{Span: span, Text: meant})...)
 	}
 	in.report(n, d)
 }

@@ -1,6 +1,9 @@
 package diag
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Code names a kind of diagnostic. Programs match on it, so a code is never renamed.
 type Code string
@@ -93,7 +96,7 @@ var Codes = []CodeInfo{
 }
 
 // AllCodes are those of every format.
-func AllCodes() []CodeInfo { return slices.Concat(Codes, WarningCodes, PluginCodes) }
+var AllCodes = sync.OnceValue(func() []CodeInfo { return slices.Concat(Codes, WarningCodes, PluginCodes) })
 
 // CodeNames spells them.
 func CodeNames() (names []string) {

@@ -81,6 +81,14 @@ func (d Diagnostic) SafeIf(isPlain bool) Diagnostic {
 	return d
 }
 
+// WithGuesses returns d with a question after its message, if there is a near miss to ask about.
+func (d Diagnostic) WithGuesses(near ...string) Diagnostic {
+	if len(near) > 0 {
+		d.Message += "; did you mean " + QuotedList(near, "or") + "?"
+	}
+	return d
+}
+
 // WithFix returns d with one more fix.
 func (d Diagnostic) WithFix(title string, edits ...Edit) Diagnostic {
 	d.Fixes = append(slices.Clip(d.Fixes), Fix{Title: title, Edits: edits})

@@ -13,8 +13,7 @@ import (
 
 // name is a name in a file, and what it stands for.
 type name struct {
-	workspace *workspace.Workspace
-	span      source.Span
+	span source.Span
 	// targets are several where a policy or an anchor serves several tools.
 	targets []target
 	// places are for what is no target, an anchor or a file: its own place, and then its uses.
@@ -60,7 +59,7 @@ func (t target) mentions() []mention {
 func (g *gateManifest) nameAt(offset int) *name {
 	c, m := g.cursor(offset), g.release.Manifest
 	found := func(span source.Span, targets ...target) *name {
-		return &name{workspace: g.workspace, span: span, targets: targets}
+		return &name{span: span, targets: targets}
 	}
 	tool := g.toolAt(entriesAt(c))
 	switch {

@@ -74,7 +74,7 @@ func (p *policyFile) nameAt(offset int) *name {
 	if !is {
 		return nil
 	}
-	found := &name{workspace: p.workspace}
+	found := &name{}
 	consider := func(t target) {
 		if index, span, names := r.names(t); names && index == len(r.Names)-1 {
 			found.span, found.targets = span, append(found.targets, t)

@@ -66,7 +66,7 @@ func newRenaming(named *name) (*renaming, error) {
 	r := &renaming{target: named.targets[0]}
 	if set := r.release.Policy; set != nil {
 		r.references = referencesIn(set)
-		for _, release := range draftsOf(named.workspace, r.release.PolicyPath) {
+		for _, release := range draftsOf(r.workspace, r.release.PolicyPath) {
 			r.peers = append(r.peers, target{release: release})
 		}
 	}

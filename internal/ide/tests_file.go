@@ -3,7 +3,6 @@ package ide
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
@@ -64,7 +63,7 @@ func (t *testsFile) nameAt(offset int) *name {
 	}
 	for _, m := range mentionsInTests(t.file, t.root, t.release.Manifest) {
 		if tool := t.release.Manifest.Tool(m.tool); m.span().Touches(offset) && tool != nil && ruleAt(tool, m.path) != nil {
-			return &name{workspace: t.workspace, span: m.span(), targets: []target{{workspace: t.workspace, release: t.release, tool: tool, path: m.path}}}
+			return &name{span: m.span(), targets: []target{{workspace: t.workspace, release: t.release, tool: tool, path: m.path}}}
 		}
 	}
 	return t.anchorAt(offset)
@@ -149,7 +148,7 @@ func (t *testsFile) completePointer(at typing) (offers []Completion) {
 		return nil
 	}
 	for _, declared := range declarations(nil, tool.Args, nil) {
-		offers = append(offers, at.whole(Completion{Label: strings.ReplaceAll(rule.Pointer(declared.path...), eachItem, "items"), Kind: KindArgument}))
+		offers = append(offers, at.whole(Completion{Label: pointerTo(declared.path), Kind: KindArgument}))
 	}
 	return offers
 }

@@ -61,13 +61,18 @@ func keysUnder(found []mention, n *syntax.Node, path []string) []mention {
 	return found
 }
 
+// pointerTo spells an argument's path as a refusal does.
+func pointerTo(path []string) string {
+	return strings.ReplaceAll(rule.Pointer(path...), eachItem, "items")
+}
+
 // inPointer follows a refusal's path as far as the tool declares it.
 func inPointer(n *syntax.Node, tool *manifest.Tool) (found []mention) {
 	if n == nil || tool == nil {
 		return nil
 	}
 	for _, declared := range declarations(nil, tool.Args, nil) {
-		pointer := strings.ReplaceAll(rule.Pointer(declared.path...), eachItem, "items")
+		pointer := pointerTo(declared.path)
 		if strings.HasPrefix(n.Text+"/", pointer+"/") {
 			part := source.Span{Start: strings.LastIndexByte(pointer, '/') + 1, End: len(pointer)}
 			found = append(found, mention{node: n, part: part, path: declared.path, holds: suite.HoldsPointer})

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 )
 
@@ -18,12 +19,8 @@ func inTests(test string) files {
 }
 
 func withLock(given files) files {
-	lock := new(toolset.Lock)
-	listing := new(toolset.Listing)
-	_, _ = listing.Add(`{"tools": [{"name": "t", "description": "<b>Says</b> [a](b)", "inputSchema": {"properties": {"q": {"pattern": "^a$"}}}}, {"name": "u"}]}`)
-	lock.Pin("default", listing.Tools)
-	text, _ := lock.Text()
-	return given.with("/w/"+toolset.LockName, string(text))
+	lock := sample.Lock(`{"tools": [{"name": "t", "description": "<b>Says</b> [a](b)", "inputSchema": {"properties": {"q": {"pattern": "^a$"}}}}, {"name": "u"}]}`)
+	return given.with("/w/"+toolset.LockName, lock)
 }
 
 func TestCompletionInTestsAndFromTheLock(t *testing.T) {

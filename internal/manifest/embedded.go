@@ -62,7 +62,7 @@ func (c compiler) argument(tool *Tool, n *syntax.Node, path lang.Path, canSpell 
 	declared := memberNames(last)
 	switch near := spell.Nearest(path.Names[depth], declared); {
 	case len(near) > 0:
-		undeclared.Message += "; did you mean " + diag.QuotedList(near, "or") + "?"
+		undeclared = undeclared.WithGuesses(near...)
 		for _, name := range near {
 			// A string that stands above its tool has come through an alias, and may be right where it is.
 			if canSpell(name) && n.Span().Start > tool.Args.Key.Span().Start {

@@ -65,6 +65,25 @@ func NewMessage(id jsontext.Value, method string, params Object) *Message {
 	return newMessage(members.Text(), members)
 }
 
+// NewResponse is Response as a message.
+func NewResponse(id jsontext.Value, member string, value jsontext.Value) *Message {
+	text := Response(id, member, value)
+	return newMessage(text, Members(text))
+}
+
+// Unattended answers a server's request that nobody is there to take: a ping is returned, and any other is refused.
+func (m *Message) Unattended(why string) *Message {
+	if m.Method == "ping" {
+		return NewResponse(m.ID, "result", jsontext.Value("{}"))
+	}
+	return NewResponse(m.ID, "error", Failure(MethodNotFound, why))
+}
+
+// Failure is the `error` of a response.
+func Failure(code int, message string) jsontext.Value {
+	return fmt.Appendf(nil, `{"code":%d,"message":%s}`, code, []byte(Quote(message)))
+}
+
 // With is the message with another value for a member.
 func (m *Message) With(name string, value jsontext.Value) *Message {
 	members := m.Members.With(name, value)

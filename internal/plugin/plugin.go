@@ -3,7 +3,6 @@ package plugin
 
 import (
 	_ "embed" // for the format's comments
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,12 +89,15 @@ func (c compiler) withdraw(isWrong func(diag.Diagnostic) bool) {
 	c.Diagnostics = slices.DeleteFunc(c.Diagnostics, isWrong)
 }
 
-func matchesPattern[Record shape.Record](key, text string) bool {
-	return regexp.MustCompile(shape.KeyOf[Record](Format, key).Pattern).MatchString(text)
-}
+// These are the patterns that the schema has too.
+var (
+	idForm       = lazy.Regexp(shape.KeyOf[DocumentSpec](Format, "id").Pattern)
+	identityForm = lazy.Regexp(shape.KeyOf[DocumentSpec](Format, "publisher_identity").Pattern)
+	sumForm      = lazy.Regexp(shape.KeyOf[SignedSpec](Format, "sha256").Pattern)
+)
 
 func (c compiler) checkIdentification() {
-	if id := c.spec.ID; id.Usable() && !matchesPattern[DocumentSpec]("id", id.Value) {
+	if id := c.spec.ID; id.Usable() && !idForm().MatchString(id.Value) {
 		c.Report(diag.Errorf(diag.PluginID, id.Node.Span(),
 			"the id %s needs two or more segments of letters, digits, `_` and `-`, joined by dots, as in \"com.example.check\"", diag.Quote(id.Value)))
 	}
@@ -113,7 +115,7 @@ func (c compiler) checkIdentification() {
 }
 
 // IsIdentity reports whether text names a publisher's key.
-func IsIdentity(text string) bool { return matchesPattern[DocumentSpec]("publisher_identity", text) }
+func IsIdentity(text string) bool { return identityForm().MatchString(text) }
 
 func (c compiler) checkRunning() {
 	for i, d := range c.Diagnostics {

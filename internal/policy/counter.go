@@ -3,6 +3,8 @@ package policy
 import (
 	"strings"
 	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 )
 
 // Counter counts the calls to a tool that were forwarded lately.
@@ -33,4 +35,9 @@ func CounterNames(tool string) []string {
 		names[i] = tool + window.suffix
 	}
 	return names
+}
+
+// NoSuchCounter is the message for a name that is none.
+func NoSuchCounter(name string) string {
+	return "there is no counter " + diag.Quote(name) + ": a counter is a declared tool's name with `_1h` or `_24h`"
 }

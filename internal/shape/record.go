@@ -57,7 +57,7 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	free := slices.DeleteFunc(slices.Clone(meant), func(name string) bool { return !t.Key(name).in(record).IsNil() })
 	switch {
 	case len(free) > 0:
-		unknown.Message += "; did you mean " + diag.QuotedList(free, "or") + "?"
+		unknown = unknown.WithGuesses(free...)
 	case len(meant) > 0:
 		unknown.Message += ", and " + diag.Quote(meant[0]) + " is already there"
 	default:

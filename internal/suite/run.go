@@ -32,7 +32,7 @@ func (s *Suite) Run(m *manifest.Manifest, decider *decision.Decider, now time.Ti
 			key := field.Entry.Key
 			counter, is := policy.ParseCounter(key.Text)
 			if r.Circumstances.Counters[counter] = int64(field.Value); !is || m.Tool(counter.Tool) == nil {
-				r.Failure = new(diag.Errorf(diag.InvalidValue, key.Span(), "there is no counter %s: a counter is a declared tool's name with `_1h` or `_24h`", diag.Quote(key.Text)))
+				r.Failure = new(diag.Errorf(diag.InvalidValue, key.Span(), "%s", policy.NoSuchCounter(key.Text)))
 			}
 		}
 		if r.Verdict = decider.Decide(test.Call, r.Circumstances); r.Failure == nil {

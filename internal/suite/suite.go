@@ -36,7 +36,6 @@ const DefaultManifest = "cloakpipe.manifest.yaml"
 type Suite struct {
 	// Report has the errors that need no manifest.
 	Report diag.Report
-	Root   *syntax.Node
 	// Manifest is the path as it is written. It is "" if an error leaves it in doubt.
 	Manifest string
 	// ManifestSpan is its place, or the first line.
@@ -60,7 +59,7 @@ func Compile(file *source.File) *Suite {
 	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
 	root := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root})
 	spec := root.Value
-	s := &Suite{Root: document.Root, Manifest: DefaultManifest, ManifestSpan: file.Line(0)}
+	s := &Suite{Manifest: DefaultManifest, ManifestSpan: file.Line(0)}
 	if spec.Manifest != nil {
 		s.Manifest, s.ManifestSpan = string(spec.Manifest.Get()), spec.Manifest.Entry.ValueSpan()
 	}

@@ -16,6 +16,7 @@ import (
 const (
 	sessionVersion = "2025-11-25"
 	clientInfo     = `{"name":"cloakpipe","version":"1"}`
+	handshake      = `{"protocolVersion":"` + sessionVersion + `","capabilities":{},"clientInfo":` + clientInfo + `}`
 	statelessMeta  = `{"` + mcp.VersionKey + `":"` + mcp.FirstModernVersion + `","io.modelcontextprotocol/clientInfo":` + clientInfo +
 		`,"io.modelcontextprotocol/clientCapabilities":{}}`
 )
@@ -49,17 +50,17 @@ func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
 	defer c.server.Close()
 	defer c.end(nil)
 	params := mcp.Object{}
-	_, err = c.ask(mcp.Initialize, `{"protocolVersion":"`+sessionVersion+`","capabilities":{},"clientInfo":`+clientInfo+`}`)
+	_, err = c.ask(mcp.Initialize, mcp.Members(jsontext.Value(handshake)))
 	if errors.As(err, new(refusal)) {
 		params, err = params.With("_meta", jsontext.Value(statelessMeta)), nil
 	} else if err == nil {
-		err = c.send(mcp.NewMessage(nil, mcp.Initialized, nil).Text)
+		err = c.send(mcp.NewMessage(nil, mcp.Initialized, nil))
 	}
 	listing := &Listing{}
 	for isLast := false; err == nil && !isLast; {
 		var result jsontext.Value
 		var cursor string
-		if result, err = c.ask(mcp.ListTools, string(params.Text())); err == nil {
+		if result, err = c.ask(mcp.ListTools, params); err == nil {
 			cursor, err = listing.Add(string(result))
 		}
 		params, isLast = params.With("cursor", mcp.Quote(cursor)), cursor == ""
@@ -68,9 +69,9 @@ func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
 }
 
 // send gives up on a server that does not read. If one has ended, that says more than the broken pipe.
-func (c *client) send(text []byte) error {
+func (c *client) send(m *mcp.Message) error {
 	sent := make(chan error, 1)
-	go func() { sent <- c.server.Send(mcp.ReadFromServer(text)[0]) }()
+	go func() { sent <- c.server.Send(m) }()
 	select {
 	case err := <-sent:
 		if err == nil {
@@ -86,20 +87,18 @@ func (c *client) send(text []byte) error {
 	return context.Cause(c.life)
 }
 
-func (c *client) ask(method, params string) (result jsontext.Value, err error) {
+func (c *client) ask(method string, params mcp.Object) (result jsontext.Value, err error) {
 	c.asked++
 	id := jsontext.Value(strconv.Itoa(c.asked))
-	err = c.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, []byte(id), method, params))
+	err = c.send(mcp.NewMessage(id, method, params))
 	for err == nil {
 		select {
 		case <-c.life.Done():
 			err = context.Cause(c.life)
 		case m := <-c.received:
 			switch {
-			case m.IsRequest() && m.Method == "ping":
-				err = c.send(mcp.Response(m.ID, "result", jsontext.Value(`{}`)))
 			case m.IsRequest():
-				err = c.send(mcp.Response(m.ID, "error", jsontext.Value(`{"code":-32601,"message":"Method not found"}`)))
+				err = c.send(m.Unattended("Method not found"))
 			case !m.IsResponse() || mcp.KeyOf(m.ID) != mcp.KeyOf(id):
 			case m.Members.Get("result") == nil:
 				message, _ := mcp.String(mcp.Members(m.Members.Get("error")).Get("message"))
@@ -129,7 +128,7 @@ func (c *client) Failed(request mcp.Key, failure upstream.Failure) {
 		c.end(failure.Why)
 		return
 	}
-	c.Receive(mcp.ReadFromServer(mcp.Response(jsontext.Value(request), "error", mcp.Object{}.With("message", mcp.Quote(failure.Why.Error())).Text()))[0])
+	c.Receive(mcp.NewResponse(jsontext.Value(request), "error", mcp.Object{}.With("message", mcp.Quote(failure.Why.Error())).Text()))
 }
 
 func (c *client) Ended(why error) { c.end(fmt.Errorf("the server has ended (%w)", why)) }

@@ -85,11 +85,15 @@ type Found struct {
 
 var skippedFolders = []string{".git", "node_modules", "vendor"}
 
+// isSkipped reports whether a relative path leads through one of them.
+func isSkipped(path string) bool {
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool { return slices.Contains(skippedFolders, name) })
+}
+
 // IsScanned reports whether path is a folder that a scan of root would enter.
 func IsScanned(root, path string) bool {
 	way, err := filepath.Rel(root, path)
-	isSkipped := func(name string) bool { return slices.Contains(skippedFolders, name) }
-	if err != nil || !filepath.IsLocal(way) || slices.ContainsFunc(strings.Split(way, string(filepath.Separator)), isSkipped) {
+	if err != nil || !filepath.IsLocal(way) || isSkipped(way) {
 		return false
 	}
 	info, err := os.Lstat(path)

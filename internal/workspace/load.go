@@ -2,9 +2,7 @@ package workspace
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
@@ -93,8 +91,7 @@ func From(read func(path string) (*source.File, error)) *Workspace {
 // ManifestsAmong picks the gate manifests from paths that a scan would not skip.
 func (w *Workspace) ManifestsAmong(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
-		isSkipped := slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool { return slices.Contains(skippedFolders, name) })
-		return isSkipped || kindOf(path, func() string {
+		return isSkipped(path) || kindOf(path, func() string {
 			defer w.Forget(path)
 			if e, err := w.current(path); err == nil {
 				return e.file.Text

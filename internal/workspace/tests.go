@@ -12,7 +12,6 @@ import (
 
 // Run is a file of tests with what became of them.
 type Run struct {
-	Suite *suite.Suite
 	// Release is nil if the manifest cannot be read. Results are nil then, or if it has errors.
 	Release *Release
 	Results []suite.Result
@@ -46,13 +45,13 @@ func (w *Workspace) Run(path string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, found := &Run{Suite: s, Report: s.Report}, slices.Clone(s.Report.Diagnostics)
+	run, found := &Run{Report: s.Report}, slices.Clone(s.Report.Diagnostics)
 	if s.Manifest == "" {
 		return run, nil
 	}
-	release, err := w.Release(Beside(path, s.Manifest))
-	switch {
-	case Beside(path, s.Manifest) == path:
+	manifestPath := Beside(path, s.Manifest)
+	switch release, err := w.Release(manifestPath); {
+	case manifestPath == path:
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is this file itself", diag.Quote(s.Manifest)))
 	case err != nil:
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "the manifest %s cannot be read: %s", diag.Quote(s.Manifest), WhyUnreadable(err)))

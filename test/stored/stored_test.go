@@ -15,6 +15,9 @@ import (
 func TestWhatWasStoredStillOpens(t *testing.T) {
 	binary := programs.Build(t, "./cmd/cloakpipe")
 	folders, _ := filepath.Glob("testdata/*")
+	if folders == nil {
+		t.Fatal("there are no samples")
+	}
 	for _, folder := range folders {
 		for _, engine := range []string{"SQLite", "PostgreSQL"} {
 			t.Run(filepath.Base(folder)+"/"+engine, func(t *testing.T) {

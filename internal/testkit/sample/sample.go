@@ -1,9 +1,12 @@
-// Package sample makes releases of any size, for benchmarks.
+// Package sample makes releases of any size, for benchmarks, and locks for tests.
 package sample
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 )
 
 // ToolLines is how many lines each tool has. The first tool starts on line FirstToolLine, from 0.
@@ -48,4 +51,16 @@ func Policy(tools int) string {
 		fmt.Fprintf(&text, "forbid (principal, action == Action::\"order_%d\", resource) when { resource.args.cents == %d };\n", n, n+7)
 	}
 	return text.String()
+}
+
+// Lock is the text of a lock that pins a result of tools/list, which must be a good one.
+func Lock(result string) string {
+	listing, lock := new(toolset.Listing), new(toolset.Lock)
+	_, unread := listing.Add(result)
+	lock.Pin(toolset.DefaultServer, listing.Tools)
+	text, err := lock.Text()
+	if err = errors.Join(unread, err); err != nil {
+		panic(err)
+	}
+	return string(text)
 }
