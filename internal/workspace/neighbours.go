@@ -63,6 +63,9 @@ func (w *Workspace) TaskSample(manifestPath string) jsonval.Object {
 	return nil
 }
 
+// LockBeside is the path of a manifest's tools lock, whether or not there is one.
+func LockBeside(manifestPath string) string { return Beside(manifestPath, toolset.LockName) }
+
 // Lock is the tools lock beside a manifest, or nil.
 func (w *Workspace) Lock(manifestPath string) *toolset.Lock {
 	return neighbour(w, manifestPath, toolset.LockName, toolset.ParseLock)
