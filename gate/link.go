@@ -80,6 +80,8 @@ func (l *link) Garbled(line []byte) {
 // Missed implements upstream.Listener.
 func (l *link) Missed() { l.census.outdate() }
 
+func (l *link) RenewsSession() bool { return false }
+
 // Failed implements upstream.Listener.
 func (l *link) Failed(key mcp.Key, failure upstream.Failure) {
 	r, _ := l.requests.claim(key)

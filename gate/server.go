@@ -21,7 +21,7 @@ type Server struct {
 
 // Command is a server that the gate starts, and ends with its whole process group. Its stderr is this process's.
 func Command(name string, args ...string) Server {
-	server := Server{dial: upstream.Command(name, args...)}
+	server := Server{dial: upstream.Command(append([]string{name}, args...), nil)}
 	if _, err := exec.LookPath(name); err != nil {
 		server.fault = fmt.Errorf("cannot start the server %s: %w", name, errors.Unwrap(err))
 	}

@@ -74,7 +74,7 @@ func (f *upstreamFlags) dial(command *cobra.Command, args []string) (upstream.Di
 	case f.url != "":
 		return upstream.HTTP(f.url, header)
 	}
-	return upstream.Command(words[0], words[1:]...), nil
+	return upstream.Command(words, nil), nil
 }
 
 // server is dial for a gate, which needs one.

@@ -53,6 +53,10 @@ type Message struct {
 	Mirrors []Mirror
 	// Via is the request on whose stream a server has sent it, if any.
 	Via Key
+	// MayResend marks a request that has no side effect, and so may be sent again in a new session.
+	MayResend bool
+	// WasNotRun marks an error that came with an HTTP status by which MCP says that the request was not run.
+	WasNotRun bool
 }
 
 // NewMessage is a request or, with no id, a notification.

@@ -49,6 +49,7 @@ type database struct {
 	name, identity string
 	parts          Parts
 	pool           *sql.DB
+	warnings       []string
 	// isGone reports whether what is written would be lost with this process. It may be nil.
 	isGone    func() bool
 	intercept func(statement string, run func() error) error
@@ -77,11 +78,24 @@ func (d *database) failure(err error) *Failure {
 	return &Failure{Parts: d.parts, name: d.name, cause: d.explain(err)}
 }
 
+// IsPostgres reports whether a location is the URL of a PostgreSQL database.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Warnings are sentences on how the databases are set up, for a gate to log when it starts.
+func (s *Store) Warnings() (warnings []string) {
+	for _, d := range s.databases {
+		warnings = append(warnings, d.warnings...)
+	}
+	return warnings
+}
+
 func connect(location string, create bool) (*database, error) {
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case isURL && (scheme == "postgres" || scheme == "postgresql"):
+	switch {
+	case IsPostgres(location):
 		return connectPostgres(location)
-	case isURL, strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
+	case strings.Contains(location, "://"), strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
 		return nil, errors.New("a database is the path of a SQLite file, or a URL that starts with postgres://")
 	}
 	return connectSQLite(location, create)

@@ -16,15 +16,17 @@ import (
 // How long a server gets to end after its input is closed, and then after SIGTERM.
 const grace = 450 * time.Millisecond
 
-// Command is a server that is started for each connection. Its stderr is ours, and it inherits no CLOAKPIPE_ variable.
-func Command(name string, args ...string) Dial {
+// Command is a server that is started for each connection. Its stderr is ours.
+// It inherits no CLOAKPIPE_ variable, nor one for whose name withholds is true. withholds may be nil.
+func Command(words []string, withholds func(variable string) bool) Dial {
 	return func(listener Listener) (Server, error) {
-		p := &process{command: exec.Command(name, args...), exited: make(chan struct{})}
+		p := &process{command: exec.Command(words[0], words[1:]...), exited: make(chan struct{})}
+		p.command.Env = environment(withholds)
 		if err := p.start(); err != nil {
 			if cause := errors.Unwrap(err); cause != nil {
 				err = cause
 			}
-			return nil, fmt.Errorf("cannot start the server %s: %w", name, err)
+			return nil, fmt.Errorf("cannot start the server %s: %w", words[0], err)
 		}
 		go p.wait()
 		go func() {
@@ -33,6 +35,13 @@ func Command(name string, args ...string) Dial {
 		}()
 		return lines{LineWriter: mcp.NewLineWriter(p.input), close: sync.OnceFunc(p.stop)}, nil
 	}
+}
+
+func environment(withholds func(variable string) bool) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		variable, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(strings.ToUpper(variable), "CLOAKPIPE_") || withholds != nil && withholds(variable)
+	})
 }
 
 type process struct {
@@ -56,7 +65,6 @@ func (p *process) start() error {
 	defer stdout.Close()
 	p.input, p.output = input, output
 	p.command.Stdin, p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = stdin, stdout, os.Stderr, ownGroup()
-	p.command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLOAKPIPE_") })
 	if err = p.command.Start(); err != nil {
 		input.Close()
 		output.Close()

@@ -26,6 +26,8 @@ type Listener interface {
 	Failed(request mcp.Key, failure Failure)
 	// Missed says that a notification may have been lost.
 	Missed()
+	// RenewsSession reports whether a session that has expired is replaced by a new one. If not, the connection ends with it.
+	RenewsSession() bool
 	// Ended is called once, after all else.
 	Ended(why error)
 }
@@ -35,6 +37,8 @@ type Failure struct {
 	Why error
 	// IsUnsent: the server cannot have seen it. IsRefusal: the server has turned it away.
 	IsUnsent, IsRefusal bool
+	// IsNotRun is a refusal by which MCP says that the request was not run: HTTP 401, 403 or 429, or an expired session.
+	IsNotRun bool
 }
 
 // ErrUnsent is the one error of Send after which the message has not arrived.
