@@ -18,6 +18,22 @@ type DocumentSpec struct {
 	Policy *shape.Field[shape.NonBlank] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path" example:"./policy.cedar"`
 	// The tools that the agent may call, by their names in `tools/call`. A call to any other tool is refused.
 	Tools *shape.Field[shape.Map[ToolSpec]] `json:"tools,omitempty" shape:"nullable,nonempty,lazy"`
+	// Rules for the URIs of the resources that the agent may read or subscribe to. A URI must pass one of them, and one with a `..` segment
+	// passes none. Without `resources`, every resource is refused. This key is an extension: CloakPipe itself refuses it as unknown.
+	Resources *shape.Field[shape.List[RuleSpec]] `json:"resources,omitempty" example:"[{ pattern: 'docs://public/.*' }]"`
+	// The prompts that the agent may get, by their names in `prompts/get`. Any other prompt is refused.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Prompts *shape.Field[shape.Map[PromptSpec]] `json:"prompts,omitempty" shape:"nonempty" example:"{ greet: {} }"`
+	// Methods beyond MCP's own that the agent may send, by their exact names. They pass unchecked, so none may be a method that the gate
+	// judges itself, such as `tools/call`. This key is an extension: CloakPipe itself refuses it as unknown.
+	Methods *shape.Field[shape.List[shape.NonBlank]] `json:"methods,omitempty" example:"[acme/export]"`
+}
+
+// PromptSpec is a prompt as it is written.
+type PromptSpec struct {
+	// The prompt's arguments, each with the rule that its value must pass. A request with any other argument is refused.
+	// Without `args` the prompt takes none.
+	Args *shape.Field[shape.Map[RuleSpec]] `json:"args,omitempty" also:"arguments params parameters"`
 }
 
 // ToolSpec is a tool as it is written.
@@ -32,9 +48,14 @@ type ToolSpec struct {
 	// A template that tells one operation from another, such as `"{ticket_id}:{sha256(body)}"`: calls that render the same key run once.
 	// A placeholder is an argument, a `task.` path, or `sha256()` of either. Only for a tool with a side effect.
 	IdempotencyKey *shape.Field[string] `json:"idempotency_key,omitempty" holds:"template" also:"idempotency" shape:"noquote" example:"\"{ticket_id}\""`
-	// What becomes of the same call made again in one task; the default is `replay`. Only for a tool with a side effect and no
+	// What becomes of the same call made again in one task. Without it, the call gets the stored result for ten minutes, unless the task
+	// has had another side effect since; at any other time it is refused as `already_done`. Only for a tool with a side effect and no
 	// `idempotency_key`. This key is an extension: CloakPipe itself refuses it as unknown.
 	Repeat *shape.Field[Repeat] `json:"repeat,omitempty"`
+	// `true` says that an error from this tool means that nothing was done, so the same call may run again. Without it, a person must first
+	// say whether the call took effect, unless the tool has `repeat: run`. Only for a side effect that is not `irreversible`.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	RetryErrors *shape.Field[bool] `json:"retry_errors,omitempty" also:"retry_on_error retry_on_errors"`
 	// Makes calls wait for a person's approval. `approval: {}` means every call. An approval never overrides a rule or a `forbid`.
 	Approval *shape.Field[ApprovalSpec] `json:"approval,omitempty" also:"requires_approval require_approval"`
 }
@@ -76,7 +97,8 @@ type RuleSpec struct {
 	Items *shape.Field[RuleSpec] `json:"items,omitempty"`
 	// For an object: its members, each with its rule. An object with any other member is refused, also when there are no `properties`.
 	Properties *shape.Field[shape.Map[RuleSpec]] `json:"properties,omitempty" also:"props"`
-	// For an object: `true` lets members that `properties` does not list through, unchecked.
+	// For an object: `true` lets members that `properties` does not list through, unchecked, except one that differs from a listed name
+	// only in letter case or Unicode form.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	AdditionalProperties *shape.Field[bool] `json:"additional_properties,omitempty"`
 	// Dotted paths into the task context, such as `ticket.id`. The value must equal what one of them holds or, where that is an array,
@@ -104,8 +126,8 @@ const (
 func (Effect) Choices() []shape.Choice {
 	return []shape.Choice{
 		{Name: string(Read), Also: []string{"read_only", "none"}, Doc: "A call changes nothing."},
-		{Name: string(Write), Doc: "A call changes something. An error from the server means that it did not."},
-		{Name: string(Irreversible), Doc: "A call changes something for good. After an error from the server, a person must say whether it did."},
+		{Name: string(Write), Doc: "A call changes something. After an error from the server, a person must say whether it did, unless the tool has `retry_errors: true` or `repeat: run`."},
+		{Name: string(Irreversible), Doc: "A call changes something for good. After an error from the server, a person must always say whether it did."},
 	}
 }
 
@@ -121,8 +143,8 @@ const (
 // Choices lists the ways to repeat.
 func (Repeat) Choices() []shape.Choice {
 	return []shape.Choice{
-		{Name: string(Replay), Doc: "The call gets the first one's stored result."},
-		{Name: string(Run), Doc: "The call runs again, as a second click must."},
+		{Name: string(Replay), Doc: "The call always gets the first one's stored result, however late it comes."},
+		{Name: string(Run), Doc: "The call runs again, as a second click must. So does one that ended in an error, unless the tool is `irreversible`."},
 	}
 }
 
@@ -146,6 +168,9 @@ func (DocumentSpec) Noun() string { return "manifest" }
 
 // Noun names the record in messages.
 func (ToolSpec) Noun() string { return "tool" }
+
+// Noun names the record in messages.
+func (PromptSpec) Noun() string { return "prompt" }
 
 // Noun names the record in messages.
 func (ApprovalSpec) Noun() string { return "approval" }

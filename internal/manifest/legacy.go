@@ -87,7 +87,7 @@ func (c compiler) agentRelease(m *Manifest, spec ReleaseSpec) {
 			c.Report(diag.Errorf(diag.InvalidValue, ref.Span(), "the tool %s is listed twice", diag.Quote(match[1])).WithRelated(first[match[1]].Span(), "the first is here"))
 		default:
 			first[match[1]] = ref
-			m.Tools = append(m.Tools, &Tool{Name: match[1], Args: &rule.Rule{Key: ref, Type: rule.Object, Open: true}, Effect: Read, Repeat: Replay})
+			m.Tools = append(m.Tools, &Tool{Name: match[1], Args: &rule.Rule{Key: ref, Type: rule.Object, Open: true}, Effect: Read})
 		}
 	}
 	m.policyReferences = references(body.Policies)

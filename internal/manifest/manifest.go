@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/parallel"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -38,6 +39,14 @@ type Manifest struct {
 	ToolsKey *syntax.Node
 	// Tools are in the order of the file.
 	Tools []*Tool
+	// Resources are the rules for URIs, all of type string. Each one's Key is its item of the list.
+	Resources []*rule.Rule
+	// Prompts are in the order of the file.
+	Prompts []*Prompt
+	// Methods pass unchecked.
+	Methods []Method
+	// ResourcesKey, PromptsKey and MethodsKey are those keys, or nil.
+	ResourcesKey, PromptsKey, MethodsKey *syntax.Node
 	// IsPartial: an error may hide a tool, or the release's name.
 	IsPartial bool
 
@@ -100,6 +109,15 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document) *Manife
 	}
 	if spec.Tools.Usable() {
 		m.ToolsKey, m.Tools = spec.Tools.Entry.Key, c.compileTools(decoder, spec.Tools.Node.Entries())
+	}
+	if spec.Resources.Usable() {
+		m.ResourcesKey, m.Resources = spec.Resources.Entry.Key, compiler{decoder}.resources(spec.Resources.Value)
+	}
+	if spec.Prompts.Usable() {
+		m.PromptsKey, m.Prompts = spec.Prompts.Entry.Key, compiler{decoder}.prompts(spec.Prompts.Value)
+	}
+	if spec.Methods.Usable() {
+		m.MethodsKey, m.Methods = spec.Methods.Entry.Key, compiler{decoder}.methods(spec.Methods.Value)
 	}
 	m.IsPartial = m.ReleaseName == nil || document.Root.Partial || spec.Tools.Unsound() || spec.Tools != nil && spec.Tools.Node.Partial
 	m.Report = diag.NewReport(file, decoder.Diagnostics)

@@ -32,7 +32,8 @@ func (spec RuleSpec) Coheres() bool {
 func (spec ToolSpec) Coheres() bool {
 	readsOnly := spec.Effect.Get() == Read || spec.SideEffect.Usable() && spec.SideEffect.Node != nil && !spec.SideEffect.Value
 	hasKey, repeats := spec.IdempotencyKey != nil, spec.Repeat != nil
-	return !(hasKey && repeats) && !(readsOnly && (hasKey || repeats))
+	retries := spec.RetryErrors != nil && (spec.RetryErrors.Value || spec.RetryErrors.Node == nil)
+	return !(hasKey && repeats) && !(readsOnly && (hasKey || repeats || retries)) && !(retries && spec.Effect.Get() == Irreversible)
 }
 
 // Sample is a whole manifest.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	spec, faults := &field.Value, c.Faults
-	r := c.ownKeywords(field.Entry.Key, spec)
+	r := c.ownKeywords(cmp.Or(field.Entry.Key, field.Entry.Value), spec)
 	r.Written, r.Faulty = field.Node, c.Faults > faults
 	if spec.Items != nil {
 		r.Items = c.rule(spec.Items)
@@ -70,8 +71,11 @@ func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
 		}
 	case r.Type == rule.Any && !r.Uncertain && !field.HasUnknown && spec.Enum == nil && spec.Const == nil &&
 		!spec.Required.Unsound() && !spec.Nullable.Unsound():
-		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(),
-			"the rule for %s lets any value through; give it a `type`, an `enum` or another keyword that restricts it", diag.Quote(r.Key.Text)))
+		why := "the rule for " + diag.Quote(r.Key.Text) + " lets any value through; give it a `type`, an `enum` or another keyword that restricts it"
+		if field.Entry.Key == nil {
+			why = "this rule lets any URI through; give it a `pattern`, a `const` or another keyword that restricts it, or `type: string` for every resource"
+		}
+		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(), "%s", why))
 	}
 }
 

@@ -16,7 +16,10 @@ type Tool struct {
 	// Args is the rule for the whole of a call's arguments. Its Key is the tool's name.
 	Args   *rule.Rule
 	Effect Effect
+	// Repeat is "" where the manifest does not say.
 	Repeat Repeat
+	// RetryErrors: an error from the tool means that nothing was done.
+	RetryErrors bool
 	// IdempotencyKey is nil without a template.
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
@@ -30,10 +33,7 @@ type Tool struct {
 func (c compiler) tool(entry syntax.Pair) *Tool {
 	field := shape.Decode[ToolSpec](c.Decoder, entry)
 	spec := &field.Value
-	tool := &Tool{Name: entry.Key.Text, Args: &rule.Rule{Key: entry.Key, Type: rule.Object}, Repeat: Replay}
-	setMembers(tool.Args, spec.Args, c.rule)
-	tool.Args.Uncertain = tool.Args.Uncertain || field.Broken || field.Node.Partial
-	tool.Args.Faulty, tool.Written = tool.Args.Uncertain, field.Node
+	tool := &Tool{Name: entry.Key.Text, Args: c.arguments(&field.Origin, spec.Args), Written: field.Node}
 
 	var certain bool
 	tool.Effect, certain = c.effect(spec)
@@ -46,11 +46,24 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 		tool.Repeat = spec.Repeat.Value
 		c.checkRepeat(spec, readsOnly)
 	}
+	if spec.RetryErrors.Sound() && spec.RetryErrors.Value {
+		tool.RetryErrors = true
+		c.checkRetryErrors(spec, readsOnly, certain && tool.Effect == Irreversible)
+	}
 	tool.IdempotencyKey = c.template(tool, spec.IdempotencyKey)
 	if spec.Approval != nil {
 		tool.Approval = c.approval(tool, spec.Approval)
 	}
 	return tool
+}
+
+// arguments is the one rule for all the arguments of a tool or a prompt.
+func (c compiler) arguments(owner *shape.Origin, args *shape.Field[shape.Map[RuleSpec]]) *rule.Rule {
+	r := &rule.Rule{Key: owner.Entry.Key, Type: rule.Object}
+	setMembers(r, args, c.rule)
+	r.Uncertain = r.Uncertain || owner.Broken || owner.Node.Partial
+	r.Faulty = r.Uncertain
+	return r
 }
 
 // effect is certain unless an error leaves it open.
@@ -81,6 +94,17 @@ func (c compiler) checkRepeat(spec *ToolSpec, readsOnly bool) {
 	case spec.IdempotencyKey != nil && !spec.IdempotencyKey.Doubtful:
 		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` cannot stand beside `idempotency_key`, which already says which calls run once").
 			WithRelated(spec.IdempotencyKey.Entry.Key.Span(), "the key is here"))
+	}
+}
+
+func (c compiler) checkRetryErrors(spec *ToolSpec, readsOnly, isIrreversible bool) {
+	at := spec.RetryErrors.Entry.Value.Span()
+	switch {
+	case readsOnly:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is only for a tool with a side effect; any other runs every time"))
+	case isIrreversible:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is not for an `irreversible` tool, where a person must say what became of a call that failed").
+			WithRelated(spec.Effect.Entry.Value.Span(), "the effect is set here"))
 	}
 }
 

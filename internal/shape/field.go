@@ -134,6 +134,11 @@ type Mender interface {
 	Mend(entry syntax.Pair) (advice, written string)
 }
 
+// ItemMender is a Mender for the items of a list, which have no key.
+type ItemMender interface {
+	MendItem(item *syntax.Node) (advice, written string)
+}
+
 // Presumer is a Record in which another spelling of a key can say more than the key does.
 type Presumer interface {
 	// Presumes gives the entry that the record lacks for the key to mean what was written, or "".

@@ -115,9 +115,7 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 			advice, written = "for none, write {}", "{}"
 		}
 	case KindRecord:
-		if mender, can := reflect.Zero(s.typ.Go).Interface().(Mender); can {
-			advice, written = mender.Mend(entry)
-		}
+		advice, written = s.mendRecord(entry)
 	case KindChoice, KindAny:
 	}
 	if written == n.Written() && written != "" {
@@ -130,6 +128,17 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		advice = "write " + written + map[bool]string{true: " without quotes"}[n.Style != syntax.Plain]
 	}
 	return advice, diag.Fix{Title: "change to " + written, Edits: []diag.Edit{entry.Replaced(written)}}
+}
+
+func (s slot) mendRecord(entry syntax.Pair) (advice, written string) {
+	record := reflect.Zero(s.typ.Go).Interface()
+	if mender, can := record.(ItemMender); can && s.isItem {
+		return mender.MendItem(entry.Value)
+	}
+	if mender, can := record.(Mender); can {
+		return mender.Mend(entry)
+	}
+	return "", ""
 }
 
 // needsQuotes reports whether n is text that YAML has read as something else: 1.0, {id}, [a-z].

@@ -1,0 +1,51 @@
+package manifest
+
+import (
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
+)
+
+func (c compiler) resources(items shape.List[RuleSpec]) []*rule.Rule {
+	rules := make([]*rule.Rule, len(items))
+	for i := range items {
+		r := c.rule(&items[i])
+		if r.Type != rule.Any && r.Type != rule.String && !r.Uncertain {
+			c.reportNotForStrings(&items[i], r)
+			r.Uncertain, r.Faulty = true, true
+		}
+		if !r.Uncertain {
+			r.Type, r.Nullable = rule.String, false
+		}
+		rules[i] = r
+	}
+	return rules
+}
+
+func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule) {
+	if item.Value.Type != nil {
+		c.Report(diag.Errorf(diag.InvalidValue, item.Value.Type.Entry.Value.Span(), "a resource's URI is a string, so its rule cannot have `type: %s`", r.Type))
+		return
+	}
+	for _, k := range keywordsOf(&item.Value) {
+		if !k.Doubtful {
+			c.Report(diag.Errorf(diag.RuleMismatch, k.Entry.Key.Span(), "`%s` is for %ss, but a resource's URI is a string", k.Entry.Key.Text, k.family))
+		}
+	}
+}
+
+// MendItem knows a URI in place of a resource's rule.
+func (RuleSpec) MendItem(item *syntax.Node) (advice, written string) {
+	if item.Kind != syntax.String || !strings.Contains(item.Text, ":") || strings.ContainsAny(item.Text, "*{[(\\|") {
+		return "", ""
+	}
+	key := "const"
+	if item.IsJSON() {
+		key = `"const"`
+	}
+	return "one URI goes under `const`, and a regular expression for many under `pattern`", "{ " + key + ": " + string(jsonval.Canonical(item.Text)) + " }"
+}
