@@ -127,7 +127,7 @@ func argumentOf(owner *rule.Rule, path []string) (operand, presence) {
 	switch {
 	case r == nil && owner.Uncertain, r != nil && r.Faulty:
 		return operand{}, unknown
-	case r == nil && (!owner.TakesAnyMember() || !owner.CanBe(rule.Object)):
+	case r == nil && (!owner.TakesUnlisted(path[len(path)-1]) || !owner.CanBe(rule.Object)):
 		return operand{}, never
 	case r == nil:
 		return operand{kinds: kindJSON, path: path, rule: solve.Anything}, sometimes

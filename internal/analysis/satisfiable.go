@@ -87,7 +87,7 @@ func (in *inspection) whyEmpty(r *rule.Rule) string {
 	switch {
 	case r.MinLen != nil && r.MaxLen != nil && *r.MinLen > *r.MaxLen:
 		return "`min_len` is above `max_len`"
-	case r.Min != nil && r.Max != nil && r.Min.Compare(*r.Max) > 0:
+	case r.Min != nil && r.Max != nil && r.Min.Exceeds(*r.Max):
 		return "`min` is above `max`"
 	case r.Min != nil && r.Max != nil && r.Type == rule.Integer && !r.Min.IsWhole() && isEmpty(*r):
 		return "no whole number lies between `min` and `max`"

@@ -11,9 +11,14 @@ import (
 
 // Canonical is value in RFC 8785, except that an integer literal beyond ±2^53 keeps its digits,
 // so that two different values never share a digest.
-func Canonical(value Value) []byte {
-	text := jsontext.Value(appendValue(nil, value))
-	if err := text.Canonicalize(jsontext.CanonicalizeRawInts(false)); err != nil {
+func Canonical(value Value) []byte { return format(value, Number.String) }
+
+// Exact is Canonical, but with the digits that a float64 loses, so that it is judged as value is. It is not for digests.
+func Exact(value Value) []byte { return format(value, Number.Exact) }
+
+func format(value Value, spell func(Number) string) []byte {
+	text := jsontext.Value(appendValue(nil, value, spell))
+	if err := text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)); err != nil {
 		panic(fmt.Sprintf("jsonval: a value that no parser makes: %v", err))
 	}
 	return text
@@ -25,7 +30,7 @@ func Digest(data []byte) string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-func appendValue(text []byte, value Value) []byte {
+func appendValue(text []byte, value Value, spell func(Number) string) []byte {
 	switch value := value.(type) {
 	case bool:
 		return strconv.AppendBool(text, value)
@@ -33,18 +38,18 @@ func appendValue(text []byte, value Value) []byte {
 		text, _ = jsontext.AppendQuote(text, value) // parsers let only UTF-8 through
 		return text
 	case Number:
-		return append(text, value.String()...)
+		return append(text, spell(value)...)
 	case Array:
 		text = append(text, '[')
 		for _, item := range value {
-			text = append(appendValue(text, item), ',')
+			text = append(appendValue(text, item, spell), ',')
 		}
 		return closeWith(text, ']')
 	case Object:
 		text = append(text, '{')
 		for name, member := range value {
-			text = append(appendValue(text, name), ':')
-			text = append(appendValue(text, member), ',')
+			text = append(appendValue(text, name, spell), ':')
+			text = append(appendValue(text, member, spell), ',')
 		}
 		return closeWith(text, '}')
 	case nil:

@@ -15,12 +15,12 @@ type Array = []Value
 // Object is a JSON object.
 type Object = map[string]Value
 
-// Equal is JSON equality, with numbers compared by value.
+// Equal is JSON equality, with numbers compared by value: they must be equal in each reading.
 func Equal(a, b Value) bool {
 	switch a := a.(type) {
 	case Number:
 		b, ok := b.(Number)
-		return ok && a.Compare(b) == 0
+		return ok && a.Compare(b) == 0 && a.CompareText(b) == 0
 	case Array:
 		b, ok := b.(Array)
 		return ok && slices.EqualFunc(a, b, Equal)
@@ -51,15 +51,18 @@ func Lookup(object Object, path []string) (Value, bool) {
 }
 
 // Overflows reports whether value holds, at any depth, a number beyond the range of a float64.
-func Overflows(value Value) bool {
+func Overflows(value Value) bool { return HasNumber(value, Number.Overflows) }
+
+// HasNumber reports whether value holds, at any depth, a number that passes a test.
+func HasNumber(value Value, test func(Number) bool) bool {
 	switch value := value.(type) {
 	case Number:
-		return value.Overflows()
+		return test(value)
 	case Array:
-		return slices.ContainsFunc(value, Overflows)
+		return slices.ContainsFunc(value, func(item Value) bool { return HasNumber(item, test) })
 	case Object:
 		for _, member := range value {
-			if Overflows(member) {
+			if HasNumber(member, test) {
 				return true
 			}
 		}

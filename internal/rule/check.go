@@ -129,9 +129,9 @@ func (r *Rule) checkKeywords(value jsonval.Value) (why string) {
 		return "it is shorter than min_len"
 	case r.MaxLen != nil && length(value) > *r.MaxLen:
 		return "it is longer than max_len"
-	case r.Min != nil && number.Compare(*r.Min) < 0:
+	case r.Min != nil && r.Min.Exceeds(number):
 		return "it is below min"
-	case r.Max != nil && number.Compare(*r.Max) > 0:
+	case r.Max != nil && number.Exceeds(*r.Max):
 		return "it is above max"
 	case r.Pattern != nil && !r.Pattern.Matches(text):
 		return "it does not match pattern, which must match all of it"
@@ -147,10 +147,8 @@ func length(value jsonval.Value) int {
 }
 
 func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
-	for name := range object {
-		if !r.Open && r.Member(name) == nil {
-			return r.violation(UndeclaredArgument, "it has a member that is not declared")
-		}
+	if broken := r.checkUnlisted(object); broken != nil {
+		return broken
 	}
 	for _, member := range r.Members {
 		if _, present := object[member.Key.Text]; !present && member.Required {
@@ -162,6 +160,25 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 			if broken := member.Check(value, task); broken != nil {
 				return broken.under(member.Key.Text)
 			}
+		}
+	}
+	return nil
+}
+
+func (r *Rule) checkUnlisted(object jsonval.Object) *Violation {
+	var listed map[string]bool
+	for name := range object {
+		if r.Member(name) != nil {
+			continue
+		}
+		if !r.Open {
+			return r.violation(UndeclaredArgument, "it has a member that is not declared")
+		}
+		if listed == nil {
+			listed = r.foldedMembers()
+		}
+		if len(listed) > 0 && listed[Fold(name)] {
+			return r.violation(UndeclaredArgument, "it has a member that a server could take for a declared one")
 		}
 	}
 	return nil

@@ -43,7 +43,7 @@ type Rule struct {
 	MinLen, MaxLen *int
 	Min, Max       *jsonval.Number
 	Items          *Rule
-	// Members are sorted by name. Open lets others through, unchecked.
+	// Members are sorted by name. Open lets others through, unchecked, unless they fold to the name of one.
 	Members []*Rule
 	Open    bool
 	// Context holds paths into the task context.

@@ -30,7 +30,7 @@ func (p *Place) below(name string, typ rule.Type, inner func(*rule.Rule) *rule.R
 
 func (p *Place) member(name string) *Place {
 	child := p.below(name, rule.Object, func(r *rule.Rule) *rule.Rule {
-		if member := r.Member(name); member != nil || !r.TakesAnyMember() {
+		if member := r.Member(name); member != nil || !r.TakesUnlisted(name) {
 			return member
 		}
 		return Anything
@@ -122,7 +122,7 @@ func (s *search) objects(p *Place) []Sample {
 	}
 	if p.some((*rule.Rule).TakesAnyMember) {
 		unlisted := "extra"
-		for slices.Contains(names, unlisted) {
+		for slices.ContainsFunc(names, func(name string) bool { return rule.Fold(name) == unlisted }) {
 			unlisted += "_"
 		}
 		child := p.member(unlisted)

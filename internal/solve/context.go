@@ -74,7 +74,7 @@ func spellBindings(bindings []binding, contested map[string]bool) string {
 	var spelt []string
 	for _, b := range bindings {
 		if contested[b.path] {
-			spelt = append(spelt, fmt.Sprintf("%q %t %s", b.path, b.isHeld, jsonval.Canonical(b.value)))
+			spelt = append(spelt, fmt.Sprintf("%q %t %s", b.path, b.isHeld, jsonval.Exact(b.value)))
 		}
 	}
 	slices.Sort(spelt)

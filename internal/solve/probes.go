@@ -8,9 +8,12 @@ import (
 // ConditionProbes tell apart the calls that a condition does.
 func ConditionProbes(c *condition.Condition) (probes []Probe) {
 	for _, comparison := range c.Comparisons {
-		read := func(value jsonval.Value, _ bool) byte {
-			holds, decided := comparison.TestValue(value)
-			return Flag(holds) + Flag(decided)
+		read := func(value jsonval.Value, _ bool) (outcomes byte) {
+			for _, reading := range jsonval.Readings {
+				holds, decided := comparison.TestValue(value, reading)
+				outcomes = 3*outcomes + Flag(holds) + Flag(decided)
+			}
+			return outcomes
 		}
 		probes = append(probes, Probe{Path: comparison.Path.Names, Literals: []jsonval.Value{comparison.Literal}, Read: read})
 	}

@@ -125,6 +125,13 @@ func numbers(p *Place, literals []jsonval.Value) (values []jsonval.Number) {
 		for step := -p.variety; step <= p.variety; step++ {
 			values = append(values, cut.TruncatedPlus(step))
 		}
+		// The text of 1e23 is millions away from its float64. Between two such bounds, only their own spelling may pass.
+		if written := cut.TruncatedText(); written.Compare(cut.TruncatedPlus(0)) != 0 {
+			values = append(values, cut)
+			for step := -p.variety; step <= p.variety; step++ {
+				values = append(values, written.TruncatedPlus(step))
+			}
+		}
 	}
 	slices.SortFunc(values, func(a, b jsonval.Number) int {
 		return cmp.Or(cmp.Compare(math.Abs(a.Float()), math.Abs(b.Float())), b.Compare(a))

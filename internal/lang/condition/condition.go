@@ -3,6 +3,7 @@ package condition
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang"
@@ -58,47 +59,61 @@ var Operators = []Operator{Equal, NotEqual, Above, AtLeast, Below, AtMost}
 func (o Operator) Orders() bool { return o != Equal && o != NotEqual }
 
 // Holds fails closed: it is true if any comparison meets a missing value or one of another type, whatever the others say.
+// It is also true if it holds in either reading of the numbers.
 func (c *Condition) Holds(arguments jsonval.Object) bool {
 	undecided := func(comparison *Comparison) bool {
 		_, decided := comparison.Test(arguments)
 		return !decided
 	}
-	return slices.ContainsFunc(c.Comparisons, undecided) || c.Root.holds(arguments)
+	holds := func(reading jsonval.Reading) bool { return c.Root.holds(arguments, reading) }
+	return slices.ContainsFunc(c.Comparisons, undecided) || slices.ContainsFunc(jsonval.Readings[:], holds)
 }
 
-func (or Or) holds(arguments jsonval.Object) bool {
+func (or Or) holds(arguments jsonval.Object, reading jsonval.Reading) bool {
 	fails := func(atom Atom) bool {
 		if atom.Comparison == nil {
-			return !atom.Group.holds(arguments)
+			return !atom.Group.holds(arguments, reading)
 		}
-		holds, _ := atom.Comparison.Test(arguments)
+		value, _ := jsonval.Lookup(arguments, atom.Comparison.Path.Names)
+		holds, _ := atom.Comparison.TestValue(value, reading)
 		return !holds
 	}
 	return slices.ContainsFunc(or, func(and And) bool { return !slices.ContainsFunc(and, fails) })
 }
 
-// Test compares, if the argument is there and of the literal's type.
+// Test compares, if the argument is there and of the literal's type. It holds if it does in either reading.
 func (c *Comparison) Test(arguments jsonval.Object) (holds, decided bool) {
 	value, _ := jsonval.Lookup(arguments, c.Path.Names)
-	return c.TestValue(value)
+	for _, reading := range jsonval.Readings {
+		holds, decided = c.TestValue(value, reading)
+		if holds {
+			break
+		}
+	}
+	return holds, decided
 }
 
-// TestValue is Test for the argument itself, which is nil if it is missing.
-func (c *Comparison) TestValue(value jsonval.Value) (holds, decided bool) {
+// TestValue is Test in one reading, for the argument itself, which is nil if it is missing.
+func (c *Comparison) TestValue(value jsonval.Value, reading jsonval.Reading) (holds, decided bool) {
 	order := 0
 	switch literal := c.Literal.(type) {
 	case jsonval.Number:
 		var number jsonval.Number
 		number, decided = value.(jsonval.Number)
-		order = number.Compare(literal)
+		order = reading(number, literal)
 	case string:
-		_, decided = value.(string)
+		var text string
+		text, decided = value.(string)
+		order = strings.Compare(text, literal)
 	case bool:
 		_, decided = value.(bool)
+		if value != c.Literal {
+			order = 1
+		}
 	}
 	switch c.Operator {
 	case Equal, NotEqual:
-		holds = jsonval.Equal(c.Literal, value) == (c.Operator == Equal)
+		holds = (order == 0) == (c.Operator == Equal)
 	case Above, AtMost:
 		holds = (order > 0) == (c.Operator == Above)
 	case Below, AtLeast:
