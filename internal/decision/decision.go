@@ -9,6 +9,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/template"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
@@ -22,6 +23,8 @@ type Decider struct {
 	// policyFile and authorizer are nil without a policy.
 	policyFile *source.File
 	authorizer *policy.Authorizer
+	// watches holds the *watches of each *manifest.Tool that has been called.
+	watches sync.Map
 }
 
 // New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
@@ -59,6 +62,11 @@ type Checked struct {
 	IdempotencyKey *string
 	// Fingerprint names exactly this call to exactly this manifest.
 	Fingerprint func() string
+
+	// converted is nil without a policy.
+	converted *policy.Converted
+	// approvalGrounds are the manifest's, and nil if it asks for no approval.
+	approvalGrounds []Ground
 }
 
 // Decide is Check and then Authorize. A gate looks up the call's operation between the two.
@@ -71,6 +79,7 @@ func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
 }
 
 // Check applies the manifest's rules and renders the template. Without a Checked, the verdict is a refusal.
+// It also converts the call for the policy, since a gate holds its store's lock during Authorize.
 func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	tool := d.manifest.Tool(call.Tool)
 	if tool == nil {
@@ -79,27 +88,50 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
-	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
+	if broken := d.checkArguments(tool, call); broken != nil {
 		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(tool, broken.Rule.Key, broken.Why))
 		refused.Path = broken.Path
 		return nil, refused
 	}
 	checked := &Checked{Tool: tool, Arguments: call.Arguments.(jsonval.Object), Task: call.Task}
-	checked.Fingerprint = sync.OnceValue(func() string { return d.Fingerprint(tool.Name, checked.Arguments) })
-	if tool.IdempotencyKey == nil {
-		return checked, Verdict{}
-	}
-	key, missing := tool.IdempotencyKey.Parsed.Render(checked.Arguments, call.Task)
-	if missing == nil {
+	if tool.IdempotencyKey != nil {
+		key, missing := tool.IdempotencyKey.Parsed.Render(checked.Arguments, call.Task)
+		if missing != nil {
+			return nil, d.unrendered(tool, missing)
+		}
 		checked.IdempotencyKey = &key
-		return checked, Verdict{}
 	}
+	fingerprint := d.Fingerprint(tool.Name, checked.Arguments)
+	checked.Fingerprint = func() string { return fingerprint }
+	checked.approvalGrounds = d.approvalGrounds(checked)
+	if d.authorizer != nil {
+		checked.converted = d.authorizer.Convert(tool.Name, fingerprint, checked.Arguments, call.Task)
+	}
+	return checked, Verdict{}
+}
+
+func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {
+	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
+		return broken
+	}
+	path, found := d.watchesOf(tool).refusing.Lookalike(call.Arguments)
+	if !found {
+		return nil
+	}
+	holder, _ := tool.Args.Follow(path)
+	return &rule.Violation{
+		Reason: rule.UndeclaredArgument, Path: rule.Pointer(path...), Rule: holder,
+		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
+	}
+}
+
+func (d *Decider) unrendered(tool *manifest.Tool, missing *template.Placeholder) Verdict {
 	n := tool.IdempotencyKey.Node
 	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(tool, n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
 	if !missing.FromTask {
 		refused.Reason, refused.Path = rule.ArgumentMissing, rule.Pointer(missing.Path.Names...)
 	}
-	return nil, refused
+	return refused
 }
 
 // Fingerprint names any call, whether it passes or not. One with a number beyond a float64 has no canonical form, and so gets "".
@@ -136,7 +168,7 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 	if said.Outcome == policy.Denied {
 		return d.policyDenied(tool, said)
 	}
-	grounds := d.approvalGrounds(call)
+	grounds := slices.Clip(call.approvalGrounds)
 	if said.Outcome == policy.NeedsApproval {
 		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
 	}
@@ -154,10 +186,7 @@ func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.D
 	if d.authorizer == nil {
 		return policy.Decision{Outcome: policy.Allowed}
 	}
-	return d.authorizer.Decide(policy.Request{
-		Tool: call.Tool.Name, Fingerprint: call.Fingerprint(), Arguments: call.Arguments, Task: call.Task,
-		Counters: circumstances.Counters, Time: circumstances.Time,
-	})
+	return d.authorizer.Evaluate(call.converted, circumstances.Counters, circumstances.Time)
 }
 
 func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {
@@ -179,6 +208,10 @@ func (d *Decider) approvalGrounds(call *Checked) []Ground {
 		return []Ground{d.ground(call.Tool, approval.Key, "every call needs approval")}
 	case approval.When.Parsed.Holds(call.Arguments):
 		return []Ground{d.ground(call.Tool, approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
+	default:
+		if _, found := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); found {
+			return []Ground{d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")}
+		}
 	}
 	return nil
 }

@@ -2,9 +2,9 @@ package policy
 
 import (
 	"cmp"
-	"iter"
+	"maps"
 	"slices"
-	"strconv"
+	"sync"
 	"time"
 
 	cedargo "github.com/cedar-policy/cedar-go"
@@ -17,19 +17,16 @@ import (
 // Authorizer decides one release's calls by a Set without errors. It is safe for concurrent use.
 type Authorizer struct {
 	release  types.EntityUID
-	policies []compiled
-	bounds   []bound
-	// These hold indexes into policies.
-	forAll []int
-	byTool map[string][]int
+	computed []computed
+	// named has a scope for each tool that a policy names, made at first use. others is for the remaining tools.
+	named  map[string]func() *scope
+	others *scope
 }
 
 type compiled struct {
 	*Policy
 	evaluator *cedargo.Policy
 	reads     *reads
-	// counters are those that it reads and that exist.
-	counters map[string]Counter
 }
 
 // Request is a call that has passed its rules.
@@ -63,7 +60,6 @@ type Decision struct {
 
 // For binds the policies to a release and the tools that it declares.
 func (s *Set) For(release string, tools []string) *Authorizer {
-	a := &Authorizer{release: types.NewEntityUID(ReleaseType, types.String(release)), byTool: map[string][]int{}}
 	existing := map[string]Counter{}
 	for _, tool := range tools {
 		for _, name := range CounterNames(tool) {
@@ -71,90 +67,85 @@ func (s *Set) For(release string, tools []string) *Authorizer {
 		}
 	}
 	var l lowering
-	for i, p := range s.Policies {
-		read := readsOf(p)
-		a.policies = append(a.policies, compiled{Policy: p, evaluator: l.policy(p), reads: read, counters: read.countersAmong(existing)})
+	var forAll []*compiled
+	byTool := map[string][]*compiled{}
+	for _, p := range s.Policies {
+		if !p.IsForRelease(release) {
+			continue
+		}
+		each := &compiled{Policy: p, evaluator: l.policy(p), reads: readsOf(p)}
 		names, all := p.Tools()
 		if all {
-			a.forAll = append(a.forAll, i)
+			forAll = append(forAll, each)
 		}
 		for _, name := range names {
-			a.byTool[name] = append(a.byTool[name], i)
+			byTool[name] = append(byTool[name], each)
 		}
 	}
-	a.bounds = l.bounds
+	a := &Authorizer{
+		release: types.NewEntityUID(ReleaseType, types.String(release)), computed: l.computed,
+		named: map[string]func() *scope{}, others: newScope(forAll, existing),
+	}
+	for tool, own := range byTool {
+		a.named[tool] = sync.OnceValue(func() *scope { return newScope(slices.Concat(forAll, own), existing) })
+	}
 	return a
 }
 
-func (r *reads) countersAmong(existing map[string]Counter) map[string]Counter {
-	if r.allCounters {
-		return existing
+func (a *Authorizer) scopeOf(tool string) *scope {
+	if named := a.named[tool]; named != nil {
+		return named()
 	}
-	read := map[string]Counter{}
-	for _, name := range r.counters {
-		if counter, exists := existing[name]; exists {
-			read[name] = counter
-		}
-	}
-	return read
+	return a.others
 }
 
 // Counters are those that the policies for a tool read.
-func (a *Authorizer) Counters(tool string) (read []Counter) {
-	for _, i := range slices.Concat(a.forAll, a.byTool[tool]) {
-		for _, counter := range a.policies[i].counters {
-			read = append(read, counter)
+func (a *Authorizer) Counters(tool string) []Counter {
+	return slices.Collect(maps.Values(a.scopeOf(tool).counters))
+}
+
+// ArgumentPaths lead to the arguments that the policies for a tool read.
+func (a *Authorizer) ArgumentPaths(tool string) (paths [][]string) {
+	for _, p := range a.scopeOf(tool).policies {
+		for _, read := range p.reads.arguments {
+			paths = append(paths, read.Path)
 		}
 	}
-	return read
+	return paths
 }
 
 // MayAskApproval reports whether a policy for a tool has an @approval.
 func (a *Authorizer) MayAskApproval(tool string) bool {
-	return slices.ContainsFunc(slices.Concat(a.forAll, a.byTool[tool]), func(i int) bool {
-		_, asks := a.policies[i].Annotation("approval")
+	return slices.ContainsFunc(a.scopeOf(tool).policies, func(p *compiled) bool {
+		_, asks := p.Annotation("approval")
 		return asks
 	})
 }
 
-// scope is the policies for one tool. cedar-go knows them by their indexes, since IDs may repeat.
-type scope struct {
-	*Authorizer
-	indexes []int
-}
-
-func (s scope) All() iter.Seq2[cedargo.PolicyID, *cedargo.Policy] {
-	return func(yield func(cedargo.PolicyID, *cedargo.Policy) bool) {
-		for _, i := range s.indexes {
-			if !yield(cedargo.PolicyID(strconv.Itoa(i)), s.policies[i].evaluator) {
-				return
-			}
-		}
-	}
-}
-
-func (a *Authorizer) policy(id cedargo.PolicyID) *Policy {
-	i, _ := strconv.Atoi(string(id))
-	return a.policies[i].Policy
-}
-
-// Decide asks cedar-go. That skips a policy which fails to evaluate; here such a policy refuses the call.
+// Decide is Convert and then Evaluate.
 func (a *Authorizer) Decide(request Request) Decision {
-	s := scope{Authorizer: a, indexes: slices.Concat(a.forAll, a.byTool[request.Tool])}
-	slices.Sort(s.indexes)
-	call, failed := s.entitiesFor(request)
-	if failed != nil {
-		return decided(Failed, failed)
+	return a.Evaluate(a.Convert(request.Tool, request.Fingerprint, request.Arguments, request.Task), request.Counters, request.Time)
+}
+
+// Evaluate asks cedar-go. That skips a policy which fails to evaluate; here such a policy refuses the call.
+func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time.Time) Decision {
+	if call.arguments == nil || call.task == nil {
+		return decided(Failed, slices.Clone(call.failed))
 	}
-	answer, said := cedargo.Authorize(s, call, cedargo.Request{
-		Principal: a.release, Action: call.env.Action.(types.EntityUID), Resource: call.resource.UID, Context: call.env.Context.(types.Record),
-	})
+	counters := types.RecordMap{}
+	for name, counter := range call.scope.counters {
+		counters[types.String(name)] = types.Long(counts[counter])
+	}
+	context := types.NewRecord(types.RecordMap{"task": call.task, "counters": types.NewRecord(counters), "time": timeRecord(at)})
+	known := &entities{computed: a.computed, resource: types.Entity{UID: call.resource, Attributes: types.NewRecord(types.RecordMap{"args": call.arguments})}}
+	known.env = eval.Env{Entities: known, Principal: a.release, Action: call.action, Resource: call.resource, Context: context}
+	answer, said := cedargo.Authorize(call.scope, known, cedargo.Request{Principal: a.release, Action: call.action, Resource: call.resource, Context: context})
+	var failed, deciding []*Policy
 	for _, failure := range said.Errors {
-		failed = append(failed, a.policy(failure.PolicyID))
+		failed = append(failed, call.scope.policy(failure.PolicyID))
 	}
-	var deciding []*Policy
 	for _, reason := range said.Reasons {
-		deciding = append(deciding, a.policy(reason.PolicyID))
+		deciding = append(deciding, call.scope.policy(reason.PolicyID))
 	}
 	switch {
 	case failed != nil:
@@ -163,38 +154,6 @@ func (a *Authorizer) Decide(request Request) Decision {
 		return decided(Denied, deciding)
 	}
 	return permitted(deciding)
-}
-
-// entitiesFor converts what the policies read. It also gives those that read a value which Cedar cannot hold.
-func (s scope) entitiesFor(request Request) (call *entities, failed []*Policy) {
-	var arguments, task types.Value = types.Record{}, types.Record{}
-	if slices.ContainsFunc(s.indexes, func(i int) bool { return s.policies[i].reads.arguments }) {
-		arguments = toCedar(request.Arguments)
-	}
-	if slices.ContainsFunc(s.indexes, func(i int) bool { return s.policies[i].reads.task }) {
-		task = toCedar(request.Task)
-	}
-	counters := types.RecordMap{}
-	for _, i := range s.indexes {
-		p := s.policies[i]
-		if p.reads.arguments && arguments == nil || p.reads.task && task == nil {
-			failed = append(failed, p.Policy)
-		}
-		for name, counter := range p.counters {
-			counters[types.String(name)] = types.Long(request.Counters[counter])
-		}
-	}
-	if failed != nil {
-		return nil, failed
-	}
-	call = &entities{bounds: s.bounds, resource: types.Entity{
-		UID: types.NewEntityUID(CallType, types.String(request.Fingerprint)), Attributes: types.NewRecord(types.RecordMap{"args": arguments}),
-	}}
-	call.env = eval.Env{
-		Entities: call, Principal: s.release, Action: types.NewEntityUID(ActionType, types.String(request.Tool)), Resource: call.resource.UID,
-		Context: types.NewRecord(types.RecordMap{"task": task, "counters": types.NewRecord(counters), "time": timeRecord(request.Time)}),
-	}
-	return call, nil
 }
 
 func permitted(permits []*Policy) Decision {

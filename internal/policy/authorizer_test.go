@@ -18,7 +18,7 @@ func decide(t *testing.T, text, arguments string) string {
 		t.Fatal(text, set.Report.Diagnostics, err)
 	}
 	got := set.For("r", []string{"t", "u-v"}).Decide(Request{
-		Tool: "t", Arguments: values.(jsonval.Object), Task: jsonval.Object{"tiny": jsonval.ParseNumber("1e-9")},
+		Tool: "t", Arguments: values.(jsonval.Object), Task: jsonval.Object{"tiny": jsonval.ParseNumber("1e-9"), "five": jsonval.ParseNumber("5.0")},
 		Counters: map[Counter]int64{{Tool: "u-v", Window: 24 * time.Hour}: 4},
 		Time:     time.Date(2027, 1, 4, 0, 30, 0, 0, time.FixedZone("", 3600)),
 	})
@@ -44,9 +44,9 @@ func TestDecisions(t *testing.T) {
 		{`permit ANY when { resource.args == {a: [1], w: 3} };`, `{"a": [1, null, 1], "w": 3.0, "z": null}`, "allowed[policy0] []"},
 		{`permit ANY;`, `{"n": 1e30}`, "allowed[policy0] []"},
 		{`permit ANY; forbid (principal, action == Action::"u-v", resource) when { resource.args.n > 1 };`, `{"n": 1e30}`, "allowed[policy0] []"},
-		{`permit ANY; forbid ANY when { resource.args has other };`, `{"n": [{"m": 0.00001}]}`, "failed[policy1] []"},
-		{`permit ANY; forbid ANY when { {r: resource}.r.args has n };`, `{"n": 9223372036854775808}`, "failed[policy1] []"},
-		{`permit ANY; forbid ANY when { context has task.tiny };`, `{}`, "failed[policy1] []"},
+		{`permit ANY; forbid ANY when { resource.args.n.isEmpty() };`, `{"n": [{"m": 0.00001}]}`, "failed[policy1] []"},
+		{`permit ANY; forbid ANY when { {r: resource}.r.args.n == 1 };`, `{"n": 9223372036854775808}`, "failed[policy1] []"},
+		{`permit ANY; forbid ANY when { context.task.tiny == 1 };`, `{}`, "failed[policy1] []"},
 		{`permit ANY when { context.time == {unix: 1799019000, hour_utc: 23, weekday: 7} };`, `{}`, "allowed[policy0] []"},
 		{`permit ANY when { context.counters["u-v_24h"] == 4 && context.counters.t_1h == 0 };`, `{}`, "allowed[policy0] []"},
 		{`permit ANY when { context.counters == {t_1h: 0, t_24h: 0, "u-v_1h": 0, "u-v_24h": 4} };`, `{}`, "allowed[policy0] []"},

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,18 +16,14 @@ import (
 
 // TypeOf is the entity type that an Entity or an Is names.
 func TypeOf(e *cedar.Expr) types.EntityType {
-	words := make([]string, len(e.Names))
-	for i, name := range e.Names {
-		words[i] = name.Text
-	}
-	if written := strings.Join(words, "::"); written != toolType {
+	if written := strings.Join(textsOf(e.Names), "::"); written != toolType {
 		return types.EntityType(written)
 	}
 	return ActionType
 }
 
 // lowering turns our trees into cedar-go's.
-type lowering struct{ bounds []bound }
+type lowering struct{ computed []computed }
 
 // policy makes the scope a part of the condition, which means the same.
 func (l *lowering) policy(p *Policy) *cedargo.Policy {
@@ -87,6 +84,9 @@ func (l *lowering) expr(e *cedar.Expr) ast.Node {
 	case cedar.Entity:
 		return ast.Value(types.NewEntityUID(TypeOf(e), types.String(name)))
 	case cedar.Set:
+		for i, item := range operands {
+			operands[i] = l.key(item)
+		}
 		return ast.Set(operands...)
 	case cedar.Record:
 		return record(e.Names, operands)
@@ -99,6 +99,9 @@ func (l *lowering) expr(e *cedar.Expr) ast.Node {
 	case cedar.Unary:
 		return unaries[name](operands[0])
 	case cedar.Binary:
+		if (name == "==" || name == "!=") && slices.ContainsFunc(e.Operands, mayHoldWholeDecimal) {
+			return binaries[name](l.key(operands[0]), l.key(operands[1]))
+		}
 		return binaries[name](operands[0], operands[1])
 	case cedar.Has:
 		return has(operands[0], e.Names)
@@ -122,12 +125,34 @@ func (l *lowering) call(e *cedar.Expr, operands []ast.Node) ast.Node {
 	switch name := e.Name.Text; {
 	case unaries[name] != nil:
 		return unaries[name](operands[0])
+	case name == "contains":
+		return operands[0].Contains(l.key(operands[1]))
 	case binaries[name] != nil:
 		return binaries[name](operands[0], operands[1])
 	case IsBound(e):
 		return l.bound(name, operands[0], operands[1])
 	default:
 		return ast.NewExtensionCall(types.Path(name), operands...)
+	}
+}
+
+// key is keyOf an expression's value.
+func (l *lowering) key(n ast.Node) ast.Node {
+	if literal, isLiteral := n.AsIsNode().(ast.NodeValue); isLiteral {
+		return ast.Value(keyOf(literal.Value))
+	}
+	return l.compute(func(operands []types.Value) types.Value { return keyOf(operands[0]) }, n)
+}
+
+// mayHoldWholeDecimal reports whether == could tell e's value from an equal one. Only `decimal` makes a 5.0 that is no Long.
+func mayHoldWholeDecimal(e *cedar.Expr) bool {
+	switch e.Form {
+	case cedar.Function:
+		return e.Name.Text == "decimal"
+	case cedar.If, cedar.Record, cedar.Access:
+		return slices.ContainsFunc(e.Operands, mayHoldWholeDecimal)
+	default:
+		return false
 	}
 }
 

@@ -34,7 +34,7 @@ var grammar = map[string][]string{
 	"ANY":     {"N", "S", "( B )", "resource . args . none"},
 }
 
-func derive(t *rapid.T, symbol string, depth int) (tokens []string) {
+func derive(t *rapid.T, grammar map[string][]string, symbol string, depth int) (tokens []string) {
 	productions := grammar[symbol]
 	if productions == nil {
 		return []string{symbol}
@@ -43,7 +43,7 @@ func derive(t *rapid.T, symbol string, depth int) (tokens []string) {
 		productions = productions[:1]
 	}
 	for part := range strings.SplitSeq(rapid.SampledFrom(productions).Draw(t, symbol), " ") {
-		tokens = append(tokens, derive(t, part, depth-1)...)
+		tokens = append(tokens, derive(t, grammar, part, depth-1)...)
 	}
 	return tokens
 }
@@ -52,10 +52,10 @@ func derive(t *rapid.T, symbol string, depth int) (tokens []string) {
 func TestCedarGoAgrees(t *testing.T) {
 	arguments, _ := jsonval.Parse(`{"s": "a*b", "d": 2.5, "l": [1, 2], "o": {"n": 3}}`)
 	task := jsonval.Object{"n": jsonval.ParseNumber("7")}
-	call := types.Entity{UID: types.NewEntityUID("Call", "f"), Attributes: types.NewRecord(types.RecordMap{"args": toCedar(arguments)})}
+	call := types.Entity{UID: types.NewEntityUID("Call", "f"), Attributes: types.NewRecord(types.RecordMap{"args": plainCedar(arguments, nil)})}
 	seen := map[Outcome]bool{}
 	proptest.Check(t, func(t *rapid.T) {
-		tokens := derive(t, "POLICY", 6)
+		tokens := derive(t, grammar, "POLICY", 6)
 		for range 6 {
 			text := strings.Join(tokens, " ")
 			ours := Compile(source.New("p.cedar", text))
@@ -66,7 +66,7 @@ func TestCedarGoAgrees(t *testing.T) {
 			if err == nil {
 				answer, said := cedargo.Authorize(theirs, types.EntityMap{call.UID: call}, cedargo.Request{
 					Principal: types.NewEntityUID("Release", "r"), Action: types.NewEntityUID("Action", "t"), Resource: call.UID,
-					Context: types.NewRecord(types.RecordMap{"task": toCedar(task)}),
+					Context: types.NewRecord(types.RecordMap{"task": plainCedar(task, nil)}),
 				})
 				want, count := map[cedargo.Decision]Outcome{cedargo.Allow: Allowed, cedargo.Deny: Denied}[answer], len(said.Reasons)
 				if len(said.Errors) > 0 {

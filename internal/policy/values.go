@@ -3,10 +3,9 @@ package policy
 import (
 	"time"
 
+	"github.com/cedar-policy/cedar-go/types"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 	"github.com/cedar-policy/cedar-go/x/exp/eval"
-
-	"github.com/cedar-policy/cedar-go/types"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 )
@@ -20,12 +19,7 @@ func toCedar(value jsonval.Value) types.Value {
 	case bool:
 		return types.Boolean(value)
 	case jsonval.Number:
-		if long, fits := value.Int64(); fits {
-			return types.Long(long)
-		}
-		if decimal, err := types.ParseDecimal(value.String()); err == nil {
-			return decimal
-		}
+		return toNumber(value)
 	case jsonval.Array:
 		return toSet(value)
 	case jsonval.Object:
@@ -34,11 +28,22 @@ func toCedar(value jsonval.Value) types.Value {
 	return nil
 }
 
+// toNumber gives nil also where the text and the float64 differ: a policy would judge one, and the server might read the other.
+func toNumber(number jsonval.Number) types.Value {
+	if long, fits := number.Int64(); fits {
+		return types.Long(long)
+	}
+	if decimal, err := types.ParseDecimal(number.String()); err == nil && !number.IsRounded() {
+		return decimal
+	}
+	return nil
+}
+
 func toSet(array jsonval.Array) types.Value {
 	items := make([]types.Value, 0, len(array))
 	for _, item := range array {
 		if converted := toCedar(item); converted != nil {
-			items = append(items, converted)
+			items = append(items, keyOf(converted))
 		} else if item != nil {
 			return nil
 		}
@@ -71,5 +76,7 @@ func Reads(function, text string) bool {
 	return err == nil
 }
 
-// Holds reports whether Cedar has a number.
-func Holds(number jsonval.Number) bool { return toCedar(number) != nil }
+// Holds reports whether Cedar has every number in a value.
+func Holds(value jsonval.Value) bool {
+	return !jsonval.HasNumber(value, func(number jsonval.Number) bool { return toNumber(number) == nil })
+}
