@@ -29,6 +29,7 @@ func evalCommand() *cobra.Command {
 		Use:   "eval --manifest FILE --tool NAME",
 		Short: "Say what the gate would decide for one call",
 		Long: "Say what the gate would decide for one call, and which lines decide it. Nothing is started or stored.\n" +
+			"It needs no taskId, and notes on stderr where the gate would.\n" +
 			"The exit status is 0 only if the call is allowed.",
 		Example: `  cloakpipe eval --manifest cloakpipe.manifest.yaml --task-context task-context.json \` + "\n" +
 			`    --tool issue_refund --args '{"ticket_id": "T-1042", "amount": 250}'`,
@@ -71,7 +72,24 @@ func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, er
 	if circumstances.Counters, err = parseCounters(f.counters, call.release.Manifest); err != nil {
 		return verdict, err
 	}
-	return call.decider.Decide(call.Call, circumstances), nil
+	verdict = call.decider.Decide(call.Call, circumstances)
+	if use := useOfTaskID(call.release.Manifest.Tool(call.Tool), verdict); use != "" && decision.TaskID(call.Task) == "" {
+		fmt.Fprintf(command.ErrOrStderr(), "note: the gate would also need a taskId in the task context, %s; without one it refuses the call as task_context_missing\n", use)
+	}
+	return verdict, nil
+}
+
+// useOfTaskID says what a gate needs a call's taskId for, or is "" if it needs none. A verdict leaves that out, since eval stores nothing.
+func useOfTaskID(tool *manifest.Tool, verdict decision.Verdict) string {
+	switch {
+	case verdict.Outcome == decision.Deny:
+		return ""
+	case decision.NeedsTaskID(tool):
+		return "to tell a retry of this side effect from a new call"
+	case verdict.Outcome == decision.RequireApproval:
+		return "to tie an approval to its task"
+	}
+	return ""
 }
 
 func parseCounters(settings []string, m *manifest.Manifest) (map[policy.Counter]int64, error) {
