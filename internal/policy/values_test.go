@@ -167,7 +167,7 @@ func BenchmarkGrowth(b *testing.B) {
 		"pairs":   func(i int) string { return fmt.Sprintf("[%d, %d]", i, 1_000_000-i) },
 		"records": func(i int) string { return fmt.Sprintf(`{"p": [%d, %d]}`, i, 1_000_000-i) },
 		// cedar-go hashes 10000 and 1.0 alike, and looks for a free slot one step at a time.
-		"numbers": func(i int) string { return fmt.Sprintf("%d, %d.%04d", i, i/10_000, i%10_000) },
+		"numbers": func(i int) string { return fmt.Sprintf("%d, %d.%04d", i, i/10_000, i%10_000|1) },
 		"strings": func(i int) string { return fmt.Sprintf(`"item %d"`, i) },
 	} {
 		list := func(from, count int) jsonval.Value {
@@ -182,7 +182,7 @@ func BenchmarkGrowth(b *testing.B) {
 			var converting, evaluating [2]time.Duration
 			for b.Loop() {
 				for i, count := range []int{4_000, 40_000} {
-					arguments := jsonval.Object{"a": list(1, count), "b": list(1, count), "c": list(count+1, count)}
+					arguments := jsonval.Object{"a": list(1, count), "b": list(1, count), "c": list(2*count, count)}
 					start := time.Now()
 					converted := authorizer.Convert("t", "f", arguments, nil)
 					converting[i] += time.Since(start)
