@@ -5,4 +5,5 @@
   language: golang
   # A change to one file may break another, so all are checked.
   pass_filenames: false
-  files: cloakpipe|\.cedar$|(^|/)(manifest\.toml|task-context\.json)$
+  # A YAML or JSON file of any name may be a manifest.
+  files: (?i)\.(ya?ml|json|cedar)$|(^|/)(manifest\.toml|cloakpipe\.tools\.lock)$

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 )
 
 const (
@@ -156,4 +158,25 @@ func TestABadMessageEndsNothing(t *testing.T) {
 	e.sendRaw(`{"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {"textDocument": {"uri": "` + e.uri(manifestName) +
 		`", "version": 3}, "contentChanges": [{"text": "release: \ud83d\nversion: v"}]}}`)
 	e.pushed(manifestName, "v3 []")
+}
+
+func TestABrokenLockIsShownUntilItIsMended(t *testing.T) {
+	const lockName, text = "cloakpipe.tools.lock", "release: r\nversion: v\n"
+	e := start(t, `{}`, map[string]string{manifestName: text, lockName: "{,}"})
+	e.open(manifestName, text)
+	e.pushed(manifestName, "v1 [{lock-unreadable cloakpipe 0:0-0:10}]")
+	e.write(lockName, sample.Lock(`{"tools": []}`))
+	e.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": e.uri(lockName), "type": 2}}})
+	e.pushed(manifestName, "v1 []")
+}
+
+func TestAnotherRepositoryInsideTheWorkspaceIsLeftOut(t *testing.T) {
+	const theirs = "module/" + manifestName
+	e := start(t, `{}`, map[string]string{
+		manifestName: withPolicy + "tools: { ours: {} }\n", theirs: withPolicy + "tools: { theirs: {} }\n", "module/.git": "gitdir: elsewhere\n",
+	})
+	e.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": e.uri(theirs), "type": 2}, {"uri": e.uri("module"), "type": 1}}})
+	if symbols := e.call("workspace/symbol", object{"query": ""}).String(); !strings.Contains(symbols, "ours") || strings.Contains(symbols, "theirs") {
+		t.Error(symbols)
+	}
 }

@@ -2,7 +2,9 @@ package lsp
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"go.lsp.dev/protocol"
@@ -82,7 +84,10 @@ func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 			s.workspace.RemoveFolder(path)
 		}
 		s.workspace.ChangedOnDisk(path)
-		if event.Type == protocol.FileChangeTypeCreated && slices.ContainsFunc(s.roots, func(root string) bool { return workspace.IsScanned(root, path) }) {
+		if s.isSkipped(filepath.Dir(path)) {
+			s.workspace.RemoveFolder(path)
+		}
+		if event.Type == protocol.FileChangeTypeCreated && s.isScanned(path) {
 			created = append(created, path)
 		}
 	}
@@ -90,6 +95,17 @@ func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 		s.scan(created)
 	}
 	signal(s.changed)
+}
+
+func (s *server) isScanned(folder string) bool {
+	return slices.ContainsFunc(s.roots, func(root string) bool { return workspace.IsScanned(root, folder) })
+}
+
+// isSkipped reports whether a folder lies below a root, where no scan enters it. A watcher tells of its files all the same.
+func (s *server) isSkipped(folder string) bool {
+	return !s.isScanned(folder) && slices.ContainsFunc(s.roots, func(root string) bool {
+		return strings.HasPrefix(folder, root+string(filepath.Separator))
+	})
 }
 
 func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.DidChangeWorkspaceFoldersParams) error {

@@ -119,7 +119,7 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 func filesUnder(folder string) ([]workspace.Found, error) {
 	files, err := scanFolder(folder)
 	if err == nil && len(files) == 0 {
-		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like",
+		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like, outside node_modules, vendor and other repositories",
 			diag.Quote(folder))
 	}
 	return files, err

@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -76,6 +77,16 @@ func readPackage(path, artifact string) (*plugin.Manifest, string, error) {
 	return m, hex.EncodeToString(sum.Sum(nil)), nil
 }
 
+// packageError is about a package that could be read, and so is exit status 1.
+type packageError struct{ error }
+
+func withExitStatus(err error) error {
+	if errors.As(err, new(packageError)) {
+		return wanting(err)
+	}
+	return err
+}
+
 func soleArtifact(folder string) (string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -90,11 +101,11 @@ func soleArtifact(folder string) (string, error) {
 	}
 	switch len(names) {
 	case 0:
-		return "", wanting(fmt.Errorf("the package in %s has no artifact: there is no *.wasm file; --artifact names another", folder))
+		return "", packageError{fmt.Errorf("the package in %s has no artifact: there is no *.wasm file; --artifact names another", folder)}
 	case 1:
 		return filepath.Join(folder, names[0]), nil
 	}
-	return "", wanting(fmt.Errorf("the package in %s has several artifacts, %s; name one with --artifact", folder, diag.QuotedList(names, "and")))
+	return "", packageError{fmt.Errorf("the package in %s has several artifacts, %s; name one with --artifact", folder, diag.QuotedList(names, "and"))}
 }
 
 const artifactUsage = "the artifact's `FILE`, from the current folder (default the package's one *.wasm)"
@@ -116,7 +127,7 @@ func signPluginCommand() *cobra.Command {
 			}
 			m, sum, err := readPackage(args[0], artifact)
 			if err != nil {
-				return err
+				return withExitStatus(err)
 			}
 			signed := m.Sign(sum, signer)
 			if signed == nil {
@@ -141,8 +152,23 @@ func signPluginCommand() *cobra.Command {
 
 type verifiedPackage struct {
 	Status plugin.Status `json:"status"`
-	SHA256 string        `json:"sha256"`
+	SHA256 string        `json:"sha256,omitempty"`
+	// Error says why the package could not be verified at all.
+	Error string `json:"error,omitempty"`
 	render.JSONReport
+}
+
+func verifyPackage(path, artifact string, requirePublisher bool) (verifiedPackage, diag.Report, error) {
+	m, sum, err := readPackage(path, artifact)
+	var publishers *plugin.Publishers
+	if err == nil {
+		publishers, err = readPublishers(publishersPath())
+	}
+	if err != nil {
+		return verifiedPackage{Status: plugin.Refused, Error: err.Error()}, diag.Report{}, err
+	}
+	status, report := m.Verify(sum, publishers, requirePublisher)
+	return verifiedPackage{Status: status, SHA256: sum, JSONReport: render.ForJSON([]diag.Report{report})}, report, nil
 }
 
 func verifyPluginCommand() *cobra.Command {
@@ -152,21 +178,20 @@ func verifyPluginCommand() *cobra.Command {
 		Use: "verify DIR", Short: "Check a package's artifact, signature and publisher",
 		Example: "  cloakpipe plugin verify . --require-publisher", Args: takes("the package's folder"),
 		RunE: func(command *cobra.Command, args []string) error {
-			m, sum, err := readPackage(args[0], artifact)
-			if err != nil {
-				return err
-			}
-			publishers, err := readPublishers(publishersPath())
-			if err != nil {
-				return err
-			}
-			status, report := m.Verify(sum, publishers, requirePublisher)
+			verified, report, failure := verifyPackage(args[0], artifact, requirePublisher)
+			var err error
 			if asJSON {
-				err = render.Value(command.OutOrStdout(), verifiedPackage{Status: status, SHA256: sum, JSONReport: render.ForJSON([]diag.Report{report})})
-			} else if err = render.Text(os.Stderr, []diag.Report{report}, paletteFor(os.Stderr)); err == nil {
-				_, err = fmt.Fprintln(command.OutOrStdout(), "status:", status)
+				err = render.Value(command.OutOrStdout(), verified)
 			}
-			if err == nil && status == plugin.Refused {
+			if failure != nil {
+				return withExitStatus(failure)
+			}
+			if !asJSON {
+				if err = render.Text(os.Stderr, []diag.Report{report}, paletteFor(os.Stderr)); err == nil {
+					_, err = fmt.Fprintln(command.OutOrStdout(), "status:", verified.Status)
+				}
+			}
+			if err == nil && verified.Status == plugin.Refused {
 				return errWanting
 			}
 			return err

@@ -48,6 +48,9 @@ func (c Commented) Filter(found []diag.Diagnostic) diag.Report {
 	}
 	byLine, hasErrorOn, isUnread := map[int][]*ignore{}, map[int]bool{}, false
 	for _, each := range ignores {
+		if each.code == diag.LockUnreadable {
+			each.line = 0 // it is about the whole file, and no comment can stand above the first line
+		}
 		byLine[each.line] = append(byLine[each.line], each)
 	}
 	var kept []diag.Diagnostic

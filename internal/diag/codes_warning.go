@@ -32,6 +32,7 @@ const (
 	ArgumentNeededByServer  Code = "argument-needed-by-server"
 	ArgumentTypeDiffers     Code = "argument-type-differs"
 	EffectUnderstated       Code = "effect-understated"
+	LockUnreadable          Code = "lock-unreadable"
 )
 
 // WarningCodes documents them.
@@ -71,4 +72,5 @@ var WarningCodes = []CodeInfo{
 	{ArgumentNeededByServer, "The server requires an argument that is not declared.", "declare it under `args`"},
 	{ArgumentTypeDiffers, "No value is of both the rule's type and the server's.", "use the server's type"},
 	{EffectUnderstated, "The server does not call a tool read-only, and the manifest names no effect.", "say what it does with `effect`"},
+	{LockUnreadable, "The tools lock beside the manifest cannot be read, so a gate will not start.", "restore the lock, or remove it and run `cloakpipe tools pin`"},
 }

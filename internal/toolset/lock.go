@@ -2,11 +2,9 @@ package toolset
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
@@ -29,26 +27,30 @@ type Lock struct {
 	Definitions map[string]Tools
 	// IsAltered: its digest is not that of its hashes, as after an edit or a merge.
 	IsAltered bool
+
+	// file is what it was read from, or nil.
+	file *source.File
 }
 
 // ParseLock reads a lock's file.
 func ParseLock(file *source.File) (*Lock, error) {
 	if why, isUnreadable := diag.Unreadable(file, diag.Syntax); isUnreadable {
-		return nil, errors.New(why.Message)
+		return nil, faultAt(file, why.Span.Start, why.Message)
 	}
 	value, err := jsonval.Parse(file.Text)
 	document := objectOf(value)
-	switch schema := textOf(document["schema"]); {
-	case err != nil && strings.Contains(file.Text, "<<<<<<<"):
-		return nil, errors.New("it holds a merge conflict; take either side, and pin again")
+	schema := textOf(document["schema"])
+	switch {
 	case err != nil:
-		return nil, errors.New("it is not JSON, or has a member twice; restore it, or remove it and pin again")
+		return nil, syntaxFault(file)
+	case schema == "":
+		return nil, faultInMember(file, "schema", "it names no `schema`, which must be "+lockSchema)
 	case schema != lockSchema:
-		return nil, fmt.Errorf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema)
+		return nil, faultInMember(file, "schema", fmt.Sprintf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema))
 	case objectOf(document["servers"]) == nil:
-		return nil, errors.New("it has no `servers`")
+		return nil, faultInMember(file, "servers", "it has no `servers`")
 	}
-	l := &Lock{Hashes: map[string]map[string]string{}, Definitions: map[string]Tools{}}
+	l := &Lock{Hashes: map[string]map[string]string{}, Definitions: map[string]Tools{}, file: file}
 	for server, hashes := range objectOf(document["servers"]) {
 		l.Hashes[server] = map[string]string{}
 		for name, hash := range objectOf(hashes) {
@@ -136,11 +138,22 @@ func (l *Lock) Find(name string) (d Definition, isListed bool) {
 	return d, isListed
 }
 
+// Fault says why no server can be held against a lock that was read from a file, or is nil.
+func (l *Lock) Fault() error {
+	switch {
+	case l.IsAltered:
+		return faultInMember(l.file, "digest", "its digest is not that of its tools, as after an edit or a merge; pin them again")
+	case len(l.Hashes) == 0:
+		return faultInMember(l.file, "servers", "it has no server; pin one")
+	}
+	return nil
+}
+
 // CanVouchFor says why a server cannot be held against the lock, or is nil.
 func (l *Lock) CanVouchFor(server string) error {
 	switch {
 	case l.IsAltered:
-		return errors.New("its digest is not that of its tools, as after an edit or a merge; pin them again")
+		return l.Fault()
 	case l.Hashes[server] == nil:
 		return fmt.Errorf("it has no server %s, but %s; --server-name picks one", diag.Quote(server), cmp.Or(diag.QuotedList(slices.Sorted(maps.Keys(l.Hashes)), "and"), "none"))
 	}

@@ -96,11 +96,16 @@ func IsScanned(root, path string) bool {
 	if err != nil || !filepath.IsLocal(way) || isSkipped(way) {
 		return false
 	}
+	for ; way != "."; way = filepath.Dir(way) {
+		if isRepository(filepath.Join(root, way)) {
+			return false
+		}
+	}
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
 }
 
-// Scan lists our files under a folder. It goes on past what it cannot read, and returns those errors too.
+// Scan lists our files under a folder, but not those of another repository inside it. It goes on past what it cannot read, and returns those errors too.
 func Scan(folder string) (found []Found, unreadable []error) { return scan(folder, math.MaxInt) }
 
 // scan stops after so many entries.
@@ -117,7 +122,7 @@ func scan(folder string, entries int) (found []Found, unreadable []error) {
 			if kind := kindOf(path, func() string { return peek(path) }); kind != Other && !isEditorLock(entry) {
 				found = append(found, Found{Path: path, Kind: kind})
 			}
-		case path != root && slices.Contains(skippedFolders, entry.Name()):
+		case path != root && (slices.Contains(skippedFolders, entry.Name()) || isRepository(path)):
 			return filepath.SkipDir
 		}
 		return nil

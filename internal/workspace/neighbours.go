@@ -11,6 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
@@ -18,21 +19,32 @@ import (
 
 const taskSampleName = "task-context.json"
 
-// neighbour is a file beside a manifest, parsed, and the same pointer while it is unchanged. It is nil if there is none that can be read.
-func neighbour[T any](w *Workspace, manifestPath, name string, parse func(*source.File) (*T, error)) *T {
-	path := filepath.Join(filepath.Dir(manifestPath), name)
+var errDanglingLink = errors.New("it is a link that leads nowhere")
+
+// parsed is what a file beside a manifest holds, or why it is of no use.
+type parsed struct {
+	from  *source.File
+	value any
+	err   error
+}
+
+// neighbour is a file beside a manifest, parsed, and the same pointer while it is unchanged. A missing file is nil, and no error.
+func neighbour[T any](w *Workspace, path string, parse func(*source.File) (*T, error)) (*T, error) {
 	e, err := w.current(path)
-	if err == nil && e.parsedFrom != e.file {
-		e.parsedFrom = e.file
-		e.neighbour, err = parse(e.file)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(path); err == nil {
+			return nil, errDanglingLink
+		}
+		return nil, nil
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.PassedOver[path] = err
+	if err != nil {
+		return nil, err
 	}
-	if e == nil {
-		return nil
+	if e.neighbour.from != e.file {
+		value, err := parse(e.file)
+		e.neighbour = parsed{from: e.file, value: value, err: err}
 	}
-	return e.neighbour.(*T)
+	return e.neighbour.value.(*T), e.neighbour.err
 }
 
 func parseSample(file *source.File) (*jsonval.Object, error) {
@@ -52,12 +64,21 @@ func parseSample(file *source.File) (*jsonval.Object, error) {
 }
 
 func (w *Workspace) surroundings(manifestPath string) analysis.Surroundings {
-	return analysis.Surroundings{Task: neighbour(w, manifestPath, taskSampleName, parseSample), Lock: w.Lock(manifestPath)}
+	return analysis.Surroundings{Task: w.taskSample(manifestPath), Lock: w.Lock(manifestPath)}
+}
+
+func (w *Workspace) taskSample(manifestPath string) *jsonval.Object {
+	path := Beside(manifestPath, taskSampleName)
+	sample, err := neighbour(w, path, parseSample)
+	if err != nil {
+		w.PassedOver[path] = err
+	}
+	return sample
 }
 
 // TaskSample is the task context that stands beside a manifest as an example, or nil.
 func (w *Workspace) TaskSample(manifestPath string) jsonval.Object {
-	if sample := neighbour(w, manifestPath, taskSampleName, parseSample); sample != nil {
+	if sample := w.taskSample(manifestPath); sample != nil {
 		return *sample
 	}
 	return nil
@@ -68,7 +89,21 @@ func LockBeside(manifestPath string) string { return Beside(manifestPath, toolse
 
 // Lock is the tools lock beside a manifest, or nil.
 func (w *Workspace) Lock(manifestPath string) *toolset.Lock {
-	return neighbour(w, manifestPath, toolset.LockName, toolset.ParseLock)
+	lock, _ := neighbour(w, LockBeside(manifestPath), toolset.ParseLock) // unreadableLock reports the error
+	return lock
+}
+
+// unreadableLock gives lock-unreadable, for a lock that would keep a gate from starting.
+func (w *Workspace) unreadableLock(m *manifest.Manifest) []diag.Diagnostic {
+	file := m.Report.File
+	lock, err := neighbour(w, LockBeside(file.Path), toolset.ParseLock)
+	if lock != nil {
+		err = lock.Fault()
+	}
+	if err == nil || m.Format == manifest.ContractFormat {
+		return nil
+	}
+	return []diag.Diagnostic{diag.Warnf(diag.LockUnreadable, file.Line(0), "a gate will not start, since %s cannot be read: %s", toolset.LockName, WhyUnreadable(err))}
 }
 
 // PoliciesNear lists the known policy files and those just under a folder, as paths from there.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,9 +52,14 @@ const maxLookedAt = 20_000
 
 // identity is the same for every spelling of a path.
 func identity(path string) string {
-	absolute, _ := filepath.Abs(path) // it fails only without a current folder, and the file was read
+	absolute := path
+	if !filepath.IsAbs(path) {
+		here, _ := os.Getwd() // it fails only without a current folder, and the file was read
+		// Not joined, which would take `..` from a current folder that was reached through a link.
+		absolute = here + string(filepath.Separator) + path
+	}
 	if actual, err := filepath.EvalSymlinks(absolute); err == nil {
 		return actual
 	}
-	return absolute
+	return filepath.Clean(absolute)
 }

@@ -29,7 +29,7 @@ type Workspace struct {
 	lookedAt map[string]map[string][]string
 	// read, if set, stands in for the disk.
 	read func(path string) (*source.File, error)
-	// PassedOver says, by path, why a file beside a manifest is of no use.
+	// PassedOver says, by path, why a sample task context is of no use.
 	PassedOver map[string]error
 }
 
@@ -44,9 +44,8 @@ type entry struct {
 	plugin   *plugin.Manifest
 	suite    *suite.Suite
 	analyzer analysis.Analyzer
-	// neighbour is what parsedFrom holds, for a file that is read and not served.
-	neighbour  any
-	parsedFrom *source.File
+	// neighbour is for a file that is read and not served.
+	neighbour parsed
 }
 
 // New is an empty workspace.
