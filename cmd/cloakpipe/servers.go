@@ -93,7 +93,7 @@ func (f *sourceFlags) dials(command *cobra.Command, args []string) (map[string]u
 		case dials[name] != nil || f.from != "" && name == f.name:
 			return nil, usagef("two servers are named %s", diag.Quote(name))
 		}
-		dials[name] = upstream.Command(words, nil)
+		dials[name] = upstream.Command(words, f.namesVariable)
 	}
 	return dials, nil
 }

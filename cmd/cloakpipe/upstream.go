@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate"
@@ -54,7 +55,7 @@ func (f *upstreamFlags) header() (http.Header, error) {
 		if !has || !mcp.IsHeaderName(name) {
 			return nil, usagef("--upstream-header takes 'Name: value'")
 		}
-		if variable, is := strings.CutPrefix(strings.TrimSpace(value), "env:"); is {
+		if variable, is := variableIn(value); is {
 			if value = os.Getenv(variable); strings.TrimSpace(value) == "" {
 				return nil, fmt.Errorf("the header %s is read from the variable %s, which is not set", name, diag.Quote(variable))
 			}
@@ -62,6 +63,19 @@ func (f *upstreamFlags) header() (http.Header, error) {
 		header.Add(name, strings.TrimSpace(value))
 	}
 	return header, nil
+}
+
+func variableIn(headerValue string) (variable string, has bool) {
+	return strings.CutPrefix(strings.TrimSpace(headerValue), "env:")
+}
+
+// namesVariable reports whether a header is read from a variable, which is then one server's secret and no other's.
+func (f *upstreamFlags) namesVariable(variable string) bool {
+	return slices.ContainsFunc(f.headers, func(given string) bool {
+		_, value, _ := strings.Cut(given, ":")
+		named, has := variableIn(value)
+		return has && strings.EqualFold(named, variable) // Windows ignores case
+	})
 }
 
 // dial is nil if no server is named.
@@ -74,7 +88,7 @@ func (f *upstreamFlags) dial(command *cobra.Command, args []string) (upstream.Di
 	case f.url != "":
 		return upstream.HTTP(f.url, header)
 	}
-	return upstream.Command(words, nil), nil
+	return upstream.Command(words, f.namesVariable), nil
 }
 
 // server is dial for a gate, which needs one.

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -127,26 +126,6 @@ func KeyOf(id jsontext.Value) Key {
 		return ""
 	}
 	return Key(strconv.FormatFloat(number.Float()+0, 'g', -1, 64)) // adding 0 makes -0 into 0
-}
-
-// ReadFromServer gives the messages in a line, which are several in a batch. It gives none if the line holds anything else.
-func ReadFromServer(line []byte) (messages []*Message) {
-	texts := Items(line)
-	if texts == nil {
-		texts = []jsontext.Value{line}
-	}
-	for _, text := range texts {
-		if bytes.IndexByte(text, '\r') >= 0 || bytes.IndexByte(text, '\n') >= 0 {
-			text = text.Clone()
-			_ = text.Compact() // it leaves alone what is not JSON
-		}
-		members := Members(text)
-		if members == nil {
-			return nil
-		}
-		messages = append(messages, newMessage(text, members))
-	}
-	return messages
 }
 
 // Response answers the request with an id. The member is "result" or "error".

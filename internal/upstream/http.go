@@ -10,9 +10,11 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -31,7 +33,7 @@ const (
 // reservedHeaders are the transport's own. With an Idempotency-Key, Go would send a request again by itself.
 var reservedHeaders = lazy.Regexp(`(?i)^(mcp-.*|accept|content-.*|transfer-encoding|connection|last-event-id|(x-)?idempotency-key)$`)
 
-// HTTP is a server that speaks Streamable HTTP. No error holds a header's value, or more of the URL than its host.
+// HTTP is a server that speaks Streamable HTTP. No error holds a header's value, or the URL's credentials or query.
 func HTTP(address string, header http.Header) (Dial, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" {
@@ -53,7 +55,7 @@ func HTTP(address string, header http.Header) (Dial, error) {
 	transport.DialContext = (&net.Dialer{Timeout: acceptPatience}).DialContext
 	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return func(listener Listener) (Server, error) {
-		r := &remote{client: client, address: address, header: header, listener: listener, room: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}}
+		r := &remote{client: client, address: address, header: header, listener: listener, room: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}, session: &session{}}
 		r.life, r.end = context.WithCancelCause(context.Background())
 		context.AfterFunc(r.life, func() {
 			_ = r.room.Acquire(context.Background(), maxExchanges) // each exchange ends with life
@@ -74,11 +76,9 @@ type remote struct {
 	// room is held by whatever may still call the listener.
 	room *semaphore.Weighted
 
-	mu               sync.Mutex
-	session, version string
-	open             map[mcp.Key]*exchange
-	// listening ends when the GET stream does for good. It is nil before that has been asked for.
-	listening context.Context
+	mu      sync.Mutex
+	session *session
+	open    map[mcp.Key]*exchange
 }
 
 // exchange is a request that has no answer yet.
@@ -89,6 +89,7 @@ type exchange struct {
 	end  context.CancelFunc
 	// written is closed once the request is on its way, or will never be. settled is closed once it is no longer open.
 	written, settled chan struct{}
+	markWritten      func()
 }
 
 func (r *remote) Send(m *mcp.Message) error {
@@ -103,6 +104,7 @@ func (r *remote) Send(m *mcp.Message) error {
 		return r.tell(m)
 	}
 	e := &exchange{message: m, written: make(chan struct{}), settled: make(chan struct{})}
+	e.markWritten = sync.OnceFunc(func() { close(e.written) })
 	e.life, e.end = context.WithCancel(r.life)
 	r.mu.Lock()
 	r.open[mcp.KeyOf(m.ID)] = e
@@ -110,9 +112,7 @@ func (r *remote) Send(m *mcp.Message) error {
 	go func() {
 		defer r.room.Release(1)
 		defer e.end()
-		if failure := r.ask(e); r.settle(mcp.KeyOf(m.ID), e) != nil {
-			r.listener.Failed(mcp.KeyOf(m.ID), failure)
-		}
+		r.carry(e)
 	}()
 	// What follows needs the session and the version.
 	if m.Method == mcp.Initialize {
@@ -131,7 +131,7 @@ func await(event <-chan struct{}) {
 // cancel reports whether it has done all: a modern request is cancelled by closing its stream.
 func (r *remote) cancel(key mcp.Key) bool {
 	r.mu.Lock()
-	e, hasSession := r.open[key], r.version != ""
+	e, hasSession := r.open[key], r.session.version != ""
 	r.mu.Unlock()
 	if e == nil {
 		return !hasSession
@@ -157,8 +157,16 @@ func (r *remote) settle(key mcp.Key, e *exchange) *exchange {
 	return e
 }
 
-// do sends a request of the session. m is nil for all but a POST.
-func (r *remote) do(ctx context.Context, method string, m *mcp.Message, lastEventID string) (*http.Response, error) {
+// fail tells the listener, unless the request has had its answer. A nil exchange stands for any.
+func (r *remote) fail(key mcp.Key, e *exchange, failure Failure) {
+	if e = r.settle(key, e); e != nil {
+		e.end()
+		r.listener.Failed(key, failure)
+	}
+}
+
+// do sends a request of a session. m is nil for all but a POST.
+func (r *remote) do(ctx context.Context, s *session, method string, m *mcp.Message, lastEventID string) (*http.Response, error) {
 	var body io.Reader
 	if m != nil {
 		body = bytes.NewReader(m.Text)
@@ -170,7 +178,7 @@ func (r *remote) do(ctx context.Context, method string, m *mcp.Message, lastEven
 	maps.Copy(request.Header, r.header)
 	request.Host = cmp.Or(r.header.Get("Host"), request.Host)
 	r.mu.Lock()
-	headers := map[string]string{"Accept": mcp.EventStream, mcp.SessionHeader: r.session, mcp.VersionHeader: r.version, "Last-Event-Id": lastEventID}
+	headers := map[string]string{"Accept": mcp.EventStream, mcp.SessionHeader: s.id, mcp.VersionHeader: s.version, "Last-Event-Id": lastEventID}
 	r.mu.Unlock()
 	if m != nil {
 		headers["Accept"], headers["Content-Type"] = "application/json, "+mcp.EventStream, "application/json"
@@ -194,41 +202,51 @@ func (r *remote) do(ctx context.Context, method string, m *mcp.Message, lastEven
 	return response, err
 }
 
-// hasEndedSession ends the connection too, as a process's exit does.
-func (r *remote) hasEndedSession(response *http.Response) bool {
-	return response.StatusCode == http.StatusNotFound && response.Request.Header.Get(mcp.SessionHeader) != ""
+// post gives ErrUnsent if it failed before it had a connection.
+func (r *remote) post(ctx context.Context, s *session, m *mcp.Message, written func()) (*http.Response, error) {
+	defer written()
+	var wasConnected atomic.Bool
+	trace := &httptrace.ClientTrace{
+		GotConn:      func(httptrace.GotConnInfo) { wasConnected.Store(true) },
+		WroteRequest: func(httptrace.WroteRequestInfo) { written() },
+	}
+	response, err := r.do(httptrace.WithClientTrace(ctx, trace), s, http.MethodPost, m, "")
+	if err != nil && !wasConnected.Load() {
+		return nil, unsent(err)
+	}
+	return response, err
 }
-
-var errSessionEnded = errors.New("it has ended the session")
 
 // tell sends a notification or a response, and waits until the server has taken it, so that nothing overtakes it.
 func (r *remote) tell(m *mcp.Message) error {
+	s, err := r.sessionFor(m)
+	if err != nil {
+		return unsent(err)
+	}
+	renewals := s.renewals.Load()
 	ctx, cancel := context.WithTimeout(r.life, acceptPatience)
 	defer cancel()
-	response, err := r.do(ctx, http.MethodPost, m, "")
+	response, err := r.post(ctx, s, m, func() {})
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if r.hasEndedSession(response) {
-		r.end(errSessionEnded)
-	} else if m.Method == mcp.Initialized {
-		r.startListening()
+	if hasEndedSession(response) {
+		if r.expire(s) {
+			_, _ = r.renew(s, renewals) // the next request tries again, and reports a failure
+		}
+		return nil
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		r.logBody(errorBody(response))
+	}
+	if m.Method == mcp.Initialized {
+		r.startListening(s)
 	}
 	return nil
 }
 
 func (r *remote) Close() {
 	r.end(errors.New("the connection was closed"))
-	r.mu.Lock()
-	hasSession := r.session != ""
-	r.mu.Unlock()
-	if !hasSession {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	if response, err := r.do(ctx, http.MethodDelete, nil, ""); err == nil {
-		response.Body.Close()
-	}
+	r.leave(r.current())
 }

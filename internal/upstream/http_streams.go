@@ -1,19 +1,16 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"mime"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -26,67 +23,55 @@ const (
 )
 
 // ask posts a request, once, and reads what comes back. Its failure counts only if no answer has come by then.
-func (r *remote) ask(e *exchange) Failure {
-	var wasConnected atomic.Bool
-	written := sync.OnceFunc(func() { close(e.written) })
-	response, err := r.do(httptrace.WithClientTrace(e.life, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { wasConnected.Store(true) }, WroteRequest: func(httptrace.WroteRequestInfo) { written() },
-	}), http.MethodPost, e.message, "")
-	if written(); err != nil {
-		return Failure{Why: err, IsUnsent: !wasConnected.Load()}
+func (r *remote) ask(s *session, e *exchange) Failure {
+	response, err := r.post(e.life, s, e.message, e.markWritten)
+	if err != nil {
+		return Failure{Why: err, IsUnsent: errors.Is(err, ErrUnsent)}
 	}
 	defer response.Body.Close()
-	status := response.StatusCode
-	// A time-out may have cut the server off in the middle of its work.
-	failure := Failure{Why: fmt.Errorf("it gave HTTP %d, and no answer", status), IsRefusal: status/100 == 4 && status != http.StatusRequestTimeout && status != 499}
-	if r.hasEndedSession(response) {
-		if key := mcp.KeyOf(e.message.ID); r.settle(key, e) != nil {
-			r.listener.Failed(key, Failure{Why: errSessionEnded, IsRefusal: true})
-		}
-		r.end(errSessionEnded)
+	failure := failureOf(response)
+	if response.StatusCode/100 != 2 {
+		r.readRefusal(response, e, failure)
 		return failure
 	}
-	if session := response.Header.Get(mcp.SessionHeader); e.message.Method == mcp.Initialize && session != "" {
-		r.mu.Lock()
-		r.session = session
-		r.mu.Unlock()
+	if id := response.Header.Get(mcp.SessionHeader); e.message.Method == mcp.Initialize && id != "" {
+		s = &session{id: id, handshake: e.message}
+		r.enter(s)
 	}
 	resumption := &mcp.Resumption{Delay: resumeDelay}
-	if err := r.read(response, e, resumption, failure.IsRefusal); err != nil {
+	if err := r.read(response, e, resumption); err != nil {
 		failure.Why = err
 	}
-	if status/100 == 2 && !e.message.IsModern() {
-		r.awaitElsewhere(e, resumption, status == http.StatusAccepted)
+	if !e.message.IsModern() {
+		r.awaitElsewhere(s, e, resumption, response.StatusCode == http.StatusAccepted)
 	}
 	return failure
 }
 
+// eachText gives a response's events, or else its whole body.
+func eachText(response *http.Response, resumption *mcp.Resumption, receive func(text []byte)) error {
+	if kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind == mcp.EventStream {
+		return mcp.ReadEvents(response.Body, resumption, receive)
+	}
+	text, err := io.ReadAll(io.LimitReader(response.Body, mcp.MaxFromServer))
+	if err == nil {
+		receive(text)
+	}
+	return err
+}
+
 // read passes on a response's messages. e is nil for the GET stream.
-func (r *remote) read(response *http.Response, e *exchange, resumption *mcp.Resumption, isRefusal bool) error {
-	receive := func(text []byte) {
+func (r *remote) read(response *http.Response, e *exchange, resumption *mcp.Resumption) error {
+	return eachText(response, resumption, func(text []byte) {
 		messages := mcp.ReadFromServer(text)
-		if messages == nil && response.StatusCode == http.StatusOK {
-			r.listener.Garbled(text)
+		if messages == nil {
+			r.logBody(text)
+			r.fail(new(mcp.Skimmer).Answered(text), nil, Failure{Why: errUnreadable})
 		}
 		for _, m := range messages {
-			// A server that turns a request away often does not read its id.
-			if isRefusal && m.IsResponse() && mcp.KeyOf(m.ID) == "" && mcp.Members(m.Members.Get("error")).Get("code").Kind() == '0' {
-				m = m.With("id", e.message.ID)
-			}
 			r.deliver(m, e)
 		}
-	}
-	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
-	case mcp.EventStream:
-		return mcp.ReadEvents(response.Body, resumption, receive)
-	case "application/json":
-		text, err := io.ReadAll(io.LimitReader(response.Body, mcp.MaxFromServer))
-		if err == nil && jsontext.Value(text).Kind() != 0 {
-			receive(text)
-		}
-		return err
-	}
-	return nil
+	})
 }
 
 func (r *remote) deliver(m *mcp.Message, on *exchange) {
@@ -96,7 +81,7 @@ func (r *remote) deliver(m *mcp.Message, on *exchange) {
 	if m.IsResponse() {
 		r.mu.Lock()
 		if e := r.open[mcp.KeyOf(m.ID)]; e != nil && e.message.Method == mcp.Initialize {
-			r.version, _ = mcp.String(mcp.Members(m.Members.Get("result")).Get("protocolVersion"))
+			r.session.version = cmp.Or(agreedVersion(m), r.session.version)
 		}
 		r.mu.Unlock()
 		if e := r.settle(mcp.KeyOf(m.ID), nil); e != nil {
@@ -107,7 +92,7 @@ func (r *remote) deliver(m *mcp.Message, on *exchange) {
 }
 
 // awaitElsewhere is for a session, in which an answer may come on a stream that is taken up again, or on the GET stream.
-func (r *remote) awaitElsewhere(e *exchange, resumption *mcp.Resumption, isAccepted bool) {
+func (r *remote) awaitElsewhere(s *session, e *exchange, resumption *mcp.Resumption, isAccepted bool) {
 	waiting, stop := context.WithCancel(e.life)
 	defer stop()
 	select {
@@ -120,10 +105,10 @@ func (r *remote) awaitElsewhere(e *exchange, resumption *mcp.Resumption, isAccep
 		stop()
 	}()
 	if resumption.LastID != "" {
-		r.follow(waiting, e, resumption, func() {})
+		r.follow(waiting, s, e, resumption, func() {})
 	}
 	r.mu.Lock()
-	listening := r.listening
+	listening := s.listening
 	r.mu.Unlock()
 	if listening == nil {
 		return
@@ -138,17 +123,19 @@ func (r *remote) awaitElsewhere(e *exchange, resumption *mcp.Resumption, isAccep
 }
 
 // follow reads a stream by GET, and again each time that it ends, until the server has no more.
-func (r *remote) follow(ctx context.Context, e *exchange, resumption *mcp.Resumption, answered func()) {
+// It reports whether the session has expired. A server that has no such stream may answer 404 too, but does so from the start.
+func (r *remote) follow(ctx context.Context, s *session, e *exchange, resumption *mcp.Resumption, answered func()) (hasExpired bool) {
+	wasOpen := false
 	for idle, isFirst := 0, e == nil; idle < maxResumptions || e == nil; idle, isFirst = idle+1, false {
 		if !isFirst {
 			select {
 			case <-ctx.Done():
-				return
+				return false
 			case <-time.After(max(resumption.Delay, 10*time.Millisecond, min(time.Duration(idle)*resumeDelay, maxResumeDelay))):
 			}
 		}
 		last, started := resumption.LastID, time.Now()
-		response, err := r.do(ctx, http.MethodGet, nil, last)
+		response, err := r.do(ctx, s, http.MethodGet, nil, last)
 		if answered(); e == nil && !isFirst {
 			r.listener.Missed()
 		}
@@ -156,15 +143,18 @@ func (r *remote) follow(ctx context.Context, e *exchange, resumption *mcp.Resump
 			continue
 		}
 		if response.StatusCode == http.StatusOK {
-			_ = r.read(response, e, resumption, false) // however it has ended, it is taken up again
+			wasOpen = true
+			_ = r.read(response, e, resumption) // however it has ended, it is taken up again
 		}
-		if response.Body.Close(); !mayPass(response) {
-			return
+		response.Body.Close()
+		if !mayPass(response) {
+			return wasOpen && hasEndedSession(response)
 		}
 		if resumption.LastID != last || time.Since(started) > acceptPatience {
 			idle = -1
 		}
 	}
+	return false
 }
 
 // mayPass reports whether asking for a stream again may help.
@@ -175,20 +165,24 @@ func mayPass(response *http.Response) bool {
 }
 
 // startListening opens the stream on which a server speaks unasked, and gives it a moment to be ready for the first request.
-func (r *remote) startListening() {
+func (r *remote) startListening(s *session) {
 	r.mu.Lock()
-	if r.listening != nil || !r.room.TryAcquire(1) {
+	if s.listening != nil || !r.room.TryAcquire(1) {
 		r.mu.Unlock()
 		return
 	}
 	listening, stop := context.WithCancel(r.life)
-	r.listening = listening
+	s.listening, s.stopListening = listening, stop
 	r.mu.Unlock()
 	ready, isReady := context.WithTimeout(r.life, 200*time.Millisecond)
 	go func() {
 		defer r.room.Release(1)
 		defer stop()
-		r.follow(listening, nil, &mcp.Resumption{Delay: resumeDelay}, isReady)
+		hasExpired := r.follow(listening, s, nil, &mcp.Resumption{Delay: resumeDelay}, isReady)
+		// A server that ends every session at once is not asked for one after another: an unused one waits for a request.
+		if hasExpired && r.expire(s) && !s.isUnused.Load() {
+			_, _ = r.renew(s, 0) // the next request tries again, and reports a failure
+		}
 	}()
 	<-ready.Done()
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 )
 
 // How long a server gets to end after its input is closed, and then after SIGTERM.
@@ -33,7 +31,7 @@ func Command(words []string, withholds func(variable string) bool) Dial {
 			defer p.output.Close()
 			listener.Ended(p.explain(relay(p, listener)))
 		}()
-		return lines{LineWriter: mcp.NewLineWriter(p.input), close: sync.OnceFunc(p.stop)}, nil
+		return newLines(p.input, sync.OnceFunc(p.stop)), nil
 	}
 }
 
@@ -46,6 +44,7 @@ func environment(withholds func(variable string) bool) []string {
 
 type process struct {
 	command       *exec.Cmd
+	group         *group
 	input, output *os.File
 	exited        chan struct{}
 }
@@ -64,8 +63,8 @@ func (p *process) start() error {
 	}
 	defer stdout.Close()
 	p.input, p.output = input, output
-	p.command.Stdin, p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = stdin, stdout, os.Stderr, ownGroup()
-	if err = p.command.Start(); err != nil {
+	p.command.Stdin, p.command.Stdout, p.command.Stderr = stdin, stdout, os.Stderr
+	if p.group, err = startGroup(p.command); err != nil {
 		input.Close()
 		output.Close()
 	}
@@ -76,10 +75,11 @@ func (p *process) start() error {
 func (p *process) wait() {
 	_ = p.command.Wait() // explain reads the status
 	close(p.exited)
-	if terminateGroup(p.command.Process) {
+	if p.group.terminate() {
 		time.Sleep(grace)
-		killGroup(p.command.Process)
+		p.group.kill()
 	}
+	p.group.release()
 	p.limitReading()
 }
 
@@ -113,12 +113,15 @@ func (p *process) explain(why error) error {
 
 // stop signals the whole group, since a server is often the child of a wrapper such as npx.
 func (p *process) stop() {
+	defer p.group.release()
 	p.input.Close()
 	p.hasExited(grace)
-	for deadline, remains := time.Now().Add(grace), terminateGroup(p.command.Process); remains; remains = groupRemains(p.command.Process) {
-		if time.Sleep(5 * time.Millisecond); time.Now().After(deadline) {
-			killGroup(p.command.Process)
+	deadline := time.Now().Add(grace)
+	for remains := p.group.terminate(); remains; remains = p.group.remains() {
+		if time.Now().After(deadline) {
+			p.group.kill()
 			return
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 }

@@ -4,7 +4,6 @@ package upstream
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 )
@@ -41,46 +40,12 @@ type Failure struct {
 	IsNotRun bool
 }
 
-// ErrUnsent is the one error of Send after which the message has not arrived.
-var ErrUnsent = errors.New("the connection has ended")
+// ErrUnsent is in each error of Send after which the message cannot have arrived.
+var ErrUnsent = errors.New("the message was not sent")
+
+func unsent(why error) error { return fmt.Errorf("%w: %w", ErrUnsent, why) }
+
+var errUnreadable = errors.New("its answer is not JSON")
 
 // Dial makes a connection.
 type Dial func(Listener) (Server, error)
-
-// Stream is a server that speaks the stdio transport on a stream.
-func Stream(stream io.ReadWriteCloser) Dial {
-	return func(listener Listener) (Server, error) {
-		go func() { listener.Ended(relay(stream, listener)) }()
-		return lines{LineWriter: mcp.NewLineWriter(stream), close: func() { stream.Close() }}, nil
-	}
-}
-
-type lines struct {
-	*mcp.LineWriter
-	close func()
-}
-
-func (l lines) Send(message *mcp.Message) error { return l.Write(message.Text) }
-func (l lines) Close()                          { l.close() }
-
-var errHungUp = errors.New("it closed its output")
-
-// relay ends at a line that is too long: which request that answered cannot be known, so that one would wait for ever.
-func relay(from io.Reader, listener Listener) error {
-	for reader := mcp.NewLineReader(from, mcp.MaxFromServer); ; {
-		switch line, err := reader.Next(); {
-		case errors.Is(err, mcp.ErrTooLong):
-			return fmt.Errorf("it sent a message of more than %d MiB", mcp.MaxFromServer>>20)
-		case err != nil:
-			return errHungUp
-		default:
-			messages := mcp.ReadFromServer(line)
-			if messages == nil {
-				listener.Garbled(line)
-			}
-			for _, m := range messages {
-				listener.Receive(m)
-			}
-		}
-	}
-}
