@@ -15,44 +15,44 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-var postgresDialect = &dialect{
-	// Each later statement must see what the lock's last holder has committed. The number spells "cloa".
-	lock:     []string{"BEGIN ISOLATION LEVEL READ COMMITTED", "SELECT pg_advisory_xact_lock(1668050785, hashtext(current_schema()))"},
-	tables:   "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
-	spelling: strings.NewReplacer("INTEGER", "BIGINT", "BLOB", "BYTEA", " WITHOUT ROWID", ""),
-	explain:  explainPostgres,
-	timeout:  Patience,
-	sendAll:  pipeline,
+func postgresDialect(settings map[string]string) *dialect {
+	// Each later statement must see what the lock's last holder has committed.
+	opening := "BEGIN ISOLATION LEVEL READ COMMITTED; " + applySettings(settings)
+	return &dialect{
+		opening: opening,
+		// The number spells "cloa".
+		lock:     []string{opening, "SELECT pg_advisory_xact_lock(1668050785, hashtext(current_schema()))"},
+		tables:   "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
+		spelling: strings.NewReplacer("INTEGER", "BIGINT", "BLOB", "BYTEA", " WITHOUT ROWID", ""),
+		explain:  explainPostgres,
+		timeout:  Patience,
+		sendAll:  pipeline,
+	}
 }
 
-// postgresSettings hold unless the URL has its own.
-var postgresSettings = map[string]string{
-	"application_name": "cloakpipe", "synchronous_commit": "on", "lock_timeout": "500ms",
-	// A gate that is frozen, or cut off, must let go of the lock before the others give up on it.
-	"idle_in_transaction_session_timeout": "5s",
-}
-
-func connectPostgres(address string) (*database, error) {
+func connectPostgres(address string, create bool) (*database, error) {
 	config, err := pgx.ParseConfig(address)
 	// Such an error quotes the URL, and an @ out of place puts the password where a name is expected.
 	_, rest, _ := strings.Cut(address, "://")
 	if _, path, _ := strings.Cut(rest, "/"); err != nil || strings.Contains(strings.SplitN(path, "?", 2)[0], "@") {
 		return nil, errors.New("the database's URL cannot be read, or names a file that cannot; it is postgres://USER:PASSWORD@HOST/NAME, with any of / ? # @ % in the password as %XX")
 	}
-	for name, value := range postgresSettings {
-		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
-	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 3*time.Second)
-	d := &database{dialect: postgresDialect, name: fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database), pool: stdlib.OpenDB(*config)}
-	d.pool.SetMaxIdleConns(0)
-	var commits string
-	err = d.read(`SELECT concat_ws(' ', current_database(), current_schema(), pg_postmaster_start_time()), current_setting('synchronous_commit')`, nil, into(&d.identity, &commits))
-	if commits == "off" {
-		err = d.failure(errors.New("with synchronous_commit off, a call could be forwarded before its entry is durable"))
+	settings := takeSettings(config)
+	d := &database{dialect: postgresDialect(settings), name: fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database)}
+	server, err := d.inspect(config)
+	if err == nil {
+		err = server.check(create)
 	}
 	if err != nil {
-		return nil, errors.Join(err, d.close())
+		return nil, d.failure(err)
 	}
+	if server.fsync == "off" {
+		d.warnings = append(d.warnings, fmt.Sprintf("the server of %s has fsync off, so a crash of its machine can lose ledger entries and let a side effect run twice", d.name))
+	}
+	server.adapt(config, settings)
+	d.identity, d.pool = server.identity, stdlib.OpenDB(*config)
+	d.pool.SetMaxIdleConns(0)
 	return d, nil
 }
 

@@ -20,6 +20,27 @@ var sqliteDialect = &dialect{
 	prepare:  []string{"PRAGMA journal_mode = WAL"},
 	spelling: strings.NewReplacer(),
 	explain:  explainSQLite,
+	prepares: true,
+	scrub:    []func(*sql.DB) error{vacuum, emptyLog},
+}
+
+// vacuum writes every page anew. secure_delete alone misses the copies that a row leaves when it moves, and what was deleted without it.
+func vacuum(pool *sql.DB) error {
+	_, err := pool.Exec("VACUUM")
+	return err
+}
+
+// emptyLog needs a moment at which nobody writes, and nobody reads an older state.
+func emptyLog(pool *sql.DB) error {
+	var isBusy bool
+	var frames, copied int
+	if err := pool.QueryRow("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&isBusy, &frames, &copied); err != nil {
+		return err
+	}
+	if isBusy {
+		return errBusy
+	}
+	return nil
 }
 
 func connectSQLite(path string, create bool) (*database, error) {
@@ -40,7 +61,8 @@ func connectSQLite(path string, create bool) (*database, error) {
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(resolved), "/"),
 		// On macOS only fullfsync reaches the disk. The limit gives back the room that one large result took.
-		RawQuery: "mode=rw&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(16777216)",
+		// secure_delete overwrites the results and arguments that are dropped.
+		RawQuery: "mode=rw&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(16777216)&_pragma=secure_delete(1)",
 	}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {

@@ -48,8 +48,18 @@ func Start(t testing.TB) *Server {
 	}
 	s.do("initdb", "--no-sync", "--username=gate", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--pwfile="+password)
 	s.Resume()
-	s.URL = "postgres://gate:" + Password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
+	s.URL = address(s.port, "postgres")
 	return s
+}
+
+func address(port, database string) string {
+	return "postgres://gate:" + Password + "@127.0.0.1:" + port + "/" + database + "?sslmode=disable"
+}
+
+// NewDatabase gives the URL of another empty database.
+func (s *Server) NewDatabase(name, encoding string) string {
+	s.do("createdb", "--maintenance-db="+s.URL, "--template=template0", "--encoding="+encoding, name)
+	return address(s.port, name)
 }
 
 // Crash stops the server with no time to finish anything.
@@ -61,9 +71,13 @@ func (s *Server) Resume() {
 }
 
 func (s *Server) run(name string, args ...string) ([]byte, error) {
-	command := exec.Command(filepath.Join(s.bin, name), args...)
+	return s.command(filepath.Join(s.bin, name), args...).CombinedOutput()
+}
+
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
 	command.Dir, command.Env, command.SysProcAttr = "/", append(os.Environ(), "PGDATA="+s.data), &syscall.SysProcAttr{Credential: s.user}
-	return command.CombinedOutput()
+	return command
 }
 
 func (s *Server) do(name string, args ...string) {
