@@ -31,8 +31,9 @@ func validator(t *testing.T, draft string) *jsonschema.Schema {
 	return compiler.MustCompile("manifest.json")
 }
 
-const everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar", "tools": {
-	"a": {"effect": "write", "repeat": "run", "approval": {}},
+const everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
+	"resources": [{"pattern": "a"}], "prompts": {"p": {"args": {"s": {"type": "string"}}}}, "methods": ["m"], "tools": {
+	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "approval": {}},
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
 		"s": {"type": "string", "required": true, "nullable": true, "pattern": "a", "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
@@ -61,7 +62,7 @@ func mutate(t *rapid.T, object jsonval.Object) {
 // isStructural leaves out the bad values that only other keys make bad.
 func isStructural(d diag.Diagnostic) bool {
 	return slices.Contains([]diag.Code{diag.UnknownKey, diag.MissingKey, diag.WrongType, diag.InvalidValue}, d.Code) &&
-		!strings.HasPrefix(d.Message, "`repeat`") && !strings.HasPrefix(d.Message, "`show`")
+		!strings.HasPrefix(d.Message, "`repeat`") && !strings.HasPrefix(d.Message, "`retry_errors`") && !strings.HasPrefix(d.Message, "`show`")
 }
 
 func TestTheSchemaRefusesExactlyTheCompilersErrorsOfStructure(t *testing.T) {

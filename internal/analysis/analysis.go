@@ -58,8 +58,8 @@ func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surrou
 		about *syntax.Node
 	}
 	warnings, said := slices.Concat(versionNumber(m), unpermittedTools(m, set)), map[identity]bool{}
-	for _, tool := range m.Tools {
-		for _, found := range a.tools[tool] {
+	add := func(findings []finding) {
+		for _, found := range findings {
 			d := found.Shift(found.node.Span().Start - found.start)
 			id := identity{code: d.Code, span: d.Span}
 			if found.about != nil {
@@ -70,6 +70,11 @@ func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surrou
 			}
 		}
 	}
+	for _, tool := range m.Tools {
+		add(a.tools[tool])
+	}
+	add(inspectResources(m, around))
+	add(inspectPrompts(m, around))
 	return warnings
 }
 
@@ -93,10 +98,11 @@ func (a *Analyzer) inspectNew(m *manifest.Manifest) {
 	}
 }
 
-// inspection is the work on one tool.
+// inspection is the work on one tool, one prompt or one resource's rule.
 type inspection struct {
 	Surroundings
-	file   *source.File
+	file *source.File
+	// tool is nil for a resource.
 	tool   *manifest.Tool
 	budget *automata.Budget
 	found  []finding
@@ -109,6 +115,8 @@ type argument struct {
 	name string
 	// isConfined: a rule around it lists whole values, or binds them to the task, so no witness for this rule alone gets through.
 	isConfined bool
+	// isURI: it is a resource's rule, which has no name, and which no value with a `..` segment passes.
+	isURI bool
 }
 
 // Each check gives one warning, or a few that are akin.
@@ -129,9 +137,7 @@ func inspect(m *manifest.Manifest, tool *manifest.Tool, around Surroundings) []f
 func (in *inspection) inside(parent argument) {
 	visit := func(r *rule.Rule, name string) {
 		a := argument{Rule: r, name: name, isConfined: parent.isConfined || parent.Enum != nil || parent.Const != nil || parent.Context != nil}
-		for i := 0; i < len(ruleChecks) && !r.Faulty; i++ {
-			ruleChecks[i](in, a)
-		}
+		in.checkRule(a)
 		in.inside(a)
 	}
 	for _, member := range parent.Members {
@@ -139,6 +145,15 @@ func (in *inspection) inside(parent argument) {
 	}
 	if parent.Items != nil {
 		visit(parent.Items, parent.name)
+	}
+}
+
+func (in *inspection) checkRule(a argument) {
+	if a.Faulty {
+		return
+	}
+	for _, check := range ruleChecks {
+		check(in, a)
 	}
 }
 

@@ -14,7 +14,7 @@ var namesAPath = lazy.Regexp(`(?i)path|file|dir`)
 
 // checkTraversal gives path-traversal.
 func (w written) checkTraversal() {
-	if !strings.Contains(w.text, "/") || strings.Contains(w.text, "://") {
+	if w.argument.isURI || !strings.Contains(w.text, "/") || strings.Contains(w.text, "://") {
 		return
 	}
 	folder := w.folder()

@@ -65,11 +65,11 @@ func (w written) witness(f fault, plainer ...fault) (text string, found bool) {
 	if w.argument.isConfined {
 		return "", false
 	}
-	if text, found = solve.Text(w.share(), w.argument.Rule, f.all, f.none); !found {
+	if text, found = w.argument.text(w.share(), f); !found {
 		return "", false
 	}
 	for _, form := range plainer {
-		if better, has := solve.Text(w.share(), w.argument.Rule, form.all, form.none); has {
+		if better, has := w.argument.text(w.share(), form); has {
 			return better, true
 		}
 	}

@@ -15,29 +15,40 @@ import (
 func checkSatisfiable(in *inspection, a argument) {
 	var why string
 	switch {
-	case a.Const != nil && in.refuses(a.Rule, *a.Const):
-		why = "its `const` " + whyRefused(a.Rule, *a.Const)
+	case a.Const != nil && in.refuses(a, *a.Const):
+		why = "its `const` " + whyRefused(a, *a.Const)
 	case a.Enum != nil:
 		why = in.checkEnum(a)
 	case a.Const == nil:
 		why = in.whyEmpty(a.Rule)
 	}
-	if why != "" && !a.Nullable {
-		in.report(a.Key, diag.Warnf(diag.RuleUnsatisfiable, a.Key.Span(), "no value passes the rule for %s: %s", diag.Quote(a.Key.Text), why))
-		in.found[len(in.found)-1].about = a.Written
+	if why == "" && in.matchesOnlyParentURIs(a) {
+		why = "all that its `pattern` matches has a `..` segment"
 	}
+	if why == "" || a.Nullable {
+		return
+	}
+	claim := "no value passes the rule for " + diag.Quote(a.Key.Text)
+	if a.isURI {
+		claim = "no URI passes this rule"
+	}
+	in.report(a.Key, diag.Warnf(diag.RuleUnsatisfiable, a.Key.Span(), "%s: %s", claim, why))
+	in.found[len(in.found)-1].about = a.Written
 }
 
-func (in *inspection) refuses(r *rule.Rule, value jsonval.Value) bool {
-	if r.IsSingle() {
-		return !r.KeywordsTake(value)
+func (in *inspection) refuses(a argument, value jsonval.Value) bool {
+	if a.IsSingle() {
+		return !a.KeywordsTake(value) || a.isParentURI(value)
 	}
 	budget := in.share()
-	return !solve.Admits(budget, r, value) && !budget.IsSpent()
+	return !solve.Admits(budget, a.Rule, value) && !budget.IsSpent()
 }
 
-func whyRefused(r *rule.Rule, value jsonval.Value) string {
-	unbound := *r
+func whyRefused(a argument, value jsonval.Value) string {
+	if a.isParentURI(value) {
+		return "has a `..` segment"
+	}
+	unbound := *a.Rule
 	unbound.Context = nil
 	broken := unbound.Check(value, nil)
 	switch {
@@ -51,20 +62,21 @@ func whyRefused(r *rule.Rule, value jsonval.Value) string {
 
 // checkEnum reports the items that are refused, or says why all are.
 func (in *inspection) checkEnum(a argument) (why string) {
-	list, unlisted := a.Written.Lookup("enum"), *a.Rule
+	list, unlisted := a.Written.Lookup("enum"), a
+	unlisted.Rule = new(*a.Rule)
 	unlisted.Enum = nil
 	var refused []int
 	for i, value := range a.Enum {
-		if in.refuses(&unlisted, value) {
+		if in.refuses(unlisted, value) {
 			refused = append(refused, i)
 		}
 	}
 	if len(refused) == len(a.Enum) {
-		return "the first item of its `enum` " + whyRefused(&unlisted, a.Enum[0]) + ", and so is every other"
+		return "the first item of its `enum` " + whyRefused(unlisted, a.Enum[0]) + ", and no other passes either"
 	}
 	for _, i := range refused {
 		item := list.Items[i]
-		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(&unlisted, a.Enum[i]))
+		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, a.Enum[i]))
 		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
 			d = d.WithFix("put it in quotes", item.Quoted())
 		}

@@ -29,7 +29,11 @@ const (
 type Change struct {
 	// File is set where several manifests are compared.
 	File string `json:"file,omitzero"`
+	// Key is the manifest's key for what is no tool: resources, prompts or methods. Tool is then the method, as in the ledger.
+	Key  string `json:"key,omitzero"`
 	Tool string `json:"tool"`
+	// Prompt is set for a change to one.
+	Prompt string `json:"prompt,omitzero"`
 	// Path is a pointer to the argument, or "".
 	Path      string    `json:"path"`
 	Direction Direction `json:"direction"`
@@ -86,6 +90,8 @@ type side struct {
 	decider *decision.Decider
 	// policies are those for its release name.
 	policies []*clause
+	// isOfPrompts: its prompts stand in for its tools.
+	isOfPrompts bool
 }
 
 func newSide(r Release) *side {
@@ -100,17 +106,26 @@ func (s *side) tool(name string) *manifest.Tool {
 	if s.Manifest == nil {
 		return nil
 	}
-	return s.Manifest.Tool(name)
+	if !s.isOfPrompts {
+		return s.Manifest.Tool(name)
+	}
+	if prompt := s.Manifest.Prompt(name); prompt != nil {
+		return prompt.AsTool()
+	}
+	return nil
 }
 
 func (s *side) decide(call decision.Call, circumstances decision.Circumstances) decision.Outcome {
 	if s.decider == nil {
 		return decision.Deny
 	}
+	if s.isOfPrompts {
+		return s.decider.CheckPrompt(call.Tool, call.Arguments, call.Task).Outcome
+	}
 	return s.decider.Decide(call, circumstances).Outcome
 }
 
-// Compare lists the changes, tool by tool in the order of the new manifest, and then of the old.
+// Compare lists the changes, tool by tool in the order of the new manifest, and then of the old. Those to resources, prompts and methods follow.
 func Compare(before, after Release) []Change {
 	isLegacy := func(r Release) bool { return r.Manifest != nil && r.Manifest.IsLegacy() }
 	if isLegacy(before) || isLegacy(after) {
@@ -127,5 +142,6 @@ func Compare(before, after Release) []Change {
 	if before.Manifest != nil {
 		names = append(names, slices.DeleteFunc(before.Manifest.ToolNames(), func(name string) bool { return sides[1].tool(name) != nil })...)
 	}
-	return slices.Concat(parallel.Map(names, func(name string) []Change { return newComparison(sides, name).changes() })...)
+	tools := slices.Concat(parallel.Map(names, func(name string) []Change { return newComparison(sides, name).changes() })...)
+	return slices.Concat(tools, resourceChanges(sides), promptChanges(sides), methodChanges(sides))
 }

@@ -114,7 +114,7 @@ func TestChangesAreWorded(t *testing.T) {
 		`wider /n max went from 9007199254740993 to none {"n":9007199254740994} {};`: {
 			releaseOf("", "args: { n: { type: integer, max: 9007199254740993 } }"), releaseOf("", "args: { n: { type: integer } }")},
 		`wider  ttl went from 15m to no limit;`:         {releaseOf("", "approval: { ttl: 15m }"), releaseOf("", "approval: {}")},
-		`wider  repeat went from replay to run;`:        {releaseOf("", "effect: write"), releaseOf("", "effect: write", "repeat: run")},
+		`wider  repeat went from none to run;`:          {releaseOf("", "effect: write"), releaseOf("", "effect: write", "repeat: run")},
 		`wider  the forbid "x" has changed {"n":6} {};`: {releaseOf(forbid("resource.args.n > 5"), n), releaseOf(forbid("resource.args.n > 9"), n)},
 		`unknown  the forbid "x" has changed;`:          {releaseOf(forbid("context.counters.t_1h > 5"), n), releaseOf(forbid("context.counters.t_1h > 9"), n)},
 		``:                                              {releaseOf("", n), releaseOf("// all\n"+permitAll, n)},

@@ -19,15 +19,22 @@ import (
 func (c *comparison) cause(sample solve.Sample, direction Direction) (path, message string) {
 	switch {
 	case c.tools[0] == nil:
-		return "", "the tool is new"
+		return "", "the " + c.noun() + " is new"
 	case c.tools[1] == nil:
-		return "", "the tool is gone"
+		return "", "the " + c.noun() + " is gone"
 	case sample.Fault != nil:
 		return sample.Fault.Pointer, describeRules(sample.Fault.Rules[0], sample.Fault.Rules[1])
 	case direction != Same && min(c.rankByRules(0, sample), c.rankByRules(1, sample)) == rank[decision.Deny]:
 		return "", wentFrom("idempotency_key", spellTemplate(c.tools[0]), spellTemplate(c.tools[1]))
 	}
 	return "", wentFrom("approval", spellApproval(c.tools[0]), spellApproval(c.tools[1]))
+}
+
+func (c *comparison) noun() string {
+	if c.sides[0].isOfPrompts {
+		return "prompt"
+	}
+	return "tool"
 }
 
 func wentFrom(what, before, after string) string {
@@ -97,6 +104,19 @@ func (c *comparison) templateVerdict() []Change {
 
 var strictness = map[manifest.Effect]int{manifest.Read: 0, manifest.Write: 1, manifest.Irreversible: 2}
 
+// leniency orders what becomes of a call that comes again late: it is refused, it is answered as if it had run, or it runs.
+var leniency = map[manifest.Repeat]int{"": 0, manifest.Replay: 1, manifest.Run: 2}
+
+// repeatRise leaves it to templateVerdict to weigh a key against the other ways of running a call once.
+func repeatRise(before, after *manifest.Tool) int {
+	if before.IdempotencyKey != nil || after.IdempotencyKey != nil {
+		return riseOf(before.Repeat == manifest.Run, after.Repeat == manifest.Run)
+	}
+	return leniency[after.Repeat] - leniency[before.Repeat]
+}
+
+func riseOf(before, after bool) int { return int(solve.Flag(after)) - int(solve.Flag(before)) }
+
 // safeguards are the changes that move no call, but what becomes of one.
 func (c *comparison) safeguards() (changes []Change) {
 	if !c.isOnBothSides() {
@@ -110,7 +130,10 @@ func (c *comparison) safeguards() (changes []Change) {
 	}
 	add(strictness[before.Effect]-strictness[after.Effect], "effect", string(before.Effect), string(after.Effect))
 	if before.Effect != manifest.Read && after.Effect != manifest.Read {
-		add(int(solve.Flag(after.Repeat == manifest.Run))-int(solve.Flag(before.Repeat == manifest.Run)), "repeat", string(before.Repeat), string(after.Repeat))
+		add(repeatRise(before, after), "repeat", string(before.Repeat), string(after.Repeat))
+		if before.RetryErrors != after.RetryErrors {
+			add(riseOf(before.RunsAgainAfterError(), after.RunsAgainAfterError()), "retry_errors", fmt.Sprint(before.RetryErrors), fmt.Sprint(after.RetryErrors))
+		}
 	}
 	if before.Approval != nil && after.Approval != nil {
 		ttl := func(a *manifest.Approval) (time.Duration, string) {

@@ -25,6 +25,11 @@ func (m *Manifest) Prompt(name string) *Prompt {
 	return nil
 }
 
+// AsTool is a tool that takes the same arguments and changes nothing, for the code that looks into a tool's rules.
+func (p *Prompt) AsTool() *Tool {
+	return &Tool{Name: p.Name, Args: p.Args, Effect: Read, Written: p.Written}
+}
+
 func (c compiler) prompts(entries shape.Map[PromptSpec]) []*Prompt {
 	var prompts []*Prompt
 	for i := range entries {
@@ -43,4 +48,9 @@ func (PromptSpec) Mend(entry syntax.Pair) (advice, written string) {
 		return "for a prompt that takes no arguments, write {}", "{}"
 	}
 	return "", ""
+}
+
+// Sample is a prompt.
+func (PromptSpec) Sample() string {
+	return "prompt_name:\n  args:\n    name: { type: string, max_len: 200, required: true }\n"
 }

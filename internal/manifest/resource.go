@@ -1,10 +1,8 @@
 package manifest
 
 import (
-	"strings"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -38,14 +36,30 @@ func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule)
 	}
 }
 
-// MendItem knows a URI in place of a resource's rule.
+// ResourceKeywords are the keys of a rule that mean something for a URI.
+var ResourceKeywords = []string{"type", "enum", "const", "pattern", "min_len", "max_len", "one_of_context", "or_pattern"}
+
+var (
+	oneURI    = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]*:[^\s,*{\[(\\|]+$`)
+	allInside = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]*:[\w/-]*/\.[*+]$`)
+)
+
+// MendItem knows a URI, or a pattern for all that is in a folder, in place of a resource's rule.
 func (RuleSpec) MendItem(item *syntax.Node) (advice, written string) {
-	if item.Kind != syntax.String || !strings.Contains(item.Text, ":") || strings.ContainsAny(item.Text, "*{[(\\|") {
+	if item.Kind != syntax.String {
 		return "", ""
 	}
-	key := "const"
-	if item.IsJSON() {
-		key = `"const"`
+	advice = "one URI goes under `const`, and a regular expression for many under `pattern`"
+	var key string
+	switch {
+	case oneURI().MatchString(item.Text):
+		key = "const"
+	case allInside().MatchString(item.Text):
+		key = "pattern"
+	default:
+		return advice, ""
 	}
-	return "one URI goes under `const`, and a regular expression for many under `pattern`", "{ " + key + ": " + string(jsonval.Canonical(item.Text)) + " }"
+	layout := item.Layout()
+	layout.Flow = true
+	return advice, "{ " + layout.Spell(key) + ": " + layout.Spell(item.Text) + " }"
 }

@@ -30,6 +30,11 @@ type Tool struct {
 	File *source.File
 }
 
+// RunsAgainAfterError reports whether a side effect that ended in an error may be retried without a person's word.
+func (t *Tool) RunsAgainAfterError() bool {
+	return t.Effect != Irreversible && (t.RetryErrors || t.Repeat == Run)
+}
+
 func (c compiler) tool(entry syntax.Pair) *Tool {
 	field := shape.Decode[ToolSpec](c.Decoder, entry)
 	spec := &field.Value

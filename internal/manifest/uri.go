@@ -7,9 +7,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// ParentSegment is found only in URIs for which HasParentSegment holds, though not in all of them. It steers a search for URIs past most.
+const ParentSegment = `(?:^|[/\\:?#;&=])(?:\.|%2[eE]){2}(?:$|[/\\:?#;&=])`
+
 // HasParentSegment reports whether some server could find a `..` segment in a URI: in its path, or in a path that its query holds.
 func HasParentSegment(uri string) bool {
-	for segment := range strings.FieldsFuncSeq(norm.NFKC.String(decodeFully(uri)), endsSegment) {
+	for segment := range strings.FieldsFuncSeq(norm.NFKD.String(decodeFully(uri)), endsSegment) {
 		// URL parsers and Windows both drop spaces at the end.
 		if strings.TrimFunc(segment, func(r rune) bool { return r <= ' ' }) == ".." {
 			return true

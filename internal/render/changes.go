@@ -27,7 +27,7 @@ var directionColours = map[change.Direction]Colour{change.Wider: Red, change.Mix
 
 // subjectOf names a change's place.
 func subjectOf(c change.Change) string {
-	subject := strings.TrimSpace(c.Tool + " " + c.Path)
+	subject := strings.TrimSpace(strings.TrimSpace(c.Tool+" "+c.Prompt) + " " + c.Path)
 	if c.File != "" {
 		subject = strings.TrimSuffix(c.File+": "+subject, ": ")
 	}

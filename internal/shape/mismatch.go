@@ -103,7 +103,9 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
 			return "if this is an item, a space must follow its `-`", diag.Fix{}
 		}
-		if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
+		if mender, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemMender); can {
+			advice, written = mendOnlyItem(mender, n)
+		} else if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
 			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
 		}
 	case KindBool:
@@ -128,6 +130,23 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		advice = "write " + written + map[bool]string{true: " without quotes"}[n.Style != syntax.Plain]
 	}
 	return advice, diag.Fix{Title: "change to " + written, Edits: []diag.Edit{entry.Replaced(written)}}
+}
+
+// mendOnlyItem is for one item that stands in place of its list.
+func mendOnlyItem(mender ItemMender, n *syntax.Node) (advice, written string) {
+	_, hasAnchor := n.Anchor()
+	switch {
+	case n.Kind != syntax.Map:
+		advice, written = mender.MendItem(n)
+	case n.Style == syntax.Block:
+		return "start each item with `- `", ""
+	case len(n.Pairs) > 0:
+		advice, written = "put it in [ ]", n.Written()
+	}
+	if written == "" || hasAnchor {
+		return advice, ""
+	}
+	return advice, "[" + written + "]"
 }
 
 func (s slot) mendRecord(entry syntax.Pair) (advice, written string) {
