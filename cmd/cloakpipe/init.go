@@ -10,8 +10,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/draft"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
@@ -29,7 +31,7 @@ func initCommand() *cobra.Command {
 	var f initFlags
 	command := &cobra.Command{
 		Use: "init", Short: "Draft a manifest from a server's own tools",
-		Long: "Draft a manifest from what a server says of its tools, and pin them in " + toolset.LockName + " beside it.\n" +
+		Long: "Draft a manifest from what a server says of its tools, resources and prompts, and pin the tools in " + toolset.LockName + " beside it.\n" +
 			"With no server, write a starter.",
 		Example: `  cloakpipe init --upstream "npx -y @modelcontextprotocol/server-filesystem ./docs"` + "\n" +
 			`  cloakpipe init --add --server memory="npx -y @modelcontextprotocol/server-memory"`,
@@ -39,7 +41,7 @@ func initCommand() *cobra.Command {
 	f.addTo(flags)
 	flags.StringVar(&f.manifest, "manifest", suite.DefaultManifest, "the `FILE` to write")
 	flags.StringVar(&f.release, "release", "", "the release's `NAME` (default the folder's)")
-	flags.BoolVar(&f.adds, "add", false, "add to the manifest the tools that it lacks")
+	flags.BoolVar(&f.adds, "add", false, "add to the manifest the tools, resources and prompts that it lacks")
 	flags.BoolVar(&f.isForced, "force", false, "replace the manifest, and the server's part of the lock")
 	return command
 }
@@ -49,7 +51,7 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	servers, err := f.list(command, args)
+	servers, err := f.list(command, args, toolset.FetchAll)
 	if err != nil {
 		return err
 	}
@@ -57,8 +59,8 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	if err := f.checkLock(lockPath, servers); err != nil {
 		return err
 	}
-	tools := newTools(old, servers)
-	file, err := f.draft(old, servers, tools)
+	entries := newEntries(old, servers)
+	file, err := f.draft(old, servers, entries)
 	if err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 		if err := pin(command.OutOrStdout(), lockPath, servers); err != nil {
 			return err
 		}
-		wrote = counted(len(tools), "tool")
+		wrote = summarize(entries)
 	}
 	write := atomicfile.Create
 	if f.adds || f.isForced {
@@ -115,31 +117,71 @@ func (f *initFlags) checkLock(path string, servers []listedServer) error {
 	return err
 }
 
-// newTools are those that old lacks. A manifest has one rule for a name, so of two servers' the first stands.
-func newTools(old *manifest.Manifest, servers []listedServer) (tools []toolset.Definition) {
-	owners := map[string]string{}
+// newEntries are those that old, if any, lacks. A manifest has one rule for a name, so of two servers' the first stands.
+func newEntries(old *manifest.Manifest, servers []listedServer) (entries draft.Entries) {
+	toolOwners, promptOwners := owners{}, owners{}
+	var resources, templates []jsonval.Object
 	for _, server := range servers {
 		for _, name := range server.Order {
-			if owner, isTaken := owners[name]; isTaken {
-				complain(fmt.Sprintf("the servers %s and %s both have %s; its rules are drafted from the first", diag.Quote(owner), diag.Quote(server.name), diag.Quote(name)))
-			} else if owners[name] = server.name; old == nil || old.Tool(name) == nil {
-				tools = append(tools, server.Tools[name])
+			if toolOwners.claim(name, server.name) && (old == nil || old.Tool(name) == nil) {
+				entries.Tools = append(entries.Tools, server.Tools[name])
 			}
 		}
+		for _, prompt := range server.Prompts {
+			name, _ := prompt["name"].(string)
+			if name != "" && promptOwners.claim(name, server.name) && (old == nil || old.Prompt(name) == nil) {
+				entries.Prompts = append(entries.Prompts, prompt)
+			}
+		}
+		resources, templates = append(resources, server.Resources...), append(templates, server.Templates...)
 	}
-	return tools
+	var existing []*rule.Rule
+	if old != nil {
+		existing = old.Resources
+	}
+	var omissions []string
+	entries.Resources, omissions = draft.Resources(existing, templates, resources)
+	for _, omission := range omissions {
+		complain(omission)
+	}
+	return entries
 }
 
-func (f *initFlags) draft(old *manifest.Manifest, servers []listedServer, tools []toolset.Definition) (*source.File, error) {
+// owners has, for each name, the first server that lists it.
+type owners map[string]string
+
+// claim reports whether a name was free.
+func (o owners) claim(name, server string) bool {
+	owner, isTaken := o[name]
+	if !isTaken {
+		o[name] = server
+	} else if owner != server {
+		complain(fmt.Sprintf("the servers %s and %s both have %s; its rules are drafted from the first", diag.Quote(owner), diag.Quote(server), diag.Quote(name)))
+	}
+	return !isTaken
+}
+
+func summarize(entries draft.Entries) string {
+	parts := []string{counted(len(entries.Tools), "tool")}
+	if len(entries.Resources) > 0 {
+		parts = append(parts, counted(len(entries.Resources), "resource rule"))
+	}
+	if len(entries.Prompts) > 0 {
+		parts = append(parts, counted(len(entries.Prompts), "prompt"))
+	}
+	return diag.List(parts, "and")
+}
+
+func (f *initFlags) draft(old *manifest.Manifest, servers []listedServer, entries draft.Entries) (*source.File, error) {
 	folder, _ := filepath.Abs(filepath.Dir(f.manifest)) // without one, the release is "agent"
 	release := cmp.Or(strings.TrimSpace(f.release), strings.ToValidUTF8(strings.Trim(filepath.Base(folder), " ./\\"), ""), "agent")
 	switch {
 	case old != nil && servers == nil:
 		return nil, usagef("--add needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE")
 	case old != nil:
-		return draft.Add(old.Report.File, tools)
+		return draft.Add(old.Report.File, entries)
 	case servers == nil:
 		return draft.Starter(f.manifest, release), nil
 	}
-	return draft.Manifest(f.manifest, release, tools)
+	return draft.Manifest(f.manifest, release, entries)
 }

@@ -44,7 +44,7 @@ type listedServer struct {
 }
 
 // list asks each server that is named. With none it gives none.
-func (f *sourceFlags) list(command *cobra.Command, args []string) (listed []listedServer, err error) {
+func (f *sourceFlags) list(command *cobra.Command, args []string, fetch func(context.Context, upstream.Dial) (*toolset.Listing, error)) (listed []listedServer, err error) {
 	dials, err := f.dials(command, args)
 	if err != nil {
 		return nil, err
@@ -61,9 +61,12 @@ func (f *sourceFlags) list(command *cobra.Command, args []string) (listed []list
 	defer stop()
 	for _, name := range slices.Sorted(maps.Keys(dials)) {
 		limited, cancel := context.WithTimeoutCause(ctx, f.timeout.Duration, fmt.Errorf("it timed out after %s; --timeout allows longer", &f.timeout))
-		listing, err := toolset.Fetch(limited, dials[name])
+		listing, err := fetch(limited, dials[name])
 		if cancel(); err != nil {
 			return nil, fmt.Errorf("cannot list the tools of the server %s: %w", diag.Quote(name), err)
+		}
+		for _, refusal := range listing.Refusals {
+			complain(fmt.Sprintf("the draft for %s may be incomplete: %v", diag.Quote(name), refusal))
 		}
 		listed = append(listed, listedServer{name, listing})
 	}

@@ -32,7 +32,7 @@ func (f *lockFlags) addTo(flags *pflag.FlagSet) {
 }
 
 func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]listedServer, error) {
-	servers, err := f.list(command, args)
+	servers, err := f.list(command, args, toolset.Fetch)
 	if err == nil && servers == nil {
 		return nil, usagef("tools %s needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE", command.Name())
 	}

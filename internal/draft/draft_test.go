@@ -14,13 +14,13 @@ import (
 	"pgregory.net/rapid"
 )
 
-func definitions(t *testing.T, tools string) (all []toolset.Definition) {
+func definitions(t *testing.T, tools string) (all Entries) {
 	listing := new(toolset.Listing)
-	if _, err := listing.Add(`{"tools": [` + tools + `]}`); err != nil {
+	if err := listing.Add(`{"tools": [` + tools + `]}`); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range listing.Order {
-		all = append(all, listing.Tools[name])
+		all.Tools = append(all.Tools, listing.Tools[name])
 	}
 	return all
 }
@@ -103,7 +103,7 @@ func TestAddLeavesACommentWithWhatItIsAbout(t *testing.T) {
 }
 
 func TestADraftSaysThatOtherArgumentsAreRefused(t *testing.T) {
-	lines := Tool(definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`)[0])
+	lines := Tool(definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`).Tools[0])
 	if !strings.Contains(fmt.Sprint(lines), "arguments of any name") {
 		t.Error(lines)
 	}

@@ -90,7 +90,9 @@ func Tool(d toolset.Definition) []string {
 	case hints["idempotentHint"] == true:
 		lines = append(lines, "effect: write", "repeat: run")
 	default:
-		lines = append(lines, "effect: write", "# The same call again in one task gets the stored result. If it must run again, add `repeat: run`.")
+		lines = append(lines, "effect: write",
+			"# The same call again in one task gets the stored result if it is a quick retry, and is otherwise refused.",
+			"# Add `repeat: run` if it must run again, or `repeat: replay` if it must always get the stored result.")
 	}
 	if !isRead && hints["destructiveHint"] != false {
 		lines = append(lines, "# An approver sees only the arguments that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")

@@ -119,6 +119,12 @@ func describeMembers(r *rule.Rule, noun string) string {
 	return "It takes " + codeList(names, "and") + ", and no other " + noun + "."
 }
 
+var repeatWords = map[manifest.Repeat]string{
+	"":              "The same call again gets the stored result if it is a quick retry, and is otherwise refused.",
+	manifest.Replay: "The same call again always gets the stored result.",
+	manifest.Run:    "The same call again runs again.",
+}
+
 func describeTool(release *workspace.Release, tool *manifest.Tool) string {
 	headline := fmt.Sprintf("%s is a tool with the effect `%s`.", code(tool.Name), tool.Effect)
 	for _, choice := range tool.Effect.Choices() {
@@ -129,6 +135,11 @@ func describeTool(release *workspace.Release, tool *manifest.Tool) string {
 	lines := []string{describeMembers(tool.Args, "argument"), describeApproval(tool.Approval)}
 	if tool.IdempotencyKey != nil {
 		lines = append(lines, "Calls with the same "+code(tool.IdempotencyKey.Node.Text)+" run once.")
+	} else if tool.Effect != manifest.Read {
+		lines = append(lines, repeatWords[tool.Repeat])
+	}
+	if tool.Effect != manifest.Read && tool.RunsAgainAfterError() {
+		lines = append(lines, "A call that ended in an error may run again.")
 	}
 	return paragraphs(headline, bullets(lines), describePolicies(release, tool))
 }

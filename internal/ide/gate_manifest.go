@@ -30,6 +30,7 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsPattern:   {explain: g.withExample(explainPattern), tokens: patternTokens},
 		manifest.HoldsSearch:    {explain: g.withExample(explainSearch), tokens: patternTokens},
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
+		manifest.HoldsMethod:    {explain: explainMethod},
 	}}
 	return g
 }

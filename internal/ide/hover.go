@@ -1,6 +1,7 @@
 package ide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,11 @@ func (g *gateManifest) Hover(offset int) (string, source.Span) {
 			return text, span
 		}
 	}
-	return g.keyHover(c)
+	text, span := g.keyHover(c)
+	if summary := g.describeResources(path); summary != "" && text != "" {
+		return paragraphs(summary, "---", text), span
+	}
+	return text, span
 }
 
 func (g *gateManifest) templateHover(c syntax.Cursor) (string, source.Span) {
@@ -91,22 +96,34 @@ func explainPattern(_ syntax.Cursor, value *syntax.Node) string {
 // withExample adds a value that passes the pattern's rule.
 func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) string) func(syntax.Cursor, *syntax.Node) string {
 	return func(c syntax.Cursor, value *syntax.Node) string {
-		tool := g.toolAt(c.Path)
-		if tool == nil {
-			return explain(c, value)
-		}
-		for _, declared := range declarations(nil, tool.Args, nil) {
-			for r := ruleAt(tool, declared.path); r != nil; r = r.Items {
-				if r.Faulty || r.Written.Lookup("pattern") != value && r.Written.Lookup("or_pattern") != value {
-					continue
-				}
-				if example, found := analysis.Example(r); found {
-					return explain(c, value) + " For example, " + code(example) + " passes."
-				}
+		for _, r := range g.rulesAround(c.Path) {
+			if r.Faulty || r.Written.Lookup("pattern") != value && r.Written.Lookup("or_pattern") != value {
+				continue
+			}
+			example, found := analysis.Example(r)
+			if found && !(g.isInResources(c.Path) && manifest.HasParentSegment(example)) {
+				return explain(c, value) + " For example, " + code(example) + " passes."
 			}
 		}
 		return explain(c, value)
 	}
+}
+
+// rulesAround are all those of the tool, the prompt or the list of resources that a path leads into.
+func (g *gateManifest) rulesAround(path []syntax.Pair) (rules []*rule.Rule) {
+	if g.isInResources(path) {
+		return g.release.Manifest.Resources
+	}
+	tool := cmp.Or(g.toolAt(path), g.promptAt(path))
+	if tool == nil {
+		return nil
+	}
+	for _, declared := range declarations(nil, tool.Args, nil) {
+		for r := ruleAt(tool, declared.path); r != nil; r = r.Items {
+			rules = append(rules, r)
+		}
+	}
+	return rules
 }
 
 func explainSearch(_ syntax.Cursor, value *syntax.Node) string {

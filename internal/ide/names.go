@@ -26,6 +26,8 @@ type target struct {
 	release   *workspace.Release
 	tool      *manifest.Tool
 	path      []string
+	// isPrompt: tool stands for a prompt, which no policy, test or lock names.
+	isPrompt bool
 }
 
 // declaration is the node whose Text is the target's name.
@@ -42,6 +44,10 @@ func (t target) describe() string {
 	switch {
 	case t.tool == nil:
 		return code(t.release.Manifest.Release) + " is a release, at version " + code(t.release.Manifest.Version) + "."
+	case t.isPrompt && t.path == nil:
+		return code(t.tool.Name) + " is a prompt. " + describeMembers(t.tool.Args, "argument")
+	case t.isPrompt:
+		return describeRule(ruleAt(t.tool, t.path))
 	case t.path == nil:
 		return paragraphs(describeTool(t.release, t.tool), t.serverSays())
 	}
@@ -70,7 +76,7 @@ func (g *gateManifest) nameAt(offset int) *name {
 	case c.Node == m.Policy && g.release.Policy != nil:
 		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.release.Policy.Report.File}}}
 	case tool == nil:
-		return nil
+		return g.nameInPrompt(c)
 	case c.Node == tool.Args.Key:
 		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release, tool: tool})
 	}
@@ -154,7 +160,7 @@ func UsageAt(d Document, offset int) (u Usage) {
 				u.Uses = append(u.Uses, Location{File: m.file, Span: m.span()})
 			}
 		}
-		if t.release.Policy == nil {
+		if t.release.Policy == nil || t.isPrompt {
 			continue
 		}
 		file := t.release.Policy.Report.File

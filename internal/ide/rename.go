@@ -17,7 +17,7 @@ import (
 )
 
 // ErrNoName says that there is nothing to rename at a place.
-var ErrNoName = errors.New("only an argument, a tool or the release can be renamed")
+var ErrNoName = errors.New("only an argument, a tool, a prompt or the release can be renamed")
 
 // PrepareRename gives the name at offset and its span, or the reason why no other name would do.
 func PrepareRename(d Document, offset int) (current string, span source.Span, err error) {
@@ -64,6 +64,9 @@ func newRenaming(named *name) (*renaming, error) {
 		return nil, ErrNoName
 	}
 	r := &renaming{target: named.targets[0]}
+	if r.isPrompt {
+		return r, cmp.Or(r.checkAnchors(), r.checkWholeValues())
+	}
 	if set := r.release.Policy; set != nil {
 		r.references = referencesIn(set)
 		for _, release := range draftsOf(r.workspace, r.release.PolicyPath) {
@@ -120,7 +123,9 @@ func (r *renaming) checkFree(name string) error {
 	case strings.TrimSpace(name) == "":
 		return errors.New("a name cannot be blank")
 	case r.tool == nil:
-	case r.path == nil && r.release.Manifest.Tool(name) != nil:
+	case r.path == nil && r.isPrompt && r.release.Manifest.Prompt(name) != nil:
+		return fmt.Errorf("there is already a prompt %s", diag.Quote(name))
+	case r.path == nil && !r.isPrompt && r.release.Manifest.Tool(name) != nil:
 		return fmt.Errorf("there is already a tool %s", diag.Quote(name))
 	case r.path == nil:
 	case ruleAt(r.tool, r.pathAs(name)) != nil:

@@ -3,9 +3,11 @@ package ide
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -31,25 +33,83 @@ func symbolName(text string) string {
 
 func (g *gateManifest) Symbols() []Symbol {
 	m := g.release.Manifest
-	tools := namedEntries(m.Root, shape.Slot{Type: g.format.Root})
-	for i, symbol := range tools {
-		tools[i].Kind = KindTool
-		if tool := m.Tool(symbol.Name); tool != nil {
-			tools[i].Detail = string(tool.Effect)
-			for j, argument := range symbol.Children {
-				if r := tool.Args.Member(argument.Name); r != nil {
-					symbol.Children[j].Detail = ruleSummary(r)
-				}
-			}
+	var symbols []Symbol
+	for _, entry := range m.Root.Pairs {
+		named := namedEntries(entry.Value, shape.Slot{Type: g.format.Root}.Child(entry))
+		switch entry.Key {
+		case m.ResourcesKey:
+			symbols = append(symbols, sectionSymbol(entry, resourceSymbols(entry.Value)))
+		case m.PromptsKey:
+			symbols = append(symbols, sectionSymbol(entry, g.detailPrompts(named)))
+		case m.MethodsKey:
+			symbols = append(symbols, sectionSymbol(entry, methodSymbols(entry.Value)))
+		default:
+			symbols = append(symbols, g.detailTools(named)...)
 		}
 	}
 	if m.ReleaseName == nil {
-		return tools
+		return symbols
 	}
 	return []Symbol{{
 		Name: symbolName(m.Release), Detail: diag.Printable(m.Version), Kind: KindRelease,
-		Span: source.Span{End: len(g.file.Text)}, NameSpan: m.ReleaseName.TextSpan(), Children: tools,
+		Span: source.Span{End: len(g.file.Text)}, NameSpan: m.ReleaseName.TextSpan(), Children: symbols,
 	}}
+}
+
+func (g *gateManifest) detailTools(tools []Symbol) []Symbol {
+	for i, symbol := range tools {
+		tools[i].Kind = KindTool
+		if tool := g.release.Manifest.Tool(symbol.Name); tool != nil {
+			tools[i].Detail = string(tool.Effect)
+			detailArguments(symbol.Children, tool.Args)
+		}
+	}
+	return tools
+}
+
+func (g *gateManifest) detailPrompts(prompts []Symbol) []Symbol {
+	for i, symbol := range prompts {
+		prompts[i].Kind, prompts[i].Detail = KindTool, "prompt"
+		if prompt := g.release.Manifest.Prompt(symbol.Name); prompt != nil {
+			detailArguments(symbol.Children, prompt.Args)
+		}
+	}
+	return prompts
+}
+
+func detailArguments(arguments []Symbol, args *rule.Rule) {
+	for i, argument := range arguments {
+		if r := args.Member(argument.Name); r != nil {
+			arguments[i].Detail = ruleSummary(r)
+		}
+	}
+}
+
+func sectionSymbol(entry syntax.Pair, children []Symbol) Symbol {
+	return Symbol{Name: entry.Key.Text, Kind: KindKey, Span: entry.Span(), NameSpan: entry.Key.TextSpan(), Children: children}
+}
+
+// resourceSymbols names each rule by its pattern or its one URI, and else by its place in the list.
+func resourceSymbols(list *syntax.Node) (symbols []Symbol) {
+	for i, item := range list.Items {
+		symbol := Symbol{Name: "rule " + strconv.Itoa(i+1), Kind: KindArgument, Span: item.Span(), NameSpan: item.Span()}
+		for _, key := range []string{"pattern", "const"} {
+			if value := item.Resolve().Lookup(key); value != nil && value.Kind == syntax.String {
+				symbol.Name, symbol.Detail = symbolName(value.Text), key
+			}
+		}
+		symbols = append(symbols, symbol)
+	}
+	return symbols
+}
+
+func methodSymbols(list *syntax.Node) (symbols []Symbol) {
+	for _, item := range list.Items {
+		if name := item.Resolve(); name.Kind == syntax.String {
+			symbols = append(symbols, Symbol{Name: symbolName(name.Text), Kind: KindTool, Span: item.Span(), NameSpan: item.Span()})
+		}
+	}
+	return symbols
 }
 
 // namedEntries are the outermost entries under n whose keys the author has chosen.

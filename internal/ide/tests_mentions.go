@@ -83,7 +83,7 @@ func inPointer(n *syntax.Node, tool *manifest.Tool) (found []mention) {
 
 // inTests are all the mentions in the tests of a tool's manifest.
 func (t target) inTests() (found []testMention) {
-	if t.tool == nil {
+	if t.tool == nil || t.isPrompt {
 		return nil
 	}
 	for _, path := range t.workspace.TestsOf(t.file().Path) {

@@ -26,7 +26,7 @@ type DocumentSpec struct {
 	Prompts *shape.Field[shape.Map[PromptSpec]] `json:"prompts,omitempty" shape:"nonempty" example:"{ greet: {} }"`
 	// Methods beyond MCP's own that the agent may send, by their exact names. They pass unchecked, so none may be a method that the gate
 	// judges itself, such as `tools/call`. This key is an extension: CloakPipe itself refuses it as unknown.
-	Methods *shape.Field[shape.List[shape.NonBlank]] `json:"methods,omitempty" example:"[acme/export]"`
+	Methods *shape.Field[shape.List[shape.NonBlank]] `json:"methods,omitempty" holds:"method" example:"[acme/export]"`
 }
 
 // PromptSpec is a prompt as it is written.

@@ -16,6 +16,7 @@ const (
 	HoldsPattern   = "pattern"
 	HoldsSearch    = "search"
 	HoldsTaskPath  = "task-path"
+	HoldsMethod    = "method"
 )
 
 // Coheres reports whether the keywords are of one family, which fits the type.

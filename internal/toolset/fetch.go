@@ -29,6 +29,9 @@ type client struct {
 	end      context.CancelCauseFunc
 	received chan *mcp.Message
 	asked    int
+	// params are those that every list is asked with.
+	params       mcp.Object
+	capabilities mcp.Object
 }
 
 // refusal is a server's error in answer to a request.
@@ -40,7 +43,16 @@ func (r refusal) Error() string {
 
 // Fetch reads every page of a server's tools, in either generation of the protocol. It calls none of them.
 func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
-	c := &client{received: make(chan *mcp.Message)}
+	return fetch(ctx, dial, false)
+}
+
+// FetchAll is Fetch with the server's resources, resource templates and prompts.
+func FetchAll(ctx context.Context, dial upstream.Dial) (*Listing, error) {
+	return fetch(ctx, dial, true)
+}
+
+func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*Listing, error) {
+	c := &client{params: mcp.Object{}, received: make(chan *mcp.Message)}
 	c.life, c.end = context.WithCancelCause(ctx)
 	var err error
 	if c.server, err = dial(c); err != nil {
@@ -49,23 +61,43 @@ func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
 	}
 	defer c.server.Close()
 	defer c.end(nil)
-	params := mcp.Object{}
-	_, err = c.ask(mcp.Initialize, mcp.Members(jsontext.Value(handshake)))
+	listing := &Listing{Tools: Tools{}}
+	if err := c.greet(); err != nil {
+		return listing, err
+	}
+	err = c.eachPage(mcp.ListTools, listing.Add)
+	hasOnlyOffers := !c.declares("tools") && (c.declares("resources") || c.declares("prompts"))
+	if hasOnlyOffers && errors.As(err, new(refusal)) {
+		err = nil
+	}
+	if err == nil && withOffers {
+		err = c.listOffers(listing)
+	}
+	return listing, err
+}
+
+// greet shakes hands. A server that refuses to is taken to have no sessions, and is asked what it can do.
+func (c *client) greet() error {
+	result, err := c.ask(mcp.Initialize, mcp.Members(jsontext.Value(handshake)))
 	if errors.As(err, new(refusal)) {
-		params, err = params.With("_meta", jsontext.Value(statelessMeta)), nil
+		c.params = c.params.With("_meta", jsontext.Value(statelessMeta))
+		if result, err = c.ask("server/discover", c.params); errors.As(err, new(refusal)) {
+			return nil
+		}
 	} else if err == nil {
 		err = c.send(mcp.NewMessage(nil, mcp.Initialized, nil))
 	}
-	listing := &Listing{}
-	for isLast := false; err == nil && !isLast; {
-		var result jsontext.Value
-		var cursor string
-		if result, err = c.ask(mcp.ListTools, params); err == nil {
-			cursor, err = listing.Add(string(result))
-		}
-		params, isLast = params.With("cursor", mcp.Quote(cursor)), cursor == ""
-	}
-	return listing, err
+	c.capabilities = mcp.Members(mcp.Members(result).Get("capabilities"))
+	return err
+}
+
+func (c *client) declares(capability string) bool {
+	return c.capabilities.Get(capability).Kind() == '{'
+}
+
+func (c *client) eachPage(method string, add func(result string) error) error {
+	ask := func(params mcp.Object) (jsontext.Value, error) { return c.ask(method, params) }
+	return mcp.EachPage(ask, c.params, func(result jsontext.Value) error { return add(string(result)) })
 }
 
 // send gives up on a server that does not read. If one has ended, that says more than the broken pipe.

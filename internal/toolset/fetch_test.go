@@ -36,9 +36,9 @@ func serving(answer func(m *mcp.Message) string) upstream.Dial {
 func TestFetch(t *testing.T) {
 	pages := func(m *mcp.Message) string {
 		if m.Params.Get("cursor") == nil {
-			return `"result":{"tools":[{"name":"b"}],"nextCursor":"2"}`
+			return `"result":{"tools":[{"name":"b"}],"nextCursor":""}`
 		}
-		return `"result":{"tools":[{"name":"a"}]}`
+		return `"result":{"tools":[{"name":"a"}],"nextCursor":null}`
 	}
 	for want, answer := range map[string]func(*mcp.Message) string{
 		"[b a] <nil>": pages,
@@ -48,10 +48,12 @@ func TestFetch(t *testing.T) {
 			}
 			return pages(m)
 		},
-		"does not end":  func(m *mcp.Message) string { return `"result":{"tools":[],"nextCursor":"` + string(m.ID) + `"}` },
-		"has ended":     func(*mcp.Message) string { return "exit" },
-		"canceled":      nil,
-		"two different": func(*mcp.Message) string { return `"result":{"tools":[{"name":"a"},{"name":"a","description":"x"}]}` },
+		"not a string":    func(*mcp.Message) string { return `"result":{"tools":[],"nextCursor":1}` },
+		"would never end": func(*mcp.Message) string { return `"result":{"tools":[],"nextCursor":""}` },
+		"has not ended":   func(m *mcp.Message) string { return `"result":{"tools":[],"nextCursor":"` + string(m.ID) + `"}` },
+		"has ended":       func(*mcp.Message) string { return "exit" },
+		"canceled":        nil,
+		"two different":   func(*mcp.Message) string { return `"result":{"tools":[{"name":"a"},{"name":"a","description":"x"}]}` },
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		if answer == nil {
@@ -60,6 +62,35 @@ func TestFetch(t *testing.T) {
 		listing, err := Fetch(ctx, serving(answer))
 		if cancel(); !strings.Contains(fmt.Sprint(listing.Order, err), want) {
 			t.Errorf("want %s: %v, %v", want, listing.Order, err)
+		}
+	}
+}
+
+func TestFetchAll(t *testing.T) {
+	const refused, oneTool = `"error":{"code":-32601,"message":"no"}`, `"result":{"tools":[{"name":"t"}]}`
+	declaring := func(capabilities string) string { return `"result":{"capabilities":{` + capabilities + `}}` }
+	for want, answers := range map[string]map[string]string{
+		"0 2 1 1 [] <nil>": {
+			"initialize":               declaring(`"resources":{},"prompts":{}`),
+			"resources/list":           `"result":{"resources":[{"uri":"a"}],"nextCursor":""}`,
+			`resources/list""`:         `"result":{"resources":[{"uri":"b"}]}`,
+			"resources/templates/list": `"result":{"resourceTemplates":[{}]}`,
+			"prompts/list":             `"result":{"prompts":[{}]}`,
+		},
+		`1 0 0 0 [the server refused prompts/list: "no"] <nil>`: {"server/discover": declaring(`"prompts":{}`), "tools/list": oneTool},
+		"1 1 0 0 [] <nil>": {
+			"initialize": declaring(`"tools":{}`), "tools/list": oneTool, "resources/list": `"result":{"resources":[{}]}`, "prompts/list": "",
+		},
+		"prompts/list got no answer": {"initialize": declaring(`"prompts":{}`), "prompts/list": "exit"},
+	} {
+		l, err := FetchAll(t.Context(), serving(func(m *mcp.Message) string {
+			if answer, has := answers[m.Method+string(m.Params.Get("cursor"))]; has {
+				return answer
+			}
+			return refused
+		}))
+		if got := fmt.Sprint(len(l.Tools), len(l.Resources), len(l.Templates), len(l.Prompts), l.Refusals, err); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

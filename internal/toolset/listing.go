@@ -1,4 +1,4 @@
-// Package toolset holds what a server says of its tools: their definitions, and the lock that pins them.
+// Package toolset holds what a server says of its tools, resources and prompts, and the lock that pins the tools.
 package toolset
 
 import (
@@ -7,7 +7,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 )
 
@@ -61,61 +60,59 @@ func DefinitionOf(tool jsonval.Value) (Definition, error) {
 	return d, nil
 }
 
-// Past these limits a server is taken to page for ever.
-const (
-	maxPages = 1000
-	maxBytes = 4 * source.MaxSize
-)
+// Past this limit a server is taken to page for ever.
+const maxBytes = 4 * source.MaxSize
 
-// Listing gathers the pages of `tools/list`. The zero value is ready.
+// Listing gathers the pages of a server's lists. The zero value is ready.
 type Listing struct {
 	Tools Tools
 	// Order has the names as the server lists them.
-	Order   []string
-	cursors map[string]bool
-	bytes   int
+	Order []string
+	// Offers are what only FetchAll asks for.
+	Offers
+	bytes int
 }
 
-// Add takes a page's result, and gives the cursor of the next, or "".
-func (l *Listing) Add(result string) (cursor string, err error) {
+func (l *Listing) parse(result string) (jsonval.Value, error) {
 	if l.bytes += len(result); l.bytes > maxBytes {
-		return "", fmt.Errorf("the list of tools is larger than %d MiB", maxBytes>>20)
+		return nil, fmt.Errorf("the list is larger than %d MiB", maxBytes>>20)
 	}
 	page, err := jsonval.Parse(result)
 	if err != nil {
-		return "", errors.New("the list of tools is not JSON, or has a duplicate member or half a character")
+		return nil, errors.New("the list is not JSON, or has a duplicate member or half a character")
+	}
+	return page, nil
+}
+
+// Add takes one page's result of `tools/list`.
+func (l *Listing) Add(result string) error {
+	page, err := l.parse(result)
+	if err != nil {
+		return err
 	}
 	return l.add(page)
 }
 
-func (l *Listing) add(page jsonval.Value) (cursor string, err error) {
+func (l *Listing) add(page jsonval.Value) error {
 	if l.Tools == nil {
-		l.Tools, l.cursors = Tools{}, map[string]bool{}
+		l.Tools = Tools{}
 	}
-	cursor = textOf(objectOf(page)["nextCursor"])
-	if next := objectOf(page)["nextCursor"]; next != nil && rule.TypeOf(next) != rule.String {
-		return "", errors.New("its nextCursor is no string, so the rest of the list cannot be asked for")
-	}
-	if l.cursors[cursor] || len(l.cursors) == maxPages {
-		return "", fmt.Errorf("the list of tools does not end: a cursor came twice, or there are over %d pages", maxPages)
-	}
-	l.cursors[cursor] = true
 	tools, isList := objectOf(page)["tools"].(jsonval.Array)
 	if !isList {
-		return "", errors.New(`it is no result of tools/list, which reads {"tools": […]}`)
+		return errors.New(`it is no result of tools/list, which reads {"tools": […]}`)
 	}
 	for _, tool := range tools {
 		d, err := DefinitionOf(tool)
 		switch earlier := l.Tools[d.Name()]; {
 		case err != nil:
-			return "", err
+			return err
 		case earlier == nil:
 			l.Tools[d.Name()], l.Order = d, append(l.Order, d.Name())
 		case earlier.Hash() != d.Hash():
-			return "", fmt.Errorf("two different tools are named %s", diag.Quote(d.Name()))
+			return fmt.Errorf("two different tools are named %s", diag.Quote(d.Name()))
 		}
 	}
-	return cursor, nil
+	return nil
 }
 
 // Saved reads a result from a file, which may hold the whole response or only the list.
@@ -125,10 +122,9 @@ func Saved(value jsonval.Value) (*Listing, error) {
 	} else if result, isResponse := objectOf(value)["result"]; isResponse {
 		value = result
 	}
-	listing := &Listing{}
-	cursor, err := listing.add(value)
-	if cursor != "" {
+	if objectOf(value)["nextCursor"] != nil {
 		return nil, errors.New("it has a nextCursor, and so is only one page; put all the tools in one list, or ask the server itself")
 	}
-	return listing, err
+	listing := &Listing{}
+	return listing, listing.add(value)
 }

@@ -211,14 +211,14 @@ func FuzzToolList(f *testing.F) {
 		`"a":{"anyOf":[{"type":["null","string"],"pattern":"^a.b","maxLength":3},{"$ref":"#/$defs/d"}]},"b":{"allOf":[{"exclusiveMinimum":1,"type":"integer"}],"enum":[2]},"c":{"const":{}}}}}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		listing, lock := new(toolset.Listing), new(toolset.Lock)
-		if _, err := listing.Add(text); err != nil || strings.Count(text, "[")+strings.Count(text, "{") > 50 {
+		if err := listing.Add(text); err != nil || strings.Count(text, "[")+strings.Count(text, "{") > 50 {
 			return
 		}
 		lock.Pin("default", listing.Tools)
 		if _, err := lock.Text(); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := draft.Manifest("m.yaml", "r", slices.Collect(maps.Values(listing.Tools))); err != nil {
+		if _, err := draft.Manifest("m.yaml", "r", draft.Entries{Tools: slices.Collect(maps.Values(listing.Tools))}); err != nil {
 			t.Fatal(err)
 		}
 	})

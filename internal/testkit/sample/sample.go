@@ -56,7 +56,7 @@ func Policy(tools int) string {
 // Lock is the text of a lock that pins a result of tools/list, which must be a good one.
 func Lock(result string) string {
 	listing, lock := new(toolset.Listing), new(toolset.Lock)
-	_, unread := listing.Add(result)
+	unread := listing.Add(result)
 	lock.Pin(toolset.DefaultServer, listing.Tools)
 	text, err := lock.Text()
 	if err = errors.Join(unread, err); err != nil {
