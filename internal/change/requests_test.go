@@ -20,16 +20,16 @@ func TestChangesBeyondToolsAreWorded(t *testing.T) {
 	const docs, greet = "resources: [{ pattern: 'd:/.*' }]", "prompts: { g: { args: { who: { enum: [ann] } } } }"
 	tool := func(keys string) string { return "tools: { t: { effect: write, " + keys + " } }" }
 	for _, c := range [][3]string{
-		{"", docs, `wider resources/read: the rule { pattern: "d:/.*" } is new {"uri":"d:/"} {};`},
-		{docs, "resources: [{ pattern: 'd:/.+' }]", `narrower resources/read: the rule { pattern: "d:/.*" } is gone {"uri":"d:/"} {};`},
+		{"", docs, `wider resources/read: the rule { pattern: "d:/.*" } is new or changed {"uri":"d:/"} {};`},
+		{docs, "resources: [{ pattern: 'd:/.+' }]", `narrower resources/read: the rule { pattern: "d:/.*" } is gone or changed {"uri":"d:/"} {};`},
 		{docs, "resources: [{ const: 'd:/' }, { pattern: 'd:/[^a].*', min_len: 9 }, { pattern: 'd:/.+', max_len: 8 }, { pattern: 'd:/a.*' }]",
-			`wider resources/read: the rule { pattern: "d:/[^a].*", min_len: 9 } is new {"uri":"d:/\naaaaa"} {};`},
+			`wider resources/read: the rule { pattern: "d:/[^a].*", min_len: 9 } is new or changed {"uri":"d:/\naaaaa"} {};`},
 		{docs, "resources: [{ const: 'd:/' }, { pattern: 'd:/[^a\\n].*', min_len: 9 }, { pattern: 'd:/.+', max_len: 8 }, { pattern: 'd:/a.*' }]", ""},
 		{docs, "resources: [{ pattern: 'd:/.*' }, { enum: ['e:/..', 'e:/%252e.'] }, { pattern: 'e:/\\.\\./.*' }]", ""},
-		{"resources: [{ one_of_context: [a] }]", "resources: [{ one_of_context: [a, b] }]", `wider resources/read: the rule { one_of_context: [a, b] } is new {"uri":"a"} {"b":"a"};`},
+		{"resources: [{ one_of_context: [a] }]", "resources: [{ one_of_context: [a, b] }]", `wider resources/read: the rule { one_of_context: [a, b] } is new or changed {"uri":"a"} {"b":"a"};`},
 		{"resources: [{ pattern: '[ab]*a[ab]{40}' }]", "resources: [{ pattern: '[ab]*a[ab]{39}[ab]' }]",
-			`unknown resources/read: the rule { pattern: "[ab]*a[ab]{39}[ab]" } is new, and is too intricate to compare;` +
-				`unknown resources/read: the rule { pattern: "[ab]*a[ab]{40}" } is gone, and is too intricate to compare;`},
+			`unknown resources/read: the rule { pattern: "[ab]*a[ab]{39}[ab]" } is new or changed, and is too intricate to compare;` +
+				`unknown resources/read: the rule { pattern: "[ab]*a[ab]{40}" } is gone or changed, and is too intricate to compare;`},
 		{"resources: []", "resources: [{ const: 1 }]", "wider resources/read: only one side has `resources`; no URI passes, but that side lists the server's resource templates;"},
 		{"", greet, `wider prompts/get g: the prompt is new {} {};`},
 		{greet, "prompts: {}", `narrower prompts/get g: the prompt is gone {} {};`},

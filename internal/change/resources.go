@@ -28,9 +28,9 @@ func resourceChange(direction Direction, message string) Change {
 
 // uncoveredRules looks at the new side's rules for what is Wider, and at the old side's for what is Narrower.
 func uncoveredRules(sides [2]*side, direction Direction) []Change {
-	own, other, verb := sides[1], sides[0], "new"
+	own, other, verb := sides[1], sides[0], "new or changed"
 	if direction == Narrower {
-		own, other, verb = other, own, "gone"
+		own, other, verb = other, own, "gone or changed"
 	}
 	known := map[string]bool{}
 	for _, r := range other.declared().Resources {
