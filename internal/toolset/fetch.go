@@ -1,6 +1,7 @@
 package toolset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*Listing, 
 		err = nil
 	}
 	if err == nil && withOffers {
-		err = c.listOffers(listing)
+		err = cmp.Or(c.listOffers(listing), context.Cause(ctx))
 	}
 	return listing, err
 }
