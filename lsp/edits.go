@@ -59,7 +59,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 			if !action.Edit.IsNew || !s.client.createsNoFiles {
 				actions = append(actions, s.quickFix(d.mapper, action))
 			}
-			offersFixAll = offersFixAll || len(only) == 0 && action.IsPlain && action.Mends.Fixes[0].IsSafe
+			offersFixAll = offersFixAll || len(only) == 0 && action.IsSafe
 		}
 	}
 	if offersFixAll {
@@ -81,7 +81,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 
 func (s *server) quickFix(m mapper, action ide.Action) *protocol.CodeAction {
 	return &protocol.CodeAction{
-		Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsPlain),
+		Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsSafe),
 		Diagnostics: []protocol.Diagnostic{s.diagnostic(m, action.Mends)}, Edit: s.workspaceEdit(action.Edit),
 	}
 }

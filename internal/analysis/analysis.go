@@ -60,7 +60,7 @@ func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surrou
 	warnings, said := slices.Concat(versionNumber(m), unpermittedTools(m, set)), map[identity]bool{}
 	add := func(findings []finding) {
 		for _, found := range findings {
-			d := found.Shift(found.node.Span().Start - found.start)
+			d := keepingPolicy(found.Shift(found.node.Span().Start-found.start), found.node, set)
 			id := identity{code: d.Code, span: d.Span}
 			if found.about != nil {
 				id = identity{code: d.Code, about: found.about}

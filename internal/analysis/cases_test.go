@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
@@ -82,6 +83,7 @@ func check(t *testing.T, text, newline string) {
 		return reports, count
 	}
 	reports, count := review()
+	checkFixesOpenNothingUnseen(t, filepath.Join(folder, manifestName), reports)
 	i := 0
 	for _, report := range reports {
 		for _, d := range report.Diagnostics {
@@ -102,5 +104,37 @@ func check(t *testing.T, text, newline string) {
 	}
 	if count != len(wants) || count != len(spans) {
 		t.Fatalf("%d diagnostics for %d marks; wanted %q", count, len(spans), wants)
+	}
+}
+
+// checkFixesOpenNothingUnseen holds every fix against `diff`: a safe one changes nothing, and one that allows more says so.
+func checkFixesOpenNothingUnseen(t *testing.T, manifestPath string, reports []diag.Report) {
+	compile := func(file *source.File) (change.Release, bool) {
+		w := workspace.New()
+		w.SetBuffer(file)
+		release, err := w.Release(manifestPath)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return change.Release{Manifest: release.Manifest, Policy: release.Policy}, !release.HasErrors()
+	}
+	before, isValid := compile(reports[0].File)
+	if !isValid {
+		return // no gate starts on it, so there is nothing to compare with
+	}
+	for _, report := range reports {
+		for _, d := range report.Diagnostics {
+			for _, fix := range d.Fixes {
+				after, isValid := compile(report.File.Edited(fix.Apply(report.File.Text)))
+				if !isValid {
+					t.Fatalf("%s: %q breaks the file", d.Code, fix.Title)
+				}
+				verdict := change.Verdict(change.Compare(before, after))
+				isWider := verdict == change.Wider || verdict == change.Mixed
+				if fix.IsSafe && verdict != change.Same || isWider && !strings.HasSuffix(fix.Title, diag.Widening) {
+					t.Errorf("%s: %q (safe: %t) is %s", d.Code, fix.Title, fix.IsSafe, verdict)
+				}
+			}
+		}
 	}
 }

@@ -23,7 +23,7 @@ func (w written) checkEscapes() {
 	if header := w.node.Span().Start; w.node.Style == syntax.Block && strings.HasSuffix(w.text, "\n") {
 		d := diag.Warnf(diag.PatternEscape, source.Span{Start: header, End: header + 1}, "this block ends in a line break, which the pattern then asks of the value too")
 		if !strings.Contains(w.file.Text[header:w.file.Line(w.file.LineOf(header)).End], "+") {
-			d = d.WithFix("drop the line break", diag.Edit{Span: source.At(header + 1), Text: "-"})
+			d = d.WithWideningFix("drop the line break", diag.Edit{Span: source.At(header + 1), Text: "-"})
 		}
 		w.report(w.node, d)
 	}
@@ -55,7 +55,7 @@ func (w written) checkQuotedEscape(token pattern.Token) {
 	}
 	means := map[byte]string{'b': "a backspace, and not a word boundary", 'P': "a paragraph separator, and not a class", 'x': "the operator " + value}
 	w.report(w.node, w.warn(diag.PatternEscape, token.Span, "in double quotes, %s is %s", spelt, means[spelt[1]]).
-		WithFix("double the backslash", diag.Edit{Span: source.At(w.node.Locate(token.Span).Start), Text: `\`}))
+		WithWideningFix("double the backslash", diag.Edit{Span: source.At(w.node.Locate(token.Span).Start), Text: `\`}))
 }
 
 func (w written) checkDoubled(at int, isInClass bool) {
@@ -65,5 +65,5 @@ func (w written) checkDoubled(at int, isInClass bool) {
 	}
 	w.report(w.node, w.warn(diag.PatternEscape, source.Span{Start: at, End: at + len(`\\.`)},
 		`outside double quotes, \\%s asks for a backslash in the value; for \%[1]s write one`, rest[:1]).
-		WithFix("write one backslash", w.node.Rewrite(diag.Edit{Span: source.Span{Start: at, End: at + 1}})...))
+		WithWideningFix("write one backslash", w.node.Rewrite(diag.Edit{Span: source.Span{Start: at, End: at + 1}})...))
 }

@@ -139,7 +139,7 @@ func (w written) checkPartial() {
 	}
 	w.report(w.node, w.warn(diag.PatternPartial, source.Span{End: len(w.text)},
 		"`pattern` must match the whole value, so this passes only %s, and not the values that %s with it", diag.Quote(string(text)), side).
-		WithFix("let any text be the rest", w.node.Rewrite(diag.Edit{Span: gap, Text: ".*"})...))
+		WithWideningFix("let any text be the rest", w.node.Rewrite(diag.Edit{Span: gap, Text: ".*"})...))
 }
 
 // Example is a value that passes a rule by its patterns, for a hover.

@@ -41,7 +41,9 @@ func PolicyWarnings(set *policy.Set, users []*manifest.Manifest) []diag.Diagnost
 		if p.Broken {
 			continue
 		}
+		before := len(r.found)
 		r.checkEntities(p)
+		unmarkNarrowing(p, r.found[before:])
 		scope := r.scopeOf(p)
 		r.checkAttributes(p, scope)
 		for _, each := range scope {
@@ -49,6 +51,15 @@ func PolicyWarnings(set *policy.Set, users []*manifest.Manifest) []diag.Diagnost
 		}
 	}
 	return r.found
+}
+
+// unmarkNarrowing is for fixes to a forbid's scope, which can only make it hold for more calls.
+func unmarkNarrowing(p *policy.Policy, found []diag.Diagnostic) {
+	for _, d := range found {
+		for i := 0; i < len(d.Fixes) && !p.Permits() && d.Span.End <= p.ScopeEnd(); i++ {
+			d.Fixes[i].Title = strings.TrimSuffix(d.Fixes[i].Title, diag.Widening)
+		}
+	}
 }
 
 func (r *review) report(d diag.Diagnostic) {
@@ -104,23 +115,27 @@ func (r *review) checkEntities(p *policy.Policy) {
 
 func (r *review) wrongEntityType(code diag.Code, e *cedar.Expr, noun, typ string) {
 	r.report(diag.Warnf(code, e.Name.Span, "%s is of the type %s, not %s, so this never matches", noun, typ, policy.TypeOf(e)).
-		WithFix("change to "+typ, diag.Edit{Span: e.Names[0].Span.To(e.Names[len(e.Names)-1].Span), Text: typ}))
+		WithWideningFix("change to "+typ, diag.Edit{Span: e.Names[0].Span.To(e.Names[len(e.Names)-1].Span), Text: typ}))
 }
 
 func (r *review) unknownEntity(code diag.Code, name cedar.Name, format string, known []string) {
-	r.report(withNearMisses(diag.Warnf(code, name.Span, format+", so this never matches", diag.Quote(name.Text)), name, known, nil))
+	d := diag.Warnf(code, name.Span, format+", so this never matches", diag.Quote(name.Text))
+	r.report(withNearMisses(d, name, spell.Nearest(name.Text, distinct(known)), nil))
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // withNearMisses takes quoting, if the name can be given quotes where it stands.
-func withNearMisses(d diag.Diagnostic, name cedar.Name, known []string, quoting func(quoted string) diag.Edit) diag.Diagnostic {
-	slices.Sort(known)
-	near := spell.Nearest(name.Text, slices.Compact(known))
+func withNearMisses(d diag.Diagnostic, name cedar.Name, near []string, quoting func(quoted string) diag.Edit) diag.Diagnostic {
 	d = d.WithGuesses(near...)
 	for _, meant := range near {
 		if name.Quoted || cedar.IsIdentifier(meant) {
-			d = d.WithFix("change to "+diag.Quote(meant), diag.Edit{Span: name.Span, Text: cedar.Escape(meant)})
+			d = d.WithWideningFix("change to "+diag.Quote(meant), diag.Edit{Span: name.Span, Text: cedar.Escape(meant)})
 		} else if quoting != nil {
-			d = d.WithFix("change to "+diag.Quote(meant), quoting(`"`+cedar.Escape(meant)+`"`))
+			d = d.WithWideningFix("change to "+diag.Quote(meant), quoting(`"`+cedar.Escape(meant)+`"`))
 		}
 	}
 	return d

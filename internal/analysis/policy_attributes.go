@@ -8,6 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 )
 
 // checkAttributes gives policy-unknown-attribute, on the first name of a path that no tool in scope has.
@@ -52,7 +53,7 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 	var known []string
 	for _, m := range r.users {
 		for i := 0; i < len(m.Tools) && p.IsForRelease(m.Release) && r.budget.Spend(1); i++ {
-			if s := (subject{manifest: m, tool: m.Tools[i]}); p.IsFor(s.tool.Name) || slices.Equal(owner, policy.CountersPath) {
+			if s := (subject{manifest: m, tool: m.Tools[i]}); p.IsFor(s.tool.Name) {
 				if last, depth := s.follow(owner); depth == len(owner) {
 					known = append(known, s.memberNames(last)...)
 				}
@@ -60,13 +61,15 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 		}
 	}
 	d := diag.Warnf(diag.PolicyUnknownAttribute, name.Span, "`%s` has no attribute %s", diag.Printable(strings.Join(owner, ".")), diag.Quote(name.Text))
+	near := spell.Nearest(name.Text, distinct(known))
 	switch {
 	case slices.Equal(owner, policy.ArgumentsPath):
 		d.Message = "no tool in this policy's scope has the argument " + diag.Quote(name.Text)
 	case slices.Equal(owner, policy.CountersPath):
 		d.Message = policy.NoSuchCounter(name.Text)
+		near = policy.CountersLike(name.Text, distinct(r.toolNames()))
 	}
-	r.report(withNearMisses(d, name, known, quoting))
+	r.report(withNearMisses(d, name, near, quoting))
 }
 
 // quoting puts a quoted name in the place of a bare attribute. It is nil in a path after `has`, which takes no quotes.
@@ -84,11 +87,8 @@ func quoting(p *policy.Policy, name cedar.Name) func(string) diag.Edit {
 	return nil
 }
 
-// memberNames are an operand's attributes. Of the counters, they are only the tool's own.
+// memberNames are an operand's attributes. Counters are left out.
 func (s subject) memberNames(owner operand) (names []string) {
-	if slices.Equal(owner.path, policy.CountersPath) {
-		return policy.CounterNames(s.tool.Name)
-	}
 	for i := 0; owner.rule != nil && i < len(owner.rule.Members); i++ {
 		names = append(names, owner.rule.Members[i].Key.Text)
 	}

@@ -108,7 +108,7 @@ func (v evaluation) ordering(e *cedar.Expr, operands []operand) signature {
 			bound = `decimal("` + other.Name.Text + `.0")`
 		}
 		if method := orderingMethods[operator]; argument.Path() != nil {
-			d = d.WithFix("compare with `."+method+"`",
+			d = d.WithWideningFix("compare with `."+method+"`",
 				diag.Edit{Span: e.Operands[0].Span.To(e.Operands[1].Span), Text: argument.Span.In(v.file.Text) + "." + method + "(" + bound + ")"})
 		}
 		v.report(d)

@@ -78,7 +78,7 @@ func (in *inspection) checkEnum(a argument) (why string) {
 		item := list.Items[i]
 		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, a.Enum[i]))
 		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
-			d = d.WithFix("put it in quotes", item.Quoted())
+			d = d.WithWideningFix("put it in quotes", item.Quoted())
 		}
 		in.report(item, d)
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
@@ -96,12 +98,33 @@ func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
 	}
 }
 
+// keepingPolicy takes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
+func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Diagnostic {
+	isRename := d.Code == diag.ToolNotOnServer || d.Code == diag.ArgumentNotOnServer
+	if isRename && d.Fixes != nil && set != nil && mentions(set, key.Text) {
+		d.Message += " The policy has this name too, so rename it in both"
+		d.Fixes = nil
+	}
+	return d
+}
+
+// mentions goes by tokens, so that a policy with an error counts too.
+func mentions(set *policy.Set, name string) bool {
+	spellings := append(policy.CounterNames(name), name)
+	for token := range cedar.Tokens(set.Report.File.Text) {
+		if slices.ContainsFunc(spellings, func(each string) bool { return token.Text == each || token.Text == `"`+cedar.Escape(each)+`"` }) {
+			return true
+		}
+	}
+	return false
+}
+
 // withRenames offers the near misses of a key, but none that owner has already.
 func withRenames(d diag.Diagnostic, key *syntax.Node, known []string, owner *rule.Rule) diag.Diagnostic {
 	near := slices.DeleteFunc(spell.Nearest(key.Text, known), func(name string) bool { return owner != nil && owner.Member(name) != nil })
 	d = d.WithGuesses(near...)
 	for _, name := range near {
-		d = d.WithFix("change to "+diag.Quote(name), key.Retext(name)...)
+		d = d.WithWideningFix("change to "+diag.Quote(name), key.Retext(name)...)
 	}
 	return d
 }

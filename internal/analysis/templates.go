@@ -122,7 +122,7 @@ func (in *inspection) checkTaskPath(n *syntax.Node, names []string, span source.
 	}
 	d := diag.Warnf(diag.ContextUnknownPath, n.Locate(written), "task-context.json has no %s", diag.Quote(span.In(n.Text)))
 	if meant := nearestPath(*in.Task, names); meant != "" {
-		d = d.WithGuesses(meant).WithFix("change to "+diag.Quote(meant), n.Rewrite(diag.Edit{Span: span, Text: meant})...)
+		d = d.WithGuesses(meant).WithWideningFix("change to "+diag.Quote(meant), n.Rewrite(diag.Edit{Span: span, Text: meant})...)
 	}
 	in.report(n, d)
 }
@@ -132,7 +132,7 @@ func nearestPath(object jsonval.Object, names []string) string {
 	for i, name := range names {
 		if _, present := object[name]; !present {
 			near := spell.Nearest(name, slices.Sorted(maps.Keys(object)))
-			if len(near) == 0 || !lang.IsName(near[0]) {
+			if len(near) != 1 || !lang.IsName(near[0]) {
 				return ""
 			}
 			meant[i] = near[0]

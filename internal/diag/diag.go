@@ -95,6 +95,14 @@ func (d Diagnostic) WithFix(title string, edits ...Edit) Diagnostic {
 	return d
 }
 
+// Widening ends the title of a fix after which the gate may allow a call that it refused.
+const Widening = ", which may allow more calls"
+
+// WithWideningFix returns d with one more fix, whose title says that it is Widening.
+func (d Diagnostic) WithWideningFix(title string, edits ...Edit) Diagnostic {
+	return d.WithFix(title+Widening, edits...)
+}
+
 // WithRelated returns d with one more related place.
 func (d Diagnostic) WithRelated(span source.Span, message string) Diagnostic {
 	d.Related = append(slices.Clip(d.Related), Related{Span: span, Message: message})

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/source"
@@ -24,8 +23,8 @@ type Action struct {
 	Title string
 	Mends diag.Diagnostic
 	Edit  FileEdit
-	// IsPlain: it is the diagnostic's one fix.
-	IsPlain bool
+	// IsSafe: `check --fix` would make it, so an editor may too, unseen.
+	IsSafe bool
 }
 
 // actionsFor gives the diagnostics' own fixes, and after each one's those that more finds, and the comment that ignores it. Cedar has no root.
@@ -35,7 +34,7 @@ func actionsFor(report diag.Report, root *syntax.Node, within source.Span, more 
 			continue
 		}
 		for _, fix := range d.Fixes {
-			actions = append(actions, Action{Title: fix.Title, Mends: d, Edit: FileEdit{File: report.File, Edits: fix.Edits}, IsPlain: len(d.Fixes) == 1})
+			actions = append(actions, Action{Title: fix.Title, Mends: d, Edit: FileEdit{File: report.File, Edits: fix.Edits}, IsSafe: len(d.Fixes) == 1 && fix.IsSafe})
 		}
 		if more != nil {
 			actions = append(actions, more(d)...)
@@ -85,16 +84,15 @@ func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {
 	if _, err := os.Lstat(g.release.PolicyPath); !errors.Is(err, fs.ErrNotExist) || strings.Contains(g.release.Manifest.Policy.Text, `\`) {
 		return nil
 	}
-	text := fmt.Sprintf("// What passes the manifest's rules is allowed, unless a forbid holds.\n"+
-		"@id(\"declared-tools\")\npermit (principal == Release::\"%s\", action, resource);\n", cedar.Escape(g.release.Manifest.Release))
-	edit := FileEdit{File: source.New(g.release.PolicyPath, ""), Edits: []diag.Edit{{Text: strings.ReplaceAll(text, "\n", g.file.Newline())}}, IsNew: true}
-	return []Action{{Title: "create the policy file", Mends: d, Edit: edit}}
+	text := "// Every call is refused until a policy in this file allows it." + g.file.Newline()
+	edit := FileEdit{File: source.New(g.release.PolicyPath, ""), Edits: []diag.Edit{{Text: text}}, IsNew: true}
+	return []Action{{Title: "create the policy file, which allows no call yet", Mends: d, Edit: edit}}
 }
 
 func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 	c := g.cursor(d.Span.End)
 	tool := g.toolAt(c.Path)
-	if tool == nil {
+	if tool == nil || !g.meansAnArgument(tool, d) {
 		return nil
 	}
 	at, is := mentionAt(tool, c)
@@ -123,7 +121,15 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 		return nil
 	}
 	edit := FileEdit{File: g.file, Edits: []diag.Edit{mapping.Append(g.file, syntax.Sample(entry))}}
-	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")), Mends: d, Edit: edit}}
+	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")) + ", whose value the model chooses", Mends: d, Edit: edit}}
+}
+
+// meansAnArgument is false for a path that is meant as the task's, or has a prefix such as `args.`.
+// Declared as it stands, it would hand the model a value that the author takes to be trusted, or to be another argument.
+func (g *gateManifest) meansAnArgument(tool *manifest.Tool, d diag.Diagnostic) bool {
+	return slices.ContainsFunc(tool.Undeclared, func(r manifest.Reference) bool {
+		return r.Span() == d.Span && !r.Dotted().IsBorrowed() && analysis.TaskPathMeant(tool, r, g.workspace.TaskSample(g.file.Path)) == nil
+	})
 }
 
 // typeComparedWith is the type that a condition takes a path for, and else a string.

@@ -42,7 +42,7 @@ func TestActions(t *testing.T) {
 		"{big}'\n    args:\n      big: { type: string, required: true }":                                    yaml(tool("effect: write\nidempotency_key: '{big‸}'\n# c")),
 		"p: { type: object, properties: { x: { required: true, properties: { big: " + declared + " } } } }": yaml(tool("args: { p: { type: object } }\napproval: { when: ‸p.x.big > 1 }")),
 		`"args": { "big": { "type": "string", "required": true } }`:                                         json(`{"tools": {"t": {"args": {}, "approval": {"show": ["‸big"]}}}}`),
-		"permit (principal == Release::\"r\", action, resource);\n":                                         yaml("release: r\npolicy: ‸absent.cedar\n"),
+		"// Every call is refused until a policy in this file allows it.\n":                                 yaml("release: r\npolicy: ‸absent.cedar\n"),
 		"enum: [open, \"a:b\", 2]":                                                                          yaml(tool("args:\n  a:\n    enum: ‸open, a:b,2")),
 		"x\n\n      big: ":                                                                                  yaml(tool("args:\n  a:\n    const: |+\n      x") + "\n\n    approval: { when: ‸big > 1 }"),
 		"1 == 1":                                                                                            inPolicy(all + "1 ‸= 1 };"),

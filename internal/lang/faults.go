@@ -14,15 +14,17 @@ func (f Faults) First() *diag.Diagnostic {
 	first := f[0]
 	first.Fixes = nil
 	var edits []diag.Edit
+	isSafe := true
 	for _, fault := range f {
 		if len(fault.Fixes) == 0 {
 			return &first
 		}
 		edits = append(edits, fault.Fixes[0].Edits...)
+		isSafe = isSafe && fault.Fixes[0].IsSafe
 	}
 	title := f[0].Fixes[0].Title
 	if len(f) > 1 {
 		title += ", and mend the rest"
 	}
-	return new(first.WithFix(title, edits...))
+	return new(first.WithFix(title, edits...).SafeIf(isSafe))
 }

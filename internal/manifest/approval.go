@@ -50,7 +50,7 @@ func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approv
 }
 
 func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condition.Comparison) {
-	argument := c.argument(tool, n, comparison.Path, condition.CanStartPath)
+	argument := c.argument(tool, Reference{Node: n, Path: comparison.Path, Holds: HoldsCondition, canSpell: condition.CanStartPath})
 	if !comparison.Operator.Orders() {
 		return
 	}
@@ -71,6 +71,9 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 	var names []*syntax.Node
 	first := map[string]*syntax.Node{}
+	isUnlisted := func(name string) bool {
+		return !slices.ContainsFunc(entries, func(entry shape.Field[string]) bool { return entry.Value == name })
+	}
 	for _, entry := range entries {
 		if entry.Broken {
 			continue
@@ -81,9 +84,8 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 			continue
 		}
 		names, first[name] = append(names, entry.Node), n
-		argument := c.argument(tool, entry.Node, lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}, func(near string) bool {
-			return !slices.ContainsFunc(entries, func(other shape.Field[string]) bool { return other.Value == near })
-		})
+		path := lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}
+		argument := c.argument(tool, Reference{Node: entry.Node, Path: path, Holds: HoldsArgument, canSpell: isUnlisted})
 		if argument != nil && !argument.Uncertain && !argument.IsSingle() {
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
 				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))

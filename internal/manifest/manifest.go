@@ -143,6 +143,7 @@ func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) [
 			tools = append(tools, cached.tool)
 		}
 	}
+	compiler{decoder}.explainUnindented(entries)
 	// Each edit leaves one old version of a tool behind.
 	if len(c.tools) > len(entries)+len(entries)/8 {
 		kept := make(map[*syntax.Node]cachedTool, len(entries))

@@ -5,16 +5,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/syntax"
 )
 
 // Mend knows a tool with nothing after its name.
 func (ToolSpec) Mend(entry syntax.Pair) (advice, written string) {
-	if entry.Value.Kind == syntax.Null {
+	if entry.Value.Kind == syntax.Null && toolType.Key(entry.Key.Text) == nil {
 		return "for a tool that takes no arguments, write {}", "{}"
 	}
 	return misplaced(entry, toolType), ""
+}
+
+// explainUnindented takes the fix from a bare tool that is followed by one of its own keys, not indented.
+// With {} it would compile, as a tool without that approval or effect.
+func (c compiler) explainUnindented(tools []syntax.Pair) {
+	followers := map[source.Span]string{}
+	for i := 1; i < len(tools); i++ {
+		if bare := tools[i-1]; bare.Value.Kind == syntax.Null && toolType.HasKeyLike(tools[i].Key.Text) {
+			followers[bare.ValueSpan()] = tools[i].Key.Text
+		}
+	}
+	for i, d := range c.Diagnostics {
+		if follower, has := followers[d.Span]; has && d.Code == diag.WrongType {
+			c.Diagnostics[i].Message += ", or indent " + diag.Quote(follower) + " if it is this tool's own key"
+			c.Diagnostics[i].Fixes = nil
+		}
+	}
 }
 
 // Mend knows an approval that is written as a switch.

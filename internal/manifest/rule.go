@@ -97,7 +97,7 @@ func (c compiler) contextPaths(entries shape.List[string]) [][]string {
 		if tidy := strings.Join(strings.FieldsFunc(entry.Value, func(r rune) bool { return r == '.' }), "."); tidy != "" && tidy != "task" {
 			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.Retext(tidy)...)
 		}
-		c.Report(empty.SafeIf(true))
+		c.Report(empty) // no safe fix: a name may be missing, and another path would then be trusted
 	}
 	return paths
 }

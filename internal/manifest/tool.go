@@ -24,6 +24,8 @@ type Tool struct {
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
 	Approval *Approval
+	// Undeclared are the references that name no argument. Each has an error.
+	Undeclared []Reference
 	// Written is the mapping of its keys, or nil.
 	Written *syntax.Node
 	// File is set if that is a ToolContract, and not the manifest.
@@ -121,7 +123,7 @@ func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*te
 	faults := c.Faults
 	for _, placeholder := range key.Parsed.Placeholders {
 		if !placeholder.FromTask {
-			c.argument(tool, key.Node, placeholder.Path, lang.IsName)
+			c.argument(tool, Reference{Node: key.Node, Path: placeholder.Path, Holds: HoldsTemplate, canSpell: lang.IsName})
 		}
 	}
 	key.Faulty = key.Faulty || c.Faults > faults

@@ -191,8 +191,8 @@ func (c compiler) checkEvents() {
 		}
 		unknown.Message += ", declare it with a comment `# cloakpipe: events NAME`"
 		for _, meant := range near {
-			unknown = unknown.WithSafeFix("change to "+diag.Quote(meant), event.Node.Retext(meant)...)
+			unknown = unknown.WithFix("change to "+diag.Quote(meant), event.Node.Retext(meant)...)
 		}
-		c.Report(unknown)
+		c.Report(unknown.SafeIf(len(near) == 1 && spell.IsSlip(name, near[0])))
 	}
 }

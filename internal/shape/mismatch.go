@@ -27,9 +27,10 @@ func (s slot) subject() string {
 
 func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	meant := spell.Nearest(n.Text, s.typ.ChoiceNames())
+	isPlain := len(meant) == 1 && spell.IsSlip(n.Text, meant[0])
 	for _, choice := range s.typ.Choices {
 		if isSpelling(n.Text, choice.Name, choice.Also) {
-			meant = []string{choice.Name}
+			meant, isPlain = []string{choice.Name}, true
 		}
 	}
 	bad := diag.Errorf(diag.InvalidValue, n.Span(), "%s cannot be %s; ", s.subject(), diag.Quote(n.Text))
@@ -41,7 +42,7 @@ func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	for _, name := range meant {
 		bad = bad.WithFix("change to "+diag.Quote(name), n.Retext(name)...)
 	}
-	return bad.SafeIf(true)
+	return bad.SafeIf(isPlain)
 }
 
 func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {

@@ -63,7 +63,7 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	default:
 		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
 	}
-	isPlain := len(free) == 1
+	isPlain := len(free) == 1 && t.Key(free[0]).isPlainlyMeantBy(entry.Key.Text)
 	if presumer, can := record.Interface().(Presumer); can && isPlain {
 		if lacking := presumer.Presumes(entry.Key.Text); lacking != "" {
 			unknown.Message, isPlain = unknown.Message+" It means that only beside `"+lacking+"`", false
@@ -96,6 +96,15 @@ func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edi
 		return append(entry.Key.Retext(k.Name), fixes[0].Edits...), fixes[0].IsSafe
 	}
 	return nil, false
+}
+
+func (k *Key) isPlainlyMeantBy(written string) bool {
+	return isSpelling(written, k.Name, k.Also) || spell.IsSlip(written, k.Name)
+}
+
+// HasKeyLike reports whether a name is plainly meant as one of a record's keys.
+func (t *Type) HasKeyLike(written string) bool {
+	return slices.ContainsFunc(t.Keys, func(key *Key) bool { return key.isPlainlyMeantBy(written) })
 }
 
 func (t *Type) keysLike(written string) []string {

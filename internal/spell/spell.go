@@ -14,6 +14,7 @@ const (
 
 // Nearest returns the candidates that are closest to word, if they are a near miss: one edit away,
 // or two when either has six letters or more. A swap is one edit, and letter case is none.
+// A candidate with the opposite meaning, such as max_price for min_price, is never one.
 func Nearest(word string, candidates []string) []string {
 	if len(candidates) > maxCandidates || len(word) > maxLength {
 		return nil
@@ -26,7 +27,7 @@ func Nearest(word string, candidates []string) []string {
 				continue
 			}
 			meant := []rune(strings.ToLower(candidate))
-			if (edits < 2 || max(len(typed), len(meant)) >= 6) && within(edits, typed, meant) {
+			if (edits < 2 || max(len(typed), len(meant)) >= 6) && within(edits, typed, meant) && !areOpposite(word, candidate) {
 				nearest = append(nearest, candidate)
 			}
 		}
@@ -35,6 +36,13 @@ func Nearest(word string, candidates []string) []string {
 		}
 	}
 	return nil
+}
+
+// IsSlip reports whether a near miss is so near that nothing else can have been meant: one edit away,
+// or two from a long word with the same first letter. `reload` is near `read`, but no slip for it.
+func IsSlip(word, meant string) bool {
+	a, b := []rune(strings.ToLower(word)), []rune(strings.ToLower(meant))
+	return within(1, a, b) || len(b) >= 7 && within(2, a, b) && a[0] == b[0]
 }
 
 func within(edits int, a, b []rune) bool {

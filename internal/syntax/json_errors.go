@@ -78,6 +78,8 @@ func badJSONString(text string, quote int, err error) *failure {
 	if text[at+1] == 'u' {
 		return failf(escape, `\u needs 4 hex digits that name a character; for a backslash inside quotes write \\u`)
 	}
-	return failf(escape, `%s is no escape that JSON allows; for a backslash inside quotes write \%[1]s`, diag.Printable(escape.In(text))).
-		withFix("double the backslash", diag.Edit{Span: source.At(at), Text: `\`})
+	failed := failf(escape, `%s is no escape that JSON allows; for a backslash inside quotes write \%[1]s`, diag.Printable(escape.In(text)))
+	isThird := text[at-1] == '\\' // after a doubled backslash, it may be a stray
+	failed.Diagnostic = failed.WithFix("double the backslash", diag.Edit{Span: source.At(at), Text: `\`}).SafeIf(!isThird)
+	return failed
 }

@@ -115,7 +115,9 @@ func hexEscape(text string, start int) (r rune, end int) {
 // So is a \b beside them, and the fix must not leave that a backspace.
 func badEscape(text string, first source.Span, all []source.Span) diag.Diagnostic {
 	var edits []diag.Edit
+	isMixed := false // beside a doubled backslash, a single one may be a stray
 	for _, escape := range all {
+		isMixed = isMixed || escape.In(text) == `\\`
 		if !strings.ContainsAny(escape.In(text)[1:2], "\\\"/uU\r\n") || escape.Len() == len(`\u`) && strings.ContainsAny(escape.In(text), "uU") {
 			edits = append(edits, diag.Edit{Span: source.At(escape.Start), Text: `\`})
 		}
@@ -126,5 +128,5 @@ func badEscape(text string, first source.Span, all []source.Span) diag.Diagnosti
 		problem = "needs " + strconv.Itoa(digits) + " hex digits that name a character"
 	}
 	return diag.Errorf(diag.Syntax, first, `%s %s; for a backslash write \%[1]s, or use single quotes`, diag.Printable(written), problem).
-		WithSafeFix("double the backslash", edits...)
+		WithFix("double the backslash", edits...).SafeIf(!isMixed)
 }

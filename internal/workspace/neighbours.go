@@ -108,9 +108,7 @@ func (w *Workspace) unreadableLock(m *manifest.Manifest) []diag.Diagnostic {
 
 // PoliciesNear lists the known policy files and those just under a folder, as paths from there.
 func (w *Workspace) PoliciesNear(folder string) []string {
-	paths, _ := fs.Glob(os.DirFS(folder), "*.cedar") // only a bad pattern is an error
-	below, _ := fs.Glob(os.DirFS(folder), "*/*.cedar")
-	paths = append(paths, below...)
+	paths := policiesUnder(folder)
 	for path, kind := range w.known {
 		if relative, err := filepath.Rel(folder, path); err == nil && kind == Policy {
 			paths = append(paths, filepath.ToSlash(relative))

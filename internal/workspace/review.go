@@ -65,7 +65,8 @@ func (r *Release) Review() []diag.Report {
 // ReviewManifest is the first of Review's reports.
 func (w *Workspace) ReviewManifest(release *Release) diag.Report {
 	m, path := release.Manifest, release.Manifest.Report.File.Path
-	found := slices.Concat(release.Reports[0].Diagnostics, w.unreadableLock(m))
+	found := analysis.ExplainTaskPaths(m, release.Reports[0].Diagnostics, w.TaskSample(path))
+	found = append(found, w.unreadableLock(m)...)
 	found = append(found, w.entry(path).analyzer.Warnings(m, release.Policy, w.surroundings(path))...)
 	return analysis.Commented{File: m.Report.File, Root: m.Root}.Filter(found)
 }

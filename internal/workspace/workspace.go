@@ -217,7 +217,7 @@ func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 		release.Reports = append(release.Reports, release.Policy.Report)
 		return release
 	}
-	release.Reports[0] = diag.NewReport(m.Report.File, append(slices.Clone(m.Report.Diagnostics), unreadablePolicy(m, err)))
+	release.Reports[0] = diag.NewReport(m.Report.File, append(slices.Clone(m.Report.Diagnostics), w.unreadablePolicy(m, err)))
 	return release
 }
 

@@ -52,12 +52,20 @@ func (p *parser) unexpected(wanted string, fitting ...string) {
 	case token.Kind == Comment:
 		p.fail(errorf(source.Span{End: len("/*")}.Shift(token.Span.Start), "this comment is never closed with `*/`"))
 	case token.Text == "#":
-		p.fail(errorf(token.Span, "a Cedar comment starts with `//`, not `#`").WithSafeFix("change to //", diag.Edit{Span: token.Span, Text: "//"}))
+		p.fail(p.hashComment(token.Span))
 	case token.Kind == Sign && strings.ContainsAny(token.Text, "'‘’“”"):
 		p.fail(errorf(token.Span, "Cedar has text only in straight double quotes, not `%s`", token.Text))
 	default:
 		p.fail(suggest(errorf(token.Span, "%s must come here, not %s", wanted, diag.Quote(token.Text)), meant(token.Text, fitting)))
 	}
+}
+
+// hashComment has a safe fix only at the start of a line or before a space. `#ops && …` is more likely text without its quotes.
+func (p *parser) hashComment(hash source.Span) diag.Diagnostic {
+	before := strings.TrimRight(p.text[:hash.Start], " \t")
+	isComment := before == "" || strings.HasSuffix(before, "\n") || strings.HasPrefix(p.text[hash.End:], " ")
+	return errorf(hash, "a Cedar comment starts with `//`, not `#`").
+		WithFix("change to //, so that the rest of the line is a comment", diag.Edit{Span: hash, Text: "//"}).SafeIf(isComment)
 }
 
 func (p *parser) close(opener Token, closer string) {

@@ -58,7 +58,7 @@ func (p *parser) stop(why diag.Diagnostic) { p.faults, p.stopped = append(p.faul
 // mend notes that the next token is written in place of meant.
 func (p *parser) mend(meant, format string, args ...any) {
 	span := p.next().Span
-	p.faults = append(p.faults, errorf(span, format, args...).WithFix("change to "+diag.Printable(meant), diag.Edit{Span: span, Text: meant}))
+	p.faults = append(p.faults, errorf(span, format, args...).WithSafeFix("change to "+diag.Printable(meant), diag.Edit{Span: span, Text: meant}))
 }
 
 var otherSpellings = map[string]string{
@@ -154,10 +154,21 @@ func (p *parser) literal(operator Operator) jsonval.Value {
 		}
 		return lower == "true"
 	case !operator.Orders() && !looksNumeric(token.Text):
-		p.mend("'"+token.Text+"'", "%s needs quotes: an argument is compared with a literal, never with another argument", diag.Quote(token.Text))
+		p.faults = append(p.faults, unquoted(token))
 		return token.Text
 	}
 	return nil
+}
+
+// unquoted is for a bare word as a literal. If a value was meant by that name, the comparison would never hold in quotes,
+// and no call would need approval. So the fix is never safe, and a path into the task or the arguments has none.
+func unquoted(word Token) diag.Diagnostic {
+	if (lang.Path{Names: strings.Split(word.Text, ".")}).IsBorrowed() {
+		return errorf(word.Span, "a condition compares an argument with a literal, and cannot read %s; a policy can compare two values", diag.Quote(word.Text))
+	}
+	quoted := "'" + word.Text + "'"
+	return errorf(word.Span, "%s needs quotes: an argument is compared with a literal, never with another argument", diag.Quote(word.Text)).
+		WithFix("compare with the text "+diag.Printable(quoted)+", and not with a value of that name", diag.Edit{Span: word.Span, Text: quoted})
 }
 
 func looksNumeric(word string) bool { return strings.ContainsAny(word[:1], "0123456789-.") }

@@ -45,7 +45,7 @@ func Parse(text string) (time.Duration, *diag.Diagnostic) {
 			months := Format(meant / time.Minute * 30 * day)
 			wrong = wrong.WithFix("change to "+months+", if months are meant", diag.Edit{Span: whole, Text: months})
 		}
-		return 0, &wrong
+		return 0, new(wrong.SafeIf(true))
 	}
 	switch {
 	case meant > 0:

@@ -162,5 +162,5 @@ func nothingToRepeat(span source.Span, part string) diag.Diagnostic {
 		return errorf(span, "%s has nothing before it to repeat; for the character itself, write `\\%s`", diag.Quote(part), part[:1])
 	}
 	return errorf(span, "this `*` has nothing before it to repeat; a pattern is no glob, and any text is `.*`").
-		WithFix("change to .*", diag.Edit{Span: span, Text: ".*"})
+		WithFix("change to .*, which lets any text through", diag.Edit{Span: span, Text: ".*"})
 }

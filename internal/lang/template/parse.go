@@ -84,7 +84,7 @@ func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
 	tidy := "{" + spacedParentheses().ReplaceAllString(strings.TrimSpace(strings.Trim(span.In(text), "{}")), "$1") + "}"
 	if !strings.ContainsFunc(tidy, unicode.IsSpace) {
 		if _, stillWrong := parsePlaceholder(tidy, source.Span{End: len(tidy)}); stillWrong == nil {
-			*fault = fault.WithFix("change to "+tidy, diag.Edit{Span: span, Text: tidy})
+			*fault = fault.WithSafeFix("change to "+tidy, diag.Edit{Span: span, Text: tidy})
 		}
 	}
 	return fault
@@ -98,7 +98,7 @@ func unknownFunction(text string, name, placeholder source.Span) *diag.Diagnosti
 	}
 	unknown := errorf(name, "there is no function %s; the only one is `sha256`", diag.Quote(name.In(text)))
 	if spell.Nearest(name.In(text), []string{Hash, "hash"}) != nil {
-		*unknown = unknown.WithFix("change to sha256", diag.Edit{Span: name, Text: Hash})
+		*unknown = unknown.WithSafeFix("change to sha256", diag.Edit{Span: name, Text: Hash})
 	}
 	return unknown
 }

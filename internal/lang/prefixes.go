@@ -1,0 +1,47 @@
+package lang
+
+import (
+	"slices"
+	"strings"
+)
+
+// Origin is where the value of a path comes from.
+type Origin int
+
+// The origins that a prefix can name.
+const (
+	NoOrigin Origin = iota
+	FromArguments
+	FromTask
+	// FromPolicy is for counters and the time, which only a policy reads.
+	FromPolicy
+)
+
+// borrowedPrefixes are what people put before a path, from Cedar or from other tools. A longer one comes before its own start.
+var borrowedPrefixes = []struct {
+	names  []string
+	origin Origin
+}{
+	{[]string{"resource", "args"}, FromArguments}, {[]string{"resource", "arguments"}, FromArguments},
+	{[]string{"args"}, FromArguments}, {[]string{"arguments"}, FromArguments},
+	{[]string{"context", "counters"}, FromPolicy}, {[]string{"context", "time"}, FromPolicy},
+	{[]string{"context", "task"}, FromTask}, {[]string{"context"}, FromTask}, {[]string{"ctx"}, FromTask},
+	{[]string{"task"}, FromTask}, {[]string{"task_context"}, FromTask}, {[]string{"taskContext"}, FromTask},
+}
+
+// Prefix says where the start of a path claims that its value comes from, and how many names that takes.
+// One name by itself claims nothing, since an argument may be called `task` or `context`.
+func (p Path) Prefix() (origin Origin, length int) {
+	for _, prefix := range borrowedPrefixes {
+		if len(p.Names) > len(prefix.names) && slices.EqualFunc(p.Names[:len(prefix.names)], prefix.names, strings.EqualFold) {
+			return prefix.origin, len(prefix.names)
+		}
+	}
+	return NoOrigin, 0
+}
+
+// IsBorrowed reports whether a path has a Prefix.
+func (p Path) IsBorrowed() bool {
+	origin, _ := p.Prefix()
+	return origin != NoOrigin
+}
