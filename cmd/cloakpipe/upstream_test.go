@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
 )
 
 func TestOneServersHeaderIsNotInAnothersEnvironment(t *testing.T) {
@@ -28,7 +30,7 @@ func TestOneServersHeaderIsNotInAnothersEnvironment(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = flags.list(command, nil)
+	_, err = flags.list(command, nil, toolset.Fetch)
 	if inherited, _ := os.ReadFile("inherited"); string(inherited) != "[] [kept]\n" {
 		t.Errorf("it inherited %q: %v", inherited, err)
 	}

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -41,7 +42,10 @@ func ReadFromServer(line []byte) (messages []*Message) {
 }
 
 // isCall reports whether an object is a request or a notification.
-func isCall(o Object) bool { return o.Get("method").Kind() == '"' && !isInDoubt(o) }
+func isCall(o Object) bool {
+	method, isString := String(o.Get("method"))
+	return isString && (!isInDoubt(o) || strings.HasPrefix(method, "notifications/") && !isLogRecord(o))
+}
 
 func isAnswer(o Object) bool {
 	result, failure := o.Get("result"), o.Get("error")
@@ -52,8 +56,11 @@ func isAnswer(o Object) bool {
 		return true
 	}
 	// A call would wait for ever for an answer that was dropped, so one in MCP's shape gets the benefit of the doubt.
-	isLogged := slices.ContainsFunc(o, func(member Member) bool { return slices.Contains(logMembers, member.Name) })
-	return !isLogged && (result.Kind() == '{' || failure.Kind() == '{')
+	return !isLogRecord(o) && (result.Kind() == '{' || failure.Kind() == '{')
+}
+
+func isLogRecord(o Object) bool {
+	return slices.ContainsFunc(o, func(member Member) bool { return slices.Contains(logMembers, member.Name) })
 }
 
 // isInDoubt reports whether an object lacks `jsonrpc`, as some servers' messages do, and also has a member that JSON-RPC does not.

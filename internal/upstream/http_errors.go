@@ -46,7 +46,8 @@ func (r *remote) readRefusal(response *http.Response, e *exchange, failure Failu
 	// If the body breaks off, the status still says why there is no answer.
 	_ = eachText(response, new(mcp.Resumption), func(text []byte) {
 		answer := answerIn(text, e.message)
-		if answer == nil {
+		// After a 5xx, an error that names no request does not say what became of this one.
+		if answer == nil && failure.IsRefusal {
 			answer = mcp.ErrorInBody(text, e.message.ID)
 		}
 		if answer == nil {

@@ -49,7 +49,7 @@ func TestWhatAnHTTPAnswerMeans(t *testing.T) {
 		"an error":           {401, json, refused, []string{refused + " not-run"}},
 		"a null id":          {429, json, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000}}`, []string{refused + " not-run"}},
 		"the server's id":    {400, json, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32000}}`, []string{refused}},
-		"a null id in a 500": {500, json, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000}}`, []string{refused}},
+		"a null id in a 500": {500, json, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000}}`, []string{"garbled {", "failed 1: it gave HTTP 500"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dial, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
