@@ -124,7 +124,7 @@ func TestChangesAreWorded(t *testing.T) {
 		`wider  approval went from always to never {"a":{"y":[]}} {"x":{"y":[]}};`: {
 			releaseOf("", record, "effect: write", key, "approval: {}"), releaseOf("", record, "effect: write", key)},
 		`unknown  the permit "policy1" no longer applies;`: {
-			releaseOf(permitAll+"permit (principal, action == Action::\"t\", resource) when { context.task has n };", n), releaseOf(permitAll, n)},
+			releaseOf(permitAll+"permit (principal, action == Action::\"t\", resource) when { context.task == {} };", n), releaseOf(permitAll, n)},
 		`unknown  the rules have changed, and are too intricate to compare;`: {
 			releaseOf("", "args: { a: { pattern: '[ab]*a[ab]{40}' } }"), releaseOf("", "args: { a: { pattern: '[ab]*b[ab]{40}' } }")},
 	} {

@@ -35,7 +35,12 @@ func (c *comparison) model() *model {
 		if each.Policy == nil {
 			continue
 		}
-		m.readsArguments = m.readsArguments || each.ReadsArguments()
+		for _, read := range each.ArgumentReads() {
+			if read.IsWhole {
+				m.readsArguments = true
+				m.arguments = append(m.arguments, solve.Probe{Path: read.Path, Read: isHeld})
+			}
+		}
 		m.isExact = m.isExact && each.Resource.Form != cedar.Binary
 		for _, clause := range each.Clauses {
 			m.addTest(clause.Body)
@@ -44,7 +49,7 @@ func (c *comparison) model() *model {
 	// Where the policies differ, a call may move only at some count, or only for a number that Cedar cannot hold.
 	if !c.policies.isSame() {
 		readsCounters := slices.ContainsFunc(m.context, func(p solve.Probe) bool { return p.Path[0] == "counters" })
-		m.isExact = m.isExact && !readsCounters && (!m.readsArguments || c.policies.still((*policy.Policy).ReadsArguments))
+		m.isExact = m.isExact && !readsCounters && !slices.ContainsFunc(c.policies.lost, c.refusedByReading)
 	}
 	return m
 }
@@ -152,6 +157,8 @@ func (m *model) probe(path []string, last solve.Probe) {
 		*into = append(*into, each)
 	}
 }
+
+func isHeld(value jsonval.Value, _ bool) byte { return solve.Flag(policy.Holds(value)) }
 
 func kindOf(value jsonval.Value) byte {
 	number, isNumber := value.(jsonval.Number)

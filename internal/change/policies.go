@@ -10,7 +10,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
 )
 
 // clause is one policy, as it bears on the tools in its scope.
@@ -114,11 +113,6 @@ func (c *comparison) comparePolicies() (p policyChange) {
 
 func (p policyChange) isSame() bool { return len(p.lost)+len(p.gained) == 0 }
 
-// still reports whether one of the new policies does something.
-func (p policyChange) still(does func(*policy.Policy) bool) bool {
-	return slices.ContainsFunc(p.inScope[1], func(each *clause) bool { return each.Policy != nil && does(each.Policy) })
-}
-
 func (p policyChange) String() string {
 	var parts []string
 	named := func(id string) func(*clause) bool {
@@ -151,29 +145,11 @@ func (c *comparison) onlyNarrows() bool {
 	if hadOnlyItsRules || !slices.ContainsFunc(p.inScope[1], (*clause).permits) {
 		return true
 	}
-	// A policy that fails refuses the call. One that reads the arguments or the task fails on a number that Cedar cannot hold, too.
+	// A policy that fails refuses the call.
 	mayHaveRefused := func(lost *clause) bool {
-		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Policy, c.sides[0].Manifest, c.tools[0]) ||
-			lost.ReadsArguments() && !p.still((*policy.Policy).ReadsArguments) && takesOddNumbers(c.tools[0].Args) ||
-			lost.ReadsTask() && !p.still((*policy.Policy).ReadsTask))
+		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Policy, c.sides[0].Manifest, c.tools[0]) || c.refusedByReading(lost))
 	}
 	return !slices.ContainsFunc(p.gained, (*clause).permits) && !slices.ContainsFunc(p.lost, mayHaveRefused)
-}
-
-// takesOddNumbers reports whether a value that passes may hold a number that Cedar cannot.
-func takesOddNumbers(r *rule.Rule) bool {
-	switch r.Type {
-	case rule.String, rule.Boolean:
-		return false
-	case rule.Integer:
-		return r.Min == nil || r.Max == nil || !policy.Holds(*r.Min) || !policy.Holds(*r.Max)
-	case rule.Array:
-		return r.Items == nil || takesOddNumbers(r.Items)
-	case rule.Object:
-		return r.Open || slices.ContainsFunc(r.Members, takesOddNumbers)
-	default:
-		return r.CanBe(rule.Number) || r.CanBe(rule.Array) || r.CanBe(rule.Object)
-	}
 }
 
 // policyVerdict is what must be said of a changed policy, besides the changes that have been found.

@@ -190,7 +190,7 @@ func (c *comparison) try(arguments, task jsonval.Object, w world, expected Direc
 		path, message = "", c.policies.String()
 	}
 	found := c.change(direction, path, message)
-	found.Witness, witness.Arguments, witness.Task = witness, jsonval.Canonical(arguments), jsonval.Canonical(task)
+	found.Witness, witness.Arguments, witness.Task = witness, jsonval.Exact(arguments), jsonval.Exact(task)
 	distance := func(w *Witness) int { return max(rank[w.After]-rank[w.Before], rank[w.Before]-rank[w.After]) }
 	switch i := slices.IndexFunc(c.found, func(other Change) bool {
 		return other.Direction == direction && other.Path == path && other.Message == message

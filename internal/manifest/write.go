@@ -31,7 +31,7 @@ func SpellValue(value jsonval.Value) string {
 		}
 		return braced(parts)
 	}
-	return string(jsonval.Canonical(value))
+	return string(jsonval.Exact(value))
 }
 
 func braced(entries []string) string {
@@ -71,8 +71,8 @@ func RuleKeywords(r *rule.Rule) (entries []string) {
 	add(r.Pattern != nil, "pattern", func() any { return SpellName(r.Pattern.String()) })
 	add(r.MinLen != nil, "min_len", func() any { return *r.MinLen })
 	add(r.MaxLen != nil, "max_len", func() any { return *r.MaxLen })
-	add(r.Min != nil, "min", func() any { return *r.Min })
-	add(r.Max != nil, "max", func() any { return *r.Max })
+	add(r.Min != nil, "min", func() any { return r.Min.Exact() })
+	add(r.Max != nil, "max", func() any { return r.Max.Exact() })
 	add(r.Context != nil, "one_of_context", func() any { return SpellValue(contextPaths(r)) })
 	add(r.OrPattern != nil, "or_pattern", func() any { return SpellName(r.OrPattern.String()) })
 	add(r.Open, "additional_properties", yes)

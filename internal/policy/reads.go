@@ -90,9 +90,3 @@ func (p *Policy) ArgumentReads() []Read { return readsOf(p).arguments }
 
 // TaskReads are the places in the task context that the policy looks at.
 func (p *Policy) TaskReads() []Read { return readsOf(p).task }
-
-// ReadsArguments reports whether the policy looks at any, and so may fail for a call with a number that Cedar cannot hold.
-func (p *Policy) ReadsArguments() bool { return p.ArgumentReads() != nil }
-
-// ReadsTask is ReadsArguments for the task context.
-func (p *Policy) ReadsTask() bool { return p.TaskReads() != nil }
