@@ -29,7 +29,7 @@ linters:
             - { pkg: go.yaml.in/yaml, desc: the second parser is an oracle for tests }
             - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/testkit, desc: it is for tests }
         internal-knows-no-front-end:
-          files: ["**/internal/**"]
+          files: ["**/internal/**", "!**/gate/internal/**"]
           deny:
             - { pkg: github.com/cloakpipe-tools/cloakpipe/lsp, desc: the arrows point the other way }
             - { pkg: github.com/cloakpipe-tools/cloakpipe/gate, desc: the arrows point the other way }

@@ -1,21 +1,23 @@
 package gate
 
 import (
+	"crypto/rand"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 )
 
 const minute, hour = time.Minute, time.Hour
 
 func (a *agent) approvalOf(tool, arguments string) approval.Call {
-	r := a.gate.rules.Load()
+	r := a.gate.proxy.Admitter.Rules()
 	value, _ := jsonval.Parse(arguments)
-	return approval.For(r.manifest.Tool(tool), r.entry.Release, r.Fingerprint(tool, value), "t-1")
+	return approval.For(r.Manifest.Tool(tool), r.Manifest.Digest(), r.Fingerprint(tool, value), "t-1")
 }
 
 // approve puts a receipt in the folder, and gives its path.
@@ -23,23 +25,24 @@ func (a *agent) approve(tool, arguments string, from, lasts time.Duration) strin
 	call := a.approvalOf(tool, arguments)
 	receipt, err := call.Sign(a.approver, "r", time.Now().Add(from), lasts)
 	a.must(err)
-	a.must(os.WriteFile(call.File(a.dir), receipt, 0o600))
+	a.must(call.WriteTo(a.dir, receipt))
+	a.touch(call.File(a.dir))
 	return call.File(a.dir)
 }
 
+// touch dates a file by the precise clock, which the file system's own lags behind.
+func (s *site) touch(path string) { s.must(os.Chtimes(path, time.Time{}, time.Now())) }
+
 func (a *agent) deny(tool, arguments string) {
-	a.must(a.gate.store.Do(store.Operations, func(tx *store.Tx) {
-		known := tx.Approval(a.approvalOf(tool, arguments))
-		known.Deny(tx.Now)
-		tx.PutApproval(known)
-	}))
+	_, err := operator.Deny(a.store(), operator.Query{Digits: strings.TrimPrefix(a.approvalOf(tool, arguments).Fingerprint, "sha256:"), TaskID: "t-1"})
+	a.must(err)
 }
 
 func TestACallWaitsForItsReceipt(t *testing.T) {
 	a := newSite(t, "").start()
 	const arguments = `{"n":5,"s":"private"}`
 	shown := func() (all []string) {
-		waiting, err := a.gate.store.Waiting()
+		waiting, err := a.store().Waiting()
 		a.must(err)
 		for _, w := range waiting {
 			all = append(all, string(w.Shown))
@@ -59,7 +62,7 @@ func TestACallWaitsForItsReceipt(t *testing.T) {
 	receipt, _ := os.ReadFile(a.approve("refund", arguments, time.Second, minute))
 	a.connect(a.gate, `{"taskId":"t-2"}`).expect("refund", arguments, "approval_invalid")
 	a.expect("refund", arguments, "allow")
-	entries := a.entries(a.gate)
+	entries := a.entries()
 	a.same([]any{string(entries[len(entries)-1].Approval), len(shown())}, []any{jsonval.Digest(receipt), 1})
 }
 
@@ -87,4 +90,79 @@ func TestAPolicyMayAskForApproval(t *testing.T) {
 	a.expect("read", `{}`, "approval_required")
 	a.approve("read", `{}`, 0, hour)
 	a.expect("read", `{}`, "allow")
+}
+
+func TestADenialBeatsEveryEarlierReceipt(t *testing.T) {
+	a := newSite(t, "").start()
+	path := a.approve("refund", `{}`, 30*time.Second, minute)
+	a.deny("refund", `{}`)
+	a.touch(path) // as when a folder is copied again
+	a.expect("refund", `{}`, "approval_denied")
+	a.approve("refund", `{}`, 30*time.Second, minute)
+	a.expect("refund", `{}`, "allow")
+
+	// The folder may be on another machine than the one that denies.
+	path = a.approve("refund", `{"n":1}`, 30*time.Second, minute)
+	a.must(os.Rename(path, path+".away"))
+	a.deny("refund", `{"n":1}`)
+	a.must(os.Rename(path+".away", path))
+	a.expect("refund", `{"n":1}`, "approval_denied")
+	a.touch(path)
+	a.expect("refund", `{"n":1}`, "approval_denied")
+}
+
+func TestAStoredReceiptThatFollowsADenialCountsWhateverItsDate(t *testing.T) {
+	a := newSite(t, "").start()
+	a.deny("refund", `{}`)
+	signed, err := operator.Sign(a.approvalOf("refund", `{}`), a.approver, 0, "")
+	a.must(err)
+	signed.Receipt, err = signed.Call.Sign(a.approver, "r", time.Now().Add(-minute), 10*minute)
+	a.must(err)
+	a.must(signed.StoreIn(a.store()))
+	a.expect("refund", `{}`, "allow")
+}
+
+func TestInputNeedsAReceiptThatHasNotExpired(t *testing.T) {
+	for _, tool := range []string{"refund", "launch"} {
+		a := newSite(t, budget(tool, 1)).start()
+		const arguments, input = `{"do":"input"}`, `,"inputResponses":{},"requestState":"s1"`
+		expiry := time.Now().Add(time.Second)
+		a.approve(tool, arguments, -minute, minute+time.Until(expiry))
+		if a.call(tool, arguments) != "allow" {
+			t.Fatal("the receipt expired before its first use")
+		}
+		time.Sleep(time.Until(expiry) + 10*time.Millisecond)
+		a.expect(tool, arguments+input, "approval_expired")
+		a.approve(tool, arguments, 0, minute)
+		a.expect(tool, arguments+input, "allow")
+	}
+}
+
+func TestAReceiptIsNotSpentByACallThatWasNotRun(t *testing.T) {
+	a := newSite(t, "").start()
+	a.approve("launch", `{"do":"not-run"}`, 0, hour)
+	a.expect("launch", `{"do":"not-run"}`, "error")
+	a.expect("launch", `{"do":"not-run"}`, "error")
+	a.approve("launch", `{"do":"error"}`, 0, hour)
+	a.expect("launch", `{"do":"error"}`, "error")
+	a.expect("launch", `{"do":"error"}`, "approval_required")
+}
+
+func TestATaskIDOfAnyLengthCanBeApproved(t *testing.T) {
+	onEachStore(t, "", func(s *site) {
+		id := ""
+		for len(id) < 20_000 {
+			id += rand.Text()
+		}
+		g := s.open()
+		a, other := s.connect(g, `{"taskId":"`+id+`"}`), s.connect(g, `{"taskId":"`+id+`2"}`)
+		a.expect("refund", `{}`, "approval_required")
+		call, err := operator.FindToApprove(s.store(), operator.Query{})
+		s.must(err)
+		signed, err := operator.Sign(call, s.approver, 0, "")
+		s.must(err)
+		s.must(signed.StoreIn(s.store()))
+		a.expect("refund", `{}`, "allow")
+		other.expect("refund", `{}`, "approval_required")
+	})
 }

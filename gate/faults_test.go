@@ -12,15 +12,16 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
 
 // checkPromises holds what has reached the server against the ledger.
-func (s *site) checkPromises(g *Gate, mostRuns int) {
+func (s *site) checkPromises(mostRuns int) {
 	s.Helper()
 	recorded := 0
-	for _, entry := range s.entries(g) {
+	for _, entry := range s.entries() {
 		if entry.Event == ledger.Call && entry.Forwarded {
 			recorded++
 		}
@@ -72,13 +73,13 @@ func failAt(t *testing.T, step int64, way string) (hasFailed bool) {
 	if (first == "allow") != (s.calls() == 1) || !slices.Contains([]string{"allow", "fail_closed", "operations_unavailable"}, first) {
 		t.Errorf("step %d: %s, and %d runs", step, first, s.calls())
 	}
-	a.gate.upkeep.catchUp(store.Patience)
+	s.eventually("the store has caught up", func() bool { return a.gate.proxy.Admitter.Probe(store.Patience).IsHealthy() })
 	// What never ran must run now, and what ran must not.
 	if retry := a.call("refund", `{}`); (retry == "allow") == (first == "allow") {
 		t.Errorf("step %d: %s, and then %s", step, first, retry)
 	}
-	s.same(slices.Contains(s.states(a.gate), store.InFlight), false)
-	s.checkPromises(a.gate, 1)
+	s.same(slices.Contains(s.states(), store.InFlight), false)
+	s.checkPromises(1)
 	if step < 10 && left.Load() > 0 {
 		t.Errorf("a call took only %d statements", step)
 	}
@@ -100,10 +101,10 @@ func TestPartsAreUndoneWhenTheLedgerFails(t *testing.T) {
 	a := s.start()
 	a.approve("launch", `{}`, 0, hour)
 	a.expect("launch", `{}`, "fail_closed")
-	s.same(len(s.states(a.gate)), 0)
+	s.same(len(s.states()), 0)
 	a.expect("launch", `{}`, "allow")
 	s.eventually("the refusal is recorded", func() bool {
-		return slices.ContainsFunc(s.entries(a.gate), func(e ledger.Entry) bool { return e.Reason == "fail_closed" })
+		return slices.ContainsFunc(s.entries(), func(e ledger.Entry) bool { return e.Reason == "fail_closed" })
 	})
 }
 
@@ -137,19 +138,43 @@ func TestCallsThatWereNeverSentCanRunAgain(t *testing.T) {
 	g, in := s.open(), strings.NewReader(callText(1, "wipe", `{}`)+"\n"+callText(2, "post", `{}`))
 	ctx, stop := context.WithCancel(t.Context())
 	go g.Serve(ctx, in, out, s.server(), []byte(aTask)) //nolint:errcheck // the state shows how it ended
-	s.eventually("it was admitted", func() bool { return len(s.states(g)) == 1 })
+	s.eventually("it was admitted", func() bool { return len(s.states()) == 1 })
 	stop()
-	s.eventually("it has failed", func() bool { return s.states(g)[0] == store.Failed })
+	s.eventually("it has failed", func() bool { return s.states()[0] == store.Failed })
 }
 
 func TestGatesOnOneLedgerShareAKey(t *testing.T) {
 	s := newSite(t, "")
-	s.open()
-	s.SigningKey = s.path("new.key")
-	_, err := Open(s.Config)
-	s.same(errors.Is(err, store.ErrOtherSigner), true)
-	s.RotateKey = true
-	s.open()
-	s.RotateKey = false
-	s.open()
+	s.start().expect("read", `{}`, "allow")
+	opens := func(key string, rotates bool) bool {
+		config := s.Config
+		config.SigningKey, config.RotateKey = s.path(key), rotates
+		g, err := Open(config)
+		if err == nil {
+			s.must(g.Close())
+		}
+		return err == nil
+	}
+	s.must(keys.Generate().Save(s.path("new.key")))
+	s.same([]bool{opens("new.key", false), opens("typo.key", false), opens("typo.key", true)}, []bool{false, false, false})
+	_, err := os.Stat(s.path("typo.key"))
+	s.same(os.IsNotExist(err), true)
+
+	s.SigningKey, s.RotateKey = s.path("new.key"), true
+	for _, failing := range []Server{Command("./no-such-server"), Command("sh", "-c", "exit 1")} {
+		s.same(s.open().Serve(t.Context(), strings.NewReader(callText(1, "read", `{}`)), io.Discard, failing, nil) != nil, true)
+		s.same([]bool{opens("gate.key", false), opens("new.key", false)}, []bool{true, false})
+	}
+	s.start().expect("read", `{}`, "allow")
+	s.same([]bool{opens("gate.key", false), opens("new.key", false)}, []bool{false, true})
+}
+
+func TestAServerDoesNotInheritTheStoresCredentials(t *testing.T) {
+	t.Setenv("PGAPPNAME", "secret")
+	onEachStore(t, "", func(s *site) {
+		in, _ := io.Pipe()
+		defer in.Close()
+		_ = s.open().Serve(s.Context(), in, io.Discard, Command("sh", "-c", `echo "saw:$PGAPPNAME."`), nil)
+		s.same(strings.Contains(s.logged(), "saw:."), store.IsPostgres(s.DB))
+	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/postgres"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolserver"
 )
 
@@ -35,6 +36,11 @@ tools:
   click: { args: *args, effect: write, repeat: run }
   refund: { args: *args, effect: write, approval: { ttl: 15m, show: [n], approvers: [boss] } }
   launch: { args: *args, effect: write, repeat: run, approval: {} }
+  ensure: { args: *args, effect: write, repeat: replay }
+  try: { args: *args, effect: write, retry_errors: true }
+methods: [test/say]
+resources: [{ pattern: "doc://public/.*" }, { one_of_context: [own] }]
+prompts: { greet: { args: { who: { enum: [ann] } } } }
 `
 	permitAll = "permit (principal, action, resource);\n"
 	aTask     = `{"taskId": "t-1"}`
@@ -50,6 +56,8 @@ type site struct {
 	Config
 	dir      string
 	approver *keys.Private
+	opening  sync.Once
+	opened   *store.Store
 
 	mu       sync.Mutex
 	received []*mcp.Message
@@ -70,6 +78,17 @@ func newSite(t testing.TB, forbids string) *site {
 func (s *site) split() *site {
 	s.LedgerDB, s.StateDB = s.path("ledger.db"), s.path("state.db")
 	return s
+}
+
+// onEachStore runs a test on SQLite, on a SQLite file for each part, and on PostgreSQL.
+func onEachStore(t *testing.T, forbids string, test func(*site)) {
+	t.Run("SQLite", func(t *testing.T) { test(newSite(t, forbids)) })
+	t.Run("split", func(t *testing.T) { test(newSite(t, forbids).split()) })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		s := newSite(t, forbids)
+		s.DB = postgres.Start(t).URL
+		test(s)
+	})
 }
 
 func (s *site) Write(line []byte) (int, error) {
@@ -149,13 +168,25 @@ func (s *site) server() Server {
 	return Stream(near)
 }
 
+// store is the gates' database, as an operator's command opens it.
+func (s *site) store() *store.Store {
+	s.Helper()
+	s.opening.Do(func() {
+		var err error
+		s.opened, err = store.Open(s.locations(), store.Options{})
+		s.must(err)
+		s.Cleanup(func() { s.opened.Close() })
+	})
+	return s.opened
+}
+
 // entries are the ledger's, which must verify.
-func (s *site) entries(g *Gate) (entries []ledger.Entry) {
+func (s *site) entries() (entries []ledger.Entry) {
 	s.Helper()
 	key, err := keys.ReadPublic(s.SigningKey)
 	s.must(err)
 	head := ledger.Start
-	s.must(g.store.EachEntry(func(line string) error {
+	s.must(s.store().EachEntry(func(line string) error {
 		entries = append(entries, ledger.Entry{})
 		s.must(json.Unmarshal([]byte(line), &entries[len(entries)-1]))
 		return head.Follow(line, []keys.Public{key})
@@ -163,8 +194,8 @@ func (s *site) entries(g *Gate) (entries []ledger.Entry) {
 	return entries
 }
 
-func (s *site) states(g *Gate) (states []store.State) {
-	all, err := g.store.Operations()
+func (s *site) states() (states []store.State) {
+	all, err := s.store().Operations()
 	s.must(err)
 	for _, op := range all {
 		states = append(states, op.State)
@@ -184,13 +215,15 @@ type agent struct {
 
 func (s *site) start() *agent { return s.connect(s.open(), aTask) }
 
-func (s *site) connect(g *Gate, task string) *agent {
+func (s *site) connect(g *Gate, task string) *agent { return s.connectTo(g, s.server(), task) }
+
+func (s *site) connectTo(g *Gate, server Server, task string) *agent {
 	in, toGate := io.Pipe()
 	fromGate, out := io.Pipe()
 	ctx, stop := context.WithCancel(context.Background())
 	a := &agent{site: s, gate: g, in: toGate, answers: make(chan string, 1000), served: make(chan error, 1), stop: stop}
 	go func() {
-		a.served <- g.Serve(ctx, in, out, s.server(), []byte(task))
+		a.served <- g.Serve(ctx, in, out, server, []byte(task))
 		close(a.served)
 		in.Close()
 		out.Close()
@@ -239,6 +272,23 @@ func (a *agent) call(tool, arguments string) string {
 	a.Helper()
 	a.begin(tool, arguments)
 	return outcome(a.next())
+}
+
+// ask sends any request, and gives its answer.
+func (a *agent) ask(method, params string) string {
+	a.Helper()
+	a.lastID++
+	a.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, a.lastID, method, params))
+	return a.next()
+}
+
+// answered sends a request that the server leaves open, has the server answer it with a member, and gives what the agent gets.
+func (a *agent) answered(method, params, member string) string {
+	a.Helper()
+	a.lastID++
+	a.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s,"hang":true}`, a.lastID, method, params))
+	a.makeServerSay(fmt.Sprintf(`{"id":%d,%s}`, a.lastID, member))
+	return a.next()
 }
 
 func (a *agent) expect(tool, arguments, want string) {

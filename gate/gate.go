@@ -1,20 +1,28 @@
-// Package gate stands between an agent and an MCP server, and decides every tools/call before the server sees it.
+// Package gate stands between an agent and an MCP server, and decides every request before the server sees it.
 //
 // Three promises hold through crashes, races and a full disk: a call that the rules refuse never reaches the server;
-// no call reaches it before its ledger entry is durable; and a side effect never runs twice because of a retry.
+// no call reaches it before its ledger entry is durable; and a side effect never runs twice because of a retry, and is never skipped behind the agent's back.
 package gate
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
+	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 )
 
 // Config says what a gate enforces, and where it keeps its records. Each member is a flag of `cloakpipe gate`.
@@ -23,7 +31,7 @@ type Config struct {
 	Manifest string
 	// ToolContracts are the paths of a legacy manifest's contracts.
 	ToolContracts []string
-	// Shadow forwards what rules, policy or approval refuse, and records the refusal.
+	// Shadow forwards what would be refused, and records the refusal.
 	Shadow bool
 	// RefuseAsResults answers a refused call with an isError result, in place of a JSON-RPC error.
 	RefuseAsResults bool
@@ -32,9 +40,9 @@ type Config struct {
 	DB, LedgerDB, OperationsDB, StateDB string
 	// NoLedger records nothing.
 	NoLedger bool
-	// SigningKey is the path of the ledger's key, which is made if it is absent.
+	// SigningKey is the path of the ledger's key, which is made if it is absent and the ledger is new.
 	SigningKey string
-	// RotateKey makes that the key of a ledger which has another.
+	// RotateKey makes that the key of a ledger which has another, once Serve or Listen has started. The key must exist.
 	RotateKey bool
 
 	// ApproverKeys are the paths of the keys whose receipts count.
@@ -42,8 +50,11 @@ type Config struct {
 	// Approvals is a folder in which receipts may lie, besides the database.
 	Approvals string
 
-	// ToolsLock is the path of a tools lock. A tool that is not as its part ServerName, or "default", has it is hidden and refused.
+	// ToolsLock is the path of a tools lock; the default is the one beside the manifest, if there is one.
+	// A tool that differs from the lock's part for ServerName, or "default", is hidden and refused.
 	ToolsLock, ServerName string
+	// NoToolsLock holds the server to no lock.
+	NoToolsLock bool
 	// Log is slog.Default() if it is nil. It is given no argument's value.
 	Log *slog.Logger
 
@@ -51,98 +62,76 @@ type Config struct {
 }
 
 // ErrManifest is in the error for a manifest or a policy with errors. That error's text shows them.
-var ErrManifest = errors.New("the manifest has errors")
+var ErrManifest = admit.ErrManifest
 
 // Gate decides calls. It is safe for concurrent use, and any number of gates may share a database.
 type Gate struct {
-	config    Config
-	log       *slog.Logger
-	rules     atomic.Pointer[rules]
-	reloading sync.Mutex
-	approvers []keys.Public
-	// pins is nil without a tools lock.
-	pins *pins
-	// mirrors has, by tool, the []mcp.Mirror that a listing has shown.
-	mirrors sync.Map
-	metrics *metrics
-	store   *store.Store
-	// operationKey names operations, and fingerprintKey hides fingerprints in the ledger.
-	operationKey, fingerprintKey []byte
-	upkeep                       *upkeep
-	close                        func() error
+	proxy *proxy.Proxy
+	// usesPostgres says that the PG variables of the environment may hold the store's credentials.
+	usesPostgres bool
+	httpMetrics  func() *transport.Metrics
+	close        func() error
 }
 
-// Open compiles the manifest, and only then opens the keys and the database.
+// Open compiles the manifest and reads the tools lock, and only then opens the database and the signing key.
 func Open(config Config) (*Gate, error) {
-	g := &Gate{config: config, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics()}
-	var err error
-	g.pins, err = readPins(config, g.log)
-	if err := errors.Join(g.Reload(), g.readApprovers(), err); err != nil {
+	log, registry, locations := cmp.Or(config.Log, slog.Default()), prometheus.NewRegistry(), config.locations()
+	admitter, err := admit.New(admit.Config{
+		Manifest: config.Manifest, ToolContracts: config.ToolContracts, Shadow: config.Shadow,
+		Locations: locations, SigningKey: config.SigningKey, RotateKey: config.RotateKey,
+		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, Log: log, Metrics: registry, Intercept: config.intercept,
+	})
+	pins, lockErr := config.readPins(log)
+	if err := errors.Join(err, lockErr); err != nil {
 		return nil, err
 	}
-	if err := g.openStore(); err != nil {
+	databases := slices.Collect(maps.Values(locations))
+	if slices.Contains(databases, "") || config.SigningKey == "" && !config.NoLedger {
+		return nil, errors.New("a gate needs a database and a signing key")
+	}
+	if err := admitter.OpenStore(); err != nil {
 		return nil, err
 	}
-	g.upkeep = startUpkeep(g.store, g.log)
-	g.close = sync.OnceValue(func() error { return g.upkeep.closeStore() })
-	return g, nil
+	return &Gate{
+		proxy:        &proxy.Proxy{Admitter: admitter, Log: log, Pins: pins, RefuseAsResults: config.RefuseAsResults},
+		usesPostgres: slices.ContainsFunc(databases, store.IsPostgres),
+		httpMetrics:  sync.OnceValue(func() *transport.Metrics { return transport.NewMetrics(registry) }),
+		close:        sync.OnceValue(admitter.Close),
+	}, nil
 }
+
+// Reload compiles the manifest again. After an error the old one stays in force.
+func (g *Gate) Reload() error { return g.proxy.Admitter.Reload() }
 
 // Close closes the database. Calls that come later are refused.
 func (g *Gate) Close() error { return g.close() }
 
-func (g *Gate) readApprovers() error {
-	for _, path := range g.config.ApproverKeys {
-		key, err := keys.ReadPublic(path)
-		if err != nil {
-			return err
-		}
-		g.approvers = append(g.approvers, key)
-	}
-	if g.config.Approvals == "" {
-		return nil
-	}
-	if g.approvers == nil {
-		return errors.New("a folder of approvals needs an approver's key, or no receipt in it can count")
-	}
-	// One that is absent will be made by the first approval.
-	if info, err := os.Stat(g.config.Approvals); err == nil && !info.IsDir() {
-		return fmt.Errorf("the approvals in %s cannot be read: it is not a folder", g.config.Approvals)
-	}
-	return nil
-}
-
-func (g *Gate) openStore() (err error) {
-	c := g.config
+func (c Config) locations() store.Locations {
 	locations := store.Locations{store.Operations: cmp.Or(c.OperationsDB, c.DB), store.Counters: cmp.Or(c.StateDB, c.DB)}
-	options := store.Options{Create: true, Intercept: c.intercept}
 	if !c.NoLedger {
 		locations[store.Ledger] = cmp.Or(c.LedgerDB, c.DB)
 	}
-	for _, location := range locations {
-		if location == "" || c.SigningKey == "" && !c.NoLedger {
-			return errors.New("a gate needs a database and a signing key")
-		}
+	return locations
+}
+
+// readPins gives nil if there is no lock to enforce.
+func (c Config) readPins(log *slog.Logger) (*proxy.Pins, error) {
+	if c.NoToolsLock && c.ToolsLock != "" {
+		return nil, errors.New("a gate cannot both have a tools lock and have none")
 	}
-	if c.NoLedger {
-		g.log.Warn("there is no ledger: calls are forwarded with no record of them")
-	} else if options.Key, err = keys.ReadOrCreate(c.SigningKey); err != nil {
-		return err
+	path := cmp.Or(c.ToolsLock, workspace.LockBeside(c.Manifest))
+	_, err := os.Lstat(path)
+	if c.NoToolsLock || c.ToolsLock == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	if g.store, err = store.Open(locations, options); err != nil {
-		return err
-	}
-	if !c.NoLedger {
-		g.fingerprintKey, err = options.Key.Derive("cloakpipe.args-fingerprint.v1"), g.store.ClaimLedger(c.RotateKey)
-	}
-	if err == nil && c.RotateKey && !c.NoLedger {
-		g.log.Info("the ledger now takes only this key", "keyid", options.Key.ID)
-	}
+	server := cmp.Or(c.ServerName, toolset.DefaultServer)
+	lock, err := workspace.ReadLock(path)
 	if err == nil {
-		g.operationKey, err = g.store.OperationKey()
+		err = lock.CanVouchFor(server)
 	}
 	if err != nil {
-		return errors.Join(err, g.store.Close())
+		return nil, fmt.Errorf("cannot use the tools lock %s: %s; --no-tools-lock runs without it", path, workspace.WhyUnreadable(err))
 	}
-	return nil
+	log.Info("the tools lock is in force", "file", path, "server", server, "tools", len(lock.Hashes[server]))
+	return proxy.NewPins(lock.Hashes[server], log), nil
 }

@@ -1,13 +1,18 @@
 package gate
 
 import (
+	"database/sql"
 	"fmt"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
 
@@ -18,8 +23,11 @@ func TestARetry(t *testing.T) {
 		runs            int
 	}{
 		{"pay", "", "replay", store.Done, 1}, {"post", "", "replay", store.Done, 1}, {"click", "", "allow", store.Done, 2},
-		{"pay", "error", "error", store.Failed, 2}, {"pay", "is-error", "allow", store.Failed, 2}, {"pay", "input", "allow", store.AwaitingInput, 2},
+		{"ensure", "", "replay", store.Done, 1}, {"pay", "input", "allow", store.AwaitingInput, 2},
+		{"pay", "error", "reconcile_before_retry", store.Unknown, 1}, {"post", "is-error", "reconcile_before_retry", store.Unknown, 1},
 		{"erase", "error", "reconcile_before_retry", store.Unknown, 1}, {"erase", "is-error", "reconcile_before_retry", store.Unknown, 1},
+		{"try", "error", "error", store.Failed, 2}, {"try", "is-error", "allow", store.Failed, 2}, {"click", "error", "error", store.Failed, 2},
+		{"pay", "not-run", "error", store.Failed, 2}, {"erase", "not-run", "error", store.Failed, 2},
 	} {
 		t.Run(c.tool+" "+c.do, func(t *testing.T) {
 			s, arguments := newSite(t, ""), fmt.Sprintf(`{"id":"a","do":%q}`, c.do)
@@ -29,7 +37,7 @@ func TestARetry(t *testing.T) {
 			if c.tool == "pay" {
 				a.expect(c.tool, `{"id":"a","n":1}`, "operation_conflict")
 			}
-			s.same([]any{s.states(a.gate), s.calls()}, []any{[]store.State{c.state}, c.runs})
+			s.same([]any{s.states(), s.calls()}, []any{[]store.State{c.state}, c.runs})
 		})
 	}
 }
@@ -55,7 +63,7 @@ func TestOperationsBelongToATask(t *testing.T) {
 	none.expect("click", `{}`, "allow")
 	none.send(`{"method":"tools/call","params":{"name":"click"}}`)
 	none.expect("read", `{}`, "allow")
-	s.same(slices.ContainsFunc(s.entries(g), func(e ledger.Entry) bool { return e.Reason == "request_id_missing" }), true)
+	s.same(slices.ContainsFunc(s.entries(), func(e ledger.Entry) bool { return e.Reason == "request_id_missing" }), true)
 	s.same(s.calls(), 4)
 }
 
@@ -121,6 +129,12 @@ func TestACallThatWasNeverSentUsesNothingUp(t *testing.T) {
 			a.expect("read", `{}`, want)
 			a.expect("launch", `{}`, want)
 		}
+		summary := ledger.Summary{}
+		for _, entry := range s.entries()[:8] {
+			summary.Add(entry)
+			s.same([]any{entry.Outcome == ledger.NotSent, entry.Event == ledger.Outcome}, []any{!entry.Forwarded, !entry.Forwarded})
+		}
+		s.same(fmt.Sprint(summary.Counts()), "[{{launch ok enforce} 2 0} {{read ok enforce} 2 0}]")
 	}
 }
 
@@ -138,11 +152,11 @@ func TestInputThatWasNeverSentIsStillAwaited(t *testing.T) {
 
 func TestAnErrorThatTheAgentMayHaveDrawnFreesNoRetry(t *testing.T) {
 	a := newSite(t, "").start()
-	a.begin("post", `{"do":"hang"}`)
+	a.begin("try", `{"do":"hang"}`)
 	a.send(`{"id":1,"result":{},"error":7}`)
 	a.makeServerSay(`{"id":1,"error":{"code":-32600}}`)
 	a.next()
-	a.expect("post", `{"do":"hang"}`, "reconcile_before_retry")
+	a.expect("try", `{"do":"hang"}`, "reconcile_before_retry")
 }
 
 func TestOnlyALateSuccessSettlesACancelledOperation(t *testing.T) {
@@ -161,38 +175,74 @@ func TestOnlyALateSuccessSettlesACancelledOperation(t *testing.T) {
 func TestAnAnswerSettlesOnlyItsOwnAttempt(t *testing.T) {
 	a := newSite(t, "").start()
 	a.cancel(a.begin("post", `{"do":"hang"}`))
-	a.eventually("it is unknown", func() bool { return slices.Contains(a.states(a.gate), store.Unknown) })
-	all, _ := a.gate.store.Operations()
-	a.must(a.gate.store.Do(store.Operations|store.Ledger, func(tx *store.Tx) {
-		op := tx.Operation(all[0].ID)
-		op.State = store.NotApplied
-		tx.Conclude(*op, ledger.Reconcile)
-	}))
+	a.eventually("it is unknown", func() bool { return slices.Contains(a.states(), store.Unknown) })
+	all, _ := a.store().Operations()
+	a.reconcile(all[0].ID, store.NotApplied)
 	a.begin("post", `{"do":"hang"}`)
 	a.makeServerSay(`{"id":1,"result":{}}`)
 	a.next()
-	a.same([]any{a.states(a.gate), a.calls()}, []any{[]store.State{store.InFlight}, 2})
+	a.same([]any{a.states(), a.calls()}, []any{[]store.State{store.InFlight}, 2})
 }
 
-func TestShadowModeGivesUpOnlyTheFirstPromise(t *testing.T) {
-	s := newSite(t, budget("read", 1))
-	s.Shadow = true
-	a := s.start()
-	for _, call := range [][3]string{
-		{"wipe", `{}`, "allow"}, {"read", `{"n":"x"}`, "allow"}, {"read", `{}`, "allow"}, {"read", `{}`, "allow"}, {"refund", `{}`, "allow"}, {"refund", `{}`, "replay"},
-		{"pay", `{"id":"a","x":1e999}`, "allow"}, {"pay", `{"id":"a","x":1e999}`, "replay"}, {"pay", `{"id":"b","x":1}`, "allow"}, {"pay", `{"id":"b"}`, "operation_conflict"},
-	} {
-		a.expect(call[0], call[1], call[2])
+func (s *site) reconcile(id string, state store.State) {
+	key, err := keys.ReadPrivate(s.SigningKey)
+	s.must(err)
+	s.must(s.store().ClaimLedger(key, false))
+	s.must(operator.Reconcile(s.store(), id, state, false))
+}
+
+func TestTheSameCallIsARetryOnlyWhileNothingCameBetween(t *testing.T) {
+	onEachStore(t, "", func(s *site) {
+		a, sameTask := s.start(), s.start()
+		a.expect("post", `{"s":"A"}`, "allow")
+		a.expect("read", `{}`, "allow")
+		a.expect("refund", `{}`, "approval_required")
+		s.connect(a.gate, `{"taskId":"t-2"}`).expect("post", `{"s":"B"}`, "allow")
+		sameTask.begin("post", `{"s":"A"}`)
+		blocks := mcp.Items([]byte(member(sameTask.next(), "result", "content")))
+		s.same([]any{len(blocks), strings.Contains(string(blocks[len(blocks)-1]), "was not run again")}, []any{2, true})
+
+		for i, between := range []string{"post", "pay", "click", "ensure", "erase"} {
+			first := fmt.Sprintf(`{"n":%d}`, i)
+			a.expect("post", first, "allow")
+			sameTask.expect(between, `{"id":"x"}`, "allow")
+			a.begin("post", first)
+			answer := a.next()
+			s.same([]string{outcome(answer), member(answer, "error", "code"), member(answer, "error", "data", "operationId")[:3]}, []string{"already_done", "-32001", "op-"})
+		}
+		s.same(strings.Contains(s.logged(), "m.yaml:8: the same call was done") && strings.Contains(s.logged(), "`repeat: run`"), true)
+		for _, tool := range []string{"pay", "ensure"} {
+			a.begin(tool, `{"id":"x"}`)
+			s.same(len(mcp.Items([]byte(member(a.next(), "result", "content")))), 1)
+		}
+		s.same(s.calls(), 13)
+	})
+}
+
+func TestTheSameCallIsARetryOnlyForTenMinutes(t *testing.T) {
+	a := newSite(t, "").start()
+	a.expect("post", `{}`, "allow")
+	database, err := sql.Open("sqlite", a.DB+"?_pragma=busy_timeout(10000)")
+	a.must(err)
+	defer database.Close()
+	for _, step := range []struct {
+		later time.Duration
+		want  string
+	}{{9 * minute, "replay"}, {minute, "already_done"}} {
+		_, err = database.Exec("UPDATE replay_windows SET ends_at = ends_at - ?", step.later.Microseconds())
+		a.must(err)
+		a.expect("post", `{}`, step.want)
 	}
-	var reasons []string
-	for _, entry := range s.entries(a.gate)[:7] {
-		reasons = append(reasons, entry.Reason)
+}
+
+func TestAReconciledOperationHasNoResultToReplay(t *testing.T) {
+	for tool, want := range map[string]string{"pay": "already_done", "post": "already_done", "click": "allow"} {
+		a := newSite(t, "").start()
+		a.answered("tools/call", `{"name":"`+tool+`","arguments":{"id":"a"}}`, `"result":{},"error":{}`)
+		all, _ := a.store().Operations()
+		a.reconcile(all[0].ID, store.Done)
+		a.expect(tool, `{"id":"a"}`, want)
 	}
-	s.same(strings.Join(reasons, " "), "undeclared_tool argument_invalid ok policy_denied approval_required approval_required approval_required")
-	waiting, _ := a.gate.store.Waiting()
-	s.same(len(waiting), 0)
-	s.Shadow = false
-	s.start().expect("read", `{}`, "allow")
 }
 
 func TestGatesShareABudget(t *testing.T) {
@@ -204,5 +254,5 @@ func TestGatesShareABudget(t *testing.T) {
 	for i := range 120 {
 		agents[i%3].next()
 	}
-	s.same([]int{s.calls(), len(s.entries(agents[0].gate))}, []int{25, 145})
+	s.same([]int{s.calls(), len(s.entries())}, []int{25, 145})
 }

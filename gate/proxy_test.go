@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
 )
 
@@ -26,7 +28,7 @@ func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {
 		with(`"id"`, `"ıd"`): "-32600 noncanonical", with(`"arguments"`, `"argumentſ"`): "-32600 noncanonical",
 		with("5", "5.5"): "-32600 noncanonical", with("5", "null"): "-32600 noncanonical", with("5", "1e999"): "-32600 noncanonical",
 		`{"id":1}`:                             "-32600 noncanonical",
-		with(`"tools/call"`, `["tools/call"]`): "-32600 noncanonical", with("tools/call", "Tools/Call"): "-32600 noncanonical",
+		with(`"tools/call"`, `["tools/call"]`): "-32600 noncanonical", with(`"name"`, `"URI"`): "-32600 noncanonical",
 	} {
 		a.send(line)
 		answer := a.next()
@@ -38,13 +40,13 @@ func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {
 	a.same(outcome(a.next()), "argument_invalid")
 	a.expect("read", `{"s":"[[\"{"}`, "allow")
 	a.same(a.calls(), 1)
-	a.same(len(a.entries(a.gate)), 19)
+	a.same(len(a.entries()), 19)
 }
 
 func TestMessagesArriveInOrderAndAsTheyWereSpelt(t *testing.T) {
 	a := newSite(t, "").start()
 	want := []string{
-		callText(`"\u0037"`, "read", `{"n":1E2,"s":"< \u00e9 >"}`), `{"method":"notifications/x","x":1.50}`,
+		callText(`"\u0037"`, "read", `{"n":1E2,"s":"< \u00e9 >"}`), `{"jsonrpc":"2.0","method":"notifications/progress","x":1.50}`,
 		callText(7, "pay", `{"id":"a"}`), `{"id":1,"result":{}}`, `{"id":null,"error":{}}`,
 	}
 	a.send(strings.ReplaceAll(strings.Join(want, "\r\n \n"), `,"`, " ,\r\t\""))
@@ -71,7 +73,7 @@ func TestTheToolListIsFilteredHoweverItComes(t *testing.T) {
 	a := newSite(t, "").start()
 	a.send(`{"id":1,"method":"tools/list"}`)
 	a.same(member(a.next(), "result"),
-		`{"tools":[{"name":"read","inputSchema":{"type":"object","properties":{"s":{},"needed":{}},"required":["needed"]},"x":1.50}],"nextCursor":"2"}`)
+		`{"tools":[{"name":"read","inputSchema":{"type":"object","properties":{"s":{},"needed":{}},"required":["needed"]},"x":1.50}],"nextCursor":""}`)
 	for _, line := range []string{
 		`{"id":"1","result":{"tools":[{"name":"wipe"}]}}`, `[{"id":1,"result":{"tools":[{"name":"wipe"}]}}]`,
 		`{"id":1,"result":{"tools":[{"name":"wipe"}],"t\u006fols":[{"name":"wipe"},7]}}`,
@@ -99,9 +101,11 @@ func TestRefusalsFitTheClient(t *testing.T) {
 	a.send(`{"id":1,"method":"tools/call","params":{"name":"read","arguments":{"n":"SECRET"},"_meta":{"` + mcp.VersionKey + `":"2026-07-28"}}}`)
 	result := member(a.next(), "result")
 	a.same([]string{member(result, "isError"), member(result, "resultType"), member(result, "_meta", "cloakpipe", "path")}, []string{"true", "complete", "/n"})
+	a.same(strings.Contains(member(result, "content"), "argument_invalid at /n. That value is not allowed."), true)
 	a.send("[]")
 	a.same(outcome(a.next()), "batch")
-	a.same([]int{errorCode(reconcileBeforeRetry, true), errorCode(upstreamUnavailable, false), errorCode(mcp.Batch, true)}, []int{-31002, -32003, -32600})
+	a.same(outcome(a.ask("resources/read", `{}`)), "undeclared_resource")
+	a.same([]int{proxy.ErrorCode(admit.ReconcileBeforeRetry, true), proxy.ErrorCode(admit.UpstreamUnavailable, false), proxy.ErrorCode(mcp.Batch, true)}, []int{-31002, -32003, -32600})
 	if log := a.logged(); !strings.Contains(log, "m.yaml:6: it is not of type number") || strings.Contains(log, "SECRET") {
 		t.Error(log)
 	}
@@ -149,29 +153,10 @@ func TestAFloodMeetsBackPressure(t *testing.T) {
 				time.Sleep(300 * time.Millisecond)
 				return before > 0 && agent.count.Load() == before
 			})
-			if read := agent.count.Load(); read > 3*maxQueued {
+			if read := agent.count.Load(); read > 1000 {
 				t.Errorf("it read %d messages", read)
 			}
 		})
-	}
-}
-
-func TestRequestsThatAreNeverAnsweredAreBounded(t *testing.T) {
-	table := newRequests()
-	open := func(id int) (*request, bool) {
-		m, _ := mcp.ReadFromAgent(fmt.Appendf(nil, `{"id":"%d%s","method":"ping"}`, id, strings.Repeat("x", 1<<20)))
-		r, objection := table.open(m, nil)
-		return r, objection == "" && table.markSent(r)
-	}
-	for id := range 100 {
-		r, _ := open(id)
-		table.cancel(r.key)
-	}
-	for id, isOpen := 100, true; isOpen; id++ {
-		_, isOpen = open(id)
-	}
-	if len(table.byKey) > (maxOwed+maxCancelled)>>10 {
-		t.Error(len(table.byKey))
 	}
 }
 
@@ -184,11 +169,11 @@ func TestReloadAndStart(t *testing.T) {
 	s.write("p.cedar", "")
 	s.must(a.gate.Reload())
 	a.expect("read", `{}`, "policy_denied")
-	s.same(strings.Count(s.logged(), "can never call"), 4) // post, erase, refund and launch
+	s.same(strings.Count(s.logged(), "can never call"), 6) // the side effects without a key, but for click
 }
 
 func TestAnUnreadMessageIsRefusedUnderTheRelease(t *testing.T) {
 	a := newSite(t, "").start()
 	a.send("[]")
-	a.same(member(a.next(), "error", "data", "release"), a.gate.rules.Load().manifest.Digest())
+	a.same(member(a.next(), "error", "data", "release"), a.gate.proxy.Admitter.Rules().Manifest.Digest())
 }

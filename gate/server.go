@@ -6,22 +6,26 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
 )
 
 // Server says how to reach an MCP server.
 type Server struct {
-	dial upstream.Dial
+	// command is set for a server that the gate starts, and dial for any other.
+	command []string
+	dial    upstream.Dial
 	// fault says, before any connection is made, why none can be. It may be nil.
-	fault error
-	// isRemote: a connection costs nothing, so that no two agents need share one.
+	fault    error
 	isRemote bool
 }
 
 // Command is a server that the gate starts, and ends with its whole process group. Its stderr is this process's.
+// It inherits no CLOAKPIPE_ variable and, where the gate keeps records in PostgreSQL, no PG variable.
 func Command(name string, args ...string) Server {
-	server := Server{dial: upstream.Command(append([]string{name}, args...), nil)}
+	server := Server{command: append([]string{name}, args...)}
 	if _, err := exec.LookPath(name); err != nil {
 		server.fault = fmt.Errorf("cannot start the server %s: %w", name, errors.Unwrap(err))
 	}
@@ -36,4 +40,13 @@ func Stream(stream io.ReadWriteCloser) Server { return Server{dial: upstream.Str
 func URL(address string, header http.Header) Server {
 	dial, err := upstream.HTTP(address, header)
 	return Server{dial: dial, fault: err, isRemote: true}
+}
+
+func (g *Gate) reach(server Server) (proxy.Server, error) {
+	if server.command != nil {
+		server.dial = upstream.Command(server.command, func(variable string) bool {
+			return g.usesPostgres && strings.HasPrefix(strings.ToUpper(variable), "PG")
+		})
+	}
+	return proxy.Server{Dial: server.dial, IsRemote: server.isRemote}, server.fault
 }

@@ -149,24 +149,82 @@ func TestATaskHasNothingOfAnothers(t *testing.T) {
 	}
 	w.same(w.post(callText(1, "read", "{}"), slices.Concat(s.task("ann"), session[2:])...), "allow")
 
-	// On the shared process, both have the id 1 and the token 7.
+}
+
+func TestAgentsWithoutASessionShareAProcessAndNothingElse(t *testing.T) {
+	w := newSite(t, "").listen(Service{TaskContext: []byte(aTask), Drain: 1})
+	// Both have the id 1 and the token 7.
 	answers := make(chan string)
-	for i, task := range [][]string{ann, bob} {
+	for i, tool := range []string{"post", "erase"} {
 		go func() {
-			_, _, answer := w.send(http.MethodPost, modernCall("post", `{"do":"hang"}`), task...)
+			_, _, answer := w.send(http.MethodPost, modernCall(tool, `{"do":"hang"}`))
 			answers <- answer
 		}()
-		w.eventually("the call arrives", func() bool { return w.calls() == 2+i })
+		w.eventually("the call arrives", func() bool { return w.calls() == 1+i })
 	}
-	anns, bobs := w.arrived(mcp.CallTool)[1], w.arrived(mcp.CallTool)[2]
-	w.post(say(`{"method":"notifications/message","params":{"data":"whose?"}}`), ann...)
-	w.post(say(`{"method":"notifications/progress","params":{"progressToken":"`+member(anns, "params", "_meta", "progressToken")+`"}}`), ann...)
-	w.post(`{"method":"notifications/cancelled","params":{"requestId":1}}`, bob...)
-	w.same(<-answers, ":\n\n")
-	w.eventually("the cancellation arrives", func() bool { return w.arrived(mcp.Cancelled) != nil })
-	w.same(member(w.arrived(mcp.Cancelled)[0], "params", "requestId"), member(bobs, "id"))
-	w.post(say(`{"id":"`+member(anns, "id")+`","result":{}}`), ann...)
+	first, second := w.arrived(mcp.CallTool)[0], w.arrived(mcp.CallTool)[1]
+	w.post(say(`{"method":"notifications/message","params":{"data":"whose?"}}`))
+	w.post(say(`{"method":"notifications/progress","params":{"progressToken":"` + member(first, "params", "_meta", "progressToken") + `"}}`))
+	w.post(say(`{"id":"` + member(first, "id") + `","result":{}}`))
 	w.same(<-answers, "event: message\ndata: {\"method\":\"notifications/progress\",\"params\":{\"progressToken\":7}}\n\nevent: message\ndata: {\"id\":1,\"result\":{}}\n\n")
+	for _, id := range []string{"1", `"` + member(second, "id") + `"`} {
+		w.same(w.post(`{"method":"notifications/cancelled","params":{"requestId":`+id+`}}`), "202")
+		w.post(`{"id":9,"method":"notifications/cancelled","params":{"requestId":` + id + `}}`)
+	}
+	w.post(say(`{"id":"` + member(second, "id") + `","result":{}}`))
+	w.same([]any{<-answers, len(w.arrived(mcp.Cancelled))}, []any{`{"id":1,"result":{}}`, 0})
+}
+
+func TestEachTaskHasAProcessOfItsOwn(t *testing.T) {
+	s, started := newSite(t, ""), atomic.Int64{}
+	w := s.listen(Service{TaskKey: s.ApproverKeys[0], MaxSessions: 2, Drain: 1}, Server{dial: func(l upstream.Listener) (upstream.Server, error) {
+		started.Add(1)
+		return s.server().dial(l)
+	}})
+	for _, step := range []struct {
+		task    string
+		started int64
+	}{{"ann", 1}, {"bob", 2}, {"ann", 2}, {"cy", 3}, {"ann", 3}, {"bob", 4}} {
+		w.same(w.post(modernCall("read", `{}`), s.task(step.task)...), "allow")
+		w.same(started.Load(), step.started)
+	}
+	for i, task := range []string{"ann", "bob"} {
+		go w.post(modernCall("read", `{"do":"hang"}`), s.task(task)...)
+		w.eventually("the call arrives", func() bool { return w.calls() == 7+i })
+	}
+	w.same(w.post(modernCall("read", `{}`), s.task("cy")...), "503")
+}
+
+func TestWhatIsNotAcceptedGetsNo2xx(t *testing.T) {
+	w := newSite(t, "").listen(Service{})
+	status, _, answer := w.send(http.MethodPost, `{"method":"tools/call","params":{"name":"wipe"}}`)
+	w.same([]any{status, outcome(answer), member(answer, "id")}, []any{http.StatusBadRequest, "undeclared_tool", "null"})
+	w.same([]string{w.post(`{"method":"acme/export"}`), w.post(`{"method":"tools/call","params":{"name":"read"}}`)}, []string{"400", "202"})
+	session := w.session()
+	for version, want := range map[string]string{"2025-06-18": "202", "1999-01-01": "400", "2025-11-26": "400", "2099-01-01": "400", "new": "400"} {
+		for _, headers := range [][]string{nil, session} {
+			headers = append(slices.Clip(headers), mcp.VersionHeader, version)
+			w.same(w.post(`{"method":"notifications/initialized"}`, headers...), want)
+			w.same(w.post(`{"id":1,"method":"ping"}`, headers...) == "400", want == "400")
+		}
+	}
+	status, _, _ = w.send(http.MethodDelete, "", append(session, mcp.VersionHeader, "1999-01-01")...)
+	w.same(status, http.StatusBadRequest)
+}
+
+func TestOnlyAnAllowedOriginIsAdmitted(t *testing.T) {
+	s := newSite(t, "")
+	w := s.listen(Service{Token: "t", Origins: []string{"HTTPS://App.example:443/"}})
+	status, header, _ := w.send(http.MethodOptions, "", "Origin", "https://app.example", "Access-Control-Request-Headers", "authorization,mcp-param-x")
+	w.same([]any{status, header.Get("Access-Control-Allow-Headers")}, []any{http.StatusNoContent, "authorization,mcp-param-x"})
+	status, header, _ = w.send(http.MethodPost, callText(1, "read", "{}"), "Origin", "https://app.example")
+	w.same([]any{status, header.Get("Access-Control-Allow-Origin")}, []any{http.StatusUnauthorized, "https://app.example"})
+	for origin, want := range map[string]string{"https://app.example": "allow", "http://app.example": "403", "https://app.example.org": "403", "null": "403"} {
+		w.same(w.post(callText(1, "read", "{}"), "Origin", origin, "Authorization", "Bearer t"), want)
+	}
+	for _, origin := range []string{"*", "null", "app.example", "https://*.example", "https://app.example/page", "https://u@app.example"} {
+		w.same(strings.Contains(fmt.Sprint(<-s.listen(Service{Origins: []string{origin}}).done), "is not an origin"), true)
+	}
 }
 
 func TestHangingUpCancelsOnlyAStatelessCall(t *testing.T) {
@@ -181,9 +239,9 @@ func TestHangingUpCancelsOnlyAStatelessCall(t *testing.T) {
 		_, err := w.begin(ctx, http.MethodPost, call[0], call[1:]...)
 		w.same(errors.Is(err, context.Canceled), true)
 	}
-	w.eventually("one is cancelled", func() bool { return slices.Equal(w.states(w.gate), []store.State{store.InFlight, store.Unknown}) })
+	w.eventually("one is cancelled", func() bool { return slices.Equal(w.states(), []store.State{store.InFlight, store.Unknown}) })
 	w.post(say(`{"id":1,"result":{}}`), session...)
-	w.eventually("the other is settled", func() bool { return slices.Contains(w.states(w.gate), store.Done) })
+	w.eventually("the other is settled", func() bool { return slices.Contains(w.states(), store.Done) })
 }
 
 func TestSessionsExpireAndAGateDrains(t *testing.T) {
@@ -251,10 +309,14 @@ func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 		"half an event":      {events("data: {\"id\":1,\"result\":{}}\n"), "operation_unknown", store.Unknown},
 		"a hang-up":          {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "operation_unknown", store.Unknown},
 		"500":                {status(500, `{"id":null,"error":{"code":-32603}}`), "operation_unknown", store.Unknown},
-		"500 with an answer": {status(500, `{"id":1,"error":{"code":-32603}}`), "error", store.Failed},
+		"500 with an answer": {status(500, `{"id":1,"error":{"code":-32603}}`), "error", store.Unknown},
+		"403 with an answer": {status(403, `{"id":1,"error":{"code":-32000}}`), "error", store.Failed},
+		"429":                {status(429, `{"error":"slow down"}`), "upstream_unavailable", store.Failed},
+		"409":                {status(409, ""), "operation_unknown", store.Unknown},
+		"NaN":                {status(200, `{"id":1,"result":{"x":NaN}}`), "operation_unknown", store.Unknown},
 		"a redirect":         {status(307, ""), "operation_unknown", store.Unknown},
 		"401":                {status(401, ""), "upstream_unavailable", store.Failed},
-		"400 with no id":     {status(400, `{"id":null,"error":{"code":-32000}}`), "error", store.Failed},
+		"400 with no id":     {status(400, `{"id":null,"error":{"code":-32000}}`), "error", store.Unknown},
 		"no server":          {nil, "upstream_unavailable", store.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -271,7 +333,7 @@ func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 			}
 			w := s.listen(Service{TaskContext: []byte(aTask)}, URL(server.URL+"?key=secret", http.Header{"Authorization": {"the gate's secret"}}))
 			s.same(w.post(callText(1, "post", "{}"), "Authorization", "the agent's"), c.outcome)
-			s.same(s.states(w.gate), []store.State{c.state})
+			s.same(s.states(), []store.State{c.state})
 			s.same(posts.Load() > 1 || strings.Contains(s.logged(), "secret"), false)
 		})
 	}
@@ -302,7 +364,7 @@ func TestTheGETStreamOutlivesAnOutageAndSettlesLate(t *testing.T) {
 	w.post(`{"method":"notifications/initialized"}`, session...)
 	s.same(w.post(callText(1, "post", "{}"), session...), "operation_unknown")
 	late <- "data: {\"id\":1,\"result\":{}}\n\n"
-	s.eventually("it is settled", func() bool { return slices.Equal(s.states(w.gate), []store.State{store.Done}) })
+	s.eventually("it is settled", func() bool { return slices.Equal(s.states(), []store.State{store.Done}) })
 }
 
 func TestArgumentsAreMirroredAndToolsArePinned(t *testing.T) {
@@ -343,8 +405,47 @@ func TestASharedServersSubscriptionHasTheAgentsID(t *testing.T) {
 	}()
 	w.eventually("the call arrives", func() bool { return w.calls() == 1 })
 	id := `"` + member(w.arrived(mcp.CallTool)[0], "id") + `"`
-	meta := func(id string) string { return `{"_meta":{"` + subscriptionKey + `":` + id + `}}` }
+	meta := func(id string) string {
+		return `{"_meta":{"` + "io.modelcontextprotocol/subscriptionId" + `":` + id + `}}`
+	}
 	w.post(say(`{"method":"n","params":` + meta(id) + `}`))
 	w.post(say(`{"id":` + id + `,"result":` + meta(id) + `}`))
 	w.same(<-answers, "event: message\ndata: "+`{"method":"n","params":`+meta("1")+"}\n\nevent: message\ndata: "+`{"id":1,"result":`+meta("1")+"}\n\n")
+}
+
+func TestAnAgentOnStdioNeedKnowNothingOfHTTP(t *testing.T) {
+	s, sessions, mirrored := newSite(t, ""), atomic.Int64{}, atomic.Value{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		id, session := mcp.Members(body).Get("id"), r.Header.Get(mcp.SessionHeader)
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.Method != http.MethodPost:
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
+		case member(string(body), "method") == mcp.Initialize:
+			w.Header().Set(mcp.SessionHeader, fmt.Sprint(sessions.Add(1)))
+		case session != "" && session != fmt.Sprint(sessions.Load()):
+			w.WriteHeader(http.StatusNotFound)
+			return
+		case id == nil:
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		mirrored.Store(r.Header.Get("Mcp-Param-Where"))
+		_, _ = w.Write(mcp.Response(id, "result", []byte(`{"protocolVersion":"2025-11-25","tools":[{"name":"read","inputSchema":{"properties":{"s":{"x-mcp-header":"Where"}}}}]}`)))
+	}))
+	t.Cleanup(server.Close)
+	a := s.connectTo(s.open(), URL(server.URL, nil), aTask)
+	a.expect("read", `{"s":"here"},"_meta":{`+modernMeta+`}`, "allow")
+	s.same(mirrored.Load(), "here")
+
+	a.ask(mcp.Initialize, `{}`)
+	a.send(`{"method":"notifications/initialized"}`)
+	a.expect("read", `{}`, "allow")
+	sessions.Add(1)
+	a.expect("read", `{}`, "allow")
+	sessions.Add(1)
+	a.expect("erase", `{}`, "upstream_unavailable")
+	a.expect("erase", `{}`, "allow")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
@@ -93,14 +93,17 @@ func denyCommand(f *storeFlags) *cobra.Command {
 			"With the whole fingerprint and --task-id, the call need not have been made yet.",
 		Example: "  cloakpipe approvals deny 3fa9c1", Args: takes("a fingerprint"),
 		RunE: func(command *cobra.Command, args []string) error {
-			known, err := findApproval(f, args[0], taskID, true)
-			if err == nil {
-				err = changeApproval(f, known.Call, (*store.Approval).Deny)
+			query, err := queryOf(args[0], taskID)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = fmt.Fprintf(command.OutOrStdout(), "denied %s: %s\n", describeCall(known.Call), known.Fingerprint)
-			}
-			return err
+			return f.with(store.Operations, store.Options{}, func(s *store.Store) error {
+				call, err := operator.Deny(s, query)
+				if err == nil {
+					_, err = fmt.Fprintf(command.OutOrStdout(), "denied %s: %s\n", describeCall(call), call.Fingerprint)
+				}
+				return err
+			})
 		},
 	}
 	command.Flags().StringVar(&taskID, "task-id", "", "the task's `ID`, where the call waits in several")
@@ -109,49 +112,10 @@ func denyCommand(f *storeFlags) *cobra.Command {
 
 var fingerprintPrefix = lazy.Regexp(`^(?:sha256:)?([0-9a-f]+)$`)
 
-// findApproval takes a call that waits, or else one that has been answered. If mayBeNew is set, a whole fingerprint and a task name any call.
-func findApproval(f *storeFlags, prefix, taskID string, mayBeNew bool) (store.Approval, error) {
-	digits := fingerprintPrefix().FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
-	if digits == nil {
-		return store.Approval{}, usagef("%s is not the start of a fingerprint, which is hex digits after an optional sha256:", diag.Quote(prefix))
+func queryOf(prefix, taskID string) (operator.Query, error) {
+	match := fingerprintPrefix().FindStringSubmatch(strings.ToLower(strings.TrimSpace(prefix)))
+	if match == nil {
+		return operator.Query{}, usagef("%s is not the start of a fingerprint, which is hex digits after an optional sha256:", diag.Quote(prefix))
 	}
-	var found, waiting []store.Approval
-	err := f.with(store.Operations, store.Options{}, func(s *store.Store) error {
-		all, err := s.ApprovalsStartingWith("sha256:" + digits[1])
-		for _, known := range all {
-			if taskID != "" && known.TaskID != taskID {
-				continue
-			}
-			if found = append(found, known); known.Waits && known.TaskID != "" {
-				waiting = append(waiting, known)
-			}
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-	case found == nil && mayBeNew && len(digits[1]) == 64 && taskID != "":
-		return store.Approval{Call: approval.Call{Fingerprint: "sha256:" + digits[1], TaskID: taskID}}, nil
-	case found == nil:
-		err = wanting(errors.New("no such call waits; `cloakpipe approvals list` shows those that do"))
-	case found[0].Fingerprint != found[len(found)-1].Fingerprint:
-		err = wanting(fmt.Errorf("several fingerprints start with %s; give more of it", digits[1]))
-	case len(waiting) == 1:
-		return waiting[0], nil
-	case len(found) > 1:
-		err = wanting(errors.New("that call was made in several tasks; name one with --task-id"))
-	default:
-		return found[0], nil
-	}
-	return store.Approval{}, err
-}
-
-func changeApproval(f *storeFlags, call approval.Call, change func(*store.Approval, time.Time)) error {
-	return f.with(store.Operations, store.Options{Create: true}, func(s *store.Store) error {
-		return s.Do(store.Operations, func(tx *store.Tx) {
-			known := tx.Approval(call)
-			change(&known, tx.Now)
-			tx.PutApproval(known)
-		})
-	})
+	return operator.Query{Digits: match[1], TaskID: taskID}, nil
 }

@@ -1,25 +1,20 @@
 package main
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
-
-const defaultExpiry = 15 * time.Minute
 
 type approveFlags struct {
 	call                                       callFlags
@@ -71,32 +66,37 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	lasts := cmp.Or(f.expires.Duration, min(defaultExpiry, cmp.Or(call.TTL, defaultExpiry)))
-	if call.TTL > 0 && lasts > call.TTL {
-		return fmt.Errorf("--expires cannot be longer than the ttl of %s, which is %s", diag.Quote(call.Tool), duration.Format(call.TTL))
+	signed, err := operator.Sign(call, key, f.expires.Duration, f.operationID)
+	if err != nil {
+		return err
 	}
-	now := time.Now()
-	receipt, err := call.Sign(key, cmp.Or(f.operationID, rand.Text()), now, lasts)
-	if err == nil {
-		err = f.keep(call, receipt, now.Add(lasts))
+	if f.out != "" {
+		err = call.WriteTo(f.out, signed.Receipt)
+	} else {
+		err = f.store.with(store.Operations, store.Options{Create: true}, signed.StoreIn)
 	}
 	if err == nil {
-		_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(lasts), call.Fingerprint)
+		_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(signed.Lasts), call.Fingerprint)
 	}
 	return err
 }
 
-func (f *approveFlags) find(command *cobra.Command) (approval.Call, error) {
-	if command.Flags().Changed("fingerprint") {
-		known, err := findApproval(&f.store, f.fingerprint, f.taskID, false)
-		if err == nil && known.Tool == "" {
-			err = wanting(errors.New("that call was denied before it was made, so spell it out with --manifest, --tool, --args and --task-context"))
-		}
-		if err == nil && known.TaskID == "" {
-			err = wanting(errors.New("that call was made with no taskId in its task context, and a receipt is for one task"))
-		}
-		return known.Call, err
+func (f *approveFlags) find(command *cobra.Command) (call approval.Call, err error) {
+	if !command.Flags().Changed("fingerprint") {
+		return f.speltOut(command)
 	}
+	query, err := queryOf(f.fingerprint, f.taskID)
+	if err != nil {
+		return call, err
+	}
+	err = f.store.with(store.Operations, store.Options{}, func(s *store.Store) (err error) {
+		call, err = operator.FindToApprove(s, query)
+		return err
+	})
+	return call, err
+}
+
+func (f *approveFlags) speltOut(command *cobra.Command) (approval.Call, error) {
 	f.call.task = taskContextPath(f.call.task)
 	call, err := f.call.read(command)
 	if err != nil {
@@ -115,14 +115,4 @@ func (f *approveFlags) find(command *cobra.Command) (approval.Call, error) {
 		fmt.Fprint(os.Stderr, "The gate will refuse this call, whatever its receipt says:\n", describeVerdict(refused, paletteFor(os.Stderr)))
 	}
 	return approval.For(m.Tool(call.Tool), m.Digest(), fingerprint, taskID), nil
-}
-
-func (f *approveFlags) keep(call approval.Call, receipt []byte, notAfter time.Time) error {
-	if f.out != "" {
-		if err := os.MkdirAll(f.out, 0o700); err != nil {
-			return err
-		}
-		return atomicfile.Replace(call.File(f.out), receipt, 0o600)
-	}
-	return changeApproval(&f.store, call, func(known *store.Approval, _ time.Time) { known.Approve(receipt, notAfter) })
 }

@@ -33,8 +33,8 @@ func gateCommand() *cobra.Command {
 	var f gateFlags
 	command := &cobra.Command{
 		Use: "gate --manifest FILE (--upstream CMD | --upstream-url URL | -- CMD…)", Aliases: []string{"mcp-proxy"},
-		Short: "Stand between an agent and an MCP server, and decide every tool call",
-		Long: "Stand between an agent on stdin and stdout, or many over HTTP, and an MCP server, and decide every tool call before the server sees it.\n" +
+		Short: "Stand between an agent and an MCP server, and decide every request",
+		Long: "Stand between an agent on stdin and stdout, or many over HTTP, and an MCP server, and decide every request before the server sees it.\n" +
 			"SIGHUP compiles the manifest again. The exit status is 1 if the manifest has errors, or the server ends first.",
 		Example: "  cloakpipe gate --manifest cloakpipe.manifest.yaml --task-context task.json \\\n" +
 			`    --upstream "npx -y @modelcontextprotocol/server-filesystem ./docs"`,
@@ -44,13 +44,14 @@ func gateCommand() *cobra.Command {
 	flags.StringVar(&f.config.Manifest, "manifest", "", "the gate manifest's `FILE`")
 	f.upstream.addTo(flags)
 	f.listening.addTo(flags)
-	flags.StringVar(&f.config.ToolsLock, "tools-lock", "", "hide and refuse a tool that is not as this `FILE` has pinned it")
+	flags.StringVar(&f.config.ToolsLock, "tools-lock", "", "hide and refuse a tool that is not as this `FILE` has pinned it (default the lock beside the manifest)")
+	flags.BoolVar(&f.config.NoToolsLock, "no-tools-lock", false, "do not enforce the lock beside the manifest")
 	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME` in that lock")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context; side effects and approvals need its taskId (CLOAKPIPE_TASK_CONTEXT)")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
 	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
 	flags.BoolVar(&f.config.NoLedger, "no-ledger", false, "keep no record of calls")
-	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "make the signing key that of a ledger which has another")
+	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "once the gate has started, make the signing key that of a ledger which has another")
 	flags.StringArrayVar(&f.config.ApproverKeys, "approver-key", nil, "the `FILE` of a key whose receipts count; repeats")
 	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
 	addContractsFlag(flags, &f.config.ToolContracts)
@@ -63,9 +64,9 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	if err = cmp.Or(needs(command, "manifest"), err); err != nil {
 		return err
 	}
-	switch flags := command.Flags(); {
-	case flags.Changed("server-name") && f.config.ToolsLock == "":
-		return usagef("--server-name needs --tools-lock")
+	switch {
+	case f.config.NoToolsLock && f.config.ToolsLock != "":
+		return usagef("--tools-lock and --no-tools-lock contradict each other")
 	case f.listening.service.TaskKey != "" && f.task != "":
 		return usagef("with --task-key each request brings its own task context, so --task-context has no use")
 	case f.listening.service.TaskKey == "":
@@ -93,7 +94,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	}
 	go f.reloadOn(ctx, hangUps, g)
 	if task != nil {
-		f.listening.service.TaskContext = jsonval.Canonical(task)
+		f.listening.service.TaskContext = jsonval.Exact(task)
 	}
 	// With a heap this small the collector would run all the time. Untouched, these bytes take no memory.
 	defer runtime.KeepAlive(make([]byte, 12<<20))

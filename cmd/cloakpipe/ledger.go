@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
@@ -28,7 +26,7 @@ func ledgerCommand() *cobra.Command {
 }
 
 func (f *storeFlags) eachEntry(visit func(line string) error) error {
-	return f.with(store.Ledger, store.Options{}, func(s *store.Store) error { return s.EachEntry(visit) })
+	return f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error { return s.EachEntry(visit) })
 }
 
 func entriesCommand(f *storeFlags) *cobra.Command {
@@ -56,18 +54,6 @@ func publicKeyCommand(f *storeFlags) *cobra.Command {
 	}
 }
 
-type callKind struct {
-	Tool   ledger.Optional `json:"tool"`
-	Reason string          `json:"reason"`
-	Mode   string          `json:"mode"`
-}
-
-type callCount struct {
-	callKind
-	Calls     int `json:"calls"`
-	Forwarded int `json:"forwarded"`
-}
-
 func summaryCommand(f *storeFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
@@ -92,24 +78,15 @@ func summaryCommand(f *storeFlags) *cobra.Command {
 	return command
 }
 
-func countCalls(f *storeFlags) ([]*callCount, error) {
-	counts := map[callKind]*callCount{}
+func countCalls(f *storeFlags) ([]ledger.Count, error) {
+	summary := ledger.Summary{}
 	err := f.eachEntry(func(line string) error {
 		var entry ledger.Entry
 		if json.Unmarshal([]byte(line), &entry) != nil {
 			return wanting(errors.New("an entry cannot be read; `cloakpipe ledger verify` says which"))
 		}
-		if entry.Event != ledger.Call && entry.Event != ledger.Replay {
-			return nil
-		}
-		kind := callKind{Tool: entry.Tool, Reason: entry.Reason, Mode: entry.Mode}
-		counts[kind] = cmp.Or(counts[kind], &callCount{callKind: kind})
-		if counts[kind].Calls++; entry.Forwarded {
-			counts[kind].Forwarded++
-		}
+		summary.Add(entry)
 		return nil
 	})
-	return slices.SortedFunc(maps.Values(counts), func(a, b *callCount) int {
-		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Mode, b.Mode))
-	}), err
+	return summary.Counts(), err
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/spf13/pflag"
+
 	"github.com/cloakpipe-tools/cloakpipe/gate"
 	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
-	"github.com/spf13/pflag"
 )
 
 // listenFlags make the gate a service.
@@ -26,6 +27,7 @@ func (f *listenFlags) addTo(flags *pflag.FlagSet) {
 	f.only.StringVar(&f.tokenFile, "listen-token-file", "", "a `FILE` with the bearer token for all but /health")
 	f.only.StringVar(&f.service.TaskKey, "task-key", "", "the `FILE` of the key that signs each request's task; only its public part is read")
 	f.only.StringArrayVar(&f.service.Hosts, "allow-host", nil, "on loopback, a `NAME` that a proxy in front passes on as the Host; repeats")
+	f.only.StringArrayVar(&f.service.Origins, "allow-origin", nil, "the `ORIGIN` of a web page that may use the gate from a browser, such as https://app.example.com; repeats")
 	f.only.IntVar(&f.service.MaxSessions, "max-sessions", gate.DefaultMaxSessions, "the most sessions; in front of --upstream, each is a process")
 	f.only.IntVar(&f.service.MaxInFlight, "max-in-flight", gate.DefaultMaxInFlight, "the most requests and streams that are open at once")
 	f.only.Var(&f.idle, "session-idle", "how long a session with nothing open is kept")

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 )
 
@@ -47,6 +48,9 @@ func run() int {
 		return 1
 	}
 	complain(err.Error())
+	if errors.As(err, new(operator.Refusal)) {
+		return 1
+	}
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(os.Stderr, "Try '%s --help'.\n", failed.CommandPath())
 	}

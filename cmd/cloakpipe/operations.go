@@ -7,8 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/store"
 )
@@ -49,14 +48,14 @@ func reconcileCommand(f *storeFlags) *cobra.Command {
 	var force, noLedger bool
 	command := &cobra.Command{
 		Use: "reconcile ID --outcome done|not-applied", Short: "Say what became of an operation whose outcome is unknown",
-		Long:    "Say what became of an operation whose outcome is unknown. A retry of one that is done is answered as a replay; one that was not applied runs again.",
+		Long:    "Say what became of an operation whose outcome is unknown. A retry of one that is done is refused as already_done; one that was not applied runs again.",
 		Example: "  cloakpipe operations reconcile op-5d41402abc4b2a76b9719d911017c592 --outcome not-applied", Args: takes("an operation's id"),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := needs(command, "outcome"); err != nil {
 				return err
 			}
 			state := map[string]store.State{"done": store.Done, "not-applied": store.NotApplied}[outcome]
-			err := withLedgerIfKept(f, noLedger, func(s *store.Store) error { return reconcile(s, args[0], state, force) })
+			err := withLedgerIfKept(f, noLedger, func(s *store.Store) error { return operator.Reconcile(s, args[0], state, force) })
 			if err == nil {
 				_, err = fmt.Fprintln(command.OutOrStdout(), args[0], "is", state)
 			}
@@ -73,7 +72,7 @@ func reconcileCommand(f *storeFlags) *cobra.Command {
 func withLedgerIfKept(f *storeFlags, noLedger bool, use func(*store.Store) error) error {
 	var signers store.Signers
 	if !noLedger {
-		if err := f.with(store.Ledger, store.Options{}, func(s *store.Store) (err error) {
+		if err := f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) (err error) {
 			signers, err = s.Signers()
 			return err
 		}); err != nil {
@@ -87,33 +86,12 @@ func withLedgerIfKept(f *storeFlags, noLedger bool, use func(*store.Store) error
 	if err != nil {
 		return err
 	}
-	return f.with(store.Operations|store.Ledger, store.Options{Key: key}, func(s *store.Store) error {
-		if err := s.ClaimLedger(false); err != nil {
+	return f.with(store.Operations|store.Ledger, store.Options{}, func(s *store.Store) error {
+		if err := s.ClaimLedger(key, false); err != nil {
 			return err
 		}
 		return use(s)
 	})
-}
-
-func reconcile(s *store.Store, id string, state store.State, force bool) error {
-	var refused error
-	err := s.Do(store.Operations|store.Ledger, func(tx *store.Tx) {
-		switch op := tx.Operation(id); {
-		case op == nil:
-			refused = fmt.Errorf("there is no operation %s", diag.Quote(id))
-		case op.StateAt(tx.Now) != store.Unknown && !force:
-			refused = fmt.Errorf("%s is %s, not unknown; --force settles it all the same", id, op.State)
-		default:
-			if op.State = state; state != store.Done {
-				op.Result = nil
-			}
-			tx.Conclude(*op, ledger.Reconcile)
-		}
-	})
-	if err == nil && refused != nil {
-		return wanting(refused)
-	}
-	return err
 }
 
 func pruneCommand(f *storeFlags) *cobra.Command {

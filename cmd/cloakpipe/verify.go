@@ -91,7 +91,7 @@ func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
 		return nil, fmt.Errorf("%w; a gate makes it when it first starts, and --key names another's", err)
 	}
 	trusted = []keys.Public{key}
-	err = f.with(store.Ledger, store.Options{}, func(s *store.Store) error {
+	err = f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error {
 		signers, err := s.Signers()
 		trusted = signers.VouchedBy(key)
 		return err

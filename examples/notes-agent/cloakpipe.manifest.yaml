@@ -10,6 +10,7 @@ tools:
       path: *note
       content: { type: string, max_len: 10000, required: true }
     effect: write
+    repeat: run # writing the same text again does no harm, and may be meant
     approval:
       approvers: ["mail:owner"]
       ttl: 10m

@@ -12,6 +12,7 @@ tools:
       path: { pattern: 'report-[\w-]+\.md', required: true }
       content: { type: string, max_len: 20000, required: true }
     effect: write
+    repeat: run
     approval: { show: [path], ttl: 15m }
   search_nodes:
     args:

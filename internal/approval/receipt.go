@@ -3,7 +3,6 @@ package approval
 
 import (
 	"encoding/base64"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -72,11 +71,6 @@ func (c Call) subject() subject {
 	return s
 }
 
-// File is where the call's receipt lies in a folder of them.
-func (c Call) File(folder string) string {
-	return filepath.Join(folder, c.subject().Digest.SHA256+".approval.json")
-}
-
 // Sign makes a receipt. Its times have microseconds, to tell it from a denial in the same second.
 func (c Call) Sign(key *keys.Private, operationID string, at time.Time, lasts time.Duration) ([]byte, error) {
 	at = at.UTC().Truncate(time.Microsecond)
@@ -104,14 +98,28 @@ type Grant struct {
 	ApprovedAt, NotAfter time.Time
 }
 
+// IDOf is the ID that a receipt's grant would have, whether or not the receipt counts. It is "" for what is no envelope.
+func IDOf(receipt []byte) string {
+	_, payload, isEnvelope := open(receipt)
+	if !isEnvelope {
+		return ""
+	}
+	return jsonval.Digest(payload)
+}
+
+func open(receipt []byte) (envelope dsse.Envelope, payload []byte, isEnvelope bool) {
+	if json.Unmarshal([]byte(source.New("", string(receipt)).Text), &envelope) != nil {
+		return envelope, nil, false
+	}
+	payload, err := envelope.DecodeB64Payload()
+	return envelope, payload, err == nil && envelope.PayloadType == payloadType
+}
+
 // Judge gives the receipt's grant, or else says what is wrong with it.
 func (c Call) Judge(receipt []byte, trusted []keys.Public, now time.Time) (grant *Grant, fault string) {
-	var envelope dsse.Envelope
 	var signed statement
-	err := json.Unmarshal([]byte(source.New("", string(receipt)).Text), &envelope)
-	payload, notBase64 := envelope.DecodeB64Payload()
-	if err != nil || notBase64 != nil || envelope.PayloadType != payloadType || json.Unmarshal(payload, &signed) != nil ||
-		signed.Type != statementType || signed.PredicateType != predicateType {
+	envelope, payload, isEnvelope := open(receipt)
+	if !isEnvelope || json.Unmarshal(payload, &signed) != nil || signed.Type != statementType || signed.PredicateType != predicateType {
 		return nil, "it is not an approval in a DSSE envelope"
 	}
 	said := signed.Predicate

@@ -65,3 +65,8 @@ func (d *Decider) allow(at *syntax.Node, why string) Verdict {
 func (d *Decider) refuse(reason rule.Reason, at *syntax.Node, why string) Verdict {
 	return d.verdict(Deny, reason, "", d.ground(nil, at, why))
 }
+
+// ToolGround is a tool's line in the manifest, for a refusal that only a gate can give.
+func (d *Decider) ToolGround(tool *manifest.Tool, why string) Ground {
+	return d.ground(tool, tool.Args.Key, why)
+}

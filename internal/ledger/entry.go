@@ -25,11 +25,12 @@ const (
 	Reconcile = "reconcile"
 )
 
-// The outcomes of an operation.
+// The outcomes of an operation. Any call that was recorded as forwarded, and then never left the gate, has the outcome NotSent.
 const (
 	Committed = "committed"
 	Failed    = "failed"
 	Unknown   = "unknown"
+	NotSent   = "not_sent"
 )
 
 // Entry is one record. Its members are in the order of their names, so that it marshals as canonical JSON.

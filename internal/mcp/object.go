@@ -134,3 +134,13 @@ func Array(items []jsontext.Value) jsontext.Value {
 	}
 	return append(text, ']')
 }
+
+// Within gives a function that changes a member of a value, if that is an object which has it.
+func Within(name string, change func(jsontext.Value) jsontext.Value) func(jsontext.Value) jsontext.Value {
+	return func(value jsontext.Value) jsontext.Value {
+		if object := Members(value); object.Get(name) != nil {
+			return object.Map(name, change).Text()
+		}
+		return value
+	}
+}

@@ -33,7 +33,8 @@ const (
 // TooLong is the ambiguity of a message that is not read at all.
 var TooLong = &Ambiguity{Unreadable, "it is longer than 16 MiB"}
 
-var envelopeNames = []string{"jsonrpc", "id", "method", "params", "result", "error", "name", "arguments"}
+// judgedNames are the members of a message, and of its params, that a gate reads to decide it.
+var judgedNames = []string{"jsonrpc", "id", "method", "params", "result", "error", "name", "arguments", "uri"}
 
 // ReadFromAgent takes only a message that has one reading. It removes the white space from text, in place.
 func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
@@ -51,7 +52,7 @@ func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 	m := newMessage(text, Members(text))
 	answersNoID := m.IsResponse() && m.ID.Kind() == 'n' && m.Members.Get("error") != nil
 	switch {
-	case slices.ContainsFunc(m.Members, isMisspelt), m.Method == CallTool && slices.ContainsFunc(m.Params, isMisspelt):
+	case hasRespelling(m.Members, judgedNames...), m.hasRespeltParams():
 		return nil, &Ambiguity{Noncanonical, "a member differs from one of the protocol's only in letter case"}
 	case m.ID != nil && KeyOf(m.ID) == "" && !answersNoID:
 		return nil, &Ambiguity{Noncanonical, "its id is no string or integer"}
@@ -59,14 +60,37 @@ func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 		return nil, &Ambiguity{Noncanonical, "it has no method, result or error"}
 	case !m.IsResponse() && m.Members.Get("method").Kind() != '"':
 		return nil, &Ambiguity{Noncanonical, "its method is no string"}
-	case m.Method != CallTool && fold(m.Method) == CallTool:
-		return nil, &Ambiguity{Noncanonical, "its method differs from tools/call only in letter case"}
 	}
 	return m, nil
 }
 
-func isMisspelt(member Member) bool {
-	return !slices.Contains(envelopeNames, member.Name) && slices.Contains(envelopeNames, fold(member.Name))
+func (m *Message) hasRespeltParams() bool {
+	switch m.Method {
+	case CallTool, GetPrompt, ReadResource, Subscribe, Unsubscribe:
+		return hasRespelling(m.Params, judgedNames...)
+	case Listen:
+		// A server in Python also takes a member under its name in snake case.
+		filter := Members(m.Params.Get("notifications"))
+		return hasRespelling(m.Params, "notifications") || slices.ContainsFunc(filter, func(member Member) bool {
+			return member.Name != ResourceSubscriptions && fold(strings.ReplaceAll(member.Name, "_", "")) == fold(ResourceSubscriptions)
+		})
+	case Complete:
+		return hasRespelling(m.Params, "ref") || hasRespelling(Members(m.Params.Get("ref")), "type", "name")
+	case GetTask, GetTaskResult:
+		return hasRespelling(m.Params, "taskId")
+	}
+	return false
+}
+
+// hasRespelling reports whether a member differs from one of names only in letter case.
+func hasRespelling(object Object, names ...string) bool {
+	return slices.ContainsFunc(object, func(member Member) bool {
+		if slices.Contains(names, member.Name) {
+			return false
+		}
+		folded := fold(member.Name)
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, folded) })
+	})
 }
 
 // fold goes both ways, since readers differ: Go takes ſ for s, and Java also ı and İ for i.

@@ -40,7 +40,7 @@ func (a *Approval) Approve(receipt []byte, notAfter time.Time) {
 	a.keepFor(notAfter)
 }
 
-// Deny beats every receipt until now.
+// Deny drops the stored receipt, and notes the time for those that lie in a folder.
 func (a *Approval) Deny(now time.Time) {
 	a.Answer()
 	a.DeniedAt, a.Receipt = now, nil
@@ -52,7 +52,7 @@ func (a *Approval) keepFor(event time.Time) {
 	}
 }
 
-const selectApprovals = `SELECT fingerprint, task, waits, asked_at, denied_at, keep_until, tool, release, ttl, approvers, shown, receipt FROM approvals `
+const selectApprovals = `SELECT fingerprint, COALESCE(task_id, task), waits, asked_at, denied_at, keep_until, tool, release, ttl, approvers, shown, receipt FROM approvals `
 
 func collectApprovals(all *[]Approval) func(scanner) error {
 	return func(scan scanner) error {
@@ -73,7 +73,7 @@ func collectApprovals(all *[]Approval) func(scanner) error {
 // Approval is what is known of a call, which may be nothing yet.
 func (tx *Tx) Approval(call approval.Call) Approval {
 	var found []Approval
-	tx.query(Operations, collectApprovals(&found), selectApprovals+`WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, blob(call.TaskID))
+	tx.query(Operations, collectApprovals(&found), selectApprovals+`WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, indexKey(call.TaskID))
 	if found == nil {
 		return Approval{Call: call}
 	}
@@ -89,10 +89,10 @@ func (tx *Tx) PutApproval(a Approval) {
 	if a.Waits {
 		waits = 1
 	}
-	tx.exec(Operations, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (fingerprint, task) DO UPDATE SET
+	tx.exec(Operations, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (fingerprint, task) DO UPDATE SET
 		waits = $3, asked_at = $4, denied_at = $5, keep_until = $6, tool = $7, release = $8, ttl = $9, approvers = $10, shown = $11, receipt = $12`,
-		a.Fingerprint, blob(a.TaskID), waits, micros(a.AskedAt), micros(a.DeniedAt), micros(a.keepUntil),
-		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt)
+		a.Fingerprint, indexKey(a.TaskID), waits, micros(a.AskedAt), micros(a.DeniedAt), micros(a.keepUntil),
+		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt, blob(a.TaskID))
 }
 
 // Waiting lists the calls that wait, the oldest first.
@@ -107,22 +107,6 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 	err = s.holder(Operations).read(selectApprovals+`WHERE fingerprint LIKE $1 AND (keep_until > $2 OR denied_at > 0) ORDER BY fingerprint, task`,
 		[]any{prefix + "%", micros(time.Now())}, collectApprovals(&all))
 	return all, err
-}
-
-// IsSpent reports whether a grant has been used up. A shadow run uses up only its own.
-func (tx *Tx) IsSpent(mode string, grant *approval.Grant) bool {
-	return tx.ids(`SELECT id FROM spent_grants WHERE id = $1`, mode+" "+grant.ID) != nil
-}
-
-// Spend uses a grant up.
-func (tx *Tx) Spend(mode string, grant *approval.Grant) {
-	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, mode+" "+grant.ID, micros(grant.NotAfter.Add(waitingTime)))
-	tx.onUndo(Operations, func(tx *Tx) { tx.Unspend(mode, grant) })
-}
-
-// Unspend gives a grant back.
-func (tx *Tx) Unspend(mode string, grant *approval.Grant) {
-	tx.exec(Operations, `DELETE FROM spent_grants WHERE id = $1`, mode+" "+grant.ID)
 }
 
 // ForgetStaleApprovals drops what has been kept long enough.

@@ -26,7 +26,7 @@ func (tx *Tx) counter(name string) *counter {
 	}
 	c = &counter{before: map[time.Duration]int64{}}
 	tx.query(Counters, into(&c.second, &c.earlier, &c.calls),
-		`SELECT second, earlier, calls FROM counters WHERE name = $1 ORDER BY second DESC LIMIT 1`, blob(name))
+		`SELECT second, earlier, calls FROM counters WHERE name = $1 ORDER BY second DESC LIMIT 1`, indexKey(name))
 	// A clock that is behind adds to the latest row, so that totals only grow.
 	if now := tx.Now.Unix(); now > c.second {
 		c.second, c.earlier, c.calls = now, c.earlier+c.calls, 0
@@ -42,7 +42,7 @@ func (tx *Tx) Count(name string, window time.Duration) int64 {
 	if !known {
 		before = c.earlier
 		tx.query(Counters, into(&before),
-			`SELECT earlier FROM counters WHERE name = $1 AND second >= $2 ORDER BY second LIMIT 1`, blob(name), tx.Now.Add(-window).Unix())
+			`SELECT earlier FROM counters WHERE name = $1 AND second >= $2 ORDER BY second LIMIT 1`, indexKey(name), tx.Now.Add(-window).Unix())
 		c.before[window] = before
 	}
 	return c.earlier + c.calls + c.added - before
@@ -68,8 +68,8 @@ func (tx *Tx) Decrement(name string, second int64) {
 }
 
 func (tx *Tx) takeFromRow(name string, second, calls int64) {
-	tx.exec(Counters, `UPDATE counters SET calls = calls - $3 WHERE name = $1 AND second = $2`, blob(name), second, calls)
-	tx.exec(Counters, `UPDATE counters SET earlier = earlier - $3 WHERE name = $1 AND second > $2`, blob(name), second, calls)
+	tx.exec(Counters, `UPDATE counters SET calls = calls - $3 WHERE name = $1 AND second = $2`, indexKey(name), second, calls)
+	tx.exec(Counters, `UPDATE counters SET earlier = earlier - $3 WHERE name = $1 AND second > $2`, indexKey(name), second, calls)
 }
 
 func (tx *Tx) writeCounters() {
@@ -78,9 +78,9 @@ func (tx *Tx) writeCounters() {
 			continue
 		}
 		tx.exec(Counters, `INSERT INTO counters VALUES ($1, $2, $3, $4) ON CONFLICT (name, second) DO UPDATE SET calls = excluded.calls`,
-			blob(name), c.second, c.earlier, c.calls+c.added)
+			indexKey(name), c.second, c.earlier, c.calls+c.added)
 		if c.calls == 0 {
-			tx.exec(Counters, `DELETE FROM counters WHERE name = $1 AND second < $2`, blob(name), tx.Now.Add(-LongestWindow-time.Hour).Unix())
+			tx.exec(Counters, `DELETE FROM counters WHERE name = $1 AND second < $2`, indexKey(name), tx.Now.Add(-LongestWindow-time.Hour).Unix())
 		}
 		tx.onUndo(Counters, func(tx *Tx) { tx.takeFromRow(name, c.second, c.added) })
 	}

@@ -96,18 +96,20 @@ func (s *Store) Signers() (signers Signers, err error) {
 	return signers, err
 }
 
-// ClaimLedger checks that the store's key is the ledger's. It becomes so if the ledger has none, or by rotation.
-func (s *Store) ClaimLedger(rotate bool) error {
+// ClaimLedger makes key the one that signs this store's entries, and must come before the first.
+// It is refused if the ledger has another key, unless rotate says that this one takes over.
+func (s *Store) ClaimLedger(key *keys.Private, rotate bool) error {
 	var refused error
 	err := s.Do(Ledger, func(tx *Tx) {
 		var signers Signers
 		tx.query(Ledger, signers.scan, selectSigners)
+		s.key, refused = key, nil
 		switch turn := len(signers.Keys); {
-		case turn > 0 && signers.Keys[turn-1].Hex == s.key.Hex:
+		case turn > 0 && signers.Keys[turn-1].Hex == key.Hex:
 		case turn > 0 && !rotate:
-			refused = fmt.Errorf("%w: its key is %s, and this one is %s", ErrOtherSigner, signers.Keys[turn-1].ID, s.key.ID)
+			refused = fmt.Errorf("%w: its key is %s, and this one is %s", ErrOtherSigner, signers.Keys[turn-1].ID, key.ID)
 		default:
-			tx.exec(Ledger, `INSERT INTO signers VALUES ($1, $2, $3)`, turn, s.key.Hex, s.key.Sign(endorsed(signers.Keys)))
+			tx.exec(Ledger, `INSERT INTO signers VALUES ($1, $2, $3)`, turn, key.Hex, key.Sign(endorsed(signers.Keys)))
 		}
 	})
 	return errors.Join(err, refused)

@@ -42,7 +42,9 @@ type Operation struct {
 	Call                            ledger.Entry `json:"-"`
 	ArgumentsHash, RequestStateHash []byte       `json:"-"`
 	// Result is the server's. An operation that was reconciled as done has none.
-	Result     []byte `json:"-"`
+	Result []byte `json:"-"`
+	// Handle is the server's first answer, if that only named work which went on in the background.
+	Handle     []byte `json:"-"`
 	leaseUntil time.Time
 }
 
@@ -69,23 +71,23 @@ func (tx *Tx) Operation(id string) (op *Operation) {
 		var call []byte
 		op = &Operation{ID: id}
 		if err := scan(&op.State, &op.Attempt, &op.ArgumentsHash, &op.RequestStateHash,
-			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result); err != nil {
+			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result, &op.Handle); err != nil {
 			return err
 		}
 		return json.Unmarshal(call, &op.Call)
-	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result FROM operations WHERE id = $1`, id)
+	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result, handle FROM operations WHERE id = $1`, id)
 	return op
 }
 
 // Begin stores a new attempt, in flight.
 func (tx *Tx) Begin(op Operation) {
 	op.State, op.leaseUntil = InFlight, tx.Now.Add(Lease)
-	tx.change(op)
+	tx.Update(op)
 }
 
 // Conclude stores an operation's new state, and records the outcome that it stands for as an event.
 func (tx *Tx) Conclude(op Operation, event string) {
-	tx.change(op)
+	tx.Update(op)
 	if outcome, isOutcome := outcomes[op.State]; isOutcome {
 		entry := op.Call
 		entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcome, event == ledger.Outcome, ""
@@ -93,7 +95,8 @@ func (tx *Tx) Conclude(op Operation, event string) {
 	}
 }
 
-func (tx *Tx) change(op Operation) {
+// Update stores an operation, and records nothing in the ledger.
+func (tx *Tx) Update(op Operation) {
 	op.UpdatedAt = tx.Now
 	if tx.isSplit() {
 		before := tx.Operation(op.ID)
@@ -113,10 +116,10 @@ func (tx *Tx) change(op Operation) {
 func (tx *Tx) put(op *Operation) {
 	call, err := json.Marshal(&op.Call)
 	tx.note(tx.store.holder(Operations), err)
-	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE SET
-		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10`,
+	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (id) DO UPDATE SET
+		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10, handle = $11`,
 		op.ID, string(op.State), op.Attempt, op.ArgumentsHash, op.RequestStateHash,
-		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result)
+		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result, op.Handle)
 }
 
 // Renew extends the lease on an attempt that is still in flight.
@@ -135,10 +138,7 @@ func (tx *Tx) ConcludeLapsed() {
 }
 
 func (tx *Tx) ids(statement string, args ...any) (ids []string) {
-	tx.query(Operations, func(scan scanner) error {
-		ids = append(ids, "")
-		return scan(&ids[len(ids)-1])
-	}, statement, args...)
+	tx.query(Operations, appendTo(&ids), statement, args...)
 	return ids
 }
 

@@ -42,11 +42,12 @@ func TestGatesWorkBehindPgBouncer(t *testing.T) {
 			var gates sync.WaitGroup
 			for range 4 {
 				gates.Go(func() {
-					s, err := Open(at(pooled+schema), Options{Create: true, Key: key})
+					s, err := Open(at(pooled+schema), Options{Create: true})
 					if err != nil {
 						t.Error(err)
 						return
 					}
+					err = s.ClaimLedger(key, false)
 					for range 20 {
 						err = errors.Join(err, s.Do(all, func(tx *Tx) { tx.Append(ledger.Entry{Tool: "é"}) }))
 					}
@@ -130,7 +131,7 @@ func TestEachPipelinedWriteCanBeMadeToFail(t *testing.T) {
 	var failing, seen int
 	var failsAfter bool
 	key := keys.Generate()
-	s, err := Open(at(postgres.Start(t).URL), Options{Create: true, Key: key, Intercept: func(statement string, run func() error) error {
+	s, err := Open(at(postgres.Start(t).URL), Options{Create: true, Intercept: func(statement string, run func() error) error {
 		if !strings.HasPrefix(statement, "INSERT INTO ledger") {
 			return run()
 		}
@@ -145,6 +146,7 @@ func TestEachPipelinedWriteCanBeMadeToFail(t *testing.T) {
 	}})
 	must(t, err)
 	defer s.Close()
+	must(t, s.ClaimLedger(key, false))
 	var pipelines []int
 	s.databases[0].sendAll = func(ctx context.Context, connection *sql.Conn, sent []write) error {
 		pipelines = append(pipelines, len(sent))

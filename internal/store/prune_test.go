@@ -17,7 +17,7 @@ func storeResults(t testing.TB, s *Store, prefix string, state State, result str
 	t.Helper()
 	must(t, s.Do(Operations, func(tx *Tx) {
 		for i := range 40 {
-			tx.change(Operation{ID: fmt.Sprint("op-", i, prefix), State: state, ArgumentsHash: []byte{1}, Result: bytes.Repeat([]byte(result), 1+i*i)})
+			tx.Update(Operation{ID: fmt.Sprint("op-", i, prefix), State: state, ArgumentsHash: []byte{1}, Result: bytes.Repeat([]byte(result), 1+i*i)})
 		}
 	}))
 }
@@ -95,7 +95,7 @@ func TestDroppedResultsDoNotLingerInFreePages(t *testing.T) {
 	s := open(t, path, nil)
 	op := Operation{ID: "op-1", State: Done, ArgumentsHash: []byte{1}}
 	for _, op.Result = range [][]byte{bytes.Repeat([]byte(confidential), 10000), nil} {
-		must(t, s.Do(Operations, func(tx *Tx) { tx.change(op) }))
+		must(t, s.Do(Operations, func(tx *Tx) { tx.Update(op) }))
 	}
 	must(t, s.Close())
 	if holdsResults(t, path) {
@@ -115,7 +115,7 @@ func BenchmarkSecureDelete(b *testing.B) {
 		for isOn, s := range stores {
 			started := time.Now()
 			for _, result := range [][]byte{bytes.Repeat([]byte("8 bytes "), 1024), nil} {
-				must(b, s.Do(Operations, func(tx *Tx) { tx.change(Operation{ID: "op-1", ArgumentsHash: []byte{1}, Result: result}) }))
+				must(b, s.Do(Operations, func(tx *Tx) { tx.Update(Operation{ID: "op-1", ArgumentsHash: []byte{1}, Result: result}) }))
 			}
 			took[isOn] += time.Since(started)
 		}

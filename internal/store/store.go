@@ -34,8 +34,8 @@ type Locations map[Parts]string
 type Options struct {
 	// Create makes a database that is absent.
 	Create bool
-	// Key signs entries. Nothing can be appended without it.
-	Key *keys.Private
+	// OnlyReadsLedger leaves a database of an earlier version as it is, since the ledger's tables are the same in all. So a backup can be verified.
+	OnlyReadsLedger bool
 	// Intercept runs each statement in the store's place, so that a test can make any of them fail.
 	Intercept func(statement string, run func() error) error
 }
@@ -44,7 +44,8 @@ type Options struct {
 type Store struct {
 	// databases are in the order of their locations, in which every gate takes their locks.
 	databases []*database
-	key       *keys.Private
+	// key is nil until the ledger is claimed. Only jobs use it.
+	key *keys.Private
 
 	isImpatient atomic.Bool
 	closing     sync.RWMutex
@@ -55,7 +56,7 @@ type Store struct {
 
 // Open refuses, untouched, a database that is not ours or is from a newer release.
 func Open(locations Locations, options Options) (*Store, error) {
-	s := &Store{key: options.Key, queue: make(chan *Work, maxBatch), stopped: make(chan struct{})}
+	s := &Store{queue: make(chan *Work, maxBatch), stopped: make(chan struct{})}
 	for _, part := range []Parts{Operations, Counters, Ledger} {
 		if err := s.attach(part, locations[part], options); err != nil {
 			return nil, errors.Join(err, s.closeDatabases())
@@ -79,7 +80,7 @@ func (s *Store) attach(part Parts, location string, options Options) error {
 		return d.close()
 	}
 	d.parts, s.databases = part, append(s.databases, d)
-	err = d.migrate(options.Create)
+	err = d.migrate(options)
 	d.intercept = options.Intercept
 	return err
 }

@@ -38,8 +38,9 @@ func at(location string) Locations {
 
 func open(t testing.TB, location string, key *keys.Private) *Store {
 	t.Helper()
-	s, err := Open(at(location), Options{Create: true, Key: key})
+	s, err := Open(at(location), Options{Create: true})
 	must(t, err)
+	s.key = key
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -62,12 +63,12 @@ func TestGatesStartTogetherAndKeepOneChain(t *testing.T) {
 		var gates sync.WaitGroup
 		for range 6 {
 			gates.Go(func() {
-				s, err := Open(at(location), Options{Create: true, Key: key})
+				s, err := Open(at(location), Options{Create: true})
 				if err != nil {
 					t.Error(err)
 					return
 				}
-				for err = s.ClaimLedger(false); err == nil; {
+				for err = s.ClaimLedger(key, false); err == nil; {
 					var count int64
 					if err = s.Do(all, func(tx *Tx) {
 						if count = tx.Count("n", time.Hour); count < 100 {
@@ -212,9 +213,9 @@ func TestOnlyADenialOutlastsADay(t *testing.T) {
 func TestAKeyVouchesOnlyForThoseThatItFollowed(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, location string) {
 		first, second, intruder := keys.Generate(), keys.Generate(), keys.Generate()
-		must(t, open(t, location, first).ClaimLedger(false))
+		must(t, open(t, location, first).ClaimLedger(first, false))
 		s := open(t, location, second)
-		must(t, s.ClaimLedger(true))
+		must(t, s.ClaimLedger(second, true))
 		vouched := func() int {
 			signers, err := s.Signers()
 			must(t, err)

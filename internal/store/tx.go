@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"math/bits"
 	"slices"
 	"time"
@@ -138,6 +139,14 @@ func into(targets ...any) func(scanner) error {
 	return func(scan scanner) error { return scan(targets...) }
 }
 
+// appendTo reads a query's one column.
+func appendTo(all *[]string) func(scanner) error {
+	return func(scan scanner) error {
+		*all = append(*all, "")
+		return scan(&(*all)[len(*all)-1])
+	}
+}
+
 // micros is a time as it is stored. The zero time is 0.
 func micros(at time.Time) int64 {
 	if at.IsZero() {
@@ -158,3 +167,15 @@ func (t storedTime) Scan(value any) error {
 
 // blob is text as it is stored. It is never nil, which would be NULL.
 func blob(text string) []byte { return append([]byte{}, text...) }
+
+// maxKeyBytes is well below the 2,704 bytes that PostgreSQL allows for an entry of an index.
+const maxKeyBytes = 1024
+
+// indexKey is users' text as it is stored in an indexed column. Long text is hashed, behind a byte that no UTF-8 starts with.
+func indexKey(text string) []byte {
+	if len(text) <= maxKeyBytes {
+		return blob(text)
+	}
+	sum := sha256.Sum256([]byte(text))
+	return append([]byte{0xff}, sum[:]...)
+}

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
 )
 
 // Header is where a request brings its token.
@@ -25,7 +26,7 @@ type claims struct {
 // Sign gives a token that holds until a time.
 func Sign(key *keys.Private, release string, task jsonval.Object, until time.Time) (string, error) {
 	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims{
-		RegisteredClaims: jwt.RegisteredClaims{Audience: jwt.ClaimStrings{release}, ExpiresAt: jwt.NewNumericDate(until)}, Task: jsonval.Canonical(task),
+		RegisteredClaims: jwt.RegisteredClaims{Audience: jwt.ClaimStrings{release}, ExpiresAt: jwt.NewNumericDate(until)}, Task: jsonval.Exact(task),
 	})
 	return token.SignedString(key.Signer())
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -128,17 +129,14 @@ func (c client) useEverything(version string) {
 		c.expect("test_input_required_result_sampling", `{}`, "sampled")
 		c.expect("test_input_required_result_sampling", `{}`, `"replayed":true`)
 	}
-	resources, err := c.ListResources(c.Context(), nil)
-	if c.must(err); len(resources.Resources) == 0 {
-		c.Error("no resource came through")
-	}
+	c.useResourcesAndPrompts()
 
 	ctx, cancel := context.WithTimeout(c.Context(), time.Minute)
 	go func() {
 		<-c.progress
 		cancel()
 	}()
-	_, err = c.CallTool(ctx, &mcp.CallToolParams{Name: "test_tool_with_progress", Meta: mcp.Meta{"progressToken": "p"}})
+	_, err := c.CallTool(ctx, &mcp.CallToolParams{Name: "test_tool_with_progress", Meta: mcp.Meta{"progressToken": "p"}})
 	// On a slow machine the answer may beat the cancellation.
 	if err != nil && !errors.Is(err, context.Canceled) || !errors.Is(waitFor(ctx), context.Canceled) {
 		c.Errorf("no progress came: %v", err)
@@ -146,6 +144,24 @@ func (c client) useEverything(version string) {
 	c.eventually("it is settled", func() bool { return !strings.Contains(c.run("operations", "list"), "in_flight") })
 	c.expect("test_simple_text", `{}`, "simple text")
 	c.run("ledger", "verify")
+}
+
+func (c client) useResourcesAndPrompts() {
+	resources, err := c.ListResources(c.Context(), nil)
+	c.must(err)
+	prompts, err := c.ListPrompts(c.Context(), nil)
+	c.must(err)
+	if len(resources.Resources) != 1 || len(prompts.Prompts) != 1 {
+		c.Fatalf("%d resources and %d prompts are listed", len(resources.Resources), len(prompts.Prompts))
+	}
+	_, err = c.ReadResource(c.Context(), &mcp.ReadResourceParams{URI: resources.Resources[0].URI})
+	c.must(err)
+	_, err = c.GetPrompt(c.Context(), &mcp.GetPromptParams{Name: prompts.Prompts[0].Name})
+	c.must(err)
+	_, err = c.ReadResource(c.Context(), &mcp.ReadResourceParams{URI: "test://static-binary"})
+	if !strings.Contains(fmt.Sprint(err), "undeclared_resource") {
+		c.Errorf("another resource: %v", err)
+	}
 }
 
 func waitFor(ctx context.Context) error {
@@ -175,7 +191,6 @@ func TestTheGoClient(t *testing.T) {
 					args[2], args[3] = "--upstream-url", p.serveEverything(everything, version)
 				}
 				p.run(append([]string{"tools", "pin"}, args[2:]...)...)
-				args = append(args, "--tools-lock", "cloakpipe.tools.lock")
 				transport := p.gate(args...)
 				if strings.HasPrefix(pairing, "http") {
 					transport = &mcp.StreamableClientTransport{Endpoint: p.listen(args...).url}
@@ -190,13 +205,13 @@ func TestTheGoClient(t *testing.T) {
 			c.expectTools(2)
 			c.expect("read_text_file", `{"path":"today.md"}`, "Buy milk")
 			c.expect("read_text_file", `{"path":"../owner.key"}`, "argument_invalid")
-			const write = `{"path":"today.md","content":"Buy tea."}`
-			_, fingerprint, _ := strings.Cut(c.expect("write_file", write, "approval_required"), `"fingerprint":"`)
-			c.expect("read_text_file", `{"path":"today.md"}`, "Buy milk")
-			p.run("approve", "--fingerprint", fingerprint[:20], "--key", "owner.key")
-			c.expect("write_file", write, "Successfully")
-			c.expect("write_file", write, `"replayed":true`)
-			c.expect("read_text_file", `{"path":"today.md"}`, "Buy tea")
+			for _, text := range []string{"Buy tea", "Buy jam", "Buy tea"} {
+				write := `{"path":"today.md","content":"` + text + `."}`
+				_, fingerprint, _ := strings.Cut(c.expect("write_file", write, "approval_required"), `"fingerprint":"`)
+				p.run("approve", "--fingerprint", fingerprint[:20], "--key", "owner.key")
+				c.expect("write_file", write, "Successfully")
+				c.expect("read_text_file", `{"path":"today.md"}`, text)
+			}
 		})
 	}
 }
@@ -208,6 +223,7 @@ func filesystemServer(t *testing.T) string {
 func TestTheTypeScriptClient(t *testing.T) {
 	p := newPlace(t, programs.Build(t, "./cmd/cloakpipe"))
 	script, _ := filepath.Abs("testdata/client.mjs")
+	p.write("plain.yaml", "{ release: plain, version: '1', tools: { write_file: { effect: write, args: { path: { type: string }, content: { type: string } } } } }")
 	p.must(p.program(programs.Find(t, "node"), script, p.binary, programs.Build(t, everythingServer), filesystemServer(t)).Run())
 	if entries := p.run("ledger", "entries"); !strings.Contains(entries, `"outcome":"unknown"`) {
 		t.Errorf("the cancellation is not recorded:\n%s", entries)

@@ -15,14 +15,15 @@ func TestDraftsOfRealServers(t *testing.T) {
 		t.Run(server, func(t *testing.T) {
 			p := newPlace(t, binary)
 			counts := regexp.MustCompile(`\d+`).FindAllString(p.run("init", "--force", "--upstream", filepath.Join(bin, server)), -1)
-			if p.run("check", "--strict"); len(counts) != 2 || counts[0] != counts[1] || counts[0] == "0" {
+			p.run("check", "--strict")
+			if len(counts) < 2 || counts[0] != counts[1] || counts[0] == "0" {
 				t.Errorf("pinned and drafted: %v", counts)
 			}
 			if !strings.Contains(server, "filesystem") {
 				return
 			}
 			p.run("release", "keygen", "--out", "owner.key")
-			c := p.connect("2025-11-25", p.gate("--manifest", "cloakpipe.manifest.yaml", "--tools-lock", "cloakpipe.tools.lock", "--approver-key", "owner.key", "--", filesystemServer(t), "notes"))
+			c := p.connect("2025-11-25", p.gate("--manifest", "cloakpipe.manifest.yaml", "--approver-key", "owner.key", "--", filesystemServer(t), "notes"))
 			const write = `{"path":"today.md","content":"Buy tea."}`
 			_, fingerprint, _ := strings.Cut(c.expect("write_file", write, "approval_required"), `"fingerprint":"`)
 			p.run("approve", "--fingerprint", fingerprint[:20], "--key", "owner.key")

@@ -106,7 +106,9 @@ func TestConformanceIsTheServersOwn(t *testing.T) {
 			p.run("init", "--manifest", "all.yaml", "--", everything)
 			draft, err := os.ReadFile(filepath.Join(p.dir, "all.yaml"))
 			p.must(err)
-			p.write("all.yaml", strings.NewReplacer("approval: {}", "", "effect: write", "effect: read", "required: true", "required: false").Replace(string(draft)))
+			opened := strings.NewReplacer("approval: {}", "", "effect: write", "effect: read", "repeat: run", "", "required: true", "required: false",
+				"\nresources:\n", "\nmethods: [unknown/method]\nresources:\n  - { type: string }\n")
+			p.write("all.yaml", opened.Replace(string(draft)))
 			straight := p.conformance(p.serveEverything(everything, version), version)
 			if passed := strings.Count(fmt.Sprint(straight), "SUCCESS"); passed < 35 {
 				t.Fatalf("only %d checks passed without the gate", passed)

@@ -1,5 +1,5 @@
 // Package stored holds what each release has written, so that every later one must still open it.
-// A new version of a format gets a new folder in testdata. None that is there may change.
+// A new version of a format gets a new folder in testdata. No sample there may change; its scripts may take an upgrade step.
 package stored
 
 import (

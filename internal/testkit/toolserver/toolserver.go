@@ -38,16 +38,20 @@ func answer(m *mcp.Message, do string) []byte {
 	case m.Method == "test/say":
 		said, _ := mcp.String(m.Params.Get("line"))
 		return []byte(said)
-	case !m.IsRequest(), do == "hang":
+	case !m.IsRequest(), do == "hang", m.Members.Get("hang") != nil:
 		return nil
 	case m.Method == mcp.Initialize:
 		return result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"toolserver","version":"1"}}`)
+	case m.Method == mcp.ListTools && m.Params.Get("cursor") != nil:
+		return result(`{"tools":[{"name":"post"}]}`)
 	case m.Method == mcp.ListTools:
-		return result(`{"tools":` + Tools + `,"nextCursor":"2"}`)
+		return result(`{"tools":` + Tools + `,"nextCursor":""}`)
 	case m.Method != mcp.CallTool:
 		return result(`{}`)
 	case do == "error":
 		return mcp.Response(m.ID, "error", []byte(`{"code":-32603,"message":"no"}`))
+	case do == "not-run":
+		return mcp.Response(m.ID, "error", []byte(`{"code":-32042,"message":"sign in first"}`))
 	case do == "is-error":
 		return result(`{"content":[],"isError":true}`)
 	case do == "input" && m.Params.Get("inputResponses") == nil:

@@ -21,6 +21,16 @@ assert.equal((await files.callTool({ name: "read_text_file", arguments: { path: 
 await assert.rejects(files.callTool({ name: "move_file", arguments: {} }), refusal("undeclared_tool"));
 await files.close();
 
+// The tool has an outputSchema, against which the client checks every result, replayed or not.
+const plain = await connect("plain.yaml", [filesystem, "notes"], () => assert.fail("it has nothing to sample"));
+await plain.listTools();
+const write = (content) => plain.callTool({ name: "write_file", arguments: { path: "today.md", content } });
+await write("A");
+assert.match((await write("A")).content.at(-1).text, /was not run again/);
+await write("B");
+await assert.rejects(write("A"), refusal("already_done"));
+await plain.close();
+
 const cancel = new AbortController();
 const client = await connect("everything.yaml", [everything], (request) => {
   if (request.params.messages[0].content.text === "never") {

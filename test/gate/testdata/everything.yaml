@@ -5,3 +5,5 @@ tools:
   test_tool_with_progress: { effect: write }
   test_sampling: { effect: write, args: { prompt: { type: string, required: true } } }
   test_input_required_result_sampling: { effect: write }
+resources: [{ const: "test://static-text" }]
+prompts: { test_simple_prompt: {} }

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+const (
+	oldHandle    = `{"task":{"taskId":"h","status":"working"}}`
+	modernHandle = `{"resultType":"task","taskId":"h","status":"working"}`
+	takesTasks   = `,"_meta":{` + modernMeta + `,"io.modelcontextprotocol/clientCapabilities":{"extensions":{"io.modelcontextprotocol/tasks":{}}}}`
+)
+
+func TestAHandleIsSettledByHowItsWorkEnds(t *testing.T) {
+	status := func(status string) string { return `"result":{"taskId":"h","status":"` + status + `"}` }
+	type answer struct{ method, member string }
+	for name, c := range map[string]struct {
+		tool    string
+		answers []answer
+		state   store.State
+		retry   string
+	}{
+		"working":               {"post", []answer{{"tasks/get", status("working")}}, store.InFlight, "reconcile_before_retry"},
+		"a passing error":       {"try", []answer{{"tasks/get", `"error":{"code":-32603}`}}, store.InFlight, "reconcile_before_retry"},
+		"forgotten":             {"try", []answer{{"tasks/get", `"error":{"code":-32602}`}}, store.Unknown, "reconcile_before_retry"},
+		"failed":                {"post", []answer{{"tasks/get", status("failed")}}, store.Unknown, "reconcile_before_retry"},
+		"failed, retry_errors":  {"try", []answer{{"tasks/get", status("failed")}}, store.Failed, "allow"},
+		"cancelled":             {"try", []answer{{"tasks/cancel", status("cancelled")}}, store.Unknown, "reconcile_before_retry"},
+		"completed":             {"post", []answer{{"tasks/list", `"result":{"tasks":[{"taskId":"h","status":"completed"}]}`}}, store.Done, "already_done"},
+		"completed, and seen":   {"post", []answer{{"tasks/get", status("completed")}, {"tasks/result", `"result":{"content":[]}`}}, store.Done, "replay"},
+		"completed, and purged": {"post", []answer{{"tasks/get", status("completed")}, {"tasks/result", `"error":{"code":-32602}`}}, store.Done, "already_done"},
+		"completed with an error": {
+			"post", []answer{{"tasks/get", status("completed")}, {"tasks/result", `"result":{"isError":true}`}}, store.Unknown, "reconcile_before_retry",
+		},
+		"completed in 2026": {"post", []answer{{"tasks/get", `"result":{"taskId":"h","status":"completed","result":{"content":[]}}`}}, store.Done, "replay"},
+		"a late success":    {"post", []answer{{"tasks/result", `"error":{"code":-32603}`}, {"tasks/result", `"result":{"content":[]}`}}, store.Done, "replay"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newSite(t, "").start()
+			a.answered("tools/call", `{"name":"`+c.tool+`","task":{}}`, `"result":`+oldHandle)
+			for _, each := range c.answers {
+				a.answered(each.method, `{"taskId":"h"}`, each.member)
+			}
+			a.same(a.states(), []store.State{c.state})
+			a.expect(c.tool, `{}`, c.retry)
+		})
+	}
+}
+
+func TestOnlyARetryThatAsksForATaskGetsTheHandle(t *testing.T) {
+	for handle, asking := range map[string][2]string{oldHandle: {`,"task":{}`, takesTasks}, modernHandle: {takesTasks, `,"task":{}`}} {
+		s := newSite(t, "")
+		a := s.start()
+		call := func(more string) string { return `{"name":"pay","arguments":{"id":"a"}` + more + `}` }
+		a.answered("tools/call", call(asking[0]), `"result":`+handle)
+		again := a.ask("tools/call", call(asking[0]))
+		s.same([]any{outcome(again), strings.Contains(again, handle[1:len(handle)-1])}, []any{"replay", true})
+		s.same(outcome(a.ask("tools/call", call(asking[1]))), "reconcile_before_retry")
+		s.same(outcome(s.connect(a.gate, `{"taskId":"t-2"}`).ask("tools/call", call(asking[0]))), "reconcile_before_retry")
+
+		a.makeServerSay(`{"method":"notifications/tasks","params":{"taskId":"h","status":"completed","result":{"content":[],"n":7}}}`)
+		a.next()
+		s.same(member(a.ask("tools/call", call("")), "result", "n"), "7")
+		s.same(strings.Contains(a.ask("tools/call", call(asking[0])), `"taskId"`), handle == oldHandle)
+		s.same(s.calls(), 1)
+	}
+}
+
+func TestAHandleWhoseEndIsNeverSeenIsUnknown(t *testing.T) {
+	a := newSite(t, "").start()
+	a.answered("tools/call", `{"name":"try","task":{}}`, `"result":{"task":{"taskId":"short","status":"working","ttl":1}}`)
+	a.eventually("it has expired", func() bool { return slices.Equal(a.states(), []store.State{store.Unknown}) })
+	a.answered("tools/call", `{"name":"post","task":{}}`, `"result":`+oldHandle)
+	a.in.Close()
+	a.must(<-a.served)
+	a.same(a.states(), []store.State{store.Unknown, store.Unknown})
+}

@@ -1,0 +1,127 @@
+package admit
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+func (t *Ticket) mayNeedApproval() bool { return t.checked != nil && t.rules.MayNeedApproval(t.tool) }
+
+func (t *Ticket) approvalCall() approval.Call {
+	return approval.For(t.tool, t.entry.Release, t.checked.Fingerprint(), string(t.entry.TaskID))
+}
+
+// readFiledReceipt reads the folder before the store's lock is taken, since a slow disk would hold up every gate.
+func (t *Ticket) readFiledReceipt() {
+	if folder := t.admitter.config.ReceiptFolder; folder != "" && t.mayNeedApproval() {
+		t.filedReceipt = t.approvalCall().ReadFrom(folder)
+	}
+}
+
+// seekApproval completes the plan for a call that needs a receipt. continued is the operation that it brings input to, or nil.
+func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation) {
+	if t.entry.TaskID == "" && t.admitter.approvers != nil {
+		p.Verdict = t.refusal(rule.TaskContextMissing, "a call that needs approval needs a taskId in the task context")
+		return
+	}
+	known := tx.Approval(t.approvalCall())
+	found := t.judgeReceipts(tx, known, continued)
+	p.deniedReceipt = found.deniedReceipt
+	if found.digest != "" {
+		p.Verdict, p.receiptDigest, p.spentGrant = t.allowance(), found.digest, found.toSpend
+		if known.Waits {
+			known.Answer()
+			p.waiting = &known
+		}
+		return
+	}
+	reason, why := found.refusal(known)
+	if reason != ApprovalDenied {
+		known.Ask(tx.Now, p.Approvers, t.shownArguments())
+		p.waiting = &known
+	}
+	p.Reason = reason
+	if reason != decision.ApprovalRequired {
+		p.Outcome = decision.Deny
+	}
+	if why != "" {
+		p.Grounds = append(p.Grounds, decision.Ground{Why: why})
+	}
+}
+
+// findings are what a call's receipts amount to.
+type findings struct {
+	// digest is that of the receipt that counts, or "". toSpend is its grant, if this run uses it up.
+	digest  ledger.Optional
+	toSpend *approval.Grant
+
+	// These say why the others do not count.
+	isSpent, isExpired   bool
+	fault, deniedReceipt string
+}
+
+func (t *Ticket) judgeReceipts(tx *store.Tx, known store.Approval, continued *store.Operation) (found findings) {
+	judge := func(receipt []byte, isDenied func(*approval.Grant) bool) {
+		grant, fault := known.Judge(receipt, t.admitter.approvers, tx.Now)
+		digest := ledger.Optional(jsonval.Digest(receipt))
+		// A call that goes on with input has spent its receipt already.
+		mustSpend := t.tool.Repeat == manifest.Run && (continued == nil || continued.Call.Approval != digest)
+		switch {
+		case grant == nil:
+			found.fault = fault
+		case isDenied(grant):
+			found.deniedReceipt = grant.ID
+		case mustSpend && tx.IsSpent(t.entry.Mode, grant):
+			found.isSpent = true
+		case tx.Now.After(grant.NotAfter):
+			found.isExpired = true
+		case mustSpend:
+			found.digest, found.toSpend = digest, grant
+		default:
+			found.digest = digest
+		}
+	}
+	if known.Receipt != nil && t.admitter.approvers != nil {
+		judge(known.Receipt, func(*approval.Grant) bool { return false }) // a denial drops the stored receipt, so this one came later
+	}
+	if filed := t.filedReceipt; filed != nil && found.digest == "" {
+		judge(filed.Receipt, func(grant *approval.Grant) bool {
+			return !known.DeniedAt.IsZero() &&
+				(!grant.ApprovedAt.After(known.DeniedAt) || !filed.WrittenAt.After(known.DeniedAt) || tx.IsDeniedReceipt(grant.ID))
+		})
+	}
+	return found
+}
+
+// refusal is that for the receipt that came nearest to counting.
+func (f findings) refusal(known store.Approval) (reason rule.Reason, why string) {
+	switch {
+	case f.isSpent:
+		return decision.ApprovalRequired, "its receipt was spent by an earlier run"
+	case f.isExpired:
+		return ApprovalExpired, "its receipt has expired"
+	case !known.DeniedAt.IsZero():
+		return ApprovalDenied, "an approver has denied it"
+	case f.fault != "":
+		return ApprovalInvalid, "its receipt does not count: " + f.fault
+	}
+	return decision.ApprovalRequired, ""
+}
+
+// shownArguments are the only ones that are ever stored.
+func (t *Ticket) shownArguments() []byte {
+	shown := jsonval.Object{}
+	if t.tool.Approval != nil {
+		for _, name := range t.tool.Approval.Show {
+			if value, present := t.checked.Arguments[name.Text]; present {
+				shown[name.Text] = value
+			}
+		}
+	}
+	return jsonval.Exact(shown)
+}

@@ -1,0 +1,107 @@
+package admit
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+)
+
+// maxNameLength keeps what an agent calls a tool or a method from filling the ledger or the log.
+const maxNameLength = 128
+
+// applyRules decides all that needs no store, and fills in the ledger entry.
+func (t *Ticket) applyRules() {
+	if t.Arguments != nil {
+		t.arguments, _ = jsonval.Parse(string(t.Arguments)) // the whole message was read strictly
+	}
+	switch t.Kind {
+	case Unreadable:
+	case ToolCall:
+		t.checkToolCall()
+	case ResourceRead, Subscription:
+		t.byRules = t.checkResources()
+	case Prompt:
+		t.byRules = t.rules.CheckPrompt(t.Name, t.arguments, t.Task)
+	case Method:
+		t.byRules = t.rules.CheckMethod(t.Method)
+	}
+	t.byRules.Tool = t.subject()
+	// That a tool is not declared says more than that it is not pinned.
+	if t.Objection.Reason != "" && (t.Objection.Reason != ToolDrift || t.tool != nil) {
+		t.byRules = t.refusal(t.Objection.Reason, t.Objection.Why)
+	}
+	t.entry.Tool = ledger.Optional(shorten(t.subject()))
+	t.entry.TaskID = ledger.Optional(decision.TaskID(t.Task))
+	t.entry.ArgsFingerprint = t.admitter.hideFingerprint(t.fingerprint())
+}
+
+func (t *Ticket) checkToolCall() {
+	t.tool = t.rules.Manifest.Tool(t.Name)
+	t.checked, t.byRules = t.rules.Check(decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task})
+	switch {
+	case t.checked == nil:
+	case decision.NeedsTaskID(t.tool) && decision.TaskID(t.Task) == "":
+		t.byRules = t.refusal(rule.TaskContextMissing, "a side effect with no idempotency_key needs a taskId in the task context")
+	case t.IsNotification && t.tool.Effect != manifest.Read:
+		t.byRules = t.refusal(RequestIDMissing, "a side effect cannot be a notification, since only an answer settles it")
+	default:
+		t.byRules = t.allowance()
+	}
+}
+
+func (t *Ticket) checkResources() decision.Verdict {
+	for _, uri := range t.URIs {
+		if verdict := t.rules.CheckResource(uri, t.Task); verdict.Outcome != decision.Allow {
+			return verdict
+		}
+	}
+	return t.allowance()
+}
+
+// subject is what the ledger and a refusal give as the tool.
+func (t *Ticket) subject() string {
+	if t.Kind == ToolCall {
+		return t.Name
+	}
+	return t.Method
+}
+
+func (t *Ticket) fingerprint() string {
+	switch {
+	case t.checked != nil:
+		return t.checked.Fingerprint()
+	case t.subject() == "":
+		return ""
+	case t.Kind == Prompt:
+		return t.rules.Fingerprint(t.Method, jsonval.Object{"name": t.Name, "arguments": t.arguments})
+	case t.URIs != nil:
+		return t.rules.Fingerprint(t.Method, t.URIs)
+	}
+	return t.rules.Fingerprint(t.subject(), t.arguments)
+}
+
+func shorten(name string) string {
+	count := 0
+	for offset := range name {
+		if count == maxNameLength {
+			return string([]byte(name[:offset])) // a copy, so that the long name can be freed
+		}
+		count++
+	}
+	return name
+}
+
+func (t *Ticket) allowance() decision.Verdict {
+	return decision.Verdict{Outcome: decision.Allow, Refusal: decision.Refusal{Tool: t.subject(), Release: t.entry.Release}}
+}
+
+func (t *Ticket) refusal(reason rule.Reason, why string) decision.Verdict {
+	verdict := t.allowance()
+	verdict.Outcome, verdict.Reason = decision.Deny, reason
+	if why != "" {
+		verdict.Grounds = []decision.Ground{{Why: why}}
+	}
+	return verdict
+}

@@ -1,0 +1,185 @@
+package admit
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+// replayWindow is how long the same call is taken for a retry, where the manifest does not say what a repeat means.
+const replayWindow = 10 * time.Minute
+
+// operation identifies the side effect that a call asks for.
+type operation struct {
+	id            string
+	argumentsHash []byte
+	// requestStateHash is nil unless the call brings a request state.
+	requestStateHash []byte
+}
+
+// keyedHash hashes parts so that no other parts give the same bytes.
+func (a *Admitter) keyedHash(parts ...string) []byte {
+	mac := hmac.New(sha256.New, a.operationKey)
+	for _, part := range parts {
+		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		mac.Write([]byte(part))
+	}
+	return mac.Sum(nil)
+}
+
+func (a *Admitter) operationID(parts ...string) string {
+	return "op-" + hex.EncodeToString(a.keyedHash(parts...)[:16])
+}
+
+func (a *Admitter) hashRequestState(state []byte) []byte {
+	if state == nil {
+		return nil
+	}
+	return a.keyedHash("requestState", string(state))
+}
+
+// identifyOperation leaves t.operation nil for a call that has no side effect, or that lacks what would tell it from others.
+func (t *Ticket) identifyOperation() {
+	if !t.hasSideEffect() {
+		return
+	}
+	release, taskID := t.rules.Manifest.Release, string(t.entry.TaskID)
+	t.taskKey = t.admitter.keyedHash(release, taskID)[:16]
+	if t.IsNotification || taskID == "" && decision.NeedsTaskID(t.tool) {
+		return
+	}
+	arguments := t.canonicalArguments()
+	parts := []string{release, t.tool.Name, taskID, arguments}
+	if t.tool.IdempotencyKey != nil {
+		key, isRendered := t.idempotencyKey()
+		if !isRendered {
+			return
+		}
+		parts = []string{release, t.tool.Name, key}
+	}
+	t.operation = &operation{
+		id:               t.admitter.operationID(parts...),
+		argumentsHash:    t.admitter.keyedHash(arguments),
+		requestStateHash: t.admitter.hashRequestState(t.RequestState),
+	}
+}
+
+func (t *Ticket) canonicalArguments() string {
+	switch {
+	case t.arguments == nil:
+		return "{}"
+	case jsonval.Overflows(t.arguments):
+		return string(t.Arguments)
+	}
+	return string(jsonval.Canonical(t.arguments))
+}
+
+// idempotencyKey is also for a call that broke a rule, and is forwarded all the same.
+func (t *Ticket) idempotencyKey() (key string, isRendered bool) {
+	if t.checked != nil {
+		return *t.checked.IdempotencyKey, true
+	}
+	if jsonval.Overflows(t.arguments) {
+		return "", false
+	}
+	arguments, _ := t.arguments.(jsonval.Object)
+	key, missing := t.tool.IdempotencyKey.Parsed.Render(arguments, t.Task)
+	return key, missing == nil
+}
+
+func (o *operation) hasArgumentsOf(stored *store.Operation) bool {
+	return hmac.Equal(stored.ArgumentsHash, o.argumentsHash)
+}
+
+func (o *operation) idWithArguments(a *Admitter) string {
+	return a.operationID(o.id, string(o.argumentsHash))
+}
+
+func (t *Ticket) storedOperation(tx *store.Tx) *store.Operation {
+	if t.operation == nil {
+		return nil
+	}
+	return tx.Operation(t.operation.id)
+}
+
+// alwaysReplays reports whether the manifest says that the same call is a retry, whenever it comes.
+func alwaysReplays(tool *manifest.Tool) bool {
+	return tool.IdempotencyKey != nil || tool.Repeat == manifest.Replay
+}
+
+// answerFrom answers a call from its operation, unless the call may run. earlier may be nil.
+func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruling, isAnswered bool) {
+	if earlier == nil {
+		return Ruling{}, false
+	}
+	if !t.operation.hasArgumentsOf(earlier) {
+		return t.refuseRetry(earlier, OperationConflict, "an earlier call had the same idempotency key, and other arguments"), true
+	}
+	switch state := earlier.StateAt(tx.Now); state {
+	case store.InFlight, store.Unknown:
+		if handle := t.usableHandle(earlier); handle != nil && state == store.InFlight {
+			return t.replay(earlier, Replay{Handle: handle}), true
+		}
+		return t.refuseRetry(earlier, ReconcileBeforeRetry, "the same call was forwarded before, and its operation is "+string(state)), true
+	case store.Done:
+		if t.tool.Repeat != manifest.Run {
+			return t.answerFromDone(tx, earlier), true
+		}
+	case store.AwaitingInput:
+		if t.operation.requestStateHash != nil && !bytes.Equal(t.operation.requestStateHash, earlier.RequestStateHash) {
+			return t.refuseRetry(earlier, OperationConflict, "its requestState is not the one that the server last gave"), true
+		}
+	case store.Failed, store.NotApplied:
+	}
+	return Ruling{}, false
+}
+
+func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {
+	replay := Replay{Result: done.Result, Handle: t.usableHandle(done), IsAssumed: !alwaysReplays(t.tool)}
+	if replay.Result == nil && replay.Handle == nil {
+		return t.refuseRetry(done, AlreadyDone, "the same call has taken effect, and its result is not known")
+	}
+	if !replay.IsAssumed || tx.IsInReplayWindow(t.taskKey, done.ID) {
+		return t.replay(done, replay)
+	}
+	ruling := t.refuseRetry(done, AlreadyDone, "")
+	ruling.Grounds = []decision.Ground{t.rules.ToolGround(t.tool, "the same call was done over ten minutes ago, or before another side effect of this task; "+
+		"give the tool `repeat: run` to run it again, or `repeat: replay` to answer with its first result")}
+	return ruling
+}
+
+// usableHandle is nil for another task, to which a handle would open work that is not its own.
+func (t *Ticket) usableHandle(earlier *store.Operation) []byte {
+	if earlier.Handle == nil || earlier.Call.TaskID != t.entry.TaskID || t.TakesHandle == nil || !t.TakesHandle(earlier.Handle) {
+		return nil
+	}
+	return earlier.Handle
+}
+
+func (t *Ticket) replay(earlier *store.Operation, replay Replay) Ruling {
+	return Ruling{Verdict: t.allowance(), Replay: &replay, OperationID: earlier.ID}
+}
+
+func (t *Ticket) refuseRetry(earlier *store.Operation, reason rule.Reason, why string) Ruling {
+	return Ruling{Verdict: t.refusal(reason, why), OperationID: earlier.ID}
+}
+
+// continuationOf gives earlier if the call brings the input that it awaits, in the task that it was allowed in, and else nil.
+func (t *Ticket) continuationOf(earlier *store.Operation) *store.Operation {
+	isContinued := earlier != nil && earlier.State == store.AwaitingInput &&
+		bytes.Equal(earlier.RequestStateHash, t.operation.requestStateHash) && (t.RequestState != nil || t.HasInput) &&
+		earlier.Call.TaskID == t.entry.TaskID && earlier.Call.Decision == string(decision.Allow)
+	if !isContinued {
+		return nil
+	}
+	return earlier
+}

@@ -1,0 +1,105 @@
+package admit
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+// plan is a ruling with all that it changes in the store. Making one only reads, so that shadow mode can amend it before it is carried out.
+type plan struct {
+	Ruling
+	// attempt is nil unless an attempt at an operation begins.
+	attempt   *attempt
+	isCounted bool
+	// receiptDigest names the receipt that allowed the call. spentGrant is set if this run uses that receipt up.
+	receiptDigest ledger.Optional
+	spentGrant    *approval.Grant
+	// waiting is the call's new entry in the list of those that need approval, or nil.
+	waiting *store.Approval
+	// deniedReceipt is the id of a receipt that was found to be older than a denial, or "".
+	deniedReceipt string
+}
+
+// enforce makes the plan of enforce mode.
+func (t *Ticket) enforce(tx *store.Tx) plan { return t.planAfter(tx, t.storedOperation(tx)) }
+
+// planAfter takes the steps that follow the rules: operation, policy and approval. earlier is the call's operation so far, or nil.
+func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
+	if t.byRules.Outcome != decision.Allow || t.checked == nil {
+		return plan{Ruling: Ruling{Verdict: t.byRules, IsForwarded: t.byRules.Outcome == decision.Allow}}
+	}
+	if ruling, isAnswered := t.answerFrom(tx, earlier); isAnswered {
+		return plan{Ruling: ruling}
+	}
+	continued := t.continuationOf(earlier)
+	p := plan{Ruling: Ruling{Verdict: t.authorize(tx, continued != nil)}}
+	if p.Outcome == decision.RequireApproval {
+		t.seekApproval(tx, &p, continued)
+	}
+	p.IsForwarded = p.Outcome == decision.Allow
+	p.isCounted = p.IsForwarded && continued == nil
+	if t.operation != nil {
+		p.OperationID = t.operation.id
+	}
+	if t.operation != nil && p.IsForwarded {
+		p.attempt = newAttempt(t.operation.id, continued)
+	}
+	return p
+}
+
+// authorize asks the policy. A call that goes on with input has been counted already, and is left out of its own tool's counters.
+func (t *Ticket) authorize(tx *store.Tx, isCountedAlready bool) decision.Verdict {
+	circumstances := decision.Circumstances{Time: tx.Now, Counters: map[policy.Counter]int64{}}
+	for _, counter := range t.rules.Counters(t.tool) {
+		count := tx.Count(t.rules.counterName(counter.Tool), counter.Window)
+		if isCountedAlready && counter.Tool == t.tool.Name {
+			count = max(count-1, 0)
+		}
+		circumstances.Counters[counter] = count
+	}
+	return t.rules.Authorize(t.checked, circumstances)
+}
+
+// carryOut writes the ticket's plan, and last its ledger entry.
+func (t *Ticket) carryOut(tx *store.Tx) {
+	p := t.plan
+	entry := t.recordOf(p)
+	entry.Time = ledger.Timestamp(tx.Now)
+	if p.isCounted {
+		t.countedAt = tx.Increment(t.rules.counterName(t.tool.Name))
+	}
+	if p.spentGrant != nil {
+		tx.Spend(t.entry.Mode, p.spentGrant)
+	}
+	if p.waiting != nil {
+		tx.PutApproval(*p.waiting)
+	}
+	if p.deniedReceipt != "" {
+		tx.DenyReceipt(p.deniedReceipt)
+	}
+	if p.IsForwarded && t.hasSideEffect() && t.entry.TaskID != "" {
+		tx.CloseReplayWindows(t.taskKey, p.OperationID)
+	}
+	if p.attempt != nil {
+		tx.Begin(store.Operation{ID: p.OperationID, Tool: t.tool.Name, Attempt: p.attempt.name, ArgumentsHash: t.operation.argumentsHash, Call: entry})
+		t.admitter.upkeep.holdLease(p.attempt)
+	}
+	tx.Append(entry)
+}
+
+func (t *Ticket) recordOf(p plan) ledger.Entry {
+	entry := t.entry
+	entry.Decision, entry.Reason = string(p.Outcome), string(p.Reason)
+	if p.Reason == "" {
+		entry.Reason = "ok"
+	}
+	if p.Replay != nil {
+		entry.Event = ledger.Replay
+	}
+	entry.Path, entry.OperationID = ledger.Optional(p.Path), ledger.Optional(p.OperationID)
+	entry.Forwarded, entry.Approval = p.IsForwarded, p.receiptDigest
+	return entry
+}

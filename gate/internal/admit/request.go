@@ -1,0 +1,89 @@
+package admit
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
+)
+
+// Kind says which part of the manifest decides a request.
+type Kind int
+
+// The kinds.
+const (
+	// Unreadable is a message that could not be read. It always has an Objection.
+	Unreadable Kind = iota
+	ToolCall
+	ResourceRead
+	// Subscription is the one kind that is recorded only if it is refused.
+	Subscription
+	Prompt
+	// Method is any other request.
+	Method
+)
+
+// Request is what an agent asks of a server.
+type Request struct {
+	// Rules is the snapshot that decides it.
+	Rules  *Rules
+	Task   jsonval.Object
+	Kind   Kind
+	Method string
+	// Name is the tool's or the prompt's, or "" if that is not a string.
+	Name string
+	// Arguments are JSON, or nil: those of a tool or a prompt, or all the parameters of another request.
+	Arguments []byte
+	// URIs are the resources that it reads or subscribes to.
+	URIs []jsonval.Value
+	// IsNotification says that it will get no answer.
+	IsNotification bool
+
+	// RequestState is the canonical JSON of what the server gave when it asked for input, or nil. HasInput says that the call brings input.
+	RequestState []byte
+	HasInput     bool
+	// TakesHandle reports whether the agent could use a handle that an earlier attempt got. It may be nil.
+	TakesHandle func(handle []byte) bool
+
+	// Objection is why the request cannot be forwarded, in any mode, or zero.
+	Objection Objection
+}
+
+// Objection is a refusal that does not come from the rules.
+type Objection struct {
+	Reason rule.Reason
+	// Why is for the log, and may be empty.
+	Why string
+}
+
+// The reasons for a refusal that only a gate gives.
+const (
+	ApprovalInvalid       rule.Reason = "approval_invalid"
+	ApprovalExpired       rule.Reason = "approval_expired"
+	ApprovalDenied        rule.Reason = "approval_denied"
+	OperationConflict     rule.Reason = "operation_conflict"
+	AlreadyDone           rule.Reason = "already_done"
+	RequestIDMissing      rule.Reason = "request_id_missing"
+	RequestIDInUse        rule.Reason = "request_id_in_use"
+	OperationsUnavailable rule.Reason = "operations_unavailable"
+	ReconcileBeforeRetry  rule.Reason = "reconcile_before_retry"
+	OperationUnknown      rule.Reason = "operation_unknown"
+	ToolDrift             rule.Reason = "tool_drift"
+	UpstreamUnavailable   rule.Reason = "upstream_unavailable"
+)
+
+// Ruling is what becomes of a request: it is forwarded, or replayed, or else refused.
+type Ruling struct {
+	// Verdict is what enforce mode decides.
+	decision.Verdict
+	IsForwarded bool
+	Replay      *Replay
+	// OperationID is set if the request is an attempt at a side effect, or is answered by an earlier one.
+	OperationID string
+}
+
+// Replay is what an earlier attempt got. It has a result, a handle that the agent takes, or both.
+type Replay struct {
+	Result, Handle []byte
+	// IsAssumed says that the manifest leaves open whether the same call is a retry, so the agent must be told that it was not run.
+	IsAssumed bool
+}

@@ -1,0 +1,88 @@
+package admit
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+)
+
+// ErrManifest is in the error for a manifest or a policy with errors.
+var ErrManifest = errors.New("the manifest has errors")
+
+// Rules are a snapshot of a manifest and its policy. A request is decided from start to end under the one that it met on arrival.
+type Rules struct {
+	*decision.Decider
+	Manifest *manifest.Manifest
+	// IsShadow says that what they refuse is only recorded.
+	IsShadow bool
+	// entry holds what all ledger entries under these rules share.
+	entry ledger.Entry
+}
+
+// Rules are those in force.
+func (a *Admitter) Rules() *Rules { return a.rules.Load() }
+
+// Reload compiles the manifest again. After an error the old one stays in force.
+func (a *Admitter) Reload() error {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	release, err := workspace.LoadBoundRelease(a.config.Manifest, a.config.ToolContracts)
+	if err != nil {
+		return err
+	}
+	m, decider := release.Manifest, release.Decider()
+	if decider == nil {
+		return fmt.Errorf("%w:\n%w", ErrManifest, render.Errors(release.Reports))
+	}
+	entry := ledger.Entry{Event: ledger.Call, Mode: "enforce", Release: m.Digest(), PolicyVersion: m.Digest()}
+	if a.config.Shadow {
+		entry.Mode = "shadow"
+	}
+	if release.Policy != nil {
+		entry.PolicyDigest = ledger.Optional(release.Policy.Digest())
+	}
+	a.rules.Store(&Rules{Decider: decider, Manifest: m, IsShadow: a.config.Shadow, entry: entry})
+	for _, report := range release.Review() {
+		for _, d := range report.Diagnostics {
+			a.log.Warn(d.Message, "code", string(d.Code), "at", fileAndLine(report.File, d.Span))
+		}
+	}
+	a.log.Info("the manifest is in force", "release", m.Release, "version", m.Version, "digest", m.Digest(), "tools", len(m.Tools), "mode", entry.Mode)
+	return nil
+}
+
+func fileAndLine(file *source.File, span source.Span) string {
+	return fmt.Sprintf("%s:%d", render.Path(file.Path), file.LineOf(span.Start)+1)
+}
+
+// counterName keeps releases apart, and a shadow run from the real one.
+func (r *Rules) counterName(tool string) string {
+	return fmt.Sprintf("%s %q %q", r.entry.Mode, r.Manifest.Release, tool)
+}
+
+// LogUncallableTools names the tools that no call in a task can pass.
+func (a *Admitter) LogUncallableTools(task jsonval.Object) {
+	for _, tool := range a.Rules().Manifest.Tools {
+		why := decision.WhyUncallable(tool, task)
+		if why == "" && tool.Approval != nil && tool.Approval.IsForEveryCall {
+			if a.approvers == nil {
+				why = "every call needs approval, and the gate has no approver's key"
+			} else if decision.TaskID(task) == "" {
+				why = "every call needs approval, which needs a taskId in the task context"
+			}
+		}
+		if why != "" {
+			a.log.Warn("this task can never call a tool", "tool", tool.Name, "why", why)
+		}
+	}
+}
+
+// MayForward reports whether some call to a tool of that name could reach the server.
+func (r *Rules) MayForward(tool string) bool { return r.IsShadow || r.Manifest.Tool(tool) != nil }

@@ -1,0 +1,201 @@
+package admit
+
+import (
+	"crypto/rand"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+)
+
+// Outcome is what is known of a forwarded request.
+type Outcome int
+
+// The outcomes.
+const (
+	// Lost is for a request that the server may have acted on, and whose answer is not expected any more.
+	Lost Outcome = iota
+	Succeeded
+	// Errored is for an error from the server, which may have come after it acted.
+	Errored
+	// NotRun is for an error by which the protocol says that the server did nothing.
+	NotRun
+	// NotSent is for a request that never left the gate.
+	NotSent
+	NeedsInput
+	// Running is for work that goes on in the background. Another result follows.
+	Running
+)
+
+// Result is an outcome with what the server gave.
+type Result struct {
+	Outcome Outcome
+	// Body is JSON: the result of a success, which may not be known; the request state for NeedsInput; the handle for Running.
+	Body []byte
+}
+
+// attempt is one forwarding of an operation.
+type attempt struct {
+	operationID, name string
+	// continued is the operation as it awaited the input that this attempt brings, or nil.
+	continued *store.Operation
+}
+
+func newAttempt(operationID string, continued *store.Operation) *attempt {
+	return &attempt{operationID: operationID, name: rand.Text(), continued: continued}
+}
+
+// current is the attempt's operation, or nil if a later attempt has begun.
+func (a *attempt) current(tx *store.Tx) *store.Operation {
+	if op := tx.Operation(a.operationID); op != nil && op.Attempt == a.name {
+		return op
+	}
+	return nil
+}
+
+// takeBack frees the operation of an attempt that was never sent, and reports whether there was one to free.
+func (a *attempt) takeBack(tx *store.Tx) bool {
+	op := a.current(tx)
+	if op == nil || op.State != store.InFlight && op.State != store.Unknown {
+		return false
+	}
+	if a.continued != nil {
+		op = a.continued
+	} else {
+		op.State = store.Failed
+	}
+	tx.Update(*op)
+	return true
+}
+
+// IsOperation reports whether the forwarded request is an attempt at a side effect.
+func (t *Ticket) IsOperation() bool { return t.plan.attempt != nil }
+
+// LeavesUnknown reports whether an outcome leaves open what became of the request's side effect.
+func (t *Ticket) LeavesUnknown(outcome Outcome) bool {
+	return t.IsOperation() && t.stateAfter(outcome) == store.Unknown
+}
+
+func (t *Ticket) stateAfter(outcome Outcome) store.State {
+	switch {
+	case outcome == Succeeded:
+		return store.Done
+	case outcome == NotSent:
+		return store.Failed
+	case t.isGivenUp.Load():
+		return store.Unknown
+	case outcome == Running:
+		return store.InFlight
+	case outcome == NeedsInput:
+		return store.AwaitingInput
+	case outcome == NotRun, outcome == Errored && t.tool.RunsAgainAfterError():
+		return store.Failed
+	}
+	return store.Unknown
+}
+
+// Settle records the result of a forwarded request. It gives nil if there is nothing to record.
+// Else the caller must call wait, which returns once the record is durable, before the agent hears of the result.
+func (t *Ticket) Settle(result Result) (wait func()) {
+	switch {
+	case t.work == nil:
+		return nil
+	case result.Outcome == NotSent:
+		return t.settleNotSent()
+	case !t.IsOperation():
+		return nil
+	}
+	if result.Outcome == Lost {
+		t.isGivenUp.Store(true)
+	}
+	state, upkeep := t.stateAfter(result.Outcome), t.admitter.upkeep
+	var hasEnded bool
+	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.Patience, func(tx *store.Tx) { hasEnded = t.moveOperation(tx, state, result) })
+	return func() {
+		if err := work.Wait(); err != nil {
+			state, hasEnded = store.Unknown, true
+			t.admitter.log.Error("an operation's outcome was not stored, so it ends unknown", "operation", t.plan.OperationID, "why", err)
+			upkeep.addToBacklog(func(tx *store.Tx) { t.moveOperation(tx, store.Unknown, Result{}) })
+		}
+		if state != store.InFlight {
+			upkeep.releaseLease(t.plan.attempt)
+		}
+		if hasEnded {
+			t.admitter.metrics.countOutcome(state)
+		}
+	}
+}
+
+// moveOperation gives the operation a new state, if this attempt is still its latest. It reports whether that has ended the attempt.
+func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (hasEnded bool) {
+	op := t.plan.attempt.current(tx)
+	if op == nil {
+		return false
+	}
+	// Background work may first be reported as complete, and show its result only when the agent asks for it.
+	lacksResult := op.State == store.Done && op.Handle != nil && op.Result == nil
+	switch {
+	case op.State == store.InFlight && state == store.InFlight:
+		op.Handle = result.Body
+		tx.Update(*op)
+		return false
+	case lacksResult && state == store.Done:
+		op.Result = result.Body
+		tx.Update(*op)
+		return false
+	case op.State == store.InFlight:
+	case lacksResult && result.Outcome == Errored:
+	case state == store.Done && (op.State == store.Unknown || op.State == store.NotApplied):
+	default:
+		return false
+	}
+	op.State = state
+	switch {
+	case state == store.Done:
+		op.Result = result.Body
+		if !alwaysReplays(t.tool) && t.tool.Repeat != manifest.Run {
+			tx.OpenReplayWindow(t.taskKey, op.ID, replayWindow)
+		}
+	case state == store.AwaitingInput:
+		op.RequestStateHash = t.admitter.hashRequestState(result.Body)
+	case result.Outcome == NotRun && t.plan.spentGrant != nil:
+		tx.Unspend(t.entry.Mode, t.plan.spentGrant)
+	}
+	tx.Conclude(*op, ledger.Outcome)
+	return true
+}
+
+// settleNotSent gives back all that the call has used up, so that retries through an outage cost no budget and no receipt.
+// If the store fails, those stay used up.
+func (t *Ticket) settleNotSent() (wait func()) {
+	p := t.plan
+	record := func(tx *store.Tx) {
+		if p.attempt == nil || p.attempt.takeBack(tx) {
+			tx.Append(notSent(t.recordOf(p)))
+		}
+	}
+	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.Patience, func(tx *store.Tx) {
+		if p.isCounted {
+			tx.Decrement(t.rules.counterName(t.tool.Name), t.countedAt)
+		}
+		if p.spentGrant != nil {
+			tx.Unspend(t.entry.Mode, p.spentGrant)
+		}
+		record(tx)
+	})
+	return func() {
+		if work.Wait() != nil {
+			t.admitter.upkeep.addToBacklog(record)
+		}
+		if p.attempt != nil {
+			t.admitter.upkeep.releaseLease(p.attempt)
+			t.admitter.metrics.countOutcome(store.Failed)
+		}
+	}
+}
+
+// notSent is the entry that corrects a call's own.
+func notSent(call ledger.Entry) ledger.Entry {
+	call.Event, call.Outcome, call.Forwarded = ledger.Outcome, ledger.NotSent, false
+	return call
+}

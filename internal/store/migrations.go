@@ -1,0 +1,55 @@
+package store
+
+// migration takes a database from one version of the format to the next.
+type migration struct {
+	statements []string
+	// convert runs after the statements, for what SQL cannot do in both engines. It may be nil.
+	convert func(*database) error
+}
+
+// migrations[n] takes a database from version n to n+1. One that has been released is never changed.
+// Every database gets every table, whichever parts it holds. Times are microseconds since 1970,
+// and text that users choose is a BLOB, since not every engine's text can hold every character.
+var migrations = []migration{{statements: []string{
+	`CREATE TABLE cloakpipe_schema (version INTEGER NOT NULL)`,
+	`INSERT INTO cloakpipe_schema VALUES (0)`,
+	`CREATE TABLE secrets (name TEXT PRIMARY KEY, value BLOB NOT NULL)`,
+	`CREATE TABLE signers (turn INTEGER PRIMARY KEY, public_key TEXT NOT NULL, endorsement BLOB NOT NULL)`,
+	`CREATE TABLE ledger (seq INTEGER PRIMARY KEY, hash TEXT NOT NULL, entry TEXT NOT NULL)`,
+	`CREATE TABLE counters (
+		name BLOB NOT NULL, second INTEGER NOT NULL, earlier INTEGER NOT NULL, calls INTEGER NOT NULL,
+		PRIMARY KEY (name, second)) WITHOUT ROWID`,
+	`CREATE TABLE operations (
+		id TEXT PRIMARY KEY, state TEXT NOT NULL, attempt TEXT NOT NULL, arguments_hash BLOB NOT NULL, request_state_hash BLOB,
+		updated_at INTEGER NOT NULL, lease_until INTEGER NOT NULL, tool BLOB NOT NULL, call_entry TEXT NOT NULL, result BLOB)`,
+	`CREATE INDEX operations_in_flight ON operations (lease_until) WHERE state = 'in_flight'`,
+	`CREATE TABLE approvals (
+		fingerprint TEXT NOT NULL, task BLOB NOT NULL, waits INTEGER NOT NULL, asked_at INTEGER NOT NULL, denied_at INTEGER NOT NULL,
+		keep_until INTEGER NOT NULL, tool BLOB NOT NULL, release TEXT NOT NULL, ttl INTEGER NOT NULL,
+		approvers TEXT NOT NULL, shown BLOB, receipt BLOB, PRIMARY KEY (fingerprint, task))`,
+	`CREATE TABLE spent_grants (id TEXT PRIMARY KEY, keep_until INTEGER NOT NULL)`,
+}}, {statements: []string{
+	`ALTER TABLE operations ADD COLUMN handle BLOB`,
+	`CREATE TABLE replay_windows (task BLOB NOT NULL, operation TEXT NOT NULL, ends_at INTEGER NOT NULL, PRIMARY KEY (task, operation)) WITHOUT ROWID`,
+	`ALTER TABLE approvals ADD COLUMN task_id BLOB`,
+	`UPDATE approvals SET task_id = task`,
+	`CREATE TABLE denied_receipts (id TEXT PRIMARY KEY)`,
+	`CREATE TABLE receipt_folders (key BLOB PRIMARY KEY, path BLOB NOT NULL)`,
+}, convert: shortenKeys}}
+
+// shortenKeys gives the rows of version 1 the keys that indexKey looks them up by.
+func shortenKeys(d *database) error {
+	for table, column := range map[string]string{"approvals": "task", "counters": "name"} {
+		var long []string
+		err := d.query("SELECT DISTINCT "+column+" FROM "+table+" WHERE length("+column+") > $1", []any{maxKeyBytes}, appendTo(&long))
+		if err != nil {
+			return err
+		}
+		for _, text := range long {
+			if err := d.exec("UPDATE "+table+" SET "+column+" = $1 WHERE "+column+" = $2", indexKey(text), blob(text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

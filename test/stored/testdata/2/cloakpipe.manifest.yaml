@@ -1,0 +1,8 @@
+release: stored
+version: "2"
+tools:
+  pay:
+    args: { id: { type: string, required: true } }
+    effect: write
+    idempotency_key: "{id}"
+    approval: { when: "id == 'denied' || id == 'approved'", show: [id] }
