@@ -19,10 +19,10 @@ linters:
           deny:
             - { pkg: go.lsp.dev, desc: only lsp/ knows the protocol }
         yaml-only-in-syntax:
-          files: ["$all", "!**/internal/syntax/*.go"]
+          files: ["$all", "!**/internal/text/syntax/*.go"]
           deny:
-            - { pkg: github.com/goccy/go-yaml, desc: only internal/syntax parses YAML }
-            - { pkg: github.com/pelletier/go-toml, desc: only internal/syntax parses TOML }
+            - { pkg: github.com/goccy/go-yaml, desc: only internal/text/syntax parses YAML }
+            - { pkg: github.com/pelletier/go-toml, desc: only internal/text/syntax parses TOML }
         test-code-only-in-tests:
           files: ["$all", "!$test", "!**/internal/testkit/**"]
           deny:
@@ -38,27 +38,27 @@ linters:
           files: ["**/internal/{source,diag,spell,jsonval,syntax,shape,lang}/**"]
           list-mode: lax
           allow:
-            - github.com/cloakpipe-tools/cloakpipe/internal/source
-            - github.com/cloakpipe-tools/cloakpipe/internal/diag
-            - github.com/cloakpipe-tools/cloakpipe/internal/spell
-            - github.com/cloakpipe-tools/cloakpipe/internal/lazy
-            - github.com/cloakpipe-tools/cloakpipe/internal/parallel
-            - github.com/cloakpipe-tools/cloakpipe/internal/jsonval
-            - github.com/cloakpipe-tools/cloakpipe/internal/syntax
-            - github.com/cloakpipe-tools/cloakpipe/internal/lang
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/source
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/diag
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/spell
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/lazy
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/parallel
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/syntax
+            - github.com/cloakpipe-tools/cloakpipe/internal/text/lang
             - github.com/cloakpipe-tools/cloakpipe/internal/testkit
           deny:
             - { pkg: github.com/cloakpipe-tools/cloakpipe/, desc: this layer is below every format }
         compilers-know-no-user:
           files: ["**/internal/{rule,manifest,policy,decision,plugin}/**"]
           deny:
-            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/workspace, desc: a compiler reads no file }
-            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/render, desc: a compiler prints nothing }
-            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/ide, desc: a compiler knows no editor }
+            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/author/workspace, desc: a compiler reads no file }
+            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/author/render, desc: a compiler prints nothing }
+            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/author/ide, desc: a compiler knows no editor }
         only-compilers-parse:
           files: ["**/lsp/*.go", "**/gate/*.go"]
           deny:
-            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/syntax, desc: "a front end asks the workspace, and parses no manifest" }
+            - { pkg: github.com/cloakpipe-tools/cloakpipe/internal/text/syntax, desc: "a front end asks the workspace, and parses no manifest" }
   exclusions:
     presets: [std-error-handling]
 

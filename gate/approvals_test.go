@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 const minute, hour = time.Minute, time.Hour

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolserver"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // BenchmarkCall reports a call's cost in synced writes, and the heap afterwards. With -benchtime 1000000x it shows that neither grows.

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // checkPromises holds what has reached the server against the ledger.
@@ -73,7 +73,7 @@ func failAt(t *testing.T, step int64, way string) (hasFailed bool) {
 	if (first == "allow") != (s.calls() == 1) || !slices.Contains([]string{"allow", "fail_closed", "operations_unavailable"}, first) {
 		t.Errorf("step %d: %s, and %d runs", step, first, s.calls())
 	}
-	s.eventually("the store has caught up", func() bool { return a.gate.proxy.Admitter.Probe(store.Patience).IsHealthy() })
+	s.eventually("the store has caught up", func() bool { return a.gate.proxy.Admitter.Probe(store.BusyTimeout).IsHealthy() })
 	// What never ran must run now, and what ran must not.
 	if retry := a.call("refund", `{}`); (retry == "allow") == (first == "allow") {
 		t.Errorf("step %d: %s, and then %s", step, first, retry)

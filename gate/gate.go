@@ -20,9 +20,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // Config says what a gate enforces, and where it keeps its records. Each member is a flag of `cloakpipe gate`.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 )
 
 // Service says how a gate serves many agents over Streamable HTTP. Each member but Hurry is a flag of `cloakpipe gate`; a zero one has its default.

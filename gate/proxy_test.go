@@ -12,7 +12,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
 func TestAMessageWithTwoReadingsIsRefused(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // ErrServerEnded is in the error for a server that ended before the agent did.

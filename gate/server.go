@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 )
 
 // Server says how to reach an MCP server.

@@ -18,12 +18,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
-	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 const modernMeta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`

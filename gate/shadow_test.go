@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 )
 
 func TestShadowModeHoldsBackOnlyADeclaredRetry(t *testing.T) {

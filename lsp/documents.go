@@ -9,8 +9,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/source"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 // document is a file that is open in the editor. Any file may be: a manifest can name a policy of any name.

@@ -10,7 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
 )
 
 func refusal(err error) error {

@@ -7,8 +7,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 )
 
 // served is a file of ours, with the mapper for its positions.

@@ -3,9 +3,10 @@ package lsp
 import (
 	"context"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
 )
 
 func runTests(title string, of uri.URI) protocol.Command {

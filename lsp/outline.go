@@ -5,7 +5,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
 )
 
 var symbolKinds = map[ide.Kind]protocol.SymbolKind{

@@ -7,8 +7,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ide"
-	"github.com/cloakpipe-tools/cloakpipe/internal/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 type tokenType struct {

@@ -11,15 +11,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
-	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
 )
 
 // Manifest is the JSON Schema of a gate manifest.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/lang/duration"
-	"github.com/cloakpipe-tools/cloakpipe/internal/operator"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
 )
 
 type approveFlags struct {

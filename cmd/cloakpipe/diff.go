@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/change"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/gitrev"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/gitrev"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 type diffFlags struct {

@@ -3,10 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/explain"
-	"github.com/cloakpipe-tools/cloakpipe/internal/spell"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/explain"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
 )
 
 func explainCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 )
 
 type digests struct {

@@ -7,18 +7,19 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/atomicfile"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/draft"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
-	"github.com/cloakpipe-tools/cloakpipe/internal/source"
-	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/draft"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 type initFlags struct {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 )
 
 func keygenCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 )
 
 // listenFlags make the gate a service.

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 )
 
 func addContractsFlag(flags *pflag.FlagSet, contracts *[]string) {

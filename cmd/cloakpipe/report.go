@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // reportFlags are shared by the commands whose result is diagnostics.

@@ -11,13 +11,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // sourceFlags say where a server's tools come from.

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
 )
 
 func signTaskCommand() *cobra.Command {

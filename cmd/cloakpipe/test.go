@@ -7,12 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
 	"github.com/spf13/cobra"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 type testFlags struct {

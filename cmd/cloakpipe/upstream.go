@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/gate"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/cloakpipe-tools/cloakpipe/gate"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // upstreamFlags name one MCP server.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 )
 
 func TestOneServersHeaderIsNotInAnothersEnvironment(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // An entry holds a task's id and a path, which come from files of at most 8 MiB.

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/postgres"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 )

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/plugin"
-	"github.com/cloakpipe-tools/cloakpipe/internal/shape"
-	"github.com/cloakpipe-tools/cloakpipe/internal/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the docs")

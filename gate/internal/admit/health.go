@@ -3,7 +3,7 @@ package admit
 import (
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // Probe is a test of the store that is under way.

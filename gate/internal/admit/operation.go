@@ -8,11 +8,11 @@ import (
 	"encoding/hex"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/rule"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // replayWindow is how long the same call is taken for a retry, where the manifest does not say what a repeat means.

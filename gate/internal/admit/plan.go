@@ -1,11 +1,11 @@
 package admit
 
 import (
-	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/policy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // plan is a ruling with all that it changes in the store. Making one only reads, so that shadow mode can amend it before it is carried out.

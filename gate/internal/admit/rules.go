@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/source"
-	"github.com/cloakpipe-tools/cloakpipe/internal/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 // ErrManifest is in the error for a manifest or a policy with errors.

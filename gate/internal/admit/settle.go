@@ -3,9 +3,9 @@ package admit
 import (
 	"crypto/rand"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // Outcome is what is known of a forwarded request.
@@ -110,7 +110,7 @@ func (t *Ticket) Settle(result Result) (wait func()) {
 	}
 	state, upkeep := t.stateAfter(result.Outcome), t.admitter.upkeep
 	var hasEnded bool
-	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.Patience, func(tx *store.Tx) { hasEnded = t.moveOperation(tx, state, result) })
+	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.BusyTimeout, func(tx *store.Tx) { hasEnded = t.moveOperation(tx, state, result) })
 	return func() {
 		if err := work.Wait(); err != nil {
 			state, hasEnded = store.Unknown, true
@@ -174,7 +174,7 @@ func (t *Ticket) settleNotSent() (wait func()) {
 			tx.Append(notSent(t.recordOf(p)))
 		}
 	}
-	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.Patience, func(tx *store.Tx) {
+	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
 		if p.isCounted {
 			tx.Decrement(t.rules.counterName(t.tool.Name), t.countedAt)
 		}

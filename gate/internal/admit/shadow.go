@@ -1,8 +1,8 @@
 package admit
 
 import (
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 // shadow gives the function that makes the plan of shadow mode. No other code in this package asks for the mode.

@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/approval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/ledger"
-	"github.com/cloakpipe-tools/cloakpipe/internal/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // Ticket follows one request, from its arrival through its ruling to its result.
@@ -71,7 +71,7 @@ func (a *Admitter) Decide(request Request) *Ticket {
 		t.identifyOperation()
 		t.readFiledReceipt()
 	}
-	t.work = a.store.Submit(t.storeParts(), store.Patience, func(tx *store.Tx) {
+	t.work = a.store.Submit(t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
 		if t.plan.attempt != nil { // the job runs again, after a rollback
 			a.upkeep.releaseLease(t.plan.attempt)
 		}

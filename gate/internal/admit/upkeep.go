@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // Pins hold a server to its part of a tools lock.

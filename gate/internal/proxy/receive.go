@@ -2,10 +2,10 @@ package proxy
 
 import (
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
-	"github.com/cloakpipe-tools/cloakpipe/internal/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // listener is the side of a connection that hears from the server. It implements upstream.Listener.

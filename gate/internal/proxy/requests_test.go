@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
 func TestRequestsThatAreNeverAnsweredAreBounded(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
 // The gate lists a server's tools itself for two reasons: to compare them with the lock, and to learn which arguments go in HTTP headers.

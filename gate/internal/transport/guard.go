@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
-	"github.com/cloakpipe-tools/cloakpipe/internal/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/keys"
-	"github.com/cloakpipe-tools/cloakpipe/internal/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // guard says who may speak to a service, from a request's headers alone.

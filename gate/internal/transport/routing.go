@@ -1,7 +1,7 @@
 package transport
 
 import (
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
 // route finds a stream for a message of the server's that answers no request. It never waits for an agent.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // startupCheck is how long a server must run before the gate's start counts as a success.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 )
 
 // ToolLines is how many lines each tool has. The first tool starts on line FirstToolLine, from 0.

@@ -1,0 +1,101 @@
+// Package draft writes manifests from what servers say of their tools. All that a server wrote stays text.
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+const maxDescribed = 160
+
+// described is the start of a server's description, as one note.
+func described(value jsonval.Value) []string {
+	text, _ := value.(string)
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxDescribed {
+		runes = append(runes[:maxDescribed], '…')
+	}
+	if len(runes) == 0 {
+		return nil
+	}
+	return []string{"> " + string(runes)}
+}
+
+// comments cannot end their line, nor speak to us as an `ignore` does.
+func comments(notes ...string) (lines []string) {
+	for _, note := range notes {
+		lines = append(lines, "# "+strings.ReplaceAll(diag.Printable(note), "cloakpipe:", "cloakpipe :"))
+	}
+	return lines
+}
+
+func indented(lines []string) []string {
+	moved := make([]string, len(lines))
+	for i, line := range lines {
+		moved[i] = "  " + line
+	}
+	return moved
+}
+
+// Entry is the rule as lines of YAML, from its name on. It is nil for an argument that is left out.
+func (r *Rule) Entry() []string {
+	if r.own == nil {
+		return nil
+	}
+	name, keywords := manifest.SpellName(r.Name)+":", manifest.RuleKeywords(r.own)
+	isBareObject := r.own.Type == rule.Object && !r.own.Open
+	if r.items == nil && r.members == nil && !isBareObject {
+		return []string{name + " { " + strings.Join(keywords, ", ") + " }"}
+	}
+	if r.items != nil {
+		keywords = slices.Concat(keywords, comments(r.items.notes...), r.items.Entry())
+	} else {
+		keywords = append(keywords, mapping("properties", r.members)...)
+	}
+	return append([]string{name}, indented(keywords)...)
+}
+
+func mapping(key string, members []*Rule) (lines []string) {
+	for _, member := range members {
+		lines = append(append(lines, comments(member.notes...)...), member.Entry()...)
+	}
+	if !slices.ContainsFunc(members, func(member *Rule) bool { return member.own != nil }) {
+		return append(lines, key+": {}")
+	}
+	return append([]string{key + ":"}, indented(lines)...)
+}
+
+// Tool is a tool as lines of YAML, from its name on.
+func Tool(d toolset.Definition) []string {
+	lines, hints := comments(described(d["description"])...), d.Annotations()
+	if arguments := Arguments(d); arguments != nil {
+		lines = append(lines, mapping("args", arguments)...)
+	}
+	if branches := d.Arguments().Branches(); len(branches) > 1 {
+		lines = append(lines, "# The server takes other sets of arguments too, which this draft refuses.")
+	}
+	if d.Arguments().TakesOthers() && d.Arguments().Keywords["properties"] == nil {
+		lines = append(lines, "# The server takes arguments of any name; only those that `args` declares will pass.")
+	}
+	isRead := hints["readOnlyHint"] == true
+	switch {
+	case isRead:
+		lines = append(lines, "effect: read")
+	case hints["idempotentHint"] == true:
+		lines = append(lines, "effect: write", "repeat: run")
+	default:
+		lines = append(lines, "effect: write",
+			"# The same call again in one task gets the stored result if it is a quick retry, and is otherwise refused.",
+			"# Add `repeat: run` if it must run again, or `repeat: replay` if it must always get the stored result.")
+	}
+	if !isRead && hints["destructiveHint"] != false {
+		lines = append(lines, "# An approver sees only the arguments that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
+	}
+	return append([]string{manifest.SpellName(d.Name()) + ":"}, indented(lines)...)
+}

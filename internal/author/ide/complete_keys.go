@@ -1,0 +1,145 @@
+package ide
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// newKey is a place where a key is being typed.
+type newKey struct {
+	*structured
+	span   source.Span
+	layout syntax.Layout
+	// hasColon: it is an entry already, of which only the key may change.
+	hasColon bool
+	// siblings are the mapping's other entries.
+	siblings   []syntax.Pair
+	commaEdits []diag.Edit
+	comma      string
+}
+
+// completeKey takes a cursor with no Parent for the first key of a mapping that is yet to be.
+func (s *structured) completeKey(c syntax.Cursor, t *shape.Type) (offers []Completion) {
+	k, ok := s.newKeyAt(c)
+	if ok && s.completeName != nil && (t == nil || t.Kind != shape.KindRecord) {
+		offers = s.completeName(c, k)
+	}
+	if !ok || t == nil {
+		return offers
+	}
+	if t.Kind == shape.KindMap {
+		return append(offers, k.snippet(t.Elem, shape.Slot{Type: t})...)
+	}
+	if t == s.format.Root && len(k.siblings) == 0 {
+		offers = k.snippet(t, shape.Slot{Type: t})
+	}
+	if t.Kind != shape.KindRecord || c.Parent == nil && k.layout.JSON {
+		return offers
+	}
+	for _, key := range s.format.Addable(t, k.siblings) {
+		offers = append(append(offers, k.key(key)), k.snippet(key.Type, shape.Slot{Type: t})...)
+	}
+	return offers
+}
+
+func (s *structured) newKeyAt(c syntax.Cursor) (k newKey, ok bool) {
+	at := typing{Cursor: c, file: s.file}
+	k = newKey{structured: s, span: at.written(), layout: at.layout()}
+	rest := strings.TrimSpace(s.file.Text[k.span.End:max(s.file.Line(s.file.LineOf(k.span.End)).End, k.span.End)])
+	k.hasColon = !at.isGap() && strings.HasPrefix(rest, ":")
+	if c.Parent != nil {
+		k.siblings = slices.DeleteFunc(slices.Clone(c.Parent.Entries()), func(entry syntax.Pair) bool { return entry.Key == c.Node })
+		k.commaEdits, k.comma = commasAround(s.file, c.Parent, k.span)
+	}
+	if k.layout.Flow || k.hasColon {
+		return k, true
+	}
+	column := func(offset int) int { return s.file.Position(offset, source.Bytes).Column }
+	linesUp := c.Parent == nil || len(c.Parent.Pairs) == 0 || column(k.span.Start) == column(c.Parent.Pairs[0].Key.Span().Start)
+	return k, linesUp && startsEntry(s.file, k.span.Start) && (rest == "" || rest[0] == '#')
+}
+
+func (k newKey) key(key *shape.Key) Completion {
+	offer := k.name(key.Name, KindKey, key.Type.Kind == shape.KindMap || key.Type.Kind == shape.KindRecord)
+	offer.Detail, offer.Doc = key.Type.Kind.String(), k.format.Doc(key)
+	return offer
+}
+
+// has reports whether the mapping has a key already.
+func (k newKey) has(name string) bool {
+	return slices.ContainsFunc(k.siblings, func(entry syntax.Pair) bool { return entry.Key.Text == name })
+}
+
+// name offers a key with its colon.
+func (k newKey) name(name string, kind Kind, opensBlock bool) Completion {
+	offer := k.offer(name, kind)
+	switch offer.Edit.Text = k.layout.Spell(name); {
+	case k.hasColon:
+		offer.Also = nil
+	case opensBlock && !k.layout.Flow:
+		offer.Edit.Text += ":"
+	default:
+		if offer.Edit.Text += ": "; k.comma != "" {
+			offer.Snippet = snippetEscapes.Replace(offer.Edit.Text) + "$0" + k.comma
+			offer.Edit.Text += k.comma
+		}
+	}
+	return offer
+}
+
+var snippetEscapes = strings.NewReplacer(`\`, `\\`, "$", `\$`)
+
+func (k newKey) offer(label string, kind Kind) Completion {
+	return Completion{
+		Label: label, Kind: kind, Edit: diag.Edit{Span: k.span}, Also: k.commaEdits, Filter: openingQuote(k.span.In(k.file.Text)) + label,
+	}
+}
+
+// snippet offers the sample of a record, if it has one, as entries of the mapping in parent.
+func (k newKey) snippet(record *shape.Type, parent shape.Slot) []Completion {
+	sampler, has := reflect.Zero(record.Go).Interface().(shape.Sampler)
+	if !has || k.hasColon {
+		return nil
+	}
+	sample, opener, closer := syntax.Sample(sampler.Sample()), "", k.comma
+	if k.has(sample.Pairs[0].Key.Text) {
+		return nil
+	}
+	if k.layout.JSON && k.root.Kind != syntax.Map {
+		opener, closer = "{ ", " }"
+	}
+	offer := k.offer(record.Noun+"…", KindSnippet)
+	indent := k.file.Text[k.file.Line(k.file.LineOf(k.span.Start)).Start:k.span.Start]
+	offer.Detail, offer.Doc = "a whole "+record.Noun, "```yaml\n"+sampler.Sample()+"```"
+	offer.Edit.Text = opener + syntax.Writer{Layout: k.layout, Newline: k.file.Newline() + indent}.Entries(sample) + closer
+	offer.Snippet = opener + syntax.Writer{Layout: k.layout, Newline: "\n", Wrap: tabStops(sample, parent)}.Entries(sample) + closer
+	return []Completion{offer}
+}
+
+// tabStops makes one of each value of a sample, and of each name that is the author's to choose.
+func tabStops(sample *syntax.Node, slot shape.Slot) func(*syntax.Node, string) string {
+	fixed, count := map[*syntax.Node]bool{}, 0
+	var findKeys func(*syntax.Node, shape.Slot)
+	findKeys = func(n *syntax.Node, slot shape.Slot) {
+		for _, pair := range n.Pairs {
+			fixed[pair.Key] = slot.Is(shape.KindRecord)
+			findKeys(pair.Value, slot.Child(pair))
+		}
+	}
+	findKeys(sample, slot)
+	return func(n *syntax.Node, spelt string) string {
+		if fixed[n] {
+			return spelt
+		}
+		count++
+		quote := openingQuote(spelt)
+		return fmt.Sprintf("%s${%d:%s}%[1]s", quote, count, strings.Trim(spelt, quote))
+	}
+}

@@ -1,0 +1,122 @@
+package ide
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+type gateManifest struct {
+	structured
+	workspace *workspace.Workspace
+	// compiled is what the gate would see, and release the recovered of it.
+	compiled, release *workspace.Release
+}
+
+func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateManifest {
+	g := &gateManifest{workspace: w, compiled: compiled, release: w.Recovered(compiled)}
+	m := g.release.Manifest
+	g.structured = structured{file: m.Report.File, root: m.Root, format: manifest.Format, completeName: g.completeFromLock, languages: map[string]language{
+		manifest.HoldsRelease:   {explain: g.explainRelease},
+		manifest.HoldsPolicy:    {complete: g.completePolicyPath},
+		manifest.HoldsTemplate:  {complete: g.completeTemplate, tokens: templateTokens},
+		manifest.HoldsCondition: {complete: g.completeCondition, explain: g.explainCondition, tokens: conditionTokens},
+		manifest.HoldsArgument:  {complete: g.completeShown, tokens: wholeToken(KindArgument)},
+		manifest.HoldsPattern:   {explain: g.withExample(explainPattern), tokens: patternTokens},
+		manifest.HoldsSearch:    {explain: g.withExample(explainSearch), tokens: patternTokens},
+		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
+		manifest.HoldsMethod:    {explain: explainMethod},
+	}}
+	return g
+}
+
+// toolAt is the tool that a path from the root leads into, or nil.
+func (g *gateManifest) toolAt(path []syntax.Pair) *manifest.Tool {
+	if len(path) < 2 || path[0].Key == nil || path[0].Key != g.release.Manifest.ToolsKey || path[1].Key == nil {
+		return nil
+	}
+	return g.release.Manifest.Tool(path[1].Key.Text)
+}
+
+func (g *gateManifest) Links() []Link {
+	if g.release.Policy == nil {
+		return nil
+	}
+	return []Link{{Span: g.release.Manifest.Policy.TextSpan(), Path: g.release.PolicyPath}}
+}
+
+func (g *gateManifest) completePolicyPath(at typing) (offers []Completion) {
+	for _, path := range g.workspace.PoliciesNear(filepath.Dir(g.file.Path)) {
+		if strings.HasPrefix(at.before, ".") && !strings.HasPrefix(path, "../") {
+			path = "./" + path
+		}
+		if at.isText() {
+			offers = append(offers, at.whole(Completion{Label: path, Kind: KindFile}))
+		}
+	}
+	return offers
+}
+
+func (g *gateManifest) completeShown(at typing) (offers []Completion) {
+	tool := g.toolAt(at.Path)
+	if tool == nil || !at.isText() {
+		return nil
+	}
+	shown := map[string]bool{}
+	for _, item := range at.Parent.Items {
+		shown[item.Text] = item != at.Node
+	}
+	for _, argument := range tool.Args.InFileOrder() {
+		if !shown[argument.Key.Text] && argument.IsSingle() {
+			offers = append(offers, at.whole(argumentOffer(argument)))
+		}
+	}
+	return offers
+}
+
+func (g *gateManifest) Hints(within source.Span) (hints []Hint) {
+	placed := map[int]bool{}
+	add := func(hint Hint) {
+		if within.Touches(hint.Offset) && !placed[hint.Offset] {
+			hints, placed[hint.Offset] = append(hints, hint), true
+		}
+	}
+	for _, tool := range g.release.Manifest.Tools {
+		if tool.Approval == nil {
+			continue
+		}
+		if value := tool.Approval.Value; tool.Approval.IsForEveryCall {
+			hint := Hint{Offset: value.Span().End, Label: "every call", Why: "With no `when`, every call needs approval."}
+			if value.Style == syntax.Block {
+				hint.Offset = g.afterColon(tool.Approval.Key)
+			}
+			add(hint)
+		}
+		for _, path := range conditionPaths(tool) {
+			for _, optional := range optionalOn(tool, path) {
+				add(Hint{Offset: g.afterColon(optional.Key), Label: "optional", Why: "The condition reads this argument, so a call without it needs approval."})
+			}
+		}
+	}
+	return hints
+}
+
+func (g *gateManifest) afterColon(key *syntax.Node) int {
+	end := key.Span().End
+	if rest := strings.TrimLeft(g.file.Text[end:], " \t"); strings.HasPrefix(rest, ":") {
+		return len(g.file.Text) - len(rest) + 1
+	}
+	return end
+}
+
+func isPathRune(r rune) bool { return r == '.' || lang.IsNameRune(r) }
+
+// lastWord is the end of text, as far back as its characters belong.
+func lastWord(text string, belongs func(rune) bool) string {
+	return text[len(strings.TrimRightFunc(text, belongs)):]
+}

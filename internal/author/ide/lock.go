@@ -1,0 +1,82 @@
+package ide
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/draft"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+const maxDescription = 1000
+
+// serverSays is the description in the tools lock, of a tool or an argument.
+func (t target) serverSays() string {
+	lock := t.workspace.Lock(t.file().Path)
+	if lock == nil {
+		return ""
+	}
+	d, _ := lock.Find(t.tool.Name)
+	text, schema := d.Description(), d.Arguments()
+	for _, name := range t.path {
+		if name == eachItem {
+			schema = schema.At(schema.Keywords["items"])
+		} else {
+			schema = schema.Member(name)
+		}
+		text, _ = schema.Keywords["description"].(string)
+	}
+	return quotedFromServer(text)
+}
+
+func quotedFromServer(description string) string {
+	if description == "" {
+		return ""
+	}
+	return "The server says: " + render.Code(render.Shortened(strings.Join(strings.Fields(description), " "), maxDescription))
+}
+
+// completeFromLock offers the server's tools and arguments, as `init` would draft them.
+func (g *gateManifest) completeFromLock(c syntax.Cursor, k newKey) (offers []Completion) {
+	isTool, tool := len(c.Path) == 1 && c.Path[0].Key != nil && c.Path[0].Key.Text == "tools", g.toolAt(c.Path)
+	if !isTool && (tool == nil || len(c.Path) != 3) {
+		return nil
+	}
+	lock := g.workspace.Lock(g.file.Path)
+	switch {
+	case lock == nil:
+	case isTool:
+		for _, name := range slices.DeleteFunc(lock.Names(), k.has) {
+			offer := k.name(name, KindTool, true)
+			if d, _ := lock.Find(name); d != nil {
+				offer = k.drafted(offer, draft.Tool(d))
+				offer.Doc = quotedFromServer(d.Description())
+			}
+			offers = append(offers, offer)
+		}
+	default:
+		d, _ := lock.Find(tool.Name)
+		for _, argument := range draft.Arguments(d) {
+			if !k.has(argument.Name) {
+				offer := k.drafted(k.name(argument.Name, KindArgument, false), argument.Entry())
+				offer.Doc = target{workspace: g.workspace, release: g.release, tool: tool, path: []string{argument.Name}}.serverSays()
+				offers = append(offers, offer)
+			}
+		}
+	}
+	return offers
+}
+
+// drafted makes the offer of a key that of a whole entry, which is lines of YAML.
+func (k newKey) drafted(offer Completion, lines []string) Completion {
+	if offer.Detail = "from the tools lock"; k.hasColon || lines == nil {
+		return offer
+	}
+	if k.layout.Flow {
+		lines = []string{syntax.Writer{Layout: k.layout}.Entries(syntax.Sample(strings.Join(lines, "\n"))) + k.comma}
+	}
+	indent := k.file.Text[k.file.Line(k.file.LineOf(k.span.Start)).Start:k.span.Start]
+	offer.Edit.Text, offer.Snippet = strings.Join(lines, k.file.Newline()+indent), snippetEscapes.Replace(strings.Join(lines, "\n"))
+	return offer
+}

@@ -1,0 +1,184 @@
+package ide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// name is a name in a file, and what it stands for.
+type name struct {
+	span source.Span
+	// targets are several where a policy or an anchor serves several tools.
+	targets []target
+	// places are for what is no target, an anchor or a file: its own place, and then its uses.
+	places []Location
+}
+
+// target is a release, a tool of it, or with a path an argument of that.
+type target struct {
+	workspace *workspace.Workspace
+	release   *workspace.Release
+	tool      *manifest.Tool
+	path      []string
+	// isPrompt: tool stands for a prompt, which no policy, test or lock names.
+	isPrompt bool
+}
+
+// declaration is the node whose Text is the target's name.
+func (t target) declaration() *syntax.Node {
+	if t.tool == nil {
+		return t.release.Manifest.ReleaseName
+	}
+	return ruleAt(t.tool, t.path).Key
+}
+
+func (t target) file() *source.File { return t.release.Manifest.Report.File }
+
+func (t target) describe() string {
+	switch {
+	case t.tool == nil:
+		return code(t.release.Manifest.Release) + " is a release, at version " + code(t.release.Manifest.Version) + "."
+	case t.isPrompt && t.path == nil:
+		return code(t.tool.Name) + " is a prompt. " + describeMembers(t.tool.Args, "argument")
+	case t.isPrompt:
+		return describeRule(ruleAt(t.tool, t.path))
+	case t.path == nil:
+		return paragraphs(describeTool(t.release, t.tool), t.serverSays())
+	}
+	return paragraphs(describeRule(ruleAt(t.tool, t.path)), t.serverSays())
+}
+
+// mentions are those in the manifest, with the declaration.
+func (t target) mentions() []mention {
+	if t.path == nil {
+		return []mention{wholeOf(t.declaration(), nil, "")}
+	}
+	return slices.DeleteFunc(mentionsIn(t.tool), func(m mention) bool { return !slices.Equal(m.path, t.path) })
+}
+
+func (g *gateManifest) nameAt(offset int) *name {
+	c, m := g.cursor(offset), g.release.Manifest
+	found := func(span source.Span, targets ...target) *name {
+		return &name{span: span, targets: targets}
+	}
+	tool := g.toolAt(entriesAt(c))
+	switch {
+	case !c.IsOn() || c.Node.Kind == syntax.Alias:
+		return g.anchorAt(offset)
+	case c.Node == m.ReleaseName:
+		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release})
+	case c.Node == m.Policy && g.release.Policy != nil:
+		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.release.Policy.Report.File}}}
+	case tool == nil:
+		return g.nameInPrompt(c)
+	case c.Node == tool.Args.Key:
+		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release, tool: tool})
+	}
+	if at, is := mentionAt(tool, c); is && ruleAt(tool, at.path) != nil {
+		return found(at.span(), g.sharers(tool, at)...)
+	}
+	return nil
+}
+
+func mentionAt(tool *manifest.Tool, c syntax.Cursor) (mention, bool) {
+	for _, m := range mentionsIn(tool) {
+		if m.node == c.Node && (m.holds == "" || m.span().Touches(c.Offset)) {
+			return m, true
+		}
+	}
+	return mention{}, false
+}
+
+// sharers are the argument that is mentioned and, after it, the same declaration in the tools that an anchor brings it to.
+func (g *gateManifest) sharers(tool *manifest.Tool, at mention) []target {
+	targets, declared := []target{{workspace: g.workspace, release: g.release, tool: tool, path: at.path}}, ruleAt(tool, at.path).Key
+	for _, other := range g.release.Manifest.Tools {
+		if r := ruleAt(other, at.path); other != tool && r != nil && r.Key == declared {
+			targets = append(targets, target{workspace: g.workspace, release: g.release, tool: other, path: at.path})
+		}
+	}
+	return targets
+}
+
+// anchorAt knows an alias, and an anchor that has one.
+func (s *structured) anchorAt(offset int) *name {
+	if line := s.file.Line(s.file.LineOf(offset)); !strings.ContainsAny(line.In(s.file.Text), "*&") {
+		return nil
+	}
+	nameOf := func(alias *syntax.Node) source.Span {
+		return source.Span{Start: alias.Span().Start + 1, End: alias.Span().End}
+	}
+	aliases := s.root.Aliases()
+	for _, alias := range aliases {
+		anchor, has := alias.Resolve().Anchor()
+		if !has || !alias.Span().Touches(offset) && !anchor.Touches(offset) {
+			continue
+		}
+		found := &name{span: anchor, places: []Location{{File: s.file, Span: anchor}}}
+		if alias.Span().Touches(offset) {
+			found.span = nameOf(alias)
+		}
+		for _, other := range aliases {
+			if other.Resolve() == alias.Resolve() {
+				found.places = append(found.places, Location{File: s.file, Span: nameOf(other)})
+			}
+		}
+		return found
+	}
+	return nil
+}
+
+// Usage is where a name is declared and where it is used, each in order and without repeats.
+type Usage struct{ Declarations, Uses []Location }
+
+// UsageAt is that of the name at offset, across a manifest, its policy and its tests.
+func UsageAt(d Document, offset int) (u Usage) {
+	named := d.nameAt(offset)
+	if named == nil {
+		return u
+	}
+	if named.places != nil {
+		return Usage{Declarations: named.places[:1], Uses: named.places[1:]}
+	}
+	references := map[*source.File][]reference{}
+	for _, t := range named.targets {
+		for _, m := range t.mentions() {
+			if place := (Location{File: t.file(), Span: m.span()}); m.holds == "" {
+				u.Declarations = append(u.Declarations, place)
+			} else {
+				u.Uses = append(u.Uses, place)
+			}
+		}
+		for _, m := range t.inTests() {
+			if m.names(t) {
+				u.Uses = append(u.Uses, Location{File: m.file, Span: m.span()})
+			}
+		}
+		if t.release.Policy == nil || t.isPrompt {
+			continue
+		}
+		file := t.release.Policy.Report.File
+		if references[file] == nil {
+			references[file] = referencesIn(t.release.Policy)
+		}
+		for _, r := range references[file] {
+			if _, span, names := r.names(t); names {
+				u.Uses = append(u.Uses, Location{File: file, Span: span})
+			}
+		}
+	}
+	return Usage{Declarations: sorted(u.Declarations), Uses: sorted(u.Uses)}
+}
+
+func sorted(places []Location) []Location {
+	slices.SortFunc(places, func(a, b Location) int {
+		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Span.Start, b.Span.Start))
+	})
+	return slices.Compact(places)
+}

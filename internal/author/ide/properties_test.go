@@ -1,0 +1,290 @@
+package ide
+
+import (
+	"bytes"
+	stdjson "encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+const examplePolicy = "/w/policies/support.cedar"
+
+func readExample(t *testing.T, name string) string {
+	text, err := os.ReadFile(filepath.Join(programs.Root(), "examples", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// exampleStyles are the example as it is, in JSON, and in flow style.
+func exampleStyles(t *testing.T) [][2]string {
+	block := readExample(t, "support-agent/cloakpipe.manifest.yaml")
+	var indented bytes.Buffer
+	if err := stdjson.Indent(&indented, []byte("{"+syntax.Writer{Layout: syntax.Layout{JSON: true, Flow: true}}.Entries(syntax.Sample(block))+"}"), "", " "); err != nil {
+		t.Fatal(err)
+	}
+	return [][2]string{{yamlName, block}, {jsonName, indented.String()}, {yamlName, "{ " + syntax.Writer{Layout: syntax.Layout{Flow: true}}.Entries(syntax.Sample(block)) + " }"}}
+}
+
+// askAll makes every request, at the offsets from one on, and holds each answer to what the protocol needs.
+func askAll(d Document, from int) error {
+	file := d.File()
+	whole, end := source.Span{End: len(file.Text)}, 0
+	for _, token := range d.Tokens(whole) {
+		if token.Span.Start < end || !whole.Covers(token.Span) {
+			return fmt.Errorf("the token %v overlaps", token)
+		}
+		end = token.Span.End
+	}
+	for symbols := d.Symbols(); len(symbols) > 0; symbols = append(symbols[1:], symbols[0].Children...) {
+		if s := symbols[0]; s.Name == "" || !s.Span.Covers(s.NameSpan) || !whole.Covers(s.Span) {
+			return fmt.Errorf("the symbol %v is malformed", s)
+		}
+	}
+	d.Folds()
+	d.Hints(whole)
+	d.Links()
+	for _, action := range d.Actions(whole) {
+		apply(action.Edit.File.Text, action.Edit.Edits...)
+	}
+	for offset := from; offset <= len(file.Text); offset++ {
+		for _, offer := range d.Complete(offset) {
+			if apply(file.Text, append(offer.Also, offer.Edit)...); !offer.Edit.Span.Touches(offset) {
+				return fmt.Errorf("at %d, %v is elsewhere", offset, offer)
+			}
+		}
+		if text, about := d.Hover(offset); text != "" && !whole.Covers(about) {
+			return fmt.Errorf("at %d, the hover is about %v", offset, about)
+		}
+		UsageAt(d, offset)
+		edits, _ := Rename(d, offset, "renamed")
+		for _, edit := range edits {
+			diag.Fix{Edits: edit.Edits}.Apply(edit.File.Text)
+		}
+	}
+	return nil
+}
+
+func TestEveryRequestAtEveryOffsetOfEveryPrefix(t *testing.T) {
+	styles, policy := exampleStyles(t), readExample(t, "support-agent/policies/support.cedar")
+	for i, style := range append(styles, [2]string{examplePolicy, policy}) {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			f, path, text := load(files{yamlName: styles[0][1], examplePolicy: policy}, "\n"), style[0], style[1]
+			for end := range len(text) + 1 {
+				f.SetBuffer(source.New(path, text[:end]))
+				from := 0
+				if path == jsonName || i == 2 {
+					from = max(end-60, 0) // what is further back is as it was in a shorter prefix
+				}
+				if err := askAll(Open(f.Workspace, path), from); err != nil {
+					t.Fatalf("%v in\n%s", err, text[:end])
+				}
+			}
+		})
+	}
+}
+
+var slips = strings.Split(`"|'|{|}|[|]|,|:|: |-|- |#| #|&a |*a|<<: |!|\|\u|>-|é|😀|.|(|)|;|::| has |@|`+"\n|\r\n|\t|  |\n  |\n    ", "|")
+
+func mistype(t *rapid.T, text string, slips []string, most int) string {
+	for range rapid.IntRange(1, most).Draw(t, "slips") {
+		runes := []rune(text)
+		at := int(rapid.Uint64().Draw(t, "at") * 2654435761 % uint64(len(runes)+1))
+		text = string(runes[:at]) + rapid.SampledFrom(slips).Draw(t, "typed") + string(runes[min(at+rapid.IntRange(0, 2).Draw(t, "deleted"), len(runes)):])
+	}
+	return text
+}
+
+func TestEveryRequestInAMistypedFile(t *testing.T) {
+	policy := readExample(t, "support-agent/policies/support.cedar")
+	texts := append(exampleStyles(t), [2]string{examplePolicy, policy}, [2]string{yamlName, readExample(t, "mistakes/cloakpipe.manifest.yaml")})
+	proptest.Check(t, func(t *rapid.T) {
+		f, chosen := load(files{yamlName: texts[0][1], examplePolicy: policy}, "\n"), rapid.SampledFrom(texts).Draw(t, "file")
+		text := mistype(t, chosen[1], slips, 12)
+		f.SetBuffer(source.New(chosen[0], text))
+		before, _ := f.Check(chosen[0], f.Kind(chosen[0]))
+		if err := askAll(Open(f.Workspace, chosen[0]), 0); err != nil {
+			t.Fatalf("%v in\n%s", err, text)
+		}
+		// A recovered shares the compiler's caches, and must leave nothing in them.
+		f.SetBuffer(source.New(chosen[0], text))
+		if after, _ := f.Check(chosen[0], f.Kind(chosen[0])); !reflect.DeepEqual(after[0].Diagnostics, before[0].Diagnostics) {
+			t.Fatalf("a recovered tree changed the diagnostics of\n%s", text)
+		}
+	})
+}
+
+func TestTypingTheExampleEachKeyIsOffered(t *testing.T) {
+	for _, style := range exampleStyles(t) {
+		path, text, keys := style[0], style[1], 0
+		whole := load(files{path: text + "‸"}, "\n").document.(*gateManifest)
+		whole.walk(source.Span{End: len(text)}, func(entry syntax.Pair, slot shape.Slot) {
+			if entry.Key == nil || slot.Key == nil {
+				return
+			}
+			keys++
+			for end := entry.Key.Span().Start; end < entry.Key.Span().End; end++ {
+				f := load(files{path: text[:end] + "‸"}, "\n")
+				if offered := labels(f.document.Complete(end)); !slices.Contains(offered, slot.Key.Name) {
+					t.Fatalf("%s is not among %v after\n%s", slot.Key.Name, offered, text[:end])
+				}
+			}
+		})
+		if keys < 30 {
+			t.Errorf("only %d keys were tried", keys)
+		}
+	}
+}
+
+func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
+	errorsIn := func(path, text string) (*fixture, []diag.Diagnostic) {
+		f := load(files{path: text + "‸", examplePolicy: ""}, "\n")
+		reports, _ := f.Check(path, f.Kind(path))
+		return f, slices.DeleteFunc(reports[0].Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	}
+	fixed := 0
+	tryFixes := func(t interface{ Fatalf(string, ...any) }, path, text string) {
+		f, before := errorsIn(path, text)
+		for _, action := range f.document.Actions(f.whole()) {
+			if !action.Edit.IsNew && action.Mends.Severity == diag.Error {
+				after := apply(text, action.Edit.Edits...)
+				if _, left := errorsIn(path, after); len(left) >= len(before) {
+					t.Fatalf("%q turns\n%s\ninto\n%s", action.Title, text, after)
+				}
+				fixed++
+			}
+		}
+	}
+	tryFixes(t, yamlName, readExample(t, "mistakes/cloakpipe.manifest.yaml"))
+	styles := exampleStyles(t)
+	// Each file has one slip in one word: of two, the first can hide the second.
+	proptest.Check(t, func(t *rapid.T) {
+		style := rapid.SampledFrom(styles).Draw(t, "file")
+		words := regexp.MustCompile(`\w+`).FindAllStringIndex(style[1], -1)
+		word := words[int(rapid.Uint64().Draw(t, "word")*2654435761%uint64(len(words)))]
+		tryFixes(t, style[0], style[1][:word[0]]+mistype(t, style[1][word[0]:word[1]], []string{"", "q", "X", "_", "-"}, 1)+style[1][word[1]:])
+	})
+	if fixed < 200 {
+		t.Errorf("only %d fixes were tried", fixed)
+	}
+}
+
+var names = []string{"a", "b", "c", "task", "x-y"}
+
+func genRelease(t *rapid.T) files {
+	pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "part") }
+	manifest, policy := head+"tools:\n", "permit (principal, action, resource);\n"
+	for i, tool := range []string{"t", "u"} {
+		own := rapid.Permutation(names[:4]).Draw(t, "arguments")
+		first, second := own[0], own[1]
+		args := fmt.Sprintf("%s{ %s: { max: 1 }, %s: { properties: { %[2]s: { min: 0 } } } }", []string{"&args ", ""}[i], first, second)
+		if i == 1 && pick("own", "own", "shared") == "shared" {
+			manifest += "  u: { args: *args }\n"
+			continue
+		}
+		manifest += fmt.Sprintf("  %s:\n    args: %s\n    effect: write\n", tool, args) +
+			pick("", "    idempotency_key: '{"+first+"}'\n") + pick("", "    approval:\n      when: "+pick(first, second+"."+first)+" > 0\n")
+	}
+	for range rapid.IntRange(0, 3).Draw(t, "policies") {
+		name := pick(names[:3]...)
+		policy += fmt.Sprintf("forbid (principal, %s, resource) when { %s%s };\n",
+			pick("action", `action == Action::"t"`, `action in [Tool::"u", Action::"a"]`), pick("", `action == Action::"u" && `),
+			pick("resource.args has "+name, `resource.args has "`+name+`" && (resource.args)["`+name+`"] == 1`, "resource.args has "+name+".a",
+				"resource.args == {"+name+": 1}", "context.counters.t_1h > 0", `principal == Release::"`+pick("r", "a")+`"`))
+	}
+	return files{yamlName: manifest + "‸", policyName: policy}
+}
+
+func renameMember(object jsonval.Object, path []string, to string) jsonval.Object {
+	renamed := maps.Clone(object)
+	if inner, isObject := object[path[0]].(jsonval.Object); isObject && len(path) > 1 {
+		renamed[path[0]] = renameMember(inner, path[1:], to)
+	} else if len(path) == 1 {
+		delete(renamed, to)
+		delete(renamed, path[0])
+		for from, into := range map[string]string{path[0]: to, to: path[0]} {
+			if value, present := object[from]; present {
+				renamed[into] = value
+			}
+		}
+	}
+	return renamed
+}
+
+func TestARenameLeavesEveryDecisionTheSameButForTheName(t *testing.T) {
+	decider := func(t *rapid.T, f *fixture) *decision.Decider {
+		release, _ := f.Release(yamlName)
+		if diag.Count(diag.Error, release.Reports...) > 0 {
+			t.Fatalf("%v in\n%s", release.Reports, release.Reports[0].File.Text)
+		}
+		return decision.New(release.Manifest, release.Policy)
+	}
+	var calls []jsonval.Object
+	values := []jsonval.Value{jsonval.ParseNumber("0"), jsonval.ParseNumber("1")}
+	for _, name := range names {
+		for _, value := range values {
+			calls = append(calls, jsonval.Object{name: value})
+			for _, outer := range names {
+				calls = append(calls, jsonval.Object{outer: jsonval.Object{name: value}, name: value})
+			}
+		}
+	}
+	renames := 0
+	proptest.Check(t, func(t *rapid.T) {
+		given := genRelease(t)
+		f, after := load(given, "\n"), load(given, "\n")
+		if release, _ := f.Release(yamlName); diag.Count(diag.Error, release.Reports...) > 0 {
+			t.Skip()
+		}
+		words := regexp.MustCompile(`\b([abcrtu]|task)\b`).FindAllStringIndex(f.texts[yamlName], -1)
+		offset, to := rapid.SampledFrom(words).Draw(t, "name")[0], rapid.SampledFrom(names).Draw(t, "to")
+		edits, err := Rename(f.document, offset, to)
+		if err != nil || edits == nil {
+			return
+		}
+		renames++
+		for _, edit := range edits {
+			after.SetBuffer(source.New(edit.File.Path, apply(edit.File.Text, edit.Edits...)))
+		}
+		old, renamed, changed := decider(t, f), decider(t, after), f.document.nameAt(offset).targets[0]
+		for _, tool := range []string{"t", "u"} {
+			for _, arguments := range calls {
+				call := decision.Call{Tool: tool, Arguments: arguments}
+				want := old.Decide(call, decision.Circumstances{Time: time.Unix(0, 0)})
+				if changed.tool != nil && changed.tool.Name == tool && changed.path == nil {
+					call.Tool = to
+				} else if changed.tool != nil && changed.tool.Name == tool {
+					call.Arguments = renameMember(arguments, changed.path, to)
+				}
+				got := renamed.Decide(call, decision.Circumstances{Time: time.Unix(0, 0)})
+				if got.Outcome != want.Outcome || got.Reason != want.Reason || !slices.Equal(got.Policies, want.Policies) {
+					t.Fatalf("%s %v: %v became %v after %v in\n%v", tool, arguments, want.Refusal, got.Refusal, edits, f.texts)
+				}
+			}
+		}
+	})
+	if renames < 100 {
+		t.Errorf("only %d renames were tried", renames)
+	}
+}

@@ -1,0 +1,111 @@
+package ide
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
+)
+
+func (r *renaming) placeOf(ref reference) string {
+	file := r.release.Policy.Report.File
+	return fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(file.Path)), lineOf(file, ref.Names[0].Span.Start))
+}
+
+// checkWholeValuesInPolicy finds where a record that holds the name is used as a value, since there is no following it.
+func (r *renaming) checkWholeValuesInPolicy() error {
+	var outer []string
+	switch {
+	case r.path != nil:
+		outer = slices.Concat(policy.ArgumentsPath, r.parentPath())
+	case r.tool != nil:
+		outer = policy.CountersPath
+	}
+	for _, ref := range r.references {
+		path, isPath := ref.under(nil)
+		isOuter := isPath && len(path) <= len(outer) && slices.Equal(path, outer[:len(path)])
+		isUsed := ref.Tested == 0 && (len(path) > 1 || ref.Names[0].Span.Start > ref.policy.ScopeEnd() && !slices.Contains([]string{"is", "in", "==", "!=", "."}, ref.Next.Text))
+		if isOuter && isUsed && !ref.policy.Broken && (r.path == nil || ref.reaches(r.target)) {
+			return fmt.Errorf("the policy at %s uses %s as a whole, so it may depend on the old name", r.placeOf(ref), diag.Quote(path[len(path)-1]))
+		}
+	}
+	return nil
+}
+
+// checkSharedPolicy finds another release, tool or argument of that name, for which a reference that is to change is evaluated too.
+func (r *renaming) checkSharedPolicy(name string) error {
+	for _, ref := range r.references {
+		if _, _, changes := ref.names(r.target); !changes {
+			continue
+		}
+		for _, peer := range r.peers {
+			if other := r.namesake(peer, ref, name); other != "" {
+				return fmt.Errorf("the policy at %s is also for %s in %s, which the rename would reach",
+					r.placeOf(ref), other, diag.Printable(filepath.Base(peer.file().Path)))
+			}
+		}
+	}
+	return nil
+}
+
+// namesake words what else in a peer's release goes by name at a reference, or is "".
+func (r *renaming) namesake(peer target, ref reference, name string) string {
+	m, isOwn := peer.release.Manifest, peer.file() == r.file()
+	switch {
+	case r.tool == nil && !isOwn && m.Release == name:
+		return "the release " + diag.Quote(name)
+	case r.tool != nil && r.path == nil && !isOwn && m.Tool(name) != nil && ref.policy.IsForRelease(m.Release):
+		return "the tool " + diag.Quote(name)
+	case r.path == nil:
+		return ""
+	}
+	for _, peer.tool = range m.Tools {
+		last, depth := peer.tool.Args.Follow(r.pathAs(name))
+		mayHaveIt := depth == len(r.path) || last.Open || last.Type == rule.Any
+		if mayHaveIt && !(isOwn && peer.tool.Name == r.tool.Name) && ref.reaches(peer) {
+			return "the argument " + diag.Quote(name) + " of " + diag.Quote(peer.tool.Name)
+		}
+	}
+	return ""
+}
+
+// checkFreeInPolicy finds a reference that has the new name already, and would start to mean the target.
+func (r *renaming) checkFreeInPolicy(name string) error {
+	for _, ref := range r.references {
+		var taken bool
+		switch {
+		case r.tool == nil:
+			_, _, taken = ref.namesRelease(name)
+		case r.path == nil:
+			_, _, taken = ref.namesTool(name)
+			taken = taken && ref.policy.IsForRelease(r.release.Manifest.Release)
+		default:
+			_, _, taken = ref.namesArgument(r.pathAs(name))
+			taken = taken && ref.reaches(r.target)
+		}
+		if taken {
+			return fmt.Errorf("the policy at %s already names %s, and would start to apply to it", r.placeOf(ref), diag.Quote(name))
+		}
+	}
+	return r.checkSharedPolicy(name)
+}
+
+func (r *renaming) policyEdits(name string) (edits []diag.Edit, err error) {
+	for _, ref := range r.references {
+		index, span, changes := ref.names(r.target)
+		if !changes {
+			continue
+		}
+		old := ref.Names[index]
+		if suffix := old.Text[len(r.declaration().Text):]; !old.Quoted && !cedar.IsIdentifier(name+suffix) {
+			return nil, fmt.Errorf(`the policy at %s cannot spell %s without quotes; write ["%s"] there first, or after has "%[3]s"`,
+				r.placeOf(ref), diag.Quote(name+suffix), old.Text)
+		}
+		edits = append(edits, diag.Edit{Span: span, Text: cedar.Escape(name)})
+	}
+	return edits, nil
+}

@@ -1,0 +1,167 @@
+package ide
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// testMention is a place in a file of tests that names a tool or, with a path, an argument of it.
+type testMention struct {
+	mention
+	file *source.File
+	tool string
+}
+
+func (m testMention) names(t target) bool {
+	return m.tool == t.tool.Name && slices.Equal(m.path, t.path)
+}
+
+func mentionsInTests(file *source.File, root *syntax.Node, m *manifest.Manifest) (found []testMention) {
+	tests := root.Lookup("tests")
+	for i := 0; tests != nil && i < len(tests.Items); i++ {
+		test := tests.Items[i].Resolve()
+		if counters := test.Lookup("counters"); counters != nil {
+			for _, entry := range counters.Entries() {
+				counter, _ := policy.ParseCounter(entry.Key.Text)
+				found = append(found, testMention{mention: mention{node: entry.Key, part: source.Span{End: len(counter.Tool)}}, file: file, tool: counter.Tool})
+			}
+		}
+		tool := test.Lookup("tool")
+		if tool == nil || !tool.IsScalar() {
+			continue
+		}
+		for _, each := range slices.Concat([]mention{wholeOf(tool, nil, "")}, keysUnder(nil, test.Lookup("args"), nil), inPointer(test.Lookup("path"), m.Tool(tool.Text))) {
+			found = append(found, testMention{mention: each, file: file, tool: tool.Text})
+		}
+	}
+	return found
+}
+
+func keysUnder(found []mention, n *syntax.Node, path []string) []mention {
+	if n == nil {
+		return found
+	}
+	for _, item := range n.Items {
+		found = keysUnder(found, item.Resolve(), append(slices.Clip(path), eachItem))
+	}
+	for _, entry := range n.Entries() {
+		inner := append(slices.Clip(path), entry.Key.Text)
+		found = keysUnder(append(found, wholeOf(entry.Key, inner, "")), entry.Value.Resolve(), inner)
+	}
+	return found
+}
+
+// pointerTo spells an argument's path as a refusal does.
+func pointerTo(path []string) string {
+	return strings.ReplaceAll(rule.Pointer(path...), eachItem, "items")
+}
+
+// inPointer follows a refusal's path as far as the tool declares it.
+func inPointer(n *syntax.Node, tool *manifest.Tool) (found []mention) {
+	if n == nil || tool == nil {
+		return nil
+	}
+	for _, declared := range declarations(nil, tool.Args, nil) {
+		pointer := pointerTo(declared.path)
+		if strings.HasPrefix(n.Text+"/", pointer+"/") {
+			part := source.Span{Start: strings.LastIndexByte(pointer, '/') + 1, End: len(pointer)}
+			found = append(found, mention{node: n, part: part, path: declared.path, holds: suite.HoldsPointer})
+		}
+	}
+	return found
+}
+
+// inTests are all the mentions in the tests of a tool's manifest.
+func (t target) inTests() (found []testMention) {
+	if t.tool == nil || t.isPrompt {
+		return nil
+	}
+	for _, path := range t.workspace.TestsOf(t.file().Path) {
+		if s, err := t.workspace.Suite(path); err == nil {
+			found = append(found, mentionsInTests(s.Report.File, new(syntax.Parser).Recovered(s.Report.File).Root, t.release.Manifest)...)
+		}
+	}
+	return found
+}
+
+// testEdits refuses where a test would come to say something else.
+func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
+	all, renamed := r.inTests(), r.target
+	if r.path != nil {
+		renamed.path = r.pathAs(name)
+	}
+	changing, namings := map[Location]bool{}, map[Location]int{}
+	for _, m := range all {
+		if m.names(r.target) {
+			namings[Location{File: m.file, Span: m.node.Span()}]++
+		}
+		if place := (Location{File: m.file, Span: m.span()}); m.names(r.target) && !changing[place] {
+			changing[place] = true
+			files = withEdits(files, m.file, m.node.Rewrite(diag.Edit{Span: m.part, Text: m.spell(name)}))
+		}
+	}
+	for _, m := range all {
+		at := fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(m.file.Path)), lineOf(m.file, m.span().Start))
+		switch {
+		case r.path == nil && m.tool == name, r.path != nil && m.names(renamed):
+			return nil, fmt.Errorf("the test at %s already has %s, and would come to mean this", at, diag.Quote(name))
+		case changing[Location{File: m.file, Span: m.span()}] && !m.names(r.target):
+			return nil, fmt.Errorf("the test at %s is shared through an alias with one for %s; write it out first", at, diag.Quote(m.tool))
+		}
+	}
+	for _, file := range files {
+		if n := usedOtherwise(file.File, new(syntax.Parser).Recovered(file.File).Root, namings); n != nil {
+			return nil, fmt.Errorf("the name at %s:%d is shared through an alias with a place where it means something else; write it out first",
+				diag.Printable(filepath.Base(file.File.Path)), lineOf(file.File, n.Span().Start))
+		}
+	}
+	return files, nil
+}
+
+// usedOtherwise is a scalar that aliases lead to more often than it names the target, or nil. It counts namings down.
+func usedOtherwise(file *source.File, n *syntax.Node, namings map[Location]int) *syntax.Node {
+	n = n.Resolve()
+	place := Location{File: file, Span: n.Span()}
+	if left, isChanging := namings[place]; isChanging && n.IsScalar() {
+		if namings[place]--; left == 0 {
+			return n
+		}
+	}
+	inner := slices.Clone(n.Items)
+	for _, entry := range n.Entries() {
+		inner = append(inner, entry.Key, entry.Value)
+	}
+	for _, each := range inner {
+		if found := usedOtherwise(file, each, namings); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (m testMention) spell(name string) string {
+	if m.holds == suite.HoldsPointer {
+		return rule.Pointer(name)[1:]
+	}
+	return name
+}
+
+func withEdits(files []FileEdit, file *source.File, edits []diag.Edit) []FileEdit {
+	if len(files) == 0 || files[len(files)-1].File != file {
+		files = append(files, FileEdit{File: file})
+	}
+	last := &files[len(files)-1]
+	at, _ := slices.BinarySearchFunc(last.Edits, edits[0].Span.Start, func(edit diag.Edit, start int) int { return edit.Span.Start - start })
+	last.Edits = slices.Insert(last.Edits, at, edits...)
+	return files
+}

@@ -1,0 +1,65 @@
+package workspace
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// One fix may bring another fault to light, but not without end.
+const maxFixRounds = 10
+
+// safeEdits are those of a report's safe fixes that do not get in each other's way.
+func safeEdits(report diag.Report) (edits []diag.Edit) {
+	var fixes []diag.Fix
+	for _, d := range report.Diagnostics {
+		if len(d.Fixes) == 1 && d.Fixes[0].IsSafe {
+			fixes = append(fixes, d.Fixes[0])
+		}
+	}
+	slices.SortStableFunc(fixes, func(a, b diag.Fix) int { return a.Edits[0].Span.Start - b.Edits[0].Span.Start })
+	for _, fix := range fixes {
+		if len(edits) == 0 || edits[len(edits)-1].Span.End < fix.Edits[0].Span.Start {
+			edits = append(edits, fix.Edits...)
+		}
+	}
+	return edits
+}
+
+// Fixed is a report's file after every safe fix, and after those that they bring to light. The workspace stays as it is.
+func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
+	file, trial := report.File, New()
+	if safeEdits(report) == nil {
+		return file
+	}
+	for _, e := range w.files {
+		if e.onDisk == nil && e.file != nil {
+			trial.SetBuffer(e.file)
+		}
+	}
+	for range maxFixRounds {
+		edits := safeEdits(report)
+		if edits == nil {
+			break
+		}
+		file = file.Edited(diag.Fix{Edits: edits}.Apply(file.Text))
+		trial.SetBuffer(file)
+		reports, _ := trial.Check(file.Path, kind) // a buffer is always readable
+		report = reports[0]
+	}
+	return file
+}
+
+// KindIn is the kind that the file at path has been compiled as, whatever its name.
+func (w *Workspace) KindIn(path string) Kind {
+	switch e := w.entry(path); {
+	case e.policy != nil:
+		return Policy
+	case e.plugin != nil:
+		return Plugin
+	case e.suite != nil:
+		return Tests
+	}
+	return Manifest
+}

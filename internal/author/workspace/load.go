@@ -1,0 +1,111 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// Unreadable is the error for a file that the user has named.
+func Unreadable(path string, err error) error {
+	return fmt.Errorf("cannot read %s: %s", path, WhyUnreadable(err))
+}
+
+// Load reads a file that the user has named, which may be a pipe, and returns its path in w.
+func (w *Workspace) Load(named string) (string, error) {
+	file, err := ReadFile(Clean(named))
+	if err != nil {
+		return "", Unreadable(named, err)
+	}
+	w.SetBuffer(file)
+	return file.Path, nil
+}
+
+// LoadRelease compiles a manifest that the user has named, and any legacy contracts. Nothing changes it later.
+func LoadRelease(named string, contracts ...string) (*Release, error) {
+	w := New()
+	load := func(named string) (*Release, error) {
+		path, err := w.Load(named)
+		if err != nil {
+			return nil, err
+		}
+		return w.Release(path)
+	}
+	release, err := load(named)
+	if err != nil {
+		return nil, err
+	}
+	if len(contracts) > 0 && release.Manifest.Format != manifest.ReleaseFormat && !release.HasErrors() {
+		return nil, fmt.Errorf("--tool-contract is only for a legacy AgentRelease, which %s is not", named)
+	}
+	for _, named := range contracts {
+		contract, err := load(named)
+		if err != nil {
+			return nil, err
+		}
+		if contract.Manifest.Format != manifest.ContractFormat && !contract.HasErrors() {
+			return nil, fmt.Errorf("--tool-contract takes a legacy ToolContract, which %s is not", named)
+		}
+		release.contracts, release.Reports = append(release.contracts, contract.Manifest), append(release.Reports, contract.Reports...)
+	}
+	return release, nil
+}
+
+// LoadBoundRelease is for deciding calls: a legacy release must come with just the contracts that it binds.
+func LoadBoundRelease(named string, contracts []string) (*Release, error) {
+	release, err := LoadRelease(named, contracts...)
+	if err != nil || release.HasErrors() || !release.Manifest.IsLegacy() {
+		return release, err
+	}
+	if release.Manifest.Format == manifest.ContractFormat {
+		return nil, fmt.Errorf("%s is a ToolContract: give it with --tool-contract, beside its AgentRelease", named)
+	}
+	release.Manifest = release.Manifest.Bind(release.contracts)
+	release.Reports[0] = release.Manifest.Report
+	return release, nil
+}
+
+// HasErrors reports whether a gate would refuse to start.
+func (r *Release) HasErrors() bool { return diag.Count(diag.Error, r.Reports...) > 0 }
+
+// Decider is nil if the release has an error.
+func (r *Release) Decider() *decision.Decider {
+	if r.HasErrors() {
+		return nil
+	}
+	return decision.New(r.Manifest, r.Policy)
+}
+
+// From is a workspace whose files are read from somewhere other than the disk.
+func From(read func(path string) (*source.File, error)) *Workspace {
+	w := New()
+	w.read = read
+	return w
+}
+
+// ManifestsAmong picks the gate manifests from paths that a scan would not skip.
+func (w *Workspace) ManifestsAmong(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return isSkipped(path) || kindOf(path, func() string {
+			defer w.Forget(path)
+			if e, err := w.current(path); err == nil {
+				return e.file.Text
+			}
+			return ""
+		}) != Manifest
+	})
+}
+
+// ReadLock reads a tools lock that the user has named.
+func ReadLock(named string) (*toolset.Lock, error) {
+	file, err := ReadFile(named)
+	if err != nil {
+		return nil, err
+	}
+	return toolset.ParseLock(file)
+}

@@ -1,0 +1,88 @@
+package workspace
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+)
+
+// Run is a file of tests with what became of them.
+type Run struct {
+	// Release is nil if the manifest cannot be read. Results are nil then, or if it has errors.
+	Release *Release
+	Results []suite.Result
+	// Report is the file's, with its failures.
+	Report diag.Report
+}
+
+// Suite compiles a file of tests.
+func (w *Workspace) Suite(path string) (*suite.Suite, error) {
+	e, err := w.current(path)
+	if err != nil {
+		return nil, err
+	}
+	if e.suite == nil || e.suite.Report.File != e.file {
+		e.suite = suite.Compile(e.file)
+	}
+	return e.suite, nil
+}
+
+// Beside is the path of a file that another names.
+func Beside(naming, written string) string {
+	if filepath.IsAbs(written) {
+		return Clean(written)
+	}
+	return Clean(filepath.Dir(naming) + string(filepath.Separator) + written)
+}
+
+// Run runs a file's tests. The error is from reading that file.
+func (w *Workspace) Run(path string) (*Run, error) {
+	s, err := w.Suite(path)
+	if err != nil {
+		return nil, err
+	}
+	run, found := &Run{Report: s.Report}, slices.Clone(s.Report.Diagnostics)
+	if s.Manifest == "" {
+		return run, nil
+	}
+	manifestPath := Beside(path, s.Manifest)
+	switch release, err := w.Release(manifestPath); {
+	case manifestPath == path:
+		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is this file itself", diag.Quote(s.Manifest)))
+	case err != nil:
+		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "the manifest %s cannot be read: %s", diag.Quote(s.Manifest), WhyUnreadable(err)))
+	case release.Manifest.IsLegacy():
+		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is in the legacy format; test what `cloakpipe manifest migrate` prints", diag.Quote(s.Manifest)))
+	default:
+		if run.Release = release; !release.HasErrors() {
+			run.Results = s.Run(release.Manifest, release.Decider(), time.Now())
+		}
+	}
+	for _, result := range run.Results {
+		if result.Failure != nil {
+			found = append(found, *result.Failure)
+		}
+	}
+	run.Report = diag.NewReport(s.Report.File, found)
+	return run, nil
+}
+
+// TestsOf are the paths of the known or open files that test a manifest.
+func (w *Workspace) TestsOf(manifestPath string) []string {
+	return slices.DeleteFunc(w.paths(Tests), func(path string) bool {
+		s, err := w.Suite(path)
+		return err != nil || Beside(path, cmp.Or(s.Manifest, suite.DefaultManifest)) != manifestPath
+	})
+}
+
+// Reports are the file's, and then the errors of its manifest and policy.
+func (r *Run) Reports() []diag.Report {
+	if r.Release == nil {
+		return []diag.Report{r.Report}
+	}
+	return append([]diag.Report{r.Report}, r.Release.Reports...)
+}

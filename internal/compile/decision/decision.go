@@ -1,0 +1,254 @@
+// Package decision decides a tool call: rules, template, policy, and whether it needs approval.
+// It stores nothing and looks at no clock, so a gate and `eval` cannot disagree.
+package decision
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/template"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Decider decides calls for one manifest and its policy. It is safe for concurrent use.
+type Decider struct {
+	manifest *manifest.Manifest
+	// policyFile and authorizer are nil without a policy.
+	policyFile *source.File
+	authorizer *policy.Authorizer
+	// watches holds the *watches of each *manifest.Tool that has been called.
+	watches sync.Map
+}
+
+// New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
+// so that no call is ever decided by half a manifest.
+func New(m *manifest.Manifest, p *policy.Set) *Decider {
+	if diag.Count(diag.Error, m.Report) > 0 || (m.Policy == nil) != (p == nil) || p != nil && diag.Count(diag.Error, p.Report) > 0 {
+		return nil
+	}
+	if p == nil {
+		return &Decider{manifest: m}
+	}
+	return &Decider{manifest: m, policyFile: p.Report.File, authorizer: p.For(m.Release, m.ToolNames())}
+}
+
+// Call is one tools/call.
+type Call struct {
+	Tool string
+	// Arguments is nil where they are absent or null.
+	Arguments jsonval.Value
+	Task      jsonval.Object
+}
+
+// Circumstances are what a policy knows beyond the call.
+type Circumstances struct {
+	Counters map[policy.Counter]int64
+	Time     time.Time
+}
+
+// Checked is a call that has passed its rules and rendered its template.
+type Checked struct {
+	Tool      *manifest.Tool
+	Arguments jsonval.Object
+	Task      jsonval.Object
+	// IdempotencyKey is nil for a tool without a template.
+	IdempotencyKey *string
+	// Fingerprint names exactly this call to exactly this manifest.
+	Fingerprint func() string
+
+	// converted is nil without a policy.
+	converted *policy.Converted
+	// approvalGrounds are the manifest's, and nil if it asks for no approval.
+	approvalGrounds []Ground
+}
+
+// Decide is Check and then Authorize. A gate looks up the call's operation between the two.
+func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
+	checked, refused := d.Check(call)
+	if checked == nil {
+		return refused
+	}
+	return d.Authorize(checked, circumstances)
+}
+
+// Check applies the manifest's rules and renders the template. Without a Checked, the verdict is a refusal.
+// It also converts the call for the policy, since a gate holds its store's lock during Authorize.
+func (d *Decider) Check(call Call) (*Checked, Verdict) {
+	tool := d.manifest.Tool(call.Tool)
+	if tool == nil {
+		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(nil, d.manifest.ToolsKey, "the manifest declares no such tool"))
+	}
+	if call.Arguments == nil {
+		call.Arguments = jsonval.Object{}
+	}
+	if broken := d.checkArguments(tool, call); broken != nil {
+		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(tool, broken.Rule.Key, broken.Why))
+		refused.Path = broken.Path
+		return nil, refused
+	}
+	checked := &Checked{Tool: tool, Arguments: call.Arguments.(jsonval.Object), Task: call.Task}
+	if tool.IdempotencyKey != nil {
+		key, missing := tool.IdempotencyKey.Parsed.Render(checked.Arguments, call.Task)
+		if missing != nil {
+			return nil, d.unrendered(tool, missing)
+		}
+		checked.IdempotencyKey = &key
+	}
+	fingerprint := d.Fingerprint(tool.Name, checked.Arguments)
+	checked.Fingerprint = func() string { return fingerprint }
+	checked.approvalGrounds = d.approvalGrounds(checked)
+	if d.authorizer != nil {
+		checked.converted = d.authorizer.Convert(tool.Name, fingerprint, checked.Arguments, call.Task)
+	}
+	return checked, Verdict{}
+}
+
+func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {
+	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
+		return broken
+	}
+	path, found := d.watchesOf(tool).refusing.Lookalike(call.Arguments)
+	if !found {
+		return nil
+	}
+	holder, _ := tool.Args.Follow(path)
+	return &rule.Violation{
+		Reason: rule.UndeclaredArgument, Path: rule.Pointer(path...), Rule: holder,
+		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
+	}
+}
+
+func (d *Decider) unrendered(tool *manifest.Tool, missing *template.Placeholder) Verdict {
+	n := tool.IdempotencyKey.Node
+	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(tool, n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
+	if !missing.FromTask {
+		refused.Reason, refused.Path = rule.ArgumentMissing, rule.Pointer(missing.Path.Names...)
+	}
+	return refused
+}
+
+// Fingerprint names any call, whether it passes or not. One with a number beyond a float64 has no canonical form, and so gets "".
+func (d *Decider) Fingerprint(tool string, arguments jsonval.Value) string {
+	if jsonval.Overflows(arguments) {
+		return ""
+	}
+	if arguments == nil {
+		arguments = jsonval.Object{}
+	}
+	document := jsonval.Object{"release": d.manifest.Digest(), "tool": tool, "arguments": arguments}
+	return jsonval.Digest(append([]byte("cloakpipe.co/tool-call/v1\n"), jsonval.Canonical(document)...))
+}
+
+// Counters are those that Authorize needs for a call to a tool.
+func (d *Decider) Counters(tool *manifest.Tool) []policy.Counter {
+	if d.authorizer == nil {
+		return nil
+	}
+	return d.authorizer.Counters(tool.Name)
+}
+
+// MayNeedApproval reports whether some call to a tool might.
+func (d *Decider) MayNeedApproval(tool *manifest.Tool) bool {
+	return tool.Approval != nil || d.authorizer != nil && d.authorizer.MayAskApproval(tool.Name)
+}
+
+// Authorize asks the policy, and then whether the call needs approval.
+func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict {
+	tool, said := call.Tool, d.askPolicy(call, circumstances)
+	if said.Outcome == policy.Failed {
+		return d.verdict(Deny, FailClosed, tool.Name, d.policyGrounds(said, "cannot be evaluated for this call")...)
+	}
+	if said.Outcome == policy.Denied {
+		return d.policyDenied(tool, said)
+	}
+	grounds := slices.Clip(call.approvalGrounds)
+	if said.Outcome == policy.NeedsApproval {
+		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
+	}
+	if grounds == nil {
+		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool, tool.Args.Key, "it passes the tool's rules"))
+		allowed.Grounds, allowed.IdempotencyKey = append(allowed.Grounds, d.policyGrounds(said, "permits it")...), call.IdempotencyKey
+		return allowed
+	}
+	waiting := d.verdict(RequireApproval, ApprovalRequired, tool.Name, grounds...)
+	waiting.Approvers, waiting.Fingerprint = approvers(tool, said), call.Fingerprint()
+	return waiting
+}
+
+func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.Decision {
+	if d.authorizer == nil {
+		return policy.Decision{Outcome: policy.Allowed}
+	}
+	return d.authorizer.Evaluate(call.converted, circumstances.Counters, circumstances.Time)
+}
+
+func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {
+	denied := d.verdict(Deny, PolicyDenied, tool.Name, d.policyGrounds(said, "forbids it")...)
+	denied.Policies = []string{}
+	for _, forbid := range said.Policies {
+		denied.Policies = append(denied.Policies, forbid.ID)
+	}
+	if len(said.Policies) == 0 {
+		denied.Grounds = []Ground{{File: d.policyFile, Why: "no permit holds"}}
+	}
+	return denied
+}
+
+func (d *Decider) approvalGrounds(call *Checked) []Ground {
+	switch approval := call.Tool.Approval; {
+	case approval == nil:
+	case approval.When == nil:
+		return []Ground{d.ground(call.Tool, approval.Key, "every call needs approval")}
+	case approval.When.Parsed.Holds(call.Arguments):
+		return []Ground{d.ground(call.Tool, approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
+	default:
+		if _, found := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); found {
+			return []Ground{d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")}
+		}
+	}
+	return nil
+}
+
+// approvers are the manifest's routes and then the policy's, without repeats.
+func approvers(tool *manifest.Tool, said policy.Decision) []string {
+	all, routes := said.Routes, []string{}
+	if tool.Approval != nil {
+		all = slices.Concat(tool.Approval.Approvers, said.Routes)
+	}
+	for _, route := range all {
+		if !slices.Contains(routes, route) {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+func (d *Decider) verdict(outcome Outcome, reason rule.Reason, tool string, grounds ...Ground) Verdict {
+	return Verdict{Outcome: outcome, Refusal: Refusal{Reason: reason, Tool: tool, Release: d.manifest.Digest()}, Grounds: grounds}
+}
+
+func (d *Decider) ground(tool *manifest.Tool, at *syntax.Node, why string) Ground {
+	var span source.Span
+	if at != nil {
+		span = at.Span()
+	}
+	if tool != nil && tool.File != nil {
+		return Ground{File: tool.File, Span: span, Why: why}
+	}
+	return Ground{File: d.manifest.Report.File, Span: span, Why: why}
+}
+
+func (d *Decider) policyGrounds(said policy.Decision, why string) []Ground {
+	var grounds []Ground
+	for _, deciding := range said.Policies {
+		grounds = append(grounds, Ground{File: d.policyFile, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why})
+	}
+	return grounds
+}

@@ -1,0 +1,65 @@
+package decision
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// TaskID is a task context's `taskId`, a string or a number, or "" if it has none.
+func TaskID(task jsonval.Object) string {
+	if number, isNumber := task["taskId"].(jsonval.Number); isNumber {
+		return number.String()
+	}
+	id, _ := task["taskId"].(string)
+	return id
+}
+
+// NeedsTaskID reports whether a tool's operations are told apart by task.
+func NeedsTaskID(tool *manifest.Tool) bool {
+	return tool.Effect != manifest.Read && tool.IdempotencyKey == nil && tool.Repeat != manifest.Run
+}
+
+// WhyUncallable says why no call to a tool can pass in a task. It is "" if one might.
+func WhyUncallable(tool *manifest.Tool, task jsonval.Object) string {
+	if why := whyUnbound(tool.Args, nil, task); why != "" {
+		return why
+	}
+	if NeedsTaskID(tool) && TaskID(task) == "" {
+		return "its side effect needs a taskId"
+	}
+	if tool.IdempotencyKey != nil {
+		for _, placeholder := range tool.IdempotencyKey.Parsed.Placeholders {
+			if _, present := jsonval.Lookup(task, placeholder.Path.Names); placeholder.FromTask && !present {
+				return "its idempotency key needs " + strings.Join(placeholder.Path.Names, ".")
+			}
+		}
+	}
+	return ""
+}
+
+// whyUnbound finds a required member for which the task holds no value that passes.
+func whyUnbound(object *rule.Rule, path []string, task jsonval.Object) string {
+	for _, member := range object.Members {
+		if !member.Required || member.Nullable {
+			continue
+		}
+		path := append(slices.Clip(path), member.Key.Text)
+		if member.Context != nil && member.OrPattern == nil && !slices.ContainsFunc(member.Context, func(at []string) bool { return holdsOneFor(member, at, task) }) {
+			return "the argument " + strings.Join(path, ".") + " needs a value that passes its rule at " + strings.Join(member.Context[0], ".")
+		}
+		if why := whyUnbound(member, path, task); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func holdsOneFor(r *rule.Rule, at []string, task jsonval.Object) bool {
+	held, present := jsonval.Lookup(task, at)
+	items, _ := held.(jsonval.Array)
+	return present && slices.ContainsFunc(append(slices.Clip(items), held), func(value jsonval.Value) bool { return r.Check(value, task) == nil })
+}

@@ -1,0 +1,53 @@
+package decision
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// Outcome is what becomes of a call.
+type Outcome string
+
+// The outcomes.
+const (
+	Allow           Outcome = "allow"
+	Deny            Outcome = "deny"
+	RequireApproval Outcome = "require_approval"
+)
+
+// The reasons for a refusal, beyond those of rules.
+const (
+	UndeclaredTool   rule.Reason = "undeclared_tool"
+	PolicyDenied     rule.Reason = "policy_denied"
+	ApprovalRequired rule.Reason = "approval_required"
+	FailClosed       rule.Reason = "fail_closed"
+)
+
+// Refusal is what the caller is told. It repeats nothing that was sent but the tool's name.
+type Refusal struct {
+	Reason rule.Reason `json:"reason,omitzero"`
+	Tool   string      `json:"tool"`
+	// Release is the manifest digest.
+	Release     string   `json:"release"`
+	Path        string   `json:"path,omitzero"`
+	Policies    []string `json:"policies,omitzero"`
+	Approvers   []string `json:"approvers,omitzero"`
+	Fingerprint string   `json:"fingerprint,omitzero"`
+}
+
+// Verdict is the decision on one call. An allowed call has no Reason.
+type Verdict struct {
+	Outcome Outcome `json:"decision"`
+	Refusal
+	// IdempotencyKey is the rendered template of an allowed call. It holds arguments, so it is never logged.
+	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+	// Grounds are the lines that decided.
+	Grounds []Ground `json:"-"`
+}
+
+// Ground is a place in the manifest or the policy, and its part in a verdict. It holds no argument value.
+type Ground struct {
+	File *source.File
+	Span source.Span
+	Why  string
+}

@@ -1,0 +1,95 @@
+package manifest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/condition"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Approval says when a tool's calls wait for a person.
+type Approval struct {
+	// Key and Value are the entry `approval` as it is written.
+	Key, Value *syntax.Node
+	// IsForEveryCall: no condition is written, and no error leaves that in doubt.
+	IsForEveryCall bool
+	// When is nil if every call does.
+	When      *Embedded[*condition.Condition]
+	Approvers []string
+	// TTL is 0 if the manifest sets none.
+	TTL time.Duration
+	// Show holds the strings that name arguments.
+	Show []*syntax.Node
+}
+
+func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approval {
+	spec := &field.Value
+	approval := &Approval{Key: field.Entry.Key, Value: field.Entry.Value, Show: c.show(tool, spec.Show.Get())}
+	approval.IsForEveryCall = field.HasValue() && spec.When == nil && !field.HasUnknownKey
+	for _, route := range spec.Approvers.Get() {
+		approval.Approvers = append(approval.Approvers, string(route.Value))
+	}
+	if ttl := compileEmbedded(c, spec.TTL, "duration", duration.Parse); ttl != nil {
+		approval.TTL = ttl.Parsed
+	}
+	if approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse); approval.When != nil {
+		faults := c.Faults
+		for _, comparison := range approval.When.Parsed.Comparisons {
+			c.checkComparison(tool, approval.When.Node, comparison)
+		}
+		approval.When.Uncertain = approval.When.Uncertain || c.Faults > faults
+	}
+	return approval
+}
+
+func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condition.Comparison) {
+	argument := c.argument(tool, Reference{Node: n, Path: comparison.Path, Holds: HoldsCondition, canSpell: condition.CanStartPath})
+	if !comparison.Operator.Orders() {
+		return
+	}
+	wrong := diag.Errorf(diag.ConditionType, n.Locate(comparison.Span), "`%s` compares numbers, but ", comparison.Operator)
+	switch {
+	case argument != nil && !argument.UncertainType && !argument.CanBe(rule.Number):
+		wrong.Message += "the argument " + diag.Quote(comparison.Path.Span.In(n.Text)) + " is never one"
+		c.Report(wrong.WithRelated(argument.Key.Span(), "it is declared here"))
+	case rule.TypeOf(comparison.Literal) != rule.Number:
+		wrong.Message += "the value after it is not one"
+		if text, isText := comparison.Literal.(string); isText && syntax.PlainKind(text) == syntax.Number {
+			wrong.Message += "; write it without quotes"
+		}
+		c.Report(wrong)
+	}
+}
+
+func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
+	var names []*syntax.Node
+	first := map[string]*syntax.Node{}
+	isUnlisted := func(name string) bool {
+		return !slices.ContainsFunc(entries, func(entry shape.Field[string]) bool { return entry.Value == name })
+	}
+	for _, entry := range entries {
+		if entry.Broken {
+			continue
+		}
+		name, n := entry.Value, entry.Entry.Value
+		if earlier := first[name]; earlier != nil {
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` lists %s twice", diag.Quote(name)).WithRelated(earlier.Span(), "the first is here"))
+			continue
+		}
+		names, first[name] = append(names, entry.Node), n
+		path := lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}
+		argument := c.argument(tool, Reference{Node: entry.Node, Path: path, Holds: HoldsArgument, canSpell: isUnlisted})
+		if argument != nil && !argument.UncertainType && !argument.IsSingle() {
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
+				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))
+		}
+	}
+	return names
+}

@@ -1,0 +1,179 @@
+package manifest
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+)
+
+// This file is the one description of the format's keys. The comment above a member is what users read:
+// in the JSON Schema, in the reference page and in the editor.
+
+// DocumentSpec is a manifest as it is written.
+type DocumentSpec struct {
+	// The name of this release of the agent. A policy knows it as `Release::"name"`, and call counters are kept under it.
+	Release *shape.Field[shape.NonBlank] `json:"release" holds:"release" example:"support-agent"`
+	// The version of this release: a string, or a number. Put `"1.10"` in quotes, since as a number it is 1.1.
+	Version *shape.Field[shape.Label] `json:"version" example:"\"1.0\""`
+	// The path of a Cedar file, from the manifest's folder. A call that passes its rules then also needs a `permit` to hold, and no `forbid`.
+	Policy *shape.Field[shape.NonBlank] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path" example:"./policy.cedar"`
+	// The tools that the agent may call, by their names in `tools/call`. A call to any other tool is refused.
+	Tools *shape.Field[shape.Map[ToolSpec]] `json:"tools,omitempty" shape:"nullable,nonempty,lazy"`
+	// Rules for the URIs of the resources that the agent may read or subscribe to. A URI must pass one of them, and one with a `..` segment
+	// passes none. Without `resources`, every resource is refused. This key is an extension: CloakPipe itself refuses it as unknown.
+	Resources *shape.Field[shape.List[RuleSpec]] `json:"resources,omitempty" example:"[{ pattern: 'docs://public/.*' }]"`
+	// The prompts that the agent may get, by their names in `prompts/get`. Any other prompt is refused.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Prompts *shape.Field[shape.Map[PromptSpec]] `json:"prompts,omitempty" shape:"nonempty" example:"{ greet: {} }"`
+	// Methods beyond MCP's own that the agent may send, by their exact names. They pass unchecked, so none may be a method that the gate
+	// judges itself, such as `tools/call`. This key is an extension: CloakPipe itself refuses it as unknown.
+	Methods *shape.Field[shape.List[shape.NonBlank]] `json:"methods,omitempty" holds:"method" example:"[acme/export]"`
+}
+
+// PromptSpec is a prompt as it is written.
+type PromptSpec struct {
+	// The prompt's arguments, each with the rule that its value must pass. A request with any other argument is refused.
+	// Without `args` the prompt takes none.
+	Args *shape.Field[shape.Map[RuleSpec]] `json:"args,omitempty" also:"arguments params parameters"`
+}
+
+// ToolSpec is a tool as it is written.
+type ToolSpec struct {
+	// The tool's arguments, each with the rule that its value must pass. A call with any other argument is refused.
+	// Without `args` the tool takes none.
+	Args *shape.Field[shape.Map[RuleSpec]] `json:"args,omitempty" also:"arguments params parameters"`
+	// Whether a call changes something, so that a retry must not run it twice. `true` is `effect: write`, and `false` is `effect: read`.
+	SideEffect *shape.Field[bool] `json:"side_effect,omitempty"`
+	// What a call does to the world. `write` and `irreversible` are side effects; the default is `read`.
+	Effect *shape.Field[Effect] `json:"effect,omitempty"`
+	// A template that tells one operation from another, such as `"{ticket_id}:{sha256(body)}"`: calls that render the same key run once.
+	// A placeholder is an argument, a `task.` path, or `sha256()` of either. Only for a tool with a side effect.
+	IdempotencyKey *shape.Field[string] `json:"idempotency_key,omitempty" holds:"template" also:"idempotency" shape:"noquote" example:"\"{ticket_id}\""`
+	// What becomes of the same call made again in one task. Without it, the call gets the stored result for ten minutes, unless the task
+	// has had another side effect since; at any other time it is refused as `already_done`. Only for a tool with a side effect and no
+	// `idempotency_key`. This key is an extension: CloakPipe itself refuses it as unknown.
+	Repeat *shape.Field[Repeat] `json:"repeat,omitempty"`
+	// `true` says that an error from this tool means that nothing was done, so the same call may run again. Without it, a person must first
+	// say whether the call took effect, unless the tool has `repeat: run`. Only for a side effect that is not `irreversible`.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	RetryErrors *shape.Field[bool] `json:"retry_errors,omitempty" also:"retry_on_error retry_on_errors"`
+	// Makes calls wait for a person's approval. `approval: {}` means every call. An approval never overrides a rule or a `forbid`.
+	Approval *shape.Field[ApprovalSpec] `json:"approval,omitempty" also:"requires_approval require_approval"`
+}
+
+// ApprovalSpec is a tool's approval as it is written.
+type ApprovalSpec struct {
+	// The condition under which a call needs approval, such as `amount > 100 && currency == 'EUR'`; without it, every call does.
+	// It fails closed: if any comparison meets a missing value or one of another type, approval is needed.
+	When *shape.Field[string] `json:"when,omitempty" holds:"condition" also:"if condition" shape:"noquote" example:"amount > 100"`
+	// Where to ask, such as `"slack:#support-leads"`. The routes are handed back in the refusal, and never interpreted.
+	Approvers *shape.Field[shape.List[shape.NonBlank]] `json:"approvers,omitempty" example:"[\"slack:#ops\"]"`
+	// The longest that an approval stays valid: whole numbers with the units `d`, `h`, `m` and `s`, in that order, such as `15m` or `1h30m`.
+	TTL *shape.Field[string] `json:"ttl,omitempty" also:"expires timeout" shape:"noquote" example:"15m"`
+	// The top-level arguments whose values an approver may see. None may be an object or an array.
+	Show *shape.Field[shape.List[string]] `json:"show,omitempty" holds:"argument" example:"[amount]"`
+}
+
+// RuleSpec is a rule as it is written.
+type RuleSpec struct {
+	// The value's JSON type. Without it, the other keywords imply one.
+	Type *shape.Field[TypeName] `json:"type,omitempty"`
+	// Whether a call must give this argument or member; the default is `false`. By itself it restricts nothing.
+	Required *shape.Field[bool] `json:"required,omitempty"`
+	// The values that pass. They are compared as JSON, and numbers by value: `1.0` equals `1`.
+	Enum *shape.Field[shape.List[shape.Any]] `json:"enum,omitempty" also:"choices values" shape:"nonempty" example:"[open, closed]"`
+	// The one value that passes, compared as JSON.
+	Const *shape.Field[shape.Any] `json:"const,omitempty"`
+	// For a string: a regular expression, in RE2 syntax, that the whole value must match.
+	Pattern *shape.Field[string] `json:"pattern,omitempty" holds:"pattern" also:"regex regexp" example:"'T-[0-9]+'"`
+	// The fewest Unicode code points that a string may have or, with `type: array`, the fewest items.
+	MinLen *shape.Field[shape.Count] `json:"min_len,omitempty" also:"min_length min_items"`
+	// The most Unicode code points that a string may have or, with `type: array`, the most items.
+	MaxLen *shape.Field[shape.Count] `json:"max_len,omitempty" also:"max_length max_items"`
+	// For a number: the lowest value that passes.
+	Min *shape.Field[jsonval.Number] `json:"min,omitempty" also:"minimum"`
+	// For a number: the highest value that passes.
+	Max *shape.Field[jsonval.Number] `json:"max,omitempty" also:"maximum"`
+	// For an array: the rule that every item must pass.
+	Items *shape.Field[RuleSpec] `json:"items,omitempty"`
+	// For an object: its members, each with its rule. An object with any other member is refused, also when there are no `properties`.
+	Properties *shape.Field[shape.Map[RuleSpec]] `json:"properties,omitempty" also:"props"`
+	// For an object: `true` lets members that `properties` does not list through, unchecked, except one that differs from a listed name
+	// only in letter case or Unicode form.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	AdditionalProperties *shape.Field[bool] `json:"additional_properties,omitempty"`
+	// Dotted paths into the task context, such as `ticket.id`. The value must equal what one of them holds or, where that is an array,
+	// one of its items. A leading `task.` is dropped.
+	OneOfContext *shape.Field[shape.List[string]] `json:"one_of_context,omitempty" holds:"task-path" also:"bind_to" shape:"nonempty" example:"[ticket.id]"`
+	// Only beside `one_of_context`: a string in which this regular expression is found passes too. Unlike `pattern` it is searched
+	// anywhere in the value, so anchor it with `^` and `$`.
+	OrPattern *shape.Field[string] `json:"or_pattern,omitempty" holds:"search" example:"'@example\\.com$'"`
+	// `true` lets `null` pass too, whatever the other keywords say. By itself it restricts nothing.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Nullable *shape.Field[bool] `json:"nullable,omitempty"`
+}
+
+// Effect is what a call to a tool does to the world.
+type Effect string
+
+// The effects.
+const (
+	Read         Effect = "read"
+	Write        Effect = "write"
+	Irreversible Effect = "irreversible"
+)
+
+// Choices lists the effects.
+func (Effect) Choices() []shape.Choice {
+	return []shape.Choice{
+		{Name: string(Read), Also: []string{"read_only", "none"}, Doc: "A call changes nothing."},
+		{Name: string(Write), Doc: "A call changes something. After an error from the server, a person must say whether it did, unless the tool has `retry_errors: true` or `repeat: run`."},
+		{Name: string(Irreversible), Doc: "A call changes something for good. After an error from the server, a person must always say whether it did."},
+	}
+}
+
+// Repeat is what becomes of a call that has already been made.
+type Repeat string
+
+// The ways to repeat.
+const (
+	Replay Repeat = "replay"
+	Run    Repeat = "run"
+)
+
+// Choices lists the ways to repeat.
+func (Repeat) Choices() []shape.Choice {
+	return []shape.Choice{
+		{Name: string(Replay), Doc: "The call always gets the first one's stored result, however late it comes."},
+		{Name: string(Run), Doc: "The call runs again, as a second click must. So does one that ended in an error, unless the tool is `irreversible`."},
+	}
+}
+
+// TypeName is a rule's `type`.
+type TypeName string
+
+// Choices lists the types.
+func (TypeName) Choices() []shape.Choice {
+	return []shape.Choice{
+		{Name: "string", Also: []string{"str", "text"}, Doc: "Text."},
+		{Name: "number", Also: []string{"float", "double", "decimal"}, Doc: "Any number."},
+		{Name: "integer", Also: []string{"int", "long"}, Doc: "A number with no fraction; `3.0` is one."},
+		{Name: "boolean", Also: []string{"bool"}, Doc: "`true` or `false`."},
+		{Name: "object", Also: []string{"map", "dict", "mapping"}, Doc: "An object with only the members that `properties` lists."},
+		{Name: "array", Also: []string{"list"}, Doc: "An array."},
+	}
+}
+
+// Noun names the record in messages.
+func (DocumentSpec) Noun() string { return "manifest" }
+
+// Noun names the record in messages.
+func (ToolSpec) Noun() string { return "tool" }
+
+// Noun names the record in messages.
+func (PromptSpec) Noun() string { return "prompt" }
+
+// Noun names the record in messages.
+func (ApprovalSpec) Noun() string { return "approval" }
+
+// Noun names the record in messages.
+func (RuleSpec) Noun() string { return "rule" }

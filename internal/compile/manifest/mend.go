@@ -1,0 +1,79 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Mend knows a tool with nothing after its name.
+func (ToolSpec) Mend(entry syntax.Pair) (advice, written string) {
+	if entry.Value.Kind == syntax.Null && toolType.Key(entry.Key.Text) == nil {
+		return "for a tool that takes no arguments, write {}", "{}"
+	}
+	return misplaced(entry, toolType), ""
+}
+
+// explainUnindented takes the fix from a bare tool that is followed by one of its own keys, not indented.
+// With {} it would compile, as a tool without that approval or effect.
+func (c compiler) explainUnindented(tools []syntax.Pair) {
+	followers := map[source.Span]string{}
+	for i := 1; i < len(tools); i++ {
+		if bare := tools[i-1]; bare.Value.Kind == syntax.Null && toolType.HasKeyLike(tools[i].Key.Text) {
+			followers[bare.ValueSpan()] = tools[i].Key.Text
+		}
+	}
+	for i, d := range c.Diagnostics {
+		if follower, has := followers[d.Span]; has && d.Code == diag.WrongType {
+			c.Diagnostics[i].Message += ", or indent " + diag.Quote(follower) + " if it is this tool's own key"
+			c.Diagnostics[i].Fixes = nil
+		}
+	}
+}
+
+// Mend knows an approval that is written as a switch.
+func (ApprovalSpec) Mend(entry syntax.Pair) (advice, written string) {
+	switch n := entry.Value; {
+	case n.Kind == syntax.Null, n.Kind == syntax.Bool && n.Bool():
+		return "write {} if every call needs approval, or remove the key if none does", "{}"
+	case n.Kind == syntax.String:
+		return "a condition goes under `when`", ""
+	}
+	return "write {} if every call needs approval, or remove the key if none does", ""
+}
+
+// Mend knows a type's name in place of a rule.
+func (RuleSpec) Mend(entry syntax.Pair) (advice, written string) {
+	n := entry.Value
+	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
+		if advice = misplaced(entry, toolType); advice == "" {
+			advice = "write it as in `{ type: string }`"
+		}
+		return advice, ""
+	}
+	if n.IsJSON() {
+		return "", fmt.Sprintf(`{ "type": %q }`, n.Text)
+	}
+	return "", fmt.Sprintf("{ type: %s }", n.Text)
+}
+
+// misplaced explains a name that is one of a record's keys, at the wrong indentation.
+func misplaced(entry syntax.Pair, record *shape.Type) string {
+	if record.Key(entry.Key.Text) == nil {
+		return ""
+	}
+	return fmt.Sprintf("if this is the %s's own key, line it up with the others", record.Noun)
+}
+
+// Presumes knows maxItems and minItems: with no type, a length is a string's.
+func (spec RuleSpec) Presumes(written string) string {
+	if spec.Type == nil && strings.HasSuffix(strings.ToLower(written), "items") && strings.HasPrefix(strings.ToLower(written), "m") {
+		return "type: array"
+	}
+	return ""
+}

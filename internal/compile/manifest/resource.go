@@ -1,0 +1,65 @@
+package manifest
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+func (c compiler) resources(items shape.List[RuleSpec]) []*rule.Rule {
+	rules := make([]*rule.Rule, len(items))
+	for i := range items {
+		r := c.rule(&items[i])
+		if r.Type != rule.Any && r.Type != rule.String && !r.UncertainType {
+			c.reportNotForStrings(&items[i], r)
+			r.UncertainType, r.Uncertain = true, true
+		}
+		if !r.UncertainType {
+			r.Type, r.Nullable = rule.String, false
+		}
+		rules[i] = r
+	}
+	return rules
+}
+
+func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule) {
+	if item.Value.Type != nil {
+		c.Report(diag.Errorf(diag.InvalidValue, item.Value.Type.Entry.Value.Span(), "a resource's URI is a string, so its rule cannot have `type: %s`", r.Type))
+		return
+	}
+	for _, k := range keywordsOf(&item.Value) {
+		if !k.UncertainKey {
+			c.Report(diag.Errorf(diag.RuleMismatch, k.Entry.Key.Span(), "`%s` is for %ss, but a resource's URI is a string", k.Entry.Key.Text, k.family))
+		}
+	}
+}
+
+// ResourceKeywords are the keys of a rule that mean something for a URI.
+var ResourceKeywords = []string{"type", "enum", "const", "pattern", "min_len", "max_len", "one_of_context", "or_pattern"}
+
+var (
+	oneURI    = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]*:[^\s,*{\[(\\|]+$`)
+	allInside = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]*:[\w/-]*/\.[*+]$`)
+)
+
+// MendItem knows a URI, or a pattern for all that is in a folder, in place of a resource's rule.
+func (RuleSpec) MendItem(item *syntax.Node) (advice, written string) {
+	if item.Kind != syntax.String {
+		return "", ""
+	}
+	advice = "one URI goes under `const`, and a regular expression for many under `pattern`"
+	var key string
+	switch {
+	case oneURI().MatchString(item.Text):
+		key = "const"
+	case allInside().MatchString(item.Text):
+		key = "pattern"
+	default:
+		return advice, ""
+	}
+	layout := item.Layout()
+	layout.Flow = true
+	return advice, "{ " + layout.Spell(key) + ": " + layout.Spell(item.Text) + " }"
+}

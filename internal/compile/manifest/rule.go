@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
+	spec, faults := &field.Value, c.Faults
+	r := c.ownKeywords(cmp.Or(field.Entry.Key, field.Entry.Value), spec)
+	r.Written, r.Uncertain = field.Node, c.Faults > faults
+	if spec.Items != nil {
+		r.Items = c.rule(spec.Items)
+	}
+	setMembers(r, spec.Properties, c.rule)
+	var certain bool
+	faults = c.Faults
+	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywordsOf(spec))
+	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain
+	c.checkRestricts(field, r)
+	r.Uncertain = r.Uncertain || r.UncertainType || c.Faults > faults || field.HasUnknownKey || field.HasUncertainValue
+	return r
+}
+
+// ownKeywords compiles all of a rule but its type and the rules inside it.
+func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
+	r := &rule.Rule{
+		Key:      key,
+		Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Open: spec.AdditionalProperties.Get(),
+		Pattern: c.pattern(spec.Pattern), OrPattern: c.pattern(spec.OrPattern),
+		MinLen: count(spec.MinLen), MaxLen: count(spec.MaxLen), Min: optional(spec.Min), Max: optional(spec.Max),
+		Context: c.contextPaths(spec.OneOfContext.Get()), UncertainType: spec.AdditionalProperties.Uncertain(),
+	}
+	for _, item := range spec.Enum.Get() {
+		r.Enum, r.UncertainType = append(r.Enum, item.Value.JSON), r.UncertainType || item.Broken
+	}
+	if spec.Const.HasValue() {
+		r.Const = new(spec.Const.Value.JSON)
+	}
+	return r
+}
+
+// setMembers gives an object rule, or a tool's arguments, the rules of a map.
+func setMembers[Spec any](r *rule.Rule, field *shape.Field[shape.Map[Spec]], compile func(*shape.Field[Spec]) *rule.Rule) {
+	entries := field.Get()
+	r.Members = make([]*rule.Rule, 0, len(entries))
+	for i := range entries {
+		if member := compile(&entries[i]); !entries[i].Entry.Duplicate {
+			r.Members = append(r.Members, member)
+		}
+	}
+	slices.SortFunc(r.Members, func(a, b *rule.Rule) int { return strings.Compare(a.Key.Text, b.Key.Text) })
+	r.UncertainType = r.UncertainType || field != nil && (field.Uncertain() || field.Node.Uncertain)
+}
+
+func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
+	spec := &field.Value
+	switch {
+	case field.Broken || spec.OneOfContext != nil:
+	case spec.OrPattern != nil:
+		if !spec.OrPattern.UncertainKey && !field.Node.Uncertain {
+			c.Report(diag.Errorf(diag.OrPatternWithoutContext, spec.OrPattern.Entry.Key.Span(),
+				"`or_pattern` only widens `one_of_context`, which this rule lacks; to restrict the value by itself, use `pattern`"))
+		}
+	case r.Type == rule.Any && !r.UncertainType && !field.HasUnknownKey && spec.Enum == nil && spec.Const == nil &&
+		!spec.Required.Uncertain() && !spec.Nullable.Uncertain():
+		why := "the rule for " + diag.Quote(r.Key.Text) + " lets any value through; give it a `type`, an `enum` or another keyword that restricts it"
+		if field.Entry.Key == nil {
+			why = "this rule lets any URI through; give it a `pattern`, a `const` or another keyword that restricts it, or `type: string` for every resource"
+		}
+		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(), "%s", why))
+	}
+}
+
+func (c compiler) pattern(field *shape.Field[string]) *pattern.Pattern {
+	if compiled := compileEmbedded(c, field, "pattern", pattern.Parse); compiled != nil {
+		return compiled.Parsed
+	}
+	return nil
+}
+
+func (c compiler) contextPaths(entries shape.List[string]) [][]string {
+	var paths [][]string
+	for _, entry := range entries {
+		path := strings.Split(strings.TrimPrefix(entry.Value, "task."), ".")
+		if paths = append(paths, path); entry.Broken || !slices.Contains(path, "") {
+			continue
+		}
+		empty := diag.Errorf(diag.ContextPath, entry.Node.TextSpan(), "the path %s has an empty segment", diag.Quote(entry.Value))
+		if tidy := strings.Join(strings.FieldsFunc(entry.Value, func(r rune) bool { return r == '.' }), "."); tidy != "" && tidy != "task" {
+			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.Retext(tidy)...)
+		}
+		c.Report(empty) // no safe fix: a name may be missing, and another path would then be trusted
+	}
+	return paths
+}
+
+func optional[T any](field *shape.Field[T]) *T {
+	if !field.HasValue() {
+		return nil
+	}
+	return new(field.Value)
+}
+
+func count(field *shape.Field[shape.Count]) *int {
+	if !field.HasValue() {
+		return nil
+	}
+	return new(int(field.Value))
+}

@@ -1,0 +1,131 @@
+package manifest
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/template"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Tool is a compiled tool.
+type Tool struct {
+	Name string
+	// Args is the rule for the whole of a call's arguments. Its Key is the tool's name.
+	Args   *rule.Rule
+	Effect Effect
+	// Repeat is "" where the manifest does not say.
+	Repeat Repeat
+	// RetryErrors: an error from the tool means that nothing was done.
+	RetryErrors bool
+	// IdempotencyKey is nil without a template.
+	IdempotencyKey *Embedded[*template.Template]
+	// Approval is nil if the manifest asks for none.
+	Approval *Approval
+	// Undeclared are the references that name no argument. Each has an error.
+	Undeclared []Reference
+	// Written is the mapping of its keys, or nil.
+	Written *syntax.Node
+	// File is set if that is a ToolContract, and not the manifest.
+	File *source.File
+}
+
+// RunsAgainAfterError reports whether a side effect that ended in an error may be retried without a person's word.
+func (t *Tool) RunsAgainAfterError() bool {
+	return t.Effect != Irreversible && (t.RetryErrors || t.Repeat == Run)
+}
+
+func (c compiler) tool(entry syntax.Pair) *Tool {
+	field := shape.Decode[ToolSpec](c.Decoder, entry)
+	spec := &field.Value
+	tool := &Tool{Name: entry.Key.Text, Args: c.arguments(&field.Origin, spec.Args), Written: field.Node}
+
+	var certain bool
+	tool.Effect, certain = c.effect(spec)
+	readsOnly := tool.Effect == Read && certain && !field.Node.Uncertain
+	if spec.IdempotencyKey != nil && !spec.IdempotencyKey.UncertainKey && readsOnly {
+		c.Report(diag.Errorf(diag.KeyWithoutSideEffect, spec.IdempotencyKey.Entry.Key.Span(),
+			"%s has no side effect, so there is nothing for an idempotency key to keep from running twice", diag.Quote(tool.Name)))
+	}
+	if spec.Repeat.Certain() {
+		tool.Repeat = spec.Repeat.Value
+		c.checkRepeat(spec, readsOnly)
+	}
+	if spec.RetryErrors.Certain() && spec.RetryErrors.Value {
+		tool.RetryErrors = true
+		c.checkRetryErrors(spec, readsOnly, certain && tool.Effect == Irreversible)
+	}
+	tool.IdempotencyKey = c.template(tool, spec.IdempotencyKey)
+	if spec.Approval != nil {
+		tool.Approval = c.approval(tool, spec.Approval)
+	}
+	return tool
+}
+
+// arguments is the one rule for all the arguments of a tool or a prompt.
+func (c compiler) arguments(owner *shape.Origin, args *shape.Field[shape.Map[RuleSpec]]) *rule.Rule {
+	r := &rule.Rule{Key: owner.Entry.Key, Type: rule.Object}
+	setMembers(r, args, c.rule)
+	r.UncertainType = r.UncertainType || owner.Broken || owner.Node.Uncertain
+	r.Uncertain = r.UncertainType
+	return r
+}
+
+// effect is certain unless an error leaves it open.
+func (c compiler) effect(spec *ToolSpec) (effect Effect, certain bool) {
+	effect, certain = Read, !spec.Effect.Uncertain() && !spec.SideEffect.Uncertain()
+	if spec.SideEffect.Get() {
+		effect = Write
+	}
+	if !spec.Effect.HasValue() {
+		return effect, certain
+	}
+	if certain && spec.SideEffect != nil && spec.SideEffect.Value == (spec.Effect.Value == Read) {
+		earlier, later := spec.SideEffect.Entry.Value.Span(), spec.Effect.Entry.Value.Span()
+		if later.Start < earlier.Start {
+			earlier, later = later, earlier
+		}
+		c.Report(diag.Errorf(diag.EffectConflict, later, "`side_effect: %t` and `effect: %s` disagree on whether a call changes anything",
+			spec.SideEffect.Value, spec.Effect.Value).WithRelated(earlier, "the other is here"))
+		certain = false
+	}
+	return spec.Effect.Value, certain
+}
+
+func (c compiler) checkRepeat(spec *ToolSpec, readsOnly bool) {
+	switch at := spec.Repeat.Entry.Value.Span(); {
+	case readsOnly:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` is only for a tool with a side effect; any other runs every time"))
+	case spec.IdempotencyKey != nil && !spec.IdempotencyKey.UncertainKey:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` cannot stand beside `idempotency_key`, which already says which calls run once").
+			WithRelated(spec.IdempotencyKey.Entry.Key.Span(), "the key is here"))
+	}
+}
+
+func (c compiler) checkRetryErrors(spec *ToolSpec, readsOnly, isIrreversible bool) {
+	at := spec.RetryErrors.Entry.Value.Span()
+	switch {
+	case readsOnly:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is only for a tool with a side effect; any other runs every time"))
+	case isIrreversible:
+		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is not for an `irreversible` tool, where a person must say what became of a call that failed").
+			WithRelated(spec.Effect.Entry.Value.Span(), "the effect is set here"))
+	}
+}
+
+func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*template.Template] {
+	key := compileEmbedded(c, field, "template", template.Parse)
+	if key == nil {
+		return nil
+	}
+	faults := c.Faults
+	for _, placeholder := range key.Parsed.Placeholders {
+		if !placeholder.FromTask {
+			c.argument(tool, Reference{Node: key.Node, Path: placeholder.Path, Holds: HoldsTemplate, canSpell: lang.IsName})
+		}
+	}
+	key.Uncertain = key.Uncertain || c.Faults > faults
+	return key
+}

@@ -1,0 +1,73 @@
+// Package atomicfile writes files that no reader, and no crash, finds half written.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
+func Create(path string, content []byte, mode fs.FileMode) error {
+	return write(path, content, mode, os.Link)
+}
+
+// Replace writes a file, through a link if path is one. A file that is there keeps its mode.
+func Replace(path string, content []byte, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	return write(path, content, mode, os.Rename)
+}
+
+func write(path string, content []byte, mode fs.FileMode, place func(from, to string) error) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".cloakpipe-*")
+	if err != nil {
+		return about(path, err)
+	}
+	defer os.Remove(temporary.Name())
+	_, err = temporary.Write(content)
+	if err = errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err == nil {
+		err = place(temporary.Name(), path)
+	}
+	if err != nil {
+		return about(path, err)
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // Windows cannot, and need not
+		folder.Close()
+	}
+	return nil
+}
+
+// about puts the file's name in place of the temporary's.
+func about(path string, err error) error {
+	if failed, is := errors.AsType[*fs.PathError](err); is {
+		err = failed.Err
+	} else if failed, is := errors.AsType[*os.LinkError](err); is {
+		err = failed.Err
+	}
+	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
+}
+
+// Exclusively keeps two programs from reading and replacing one file at once, which would lose a change.
+func Exclusively(path string, change func() error) error {
+	lock := path + ".busy"
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		switch err := os.Mkdir(lock, 0o700); {
+		case err == nil:
+			defer os.Remove(lock)
+			return change()
+		case !errors.Is(err, fs.ErrExist):
+			return about(path, err)
+		case time.Now().After(deadline):
+			return fmt.Errorf("another program is changing %s; if none is, remove %s", path, lock)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+// Package gitrev reads files as they are in a revision of the git repository around the current folder.
+package gitrev
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// Revision is open until Close.
+type Revision struct {
+	tree string
+	// here is the current folder, from the top of the repository.
+	here    string
+	reader  *exec.Cmd
+	asks    io.WriteCloser
+	answers *bufio.Reader
+}
+
+func git(args ...string) (string, error) {
+	printed, err := exec.Command("git", args...).Output()
+	if failed, is := errors.AsType[*exec.ExitError](err); is {
+		said, _, _ := strings.Cut(string(failed.Stderr), "\n")
+		return "", errors.New(cmp.Or(strings.TrimPrefix(said, "fatal: "), "there is no such revision; a shallow clone must fetch it first"))
+	}
+	return string(printed), err
+}
+
+// Open takes a revision as git spells one.
+func Open(name string) (*Revision, error) {
+	switch {
+	case name == "":
+		return nil, errors.New("the revision is missing; name one, such as HEAD")
+	case strings.Contains(name, "..") && !strings.ContainsAny(name, "{:"):
+		return nil, fmt.Errorf("%s is a range; name one revision, such as the one that `git merge-base` prints", diag.Quote(name))
+	}
+	here, err := git("rev-parse", "--show-prefix")
+	if err != nil {
+		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
+	}
+	tree, err := git("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{tree}")
+	if err != nil {
+		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
+	}
+	r := &Revision{tree: strings.TrimSpace(tree), here: strings.TrimSuffix(here, "\n"), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
+	if r.asks, err = r.reader.StdinPipe(); err != nil {
+		return nil, err
+	}
+	answers, err := r.reader.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	r.answers = bufio.NewReader(answers)
+	return r, r.reader.Start()
+}
+
+// Close ends git.
+func (r *Revision) Close() {
+	r.asks.Close()
+	_ = r.reader.Wait() // all that was asked has been answered
+}
+
+// FromTop is the path from the current folder to one that is given from the top of the repository.
+func FromTop(path string) (string, error) {
+	up, err := git("rev-parse", "--show-cdup")
+	return filepath.Join(strings.TrimSpace(up), path), err
+}
+
+// Files lists those under some paths. All are from the current folder.
+func (r *Revision) Files(paths []string) ([]string, error) {
+	listed, err := git(append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", r.tree, "--"}, paths...)...)
+	return strings.FieldsFunc(filepath.FromSlash(listed), func(r rune) bool { return r == 0 }), err
+}
+
+// FromHere is the one spelling of a path from the current folder, as git sees that folder: with no link in its own path.
+func FromHere(path string) string {
+	here, _ := os.Getwd() // without one, the path stays as it is
+	here = withoutLinks(here)
+	absolute := filepath.Join(here, path)
+	if filepath.IsAbs(path) {
+		absolute = withoutLinks(filepath.Clean(path))
+	}
+	if relative, err := filepath.Rel(here, absolute); err == nil {
+		return relative
+	}
+	return filepath.Clean(path)
+}
+
+// withoutLinks follows them as far as the path exists.
+func withoutLinks(path string) string {
+	if actual, err := filepath.EvalSymlinks(path); err == nil {
+		return actual
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(withoutLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// inTree spells a path from the top of the repository.
+func (r *Revision) inTree(path string) (string, error) {
+	path = FromHere(path)
+	switch fromTop := filepath.Join(r.here, path); {
+	case strings.ContainsAny(fromTop, "\r\n\x00"):
+		return "", errors.New("git cannot be asked for that path")
+	case filepath.IsAbs(path) || !filepath.IsLocal(fromTop):
+		return "", errors.New("it is outside the repository")
+	default:
+		return filepath.ToSlash(fromTop), nil
+	}
+}
+
+// Read stops once the file is too large.
+func (r *Revision) Read(path string) (*source.File, error) {
+	asked, err := r.inTree(path)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(r.asks, "%s:%s\n", r.tree, asked)
+	header, err := r.answers.ReadString('\n')
+	fields := strings.Fields(header)
+	if err != nil {
+		return nil, errors.New("git has stopped answering")
+	}
+	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
+	if err != nil {
+		return nil, fs.ErrNotExist
+	}
+	var saved strings.Builder
+	kept, err := io.CopyN(&saved, r.answers, min(size, source.MaxSize+1))
+	if err == nil {
+		_, err = io.CopyN(io.Discard, r.answers, size-kept+int64(len("\n")))
+	}
+	if err == nil && fields[1] != "blob" {
+		err = errors.New("it is not a regular file")
+	}
+	return source.New(path, saved.String()), err
+}

@@ -1,0 +1,101 @@
+// Package ledger defines the entries that a gate records, and the chain of hashes and signatures that joins them.
+package ledger
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+)
+
+// Kind is the version of an entry's format.
+const Kind = "cloakpipe.decision/v1"
+
+// The events.
+const (
+	Call      = "call"
+	Replay    = "replay"
+	Outcome   = "outcome"
+	Reconcile = "reconcile"
+)
+
+// The outcomes of an operation. Any call that was recorded as forwarded, and then never left the gate, has the outcome NotSent.
+const (
+	Committed = "committed"
+	Failed    = "failed"
+	Unknown   = "unknown"
+	NotSent   = "not_sent"
+)
+
+// Entry is one record. Its members are in the order of their names, so that it marshals as canonical JSON.
+type Entry struct {
+	Approval        Optional `json:"approval"`
+	ArgsFingerprint Optional `json:"args_fingerprint"`
+	Decision        string   `json:"decision"`
+	Event           string   `json:"event"`
+	Forwarded       bool     `json:"forwarded"`
+	Kind            string   `json:"kind"`
+	Mode            string   `json:"mode"`
+	OperationID     Optional `json:"operation_id"`
+	Outcome         Optional `json:"outcome"`
+	Path            Optional `json:"path"`
+	PolicyDigest    Optional `json:"policy_digest"`
+	PolicyVersion   string   `json:"policy_version"`
+	PrevHash        string   `json:"prev_hash"`
+	Reason          string   `json:"reason"`
+	Release         string   `json:"release"`
+	Seq             int64    `json:"seq"`
+	Signer          string   `json:"signer"`
+	TaskID          Optional `json:"task_id"`
+	Tool            Optional `json:"tool"`
+	Time            string   `json:"ts"`
+}
+
+// Optional is a string that is null where it is empty.
+type Optional string
+
+// MarshalJSONTo implements json.MarshalerTo.
+func (o Optional) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	if o == "" {
+		return encoder.WriteToken(jsontext.Null)
+	}
+	return encoder.WriteToken(jsontext.String(string(o)))
+}
+
+// Timestamp spells a time for an entry, at a fixed width so that times sort as text.
+func Timestamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000000Z") }
+
+// Head is the end of a chain.
+type Head struct {
+	// Count is also the seq of the next entry.
+	Count int64
+	Hash  string
+}
+
+// Start is the head of a chain with no entry.
+var Start = Head{Hash: strings.Repeat("0", 2*sha256.Size)}
+
+// Extend signs entry as the next one, moves the head, and gives the entry's JSON.
+func (h *Head) Extend(entry Entry, key *keys.Private) ([]byte, error) {
+	entry.Kind, entry.Seq, entry.PrevHash, entry.Signer = Kind, h.Count, h.Hash, key.ID
+	body, err := json.Marshal(&entry)
+	if err != nil {
+		return nil, err
+	}
+	sum := hash(body)
+	*h = Head{Count: h.Count + 1, Hash: hex.EncodeToString(sum)}
+	return fmt.Appendf(body[:len(body)-1], `,"entry_hash":"%s","sig":"%x"}`, h.Hash, key.Sign(sum)), nil
+}
+
+func hash(body []byte) []byte {
+	sum := sha256.New()
+	sum.Write([]byte("cloakpipe.decision.v1\n"))
+	sum.Write(body)
+	return sum.Sum(nil)
+}

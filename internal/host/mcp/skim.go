@@ -1,0 +1,102 @@
+package mcp
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+)
+
+// Skimmer finds the request that a line answers, where that line is not JSON. Its zero value is ready for use.
+type Skimmer struct {
+	// cut is an answer that a raw line break in one of its strings has cut short before its id.
+	cut *outline
+}
+
+// Answered takes each of a run of lines that are no messages. It gives "" unless the line plainly answers a request.
+func (s *Skimmer) Answered(line []byte) Key {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, byteOrderMark))
+	candidates := []*outline{s.cut}
+	if bytes.HasPrefix(line, []byte("{")) {
+		candidates = append(candidates, new(outline))
+	}
+	s.cut = nil
+	for _, o := range candidates {
+		if o == nil || !o.add(line) {
+			continue
+		}
+		if members := o.members(); isAnswer(members) {
+			s.cut = nil
+			return KeyOf(members.Get("id"))
+		}
+		if s.cut == nil && o.isInString && o.depth > 1 {
+			s.cut = o
+		}
+	}
+	return ""
+}
+
+// outline is the top level of an object as JSON. Whatever is nested deeper is left empty.
+type outline struct {
+	text       []byte
+	depth      int
+	isInString bool
+}
+
+var notFinite = lazy.Regexp(`^-?(NaN|Infinity)`)
+
+// add reports false if something follows the object's end.
+func (o *outline) add(line []byte) bool {
+	for i := 0; i < len(line); i++ {
+		if o.depth == 0 && o.text != nil {
+			return false
+		}
+		switch c := line[i]; {
+		case o.isInString && c == '\\':
+			o.keep(line[i:min(i+2, len(line))]...)
+			i++
+		case c == '"':
+			o.isInString = !o.isInString
+			o.keep(c)
+		case o.isInString:
+			o.keep(max(c, ' '))
+		case c == '{' || c == '[':
+			o.open(c)
+		case c == '}' || c == ']':
+			o.keep(c)
+			o.depth--
+		case o.depth == 1 && notFinite().Match(line[i:]):
+			o.keep([]byte("null")...)
+			i += len(notFinite().Find(line[i:])) - 1
+		default:
+			o.keep(c)
+		}
+	}
+	return true
+}
+
+func (o *outline) keep(text ...byte) {
+	if o.depth <= 1 {
+		o.text = append(o.text, text...)
+	}
+}
+
+func (o *outline) open(bracket byte) {
+	switch {
+	case o.depth == 0:
+		o.keep(bracket)
+	case bracket == '{':
+		o.keep('{', '}')
+	default:
+		o.keep('[', ']')
+	}
+	o.depth++
+}
+
+// members is nil for an object that breaks off at its top level, where its id may be incomplete.
+func (o *outline) members() Object {
+	if o.depth > 1 {
+		return Members(append(slices.Clip(o.text), '}'))
+	}
+	return Members(o.text)
+}

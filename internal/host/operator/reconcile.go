@@ -1,0 +1,31 @@
+package operator
+
+import (
+	"fmt"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+)
+
+// Reconcile settles an unknown operation, or with force one in any state.
+func Reconcile(s *store.Store, id string, state store.State, force bool) error {
+	var refused error
+	err := s.Do(store.Operations|store.Ledger, func(tx *store.Tx) {
+		switch op := tx.Operation(id); {
+		case op == nil:
+			refused = Refusal("there is no operation " + diag.Quote(id))
+		case op.StateAt(tx.Now) != store.Unknown && !force:
+			refused = Refusal(fmt.Sprintf("%s is %s, not unknown; --force settles it all the same", id, op.State))
+		default:
+			if op.State != state {
+				op.State, op.Result, op.Handle = state, nil, nil
+			}
+			tx.Conclude(*op, ledger.Reconcile)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return refused
+}

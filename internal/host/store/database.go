@@ -1,0 +1,326 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+var errBusy = errors.New("another program has kept it locked")
+
+// dialect is where database engines differ. All other SQL is shared.
+type dialect struct {
+	// opening, if set, starts a transaction with the settings that every query needs.
+	opening string
+	// lock starts a transaction that has the write lock.
+	lock []string
+	// tables lists the names of the tables that are there.
+	tables string
+	// prepare is run on a database that is ours or empty, outside any transaction.
+	prepare []string
+	// spelling turns the schema's SQLite into the engine's own words.
+	spelling *strings.Replacer
+	// scrub are the steps that remove what deleted rows have left in the database's files.
+	scrub []func(*sql.DB) error
+	// prepares is false where the driver keeps prepared statements itself.
+	prepares bool
+	// explain words the engine's error for people, and gives errBusy where waiting may help.
+	explain func(error) error
+	// timeout bounds a statement, for a server that may fall silent. It is 0 for none.
+	timeout time.Duration
+	// sendAll, if set, runs several writes at once.
+	sendAll func(context.Context, *sql.Conn, []write) error
+}
+
+// write is a statement whose result nobody waits for.
+type write struct {
+	statement string
+	args      []any
+}
+
+func (d *dialect) context() (context.Context, context.CancelFunc) {
+	if d.timeout == 0 {
+		return context.Background(), func() {}
+	}
+	return context.WithTimeout(context.Background(), d.timeout)
+}
+
+// database is used by one goroutine at a time, except for its pool.
+type database struct {
+	*dialect
+	// name is for messages, and holds no password. identity is the same however the location is spelt.
+	name, identity string
+	parts          Parts
+	pool           *sql.DB
+	warnings       []string
+	// isGone reports whether what is written would be lost with this process. It may be nil.
+	isGone    func() bool
+	intercept func(statement string, run func() error) error
+
+	// writer is nil until it is needed, and after an error.
+	writer   *sql.Conn
+	prepared map[string]*sql.Stmt
+	// isLocked holds from begin to the end of that transaction.
+	isLocked bool
+	// unsent are the open transaction's writes that wait for its next read, or its commit.
+	unsent []write
+}
+
+// Failure is an error from one database.
+type Failure struct {
+	// Parts are those that the database holds.
+	Parts Parts
+	name  string
+	cause error
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("cannot use the database %s: %v", f.name, f.cause)
+}
+func (f *Failure) Unwrap() error { return f.cause }
+
+func (d *database) failure(err error) *Failure {
+	return &Failure{Parts: d.parts, name: d.name, cause: d.explain(err)}
+}
+
+// IsPostgres reports whether a location is the URL of a PostgreSQL database.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Warnings are sentences on how the databases are set up, for a gate to log when it starts.
+func (s *Store) Warnings() (warnings []string) {
+	for _, d := range s.databases {
+		warnings = append(warnings, d.warnings...)
+	}
+	return warnings
+}
+
+func connect(location string, create bool) (*database, error) {
+	switch {
+	case IsPostgres(location):
+		return connectPostgres(location, create)
+	case strings.Contains(location, "://"), strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
+		return nil, errors.New("a database is the path of a SQLite file, or a URL that starts with postgres://")
+	}
+	return connectSQLite(location, create)
+}
+
+// runnable is a statement, prepared or not.
+type runnable interface {
+	ExecContext(ctx context.Context, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, args ...any) (*sql.Rows, error)
+}
+
+type unprepared struct {
+	connection *sql.Conn
+	statement  string
+}
+
+func (u unprepared) ExecContext(ctx context.Context, args ...any) (sql.Result, error) {
+	return u.connection.ExecContext(ctx, u.statement, args...)
+}
+
+func (u unprepared) QueryContext(ctx context.Context, args ...any) (*sql.Rows, error) {
+	return u.connection.QueryContext(ctx, u.statement, args...)
+}
+
+// onWriter connects if it must, and prepares a statement once for each connection.
+func (d *database) onWriter(ctx context.Context, statement string) (_ runnable, err error) {
+	if d.writer == nil {
+		if d.writer, err = d.pool.Conn(ctx); err != nil {
+			return nil, err
+		}
+		d.prepared = map[string]*sql.Stmt{}
+	}
+	if !d.prepares {
+		return unprepared{d.writer, statement}, nil
+	}
+	prepared := d.prepared[statement]
+	if prepared == nil {
+		if prepared, err = d.writer.PrepareContext(ctx, statement); err != nil {
+			return nil, err
+		}
+		d.prepared[statement] = prepared
+	}
+	return prepared, nil
+}
+
+func (d *database) run(statement string, use func(context.Context, runnable) error) error {
+	if err := d.flush(); err != nil {
+		return err
+	}
+	ctx, cancel := d.context()
+	defer cancel()
+	run := func() error {
+		ready, err := d.onWriter(ctx, statement)
+		if err != nil {
+			return err
+		}
+		return use(ctx, ready)
+	}
+	if d.intercept != nil {
+		return d.intercept(statement, run)
+	}
+	return run()
+}
+
+func (d *database) exec(statement string, args ...any) error {
+	d.isLocked = d.isLocked && statement != "COMMIT" && statement != "ROLLBACK"
+	return d.run(statement, func(ctx context.Context, ready runnable) error {
+		_, err := ready.ExecContext(ctx, args...)
+		return err
+	})
+}
+
+// write is exec inside a transaction. Its error may show only at the next flush.
+func (d *database) write(statement string, args ...any) error {
+	if d.sendAll == nil {
+		return d.exec(statement, args...)
+	}
+	d.unsent = append(d.unsent, write{statement, args})
+	return nil
+}
+
+func (d *database) flush() error {
+	writes := d.unsent
+	d.unsent = nil
+	return d.send(writes, 0)
+}
+
+// send shows the interceptor each write after the first few, one call inside the other, and sends them all in the innermost.
+// If it does not run one, the pipeline ends before that one.
+func (d *database) send(writes []write, shown int) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	if d.intercept == nil || shown == len(writes) {
+		ctx, cancel := d.context()
+		defer cancel()
+		return d.sendAll(ctx, d.writer, writes)
+	}
+	hasRun := false
+	err := d.intercept(writes[shown].statement, func() error {
+		hasRun = true
+		return d.send(writes, shown+1)
+	})
+	if hasRun {
+		return err
+	}
+	return cmp.Or(d.send(writes[:shown], shown), err)
+}
+
+func (d *database) execAll(statements []string) error {
+	for _, statement := range statements {
+		if err := d.exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scanner reads one row.
+type scanner func(into ...any) error
+
+func (d *database) query(statement string, args []any, visit func(scanner) error) error {
+	if d.opening != "" && !d.isLocked {
+		defer d.rollback()
+		if err := d.exec(d.opening); err != nil {
+			return err
+		}
+	}
+	return d.run(statement, func(ctx context.Context, ready runnable) error {
+		rows, err := ready.QueryContext(ctx, args...)
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, visit)
+	})
+}
+
+// read queries beside the writer, and takes no lock.
+func (d *database) read(statement string, args []any, visit func(scanner) error) error {
+	if err := d.retryWhileBusy(func() error { return d.readOnce(statement, args, visit) }); err != nil {
+		return d.failure(err)
+	}
+	return nil
+}
+
+func (d *database) readOnce(statement string, args []any, visit func(scanner) error) error {
+	ctx, cancel := d.context()
+	defer cancel()
+	connection, err := d.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	if d.opening != "" {
+		// A pooler drops a connection to the server that is left in a transaction.
+		defer func() { _, _ = connection.ExecContext(ctx, "ROLLBACK") }()
+		if _, err := connection.ExecContext(ctx, d.opening); err != nil {
+			return err
+		}
+	}
+	rows, err := connection.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	return eachRow(rows, visit)
+}
+
+func eachRow(rows *sql.Rows, visit func(scanner) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows.Scan); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (d *database) begin() error {
+	if d.isGone != nil && d.isGone() {
+		return errors.New("it has been removed or replaced; restart the gate")
+	}
+	wasConnected := d.writer != nil
+	err := d.execAll(d.lock)
+	d.isLocked = err == nil
+	isBusy := err != nil && errors.Is(d.explain(err), errBusy)
+	if isBusy && len(d.lock) > 1 {
+		d.rollback()
+	}
+	if err == nil || isBusy {
+		return err
+	}
+	if d.disconnect(); wasConnected && !errors.Is(err, context.DeadlineExceeded) {
+		return d.begin() // the connection may have died while it was idle
+	}
+	return err
+}
+
+// rollback leaves no transaction open, whatever state the connection is in.
+func (d *database) rollback() {
+	if d.unsent = nil; d.writer != nil && d.exec("ROLLBACK") != nil {
+		d.disconnect()
+	}
+}
+
+func (d *database) disconnect() {
+	if d.writer == nil {
+		return
+	}
+	for _, prepared := range d.prepared {
+		prepared.Close()
+	}
+	d.writer.Close() // the pool keeps no idle connection
+	d.writer, d.isLocked = nil, false
+}
+
+func (d *database) close() error {
+	d.disconnect()
+	return d.pool.Close()
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+)
+
+// Append signs an entry and adds it to the chain. One without a time gets the transaction's.
+func (tx *Tx) Append(entry ledger.Entry) {
+	d := tx.on(Ledger)
+	if d == nil {
+		return
+	}
+	if tx.head == nil {
+		tx.head = new(ledger.Start)
+		tx.query(Ledger, into(&tx.head.Count, &tx.head.Hash), `SELECT seq + 1, hash FROM ledger ORDER BY seq DESC LIMIT 1`)
+	}
+	if entry.Time == "" {
+		entry.Time = ledger.Timestamp(tx.Now)
+	}
+	seq := tx.head.Count
+	line, err := tx.head.Extend(entry, tx.store.key)
+	tx.note(d, err)
+	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, $2, $3)`, seq, tx.head.Hash, string(line))
+}
+
+// EachEntry visits the ledger's entries in order, as JSON. It reads page by page, so that a slow reader holds up no gate.
+func (s *Store) EachEntry(visit func(line string) error) error {
+	for after := int64(-1); ; {
+		var page []string
+		err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq > $1 ORDER BY seq LIMIT 2000`, []any{after}, func(scan scanner) error {
+			page = append(page, "")
+			return scan(&after, &page[len(page)-1])
+		})
+		if err != nil || page == nil {
+			return err
+		}
+		for _, line := range page {
+			if err := visit(line); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// ErrOtherSigner says that a ledger is signed with another key.
+var ErrOtherSigner = errors.New("the ledger is signed with another key")
+
+// endorsed is what a new key signs to vouch for those before it.
+func endorsed(earlier []keys.Public) []byte {
+	text := []byte("cloakpipe.earlier-signers.v1")
+	for _, key := range earlier {
+		text = append(append(text, '\n'), key.Hex...)
+	}
+	return text
+}
+
+// Signers are a ledger's keys, from the first to the current one.
+type Signers struct {
+	Keys         []keys.Public
+	endorsements [][]byte
+}
+
+const selectSigners = `SELECT public_key, endorsement FROM signers ORDER BY turn`
+
+func (s *Signers) scan(scan scanner) error {
+	var digits string
+	var endorsement []byte
+	if err := scan(&digits, &endorsement); err != nil {
+		return err
+	}
+	key, isKey := keys.ParsePublic(digits)
+	if !isKey {
+		return errors.New("its list of signing keys is damaged")
+	}
+	s.Keys, s.endorsements = append(s.Keys, key), append(s.endorsements, endorsement)
+	return nil
+}
+
+// VouchedBy is key, and the keys that it endorsed when it took over. Whoever can only write to the database cannot add to them.
+func (s Signers) VouchedBy(key keys.Public) []keys.Public {
+	for turn := len(s.Keys) - 1; turn >= 0; turn-- {
+		if s.Keys[turn].Hex == key.Hex && key.Signed(endorsed(s.Keys[:turn]), s.endorsements[turn]) {
+			return s.Keys[:turn+1]
+		}
+	}
+	return []keys.Public{key}
+}
+
+// Signers reads the ledger's keys.
+func (s *Store) Signers() (signers Signers, err error) {
+	err = s.holder(Ledger).read(selectSigners, nil, signers.scan)
+	return signers, err
+}
+
+// ClaimLedger makes key the one that signs this store's entries, and must come before the first.
+// It is refused if the ledger has another key, unless rotate says that this one takes over.
+func (s *Store) ClaimLedger(key *keys.Private, rotate bool) error {
+	var refused error
+	err := s.Do(Ledger, func(tx *Tx) {
+		var signers Signers
+		tx.query(Ledger, signers.scan, selectSigners)
+		s.key, refused = key, nil
+		switch turn := len(signers.Keys); {
+		case turn > 0 && signers.Keys[turn-1].Hex == key.Hex:
+		case turn > 0 && !rotate:
+			refused = fmt.Errorf("%w: its key is %s, and this one is %s", ErrOtherSigner, signers.Keys[turn-1].ID, key.ID)
+		default:
+			tx.exec(Ledger, `INSERT INTO signers VALUES ($1, $2, $3)`, turn, key.Hex, key.Sign(endorsed(signers.Keys)))
+		}
+	})
+	return errors.Join(err, refused)
+}

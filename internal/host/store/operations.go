@@ -1,0 +1,156 @@
+package store
+
+import (
+	"crypto/rand"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+)
+
+// State is where an operation stands.
+type State string
+
+// The states.
+const (
+	InFlight      State = "in_flight"
+	Done          State = "done"
+	Failed        State = "failed"
+	AwaitingInput State = "awaiting_input"
+	Unknown       State = "unknown"
+	NotApplied    State = "not_applied"
+)
+
+// States lists them.
+var States = []State{InFlight, Done, Failed, AwaitingInput, Unknown, NotApplied}
+
+var outcomes = map[State]ledger.Optional{Done: ledger.Committed, Failed: ledger.Failed, NotApplied: ledger.Failed, Unknown: ledger.Unknown}
+
+// Lease is how long an operation stays in flight without a word from its gate.
+const Lease = 25 * time.Second
+
+// Operation is a side effect, over all of its attempts. It marshals as `operations list` prints it.
+type Operation struct {
+	ID        string    `json:"operationId"`
+	Tool      string    `json:"tool"`
+	State     State     `json:"state"`
+	UpdatedAt time.Time `json:"updatedAt"`
+
+	// Attempt is a random name for the latest time that it was forwarded, and Call that call's entry.
+	Attempt                         string       `json:"-"`
+	Call                            ledger.Entry `json:"-"`
+	ArgumentsHash, RequestStateHash []byte       `json:"-"`
+	// Result is the server's. An operation that was reconciled as done has none.
+	Result []byte `json:"-"`
+	// Handle is the server's first answer, if that only named work which went on in the background.
+	Handle     []byte `json:"-"`
+	leaseUntil time.Time
+}
+
+// StateAt is unknown for an operation whose gate has fallen silent, even before another gate records that.
+func (op *Operation) StateAt(now time.Time) State {
+	if op.State == InFlight && now.After(op.leaseUntil) {
+		return Unknown
+	}
+	return op.State
+}
+
+// OperationKey is the secret under which operations are named. It is made on first use.
+func (s *Store) OperationKey() (key []byte, err error) {
+	err = s.Do(Operations, func(tx *Tx) {
+		tx.exec(Operations, `INSERT INTO secrets VALUES ('operations', $1) ON CONFLICT DO NOTHING`, []byte(rand.Text()+rand.Text()))
+		tx.query(Operations, into(&key), `SELECT value FROM secrets WHERE name = 'operations'`)
+	})
+	return key, err
+}
+
+// Operation is the one with an id, or nil.
+func (tx *Tx) Operation(id string) (op *Operation) {
+	tx.query(Operations, func(scan scanner) error {
+		var call []byte
+		op = &Operation{ID: id}
+		if err := scan(&op.State, &op.Attempt, &op.ArgumentsHash, &op.RequestStateHash,
+			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result, &op.Handle); err != nil {
+			return err
+		}
+		return json.Unmarshal(call, &op.Call)
+	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result, handle FROM operations WHERE id = $1`, id)
+	return op
+}
+
+// Begin stores a new attempt, in flight.
+func (tx *Tx) Begin(op Operation) {
+	op.State, op.leaseUntil = InFlight, tx.Now.Add(Lease)
+	tx.Update(op)
+}
+
+// Conclude stores an operation's new state, and records the outcome that it stands for as an event.
+func (tx *Tx) Conclude(op Operation, event string) {
+	tx.Update(op)
+	if outcome, isOutcome := outcomes[op.State]; isOutcome {
+		entry := op.Call
+		entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcome, event == ledger.Outcome, ""
+		tx.Append(entry)
+	}
+}
+
+// Update stores an operation, and records nothing in the ledger.
+func (tx *Tx) Update(op Operation) {
+	op.UpdatedAt = tx.Now
+	if tx.isSplit() {
+		before := tx.Operation(op.ID)
+		tx.onUndo(Operations, func(tx *Tx) {
+			switch now := tx.Operation(op.ID); {
+			case now == nil || now.Attempt != op.Attempt || now.State != op.State: // it has moved on
+			case before == nil:
+				tx.exec(Operations, `DELETE FROM operations WHERE id = $1`, op.ID)
+			default:
+				tx.put(before)
+			}
+		})
+	}
+	tx.put(&op)
+}
+
+func (tx *Tx) put(op *Operation) {
+	call, err := json.Marshal(&op.Call)
+	tx.note(tx.store.holder(Operations), err)
+	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (id) DO UPDATE SET
+		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10, handle = $11`,
+		op.ID, string(op.State), op.Attempt, op.ArgumentsHash, op.RequestStateHash,
+		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result, op.Handle)
+}
+
+// Renew extends the lease on an attempt that is still in flight.
+func (tx *Tx) Renew(id, attempt string) {
+	tx.exec(Operations, `UPDATE operations SET lease_until = $3 WHERE id = $1 AND attempt = $2 AND state = 'in_flight'`, id, attempt, micros(tx.Now.Add(Lease)))
+}
+
+// ConcludeLapsed records as unknown the operations whose gate has fallen silent.
+func (tx *Tx) ConcludeLapsed() {
+	for _, id := range tx.ids(`SELECT id FROM operations WHERE state = 'in_flight' AND lease_until < $1 LIMIT 1000`, micros(tx.Now)) {
+		if op := tx.Operation(id); op != nil {
+			op.State = Unknown
+			tx.Conclude(*op, ledger.Outcome)
+		}
+	}
+}
+
+func (tx *Tx) ids(statement string, args ...any) (ids []string) {
+	tx.query(Operations, appendTo(&ids), statement, args...)
+	return ids
+}
+
+// Operations lists all of them as they stand now, the oldest first, with only the members that marshal.
+func (s *Store) Operations() (all []Operation, err error) {
+	now := time.Now()
+	err = s.holder(Operations).read(`SELECT id, tool, state, updated_at, lease_until FROM operations ORDER BY updated_at, id`, nil, func(scan scanner) error {
+		var op Operation
+		err := scan(&op.ID, &op.Tool, &op.State, storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil})
+		op.State = op.StateAt(now)
+		all = append(all, op)
+		return err
+	})
+	return all, err
+}

@@ -1,0 +1,51 @@
+// Package upstream connects to MCP servers.
+package upstream
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+)
+
+// Server is a connection to one.
+type Server interface {
+	// Send waits while the server is not reading. After an error, the message may have arrived all the same.
+	Send(message *mcp.Message) error
+	// Close ends the connection within about a second.
+	Close()
+}
+
+// Listener hears from a server. A method that blocks makes the server wait.
+type Listener interface {
+	Receive(message *mcp.Message)
+	// Garbled takes what is no message.
+	Garbled(line []byte)
+	// Failed says that one request will get no answer, while the connection goes on.
+	Failed(request mcp.Key, failure Failure)
+	// Missed says that a notification may have been lost.
+	Missed()
+	// RenewsSession reports whether a session that has expired is replaced by a new one. If not, the connection ends with it.
+	RenewsSession() bool
+	// Ended is called once, after all else.
+	Ended(why error)
+}
+
+// Failure is why a request has no answer. Unless it says otherwise, the server may have acted on it.
+type Failure struct {
+	Why error
+	// IsUnsent: the server cannot have seen it. IsRefusal: the server has turned it away.
+	IsUnsent, IsRefusal bool
+	// IsNotRun is a refusal by which MCP says that the request was not run: HTTP 401, 403 or 429, or an expired session.
+	IsNotRun bool
+}
+
+// ErrUnsent is in each error of Send after which the message cannot have arrived.
+var ErrUnsent = errors.New("the message was not sent")
+
+func unsent(why error) error { return fmt.Errorf("%w: %w", ErrUnsent, why) }
+
+var errUnreadable = errors.New("its answer is not JSON")
+
+// Dial makes a connection.
+type Dial func(Listener) (Server, error)

@@ -1,0 +1,159 @@
+package analysis
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+var hostName = lazy.Regexp(`(?i)((?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example))(?:$|[^a-z0-9.-])`)
+
+const (
+	hostCharacter  = `[a-z0-9.-]`
+	matchesNothing = `[^\x00-\x{10FFFF}]`
+)
+
+// host is a host name that a pattern spells out, or several, as in (acme|corp)\.com.
+type host struct {
+	// name is the first of them, and pattern matches them all.
+	name, pattern string
+	// tokens[first:end] spell it.
+	first, end int
+}
+
+// nameIn is the one of its names that a witness has.
+func (h host) nameIn(witness string) string {
+	if names, err := regexp.Compile(`(?i)` + h.pattern); err == nil && !strings.Contains(witness, h.name) {
+		return cmp.Or(names.FindString(witness), h.name)
+	}
+	return h.name
+}
+
+// hosts are those in the pattern's runs of literal text, but not the names of files.
+func (w written) hosts() (hosts []host) {
+	for start := 0; start < len(w.tokens); start++ {
+		var run []byte
+		// from has, for each byte of the run and for its end, the token at which that starts.
+		var from []int
+		for text, end := w.literalAt(start); text != ""; text, end = w.literalAt(start) {
+			run, from, start = append(run, text...), append(from, slices.Repeat([]int{start}, len(text))...), end
+		}
+		if from = append(from, start); bytes.IndexByte(run, '.') < 0 {
+			continue
+		}
+		for _, match := range hostName().FindAllSubmatchIndex(run, -1) {
+			before, first, end := string(run[:match[2]]), from[match[2]], from[match[3]]
+			isFile := strings.Contains(strings.Replace(before, "//", "", 1), "/") || namesAPath().MatchString(w.argument.name) && !strings.ContainsAny(w.text, "@:")
+			if !isFile && first < end {
+				hosts = append(hosts, host{name: string(run[match[2]:match[3]]), pattern: pattern.Alone(w.tokens[first].Span.To(w.tokens[end-1].Span).In(w.text)), first: first, end: end})
+			}
+		}
+	}
+	return hosts
+}
+
+var labels = lazy.Regexp(`^\((?:\?:)?([a-zA-Z0-9-]+)(?:\|(?:[a-zA-Z0-9-]|\\\.)+)*\)`)
+
+// literalAt is the text of an unrepeated character, or the first of a choice of labels, and the token after it. It is "" for all else.
+func (w written) literalAt(i int) (text string, end int) {
+	if i == len(w.tokens) {
+		return "", i
+	}
+	if r, is := w.tokens[i].Character(w.text); is {
+		text, end = string(min(r, unicode.MaxASCII)), i+1
+	} else if choice := labels().FindStringSubmatch(w.text[w.tokens[i].Span.Start:]); choice != nil {
+		text, end = choice[1], i+1+slices.IndexFunc(w.tokens[i:], func(t pattern.Token) bool { return t.Kind == pattern.Close })
+	}
+	if end < len(w.tokens) && w.tokens[end].Kind == pattern.Repeat {
+		return "", i
+	}
+	return text, end
+}
+
+// takesLabelPrefix reports whether a class stands before a subdomain, as in [a-z]+-prod\.acme\.com. That stays in the author's domain.
+func (w written) takesLabelPrefix(h host) bool {
+	before := h.first - 1
+	if before > 0 && w.tokens[before].Kind == pattern.Repeat {
+		before--
+	}
+	isDeliberate := h.name[0] == '-' || before >= 0 && w.tokens[before].Kind == pattern.Class && w.tokens[before].Span.In(w.text) != "."
+	return isDeliberate && strings.Count(strings.TrimSuffix(h.name, ".uk"), ".") > 1
+}
+
+// checkHosts gives pattern-open-host, except within the spans that have had their warning.
+func (w written) checkHosts(except []source.Span) {
+	if !strings.Contains(w.text, ".") {
+		return
+	}
+	hosts := w.hosts()
+	for i := 0; i < len(hosts) && !w.budget.IsSpent(); i++ {
+		h := hosts[i]
+		span := w.tokens[h.first].Span.To(w.tokens[h.end-1].Span)
+		opensLeft := !w.closesAt(h.first-1, "^") && !w.takesLabelPrefix(h)
+		opensRight := !w.closesAt(h.end, "$")
+		if !opensLeft && !opensRight || slices.ContainsFunc(except, func(told source.Span) bool { return told.Covers(span) }) {
+			continue
+		}
+		// The value holds the name once, and does not pass without this part of the pattern: so this part has matched it.
+		name, unspelt := `(?i)`+h.pattern, w.unspeltCharacter()
+		here := fault{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(name+`(?s:.*)`+name))
+		var witness, side string
+		if opensRight {
+			longer := here.and(automata.Search(name + hostCharacter + `*` + unspelt)).but(subdomainsOf(name, hosts)...)
+			if text, found := w.witness(longer, longer.and(automata.Search(name+elsewhere)), longer.and(automata.Search(name+`\.`))); found {
+				witness, side = text, "after"
+			}
+		}
+		if opensLeft && side == "" {
+			longer := here.and(automata.Search(unspelt + `[a-z0-9-]*` + name))
+			if text, found := w.witness(longer, here.and(automata.Search(`evil`+name))); found {
+				witness, side = text, "before"
+			}
+		}
+		if side != "" {
+			w.report(w.node, shown(w.warn(diag.PatternOpenHost, span, "more of a host name can stand %s %s", side, diag.Quote(h.nameIn(witness))), witness))
+		}
+	}
+}
+
+// closesAt spares most hosts the search. It reports whether the token beside one plainly ends it.
+func (w written) closesAt(i int, anchor string) bool {
+	if i < 0 || i == len(w.tokens) {
+		return !w.isSearch
+	}
+	_, isCharacter := w.tokens[i].Character(w.text)
+	return (isCharacter || w.tokens[i].Span.In(w.text) == anchor) && (i+1 == len(w.tokens) || w.tokens[i+1].Kind != pattern.Repeat)
+}
+
+// unspeltCharacter is a class of the letters and digits that the pattern does not write.
+// A lengthening without one, as in acme\.com(\.au)?, is the author's own.
+func (w written) unspeltCharacter() string {
+	unspelt := "abcdefghijklmnopqrstuvwxyz0123456789"
+	for _, token := range w.tokens {
+		if r, is := token.Character(w.text); is {
+			unspelt = strings.Replace(unspelt, string(unicode.ToLower(r)), "", 1)
+		}
+	}
+	if unspelt == "" {
+		return matchesNothing
+	}
+	return "[" + unspelt + "]"
+}
+
+// subdomainsOf are the values in which a name goes on into a host of the pattern, as in api\.dev[0-9]\.acme\.com.
+func subdomainsOf(name string, hosts []host) []automata.Pattern {
+	quoted := make([]string, len(hosts))
+	for i, h := range hosts {
+		quoted[i] = h.pattern
+	}
+	return []automata.Pattern{automata.Search(name + hostCharacter + `*\.(?:` + strings.Join(quoted, "|") + `)(?:$|[^a-z0-9.-])`)}
+}

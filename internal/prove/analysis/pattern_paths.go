@@ -1,0 +1,50 @@
+package analysis
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+var namesAPath = lazy.Regexp(`(?i)path|file|dir`)
+
+// checkTraversal gives path-traversal.
+func (w written) checkTraversal() {
+	if w.argument.isURI || !strings.Contains(w.text, "/") || strings.Contains(w.text, "://") {
+		return
+	}
+	folder := w.folder()
+	isRooted := strings.HasPrefix(folder, "/") || strings.HasPrefix(folder, "./") || strings.HasPrefix(folder, "~")
+	if len(folder) < 2 || strings.Contains(folder, "://") || !isRooted && !namesAPath().MatchString(w.argument.name) {
+		return
+	}
+	start := `(?i)^` + regexp.QuoteMeta(folder)
+	leaving := fault{}.and(automata.Search(start + `(?s:.*/)?\.\.(?:/|$)`))
+	if witness, found := w.witness(leaving, leaving.and(automata.Search(start+`\.\./[a-z]`))); found {
+		w.report(w.node, shown(w.warn(diag.PathTraversal, source.Span{End: len(w.text)}, "a `..` segment can follow the folder %s", diag.Quote(folder)), witness))
+	}
+}
+
+// folder is the longest that all the pattern's values start with, in any case of letters. It ends in `/`, or is "".
+func (w written) folder() (folder string) {
+	query := automata.Query{All: []automata.Pattern{w.with()}, Lengths: automata.Lengths{Max: automata.Unbounded}}
+	one, _ := query.Find(w.share())
+	// In /srv/docs(/.*)? the folder is a value by itself.
+	one += "/"
+	for end, r := range one {
+		if r != '/' {
+			continue
+		}
+		budget := w.share()
+		query.None = []automata.Pattern{automata.Search(`(?i)^` + regexp.QuoteMeta(one[:end]) + `(?:/|$)`)}
+		if _, hasOther := query.Find(budget); hasOther || budget.IsSpent() {
+			break
+		}
+		folder = one[:end+1]
+	}
+	return folder
+}

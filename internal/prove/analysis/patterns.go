@@ -1,0 +1,156 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// written is a `pattern` or an `or_pattern` under inspection.
+type written struct {
+	*inspection
+	argument argument
+	node     *syntax.Node
+	text     string
+	isSearch bool
+	tokens   []pattern.Token
+}
+
+func checkPatterns(in *inspection, a argument) {
+	if a.Pattern != nil {
+		w := in.written(a, "pattern")
+		w.checkEscapes()
+		w.checkPartial()
+		w.checkDots()
+		w.checkHosts(nil)
+		w.checkTraversal()
+	}
+	if a.OrPattern != nil {
+		w := in.written(a, "or_pattern")
+		w.isSearch = true
+		w.checkEscapes()
+		w.checkDots()
+		w.checkHosts(w.checkAnchors())
+		w.checkTraversal()
+	}
+}
+
+func (in *inspection) written(a argument, key string) written {
+	n := a.Written.Lookup(key)
+	return written{inspection: in, argument: a, node: n, text: n.Text, tokens: slices.AppendSeq(make([]pattern.Token, 0, len(n.Text)), pattern.Tokens(n.Text))}
+}
+
+// with is the pattern with a part of it replaced.
+func (w written) with(edits ...diag.Edit) automata.Pattern {
+	return automata.Pattern{Text: diag.Fix{Edits: edits}.Apply(w.text), IsSearch: w.isSearch}
+}
+
+// fault is the strings that show one.
+type fault struct{ all, none []automata.Pattern }
+
+func (f fault) and(all ...automata.Pattern) fault { return fault{slices.Concat(f.all, all), f.none} }
+
+func (f fault) but(none ...automata.Pattern) fault { return fault{f.all, slices.Concat(f.none, none)} }
+
+// witness is a value that passes the whole rule and shows a fault. It is of the first of the plainer forms that has one.
+func (w written) witness(f fault, plainer ...fault) (text string, found bool) {
+	if w.argument.isConfined {
+		return "", false
+	}
+	if text, found = w.argument.text(w.share(), f); !found {
+		return "", false
+	}
+	for _, form := range plainer {
+		if better, has := w.argument.text(w.share(), form); has {
+			return better, true
+		}
+	}
+	return text, true
+}
+
+// warn makes a warning on a part of the pattern.
+func (w written) warn(code diag.Code, part source.Span, format string, args ...any) diag.Diagnostic {
+	return diag.Warnf(code, w.node.Locate(part), format, args...)
+}
+
+// shown completes a message with its witness.
+func shown(d diag.Diagnostic, witness string) diag.Diagnostic {
+	d.Message, d.Witness = d.Message+", so "+diag.Quote(witness)+" gets through", &witness
+	return d
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func (w written) checkDots() {
+	isLetter := func(i int) bool {
+		r, is := w.tokens[i].Character(w.text)
+		return is && w.tokens[i].Kind == pattern.Literal && isAlphanumeric(r)
+	}
+	var escapes []diag.Edit
+	for i := 1; i < len(w.tokens)-1; i++ {
+		if w.tokens[i].Span.In(w.text) == "." && isLetter(i-1) && isLetter(i+1) {
+			escapes = append(escapes, diag.Edit{Span: w.tokens[i].Span, Text: `\.`})
+		}
+	}
+	for i := 0; i < len(escapes) && !w.budget.IsSpent(); i++ {
+		loose := fault{}.but(w.with(escapes[i]))
+		alone := loose.and(w.with(slices.Delete(slices.Clone(escapes), i, i+1)...))
+		crossed := slices.Clone(escapes)
+		crossed[i].Text = "x"
+		if witness, found := w.witness(loose, loose.and(w.with(crossed...)), alone); found {
+			w.report(w.node, shown(w.warn(diag.PatternLooseDot, escapes[i].Span, "this dot matches any character"), witness).
+				WithFix("match only a dot", w.node.Rewrite(escapes[i])...))
+		}
+	}
+}
+
+func (w written) checkPartial() {
+	tokens := w.tokens
+	for len(tokens) > 0 && tokens[0].Kind == pattern.Flags {
+		tokens = tokens[1:]
+	}
+	// A block's last line break has a warning of its own.
+	if len(tokens) < 2 || w.node.Style == syntax.Block && strings.HasSuffix(w.text, "\n") {
+		return
+	}
+	first, last := tokens[0].Span, tokens[len(tokens)-1].Span
+	literal, gap, side := tokens[1:], source.At(last.End), "start"
+	switch {
+	case first.In(w.text) == "^" || first.In(w.text) == `\A`:
+	case last.In(w.text) == "$" || last.In(w.text) == `\z`:
+		literal, gap, side = tokens[:len(tokens)-1], source.At(first.Start), "end"
+	default:
+		return
+	}
+	var text []rune
+	for _, token := range literal {
+		r, is := token.Character(w.text)
+		if text = append(text, r); !is {
+			return
+		}
+	}
+	w.report(w.node, w.warn(diag.PatternPartial, source.Span{End: len(w.text)},
+		"`pattern` must match the whole value, so this passes only %s, and not the values that %s with it", diag.Quote(string(text)), side).
+		WithWideningFix("let any text be the rest", w.node.Rewrite(diag.Edit{Span: gap, Text: ".*"})...))
+}
+
+// Example is a value that passes a rule by its patterns, for a hover.
+func Example(r *rule.Rule) (text string, found bool) {
+	own := *r
+	if own.OrPattern == nil {
+		own.Context = nil
+	}
+	budget := automata.NewBudget(toolBudget / 5)
+	if text, found = solve.Text(budget, &own, []automata.Pattern{automata.Search(`(?s).`)}, nil); found {
+		return text, true
+	}
+	return solve.Text(budget, &own, nil, nil)
+}

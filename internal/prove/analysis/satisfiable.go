@@ -1,0 +1,129 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// checkSatisfiable gives rule-unsatisfiable and enum-unreachable. A member's fault is told of the member alone.
+func checkSatisfiable(in *inspection, a argument) {
+	var why string
+	switch {
+	case a.Const != nil && in.refuses(a, *a.Const):
+		why = "its `const` " + whyRefused(a, *a.Const)
+	case a.Enum != nil:
+		why = in.checkEnum(a)
+	case a.Const == nil:
+		why = in.whyEmpty(a.Rule)
+	}
+	if why == "" && in.matchesOnlyParentURIs(a) {
+		why = "all that its `pattern` matches has a `..` segment"
+	}
+	if why == "" || a.Nullable {
+		return
+	}
+	claim := "no value passes the rule for " + diag.Quote(a.Key.Text)
+	if a.isURI {
+		claim = "no URI passes this rule"
+	}
+	in.report(a.Key, diag.Warnf(diag.RuleUnsatisfiable, a.Key.Span(), "%s: %s", claim, why))
+	in.found[len(in.found)-1].about = a.Written
+}
+
+func (in *inspection) refuses(a argument, value jsonval.Value) bool {
+	if a.IsSingle() {
+		return !a.KeywordsTake(value) || a.isParentURI(value)
+	}
+	budget := in.share()
+	return !solve.Admits(budget, a.Rule, value) && !budget.IsSpent()
+}
+
+func whyRefused(a argument, value jsonval.Value) string {
+	if a.isParentURI(value) {
+		return "has a `..` segment"
+	}
+	unbound := *a.Rule
+	unbound.Context = nil
+	broken := unbound.Check(value, nil)
+	switch {
+	case broken == nil || broken.Reason == rule.TaskContextMissing:
+		return "breaks a rule inside this one"
+	case broken.Path != "":
+		return "is refused at " + diag.Quote(broken.Path) + ", since " + broken.Why
+	}
+	return "is refused, since " + broken.Why
+}
+
+// checkEnum reports the items that are refused, or says why all are.
+func (in *inspection) checkEnum(a argument) (why string) {
+	list, unlisted := a.Written.Lookup("enum"), a
+	unlisted.Rule = new(*a.Rule)
+	unlisted.Enum = nil
+	var refused []int
+	for i, value := range a.Enum {
+		if in.refuses(unlisted, value) {
+			refused = append(refused, i)
+		}
+	}
+	if len(refused) == len(a.Enum) {
+		return "the first item of its `enum` " + whyRefused(unlisted, a.Enum[0]) + ", and no other passes either"
+	}
+	for _, i := range refused {
+		item := list.Items[i]
+		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, a.Enum[i]))
+		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
+			d = d.WithWideningFix("put it in quotes", item.Quoted())
+		}
+		in.report(item, d)
+	}
+	return ""
+}
+
+// whyEmpty is for a rule that lists no values.
+func (in *inspection) whyEmpty(r *rule.Rule) string {
+	isEmpty := func(r rule.Rule) bool {
+		budget := in.share()
+		r.Nullable, r.Context, r.OrPattern = false, nil, nil
+		if r.Type == rule.String {
+			_, found := solve.Text(budget, &r, nil, nil)
+			return !found && !budget.IsSpent()
+		}
+		return len(solve.Question{Rules: []*rule.Rule{&r}}.Samples(budget)) == 0 && !budget.IsSpent()
+	}
+	switch {
+	case r.MinLen != nil && r.MaxLen != nil && *r.MinLen > *r.MaxLen:
+		return "`min_len` is above `max_len`"
+	case r.Min != nil && r.Max != nil && r.Min.Exceeds(*r.Max):
+		return "`min` is above `max`"
+	case r.Min != nil && r.Max != nil && r.Type == rule.Integer && !r.Min.IsWhole() && isEmpty(*r):
+		return "no whole number lies between `min` and `max`"
+	case r.Pattern == nil:
+	case mayMatchNothing(r.Pattern.String()) && isEmpty(rule.Rule{Type: rule.String, Pattern: r.Pattern}):
+		return "its `pattern` matches nothing"
+	case (r.MinLen != nil || r.MaxLen != nil) && isEmpty(*r):
+		return "all that its `pattern` matches is too long or too short"
+	}
+	return ""
+}
+
+// mayMatchNothing spares most patterns the search: it takes an anchor inside the pattern, or a class that is turned inside out.
+func mayMatchNothing(text string) bool {
+	inner := strings.TrimSuffix(strings.TrimPrefix(text, "^"), "$")
+	return strings.ContainsAny(inner, "^$") || slices.ContainsFunc([]string{`\b`, `\B`, `\A`, `\z`, `\P`, `\x`}, func(escape string) bool {
+		return strings.Contains(inner, escape)
+	})
+}
+
+func checkEmptyObject(in *inspection, a argument) {
+	_, isDeliberate := a.Written.Entry("properties")
+	written, _ := a.Written.Entry("type")
+	if a.Type == rule.Object && !a.Open && !isDeliberate && written.Value != nil && a.Const == nil && a.Enum == nil {
+		in.report(written.Value, diag.Warnf(diag.ObjectEmpty, written.Value.Span(), "an object without `properties` refuses every member, so only {} passes"))
+	}
+}

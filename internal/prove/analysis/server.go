@@ -1,0 +1,130 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// checkAgainstServer holds a tool against its definition in the lock.
+func checkAgainstServer(in *inspection) {
+	if in.Lock == nil || len(in.Lock.Definitions) == 0 {
+		return
+	}
+	key, name := in.tool.Args.Key, diag.Quote(in.tool.Name)
+	d, isListed := in.Lock.Find(in.tool.Name)
+	if !isListed {
+		in.report(key, withRenames(diag.Warnf(diag.ToolNotOnServer, key.Span(), "no server in the tools lock has the tool %s", name), key, in.Lock.Names(), nil))
+	}
+	if d == nil || in.tool.Args.UncertainType {
+		return
+	}
+	if len(d.Annotations()) > 0 && d.Annotations()["readOnlyHint"] != true && in.tool.Effect == manifest.Read &&
+		in.tool.Written.Lookup("effect") == nil && in.tool.Written.Lookup("side_effect") == nil {
+		in.report(key, diag.Warnf(diag.EffectUnderstated, key.Span(), "the server does not call %s read-only, but with no `effect` it counts as a read, and a retry runs it twice", name))
+	}
+	arguments := d.Arguments()
+	misspelt := in.checkMembers(in.tool.Args, arguments.Branches(), true)
+	needed := slices.DeleteFunc(arguments.Required(), func(name string) bool { return in.tool.Args.Member(name) != nil || slices.Contains(misspelt, name) })
+	if slices.Sort(needed); len(needed) > 0 {
+		in.report(key, diag.Warnf(diag.ArgumentNeededByServer, key.Span(), "the server requires %s, which %s does not declare, so every call fails",
+			diag.QuotedList(slices.Compact(needed), "and"), name))
+	}
+}
+
+// checkMembers gives the server's names that a rule has misspelt.
+func (in *inspection) checkMembers(r *rule.Rule, branches []toolset.Schema, isTool bool) (misspelt []string) {
+	var known []string
+	isOpen := false
+	for _, branch := range branches {
+		known, isOpen = append(known, branch.Members()...), isOpen || branch.TakesOthers()
+		isOpen = isOpen || !isTool && branch.Members() == nil && (branch.Type() == rule.Object || branch.Type() == rule.Any)
+	}
+	for _, member := range r.Members {
+		name := member.Key.Text
+		if !slices.Contains(known, name) {
+			if !isOpen && (isTool || known != nil) {
+				d := diag.Warnf(diag.ArgumentNotOnServer, member.Key.Span(), "the server's %s has no argument %s", diag.Printable(in.tool.Name), diag.Quote(name))
+				in.report(member.Key, withRenames(d, member.Key, known, r))
+				misspelt = append(misspelt, spell.Nearest(name, known)...)
+			}
+			continue
+		}
+		var inner []toolset.Schema
+		for _, branch := range branches {
+			if slices.Contains(branch.Members(), name) {
+				inner = append(inner, branch.Member(name).Branches()...)
+			}
+		}
+		in.checkType(member, inner)
+	}
+	return misspelt
+}
+
+func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
+	if r.Uncertain || r.Type == rule.Any || !in.budget.Spend(100*len(branches)) {
+		return
+	}
+	var fitting []toolset.Schema
+	var others []string
+	for _, branch := range branches {
+		isNumeric := func(typ rule.Type) bool { return typ == rule.Number || typ == rule.Integer }
+		if typ := branch.Type(); typ == rule.Any || typ == r.Type || isNumeric(typ) && isNumeric(r.Type) || typ == rule.Null && r.Nullable {
+			fitting = append(fitting, branch)
+		} else if !slices.Contains(others, string(typ)) {
+			others = append(others, string(typ))
+		}
+	}
+	switch {
+	case fitting == nil:
+		n := cmp.Or(r.Written.Lookup("type"), r.Key)
+		in.report(n, diag.Warnf(diag.ArgumentTypeDiffers, n.Span(), "the server takes %s as %s, not as %s", diag.Quote(r.Key.Text), diag.List(others, "or"), r.Type))
+	case r.Items != nil:
+		var items []toolset.Schema
+		for _, branch := range fitting {
+			items = append(items, branch.At(branch.Keywords["items"]).Branches()...)
+		}
+		in.checkType(r.Items, items)
+	default:
+		in.checkMembers(r, fitting, false)
+	}
+}
+
+// keepingPolicy takes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
+func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Diagnostic {
+	isRename := d.Code == diag.ToolNotOnServer || d.Code == diag.ArgumentNotOnServer
+	if isRename && d.Fixes != nil && set != nil && mentions(set, key.Text) {
+		d.Message += " The policy has this name too, so rename it in both"
+		d.Fixes = nil
+	}
+	return d
+}
+
+// mentions goes by tokens, so that a policy with an error counts too.
+func mentions(set *policy.Set, name string) bool {
+	spellings := append(policy.CounterNames(name), name)
+	for token := range cedar.Tokens(set.Report.File.Text) {
+		if slices.ContainsFunc(spellings, func(each string) bool { return token.Text == each || token.Text == `"`+cedar.Escape(each)+`"` }) {
+			return true
+		}
+	}
+	return false
+}
+
+// withRenames offers the near misses of a key, but none that owner has already.
+func withRenames(d diag.Diagnostic, key *syntax.Node, known []string, owner *rule.Rule) diag.Diagnostic {
+	near := slices.DeleteFunc(spell.Nearest(key.Text, known), func(name string) bool { return owner != nil && owner.Member(name) != nil })
+	d = d.WithGuesses(near...)
+	for _, name := range near {
+		d = d.WithWideningFix("change to "+diag.Quote(name), key.Retext(name)...)
+	}
+	return d
+}

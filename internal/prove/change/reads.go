@@ -1,0 +1,67 @@
+package change
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// refusedByReading reports whether a lost policy may have refused a call just by what it read, where no new policy does:
+// a call with a number that Cedar cannot hold, or with a lookalike of a member that no rule lists.
+func (c *comparison) refusedByReading(lost *clause) bool {
+	if lost.Policy == nil {
+		return false
+	}
+	var arguments, task []policy.Read
+	for _, each := range c.policies.inScope[1] {
+		if each.Policy != nil {
+			arguments, task = append(arguments, each.ArgumentReads()...), append(task, each.TaskReads()...)
+		}
+	}
+	for _, read := range lost.ArgumentReads() {
+		last, depth := c.tools[0].Args.Follow(read.Path)
+		isDeclared := depth == len(read.Path)
+		if !isDeclared && !last.TakesAnyMember() {
+			continue
+		}
+		if !isDeclared && !passThrough(arguments, read.Path) || read.IsWhole && takesOddNumbers(last) && !use(arguments, read.Path) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(lost.TaskReads(), func(read policy.Read) bool { return read.IsWhole && !use(task, read.Path) })
+}
+
+// use reports whether one of reads uses the value at a path.
+func use(reads []policy.Read, path []string) bool {
+	return slices.ContainsFunc(reads, func(read policy.Read) bool { return read.IsWhole && startsWith(path, read.Path) })
+}
+
+// passThrough reports whether one of reads names each member on a path.
+func passThrough(reads []policy.Read, path []string) bool {
+	return slices.ContainsFunc(reads, func(read policy.Read) bool { return startsWith(read.Path, path) })
+}
+
+func startsWith(path, prefix []string) bool {
+	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// takesOddNumbers reports whether a value that passes may hold a number that Cedar cannot.
+func takesOddNumbers(r *rule.Rule) bool {
+	// Beyond 2^53, a whole number's text and its float64 may differ.
+	isLarge := func(bound *jsonval.Number) bool { return bound == nil || math.Abs(bound.Float()) >= 1<<53 }
+	switch r.Type {
+	case rule.String, rule.Boolean:
+		return false
+	case rule.Integer:
+		return isLarge(r.Min) || isLarge(r.Max)
+	case rule.Array:
+		return r.Items == nil || takesOddNumbers(r.Items)
+	case rule.Object:
+		return r.Open || slices.ContainsFunc(r.Members, takesOddNumbers)
+	default:
+		return r.CanBe(rule.Number) || r.CanBe(rule.Array) || r.CanBe(rule.Object)
+	}
+}

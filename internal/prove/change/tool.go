@@ -1,0 +1,203 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// The steps that one tool may take: up to about a second.
+const toolBudget = 30_000_000
+
+// comparison is the work on one tool. Each pair has the old and then the new.
+type comparison struct {
+	name     string
+	sides    [2]*side
+	tools    [2]*manifest.Tool
+	policies policyChange
+	budget   *automata.Budget
+	// found are the changes with a witness.
+	found []Change
+	// suspected are those that the rules show, with no witness so far.
+	suspected []Change
+}
+
+func newComparison(sides [2]*side, name string) *comparison {
+	c := &comparison{name: name, sides: sides, tools: [2]*manifest.Tool{sides[0].tool(name), sides[1].tool(name)}, budget: automata.NewBudget(toolBudget)}
+	c.policies = c.comparePolicies()
+	return c
+}
+
+func (c *comparison) isOnBothSides() bool { return c.tools[0] != nil && c.tools[1] != nil }
+
+func (c *comparison) change(direction Direction, path, message string) Change {
+	return Change{Tool: c.name, Path: path, Direction: direction, Message: message}
+}
+
+func (c *comparison) changes() []Change {
+	if c.isOnBothSides() && c.policies.isSame() && spellDecisive(c.tools[0]) == spellDecisive(c.tools[1]) {
+		return c.safeguards()
+	}
+	model := c.model()
+	isComplete := c.search(model, false)
+	if !isComplete && !c.budget.IsSpent() {
+		c.suspected = nil
+		isComplete = c.search(model, true)
+	}
+	slices.SortStableFunc(c.found, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	changes := slices.Concat(c.found, c.safeguards())
+	if !c.budget.IsSpent() {
+		for _, suspect := range c.suspected {
+			if !(isComplete && model.isExact) && !has(c.found, suspect.Direction) {
+				changes = append(changes, c.change(Unknown, suspect.Path, fmt.Sprintf("%s, which is %s if the policy and the task context allow such a call", suspect.Message, suspect.Direction)))
+			}
+		}
+	} else {
+		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
+	}
+	if c.isOnBothSides() {
+		changes = slices.Concat(changes, c.policyVerdict(changes, model.isExact && isComplete), c.templateVerdict())
+	}
+	return changes
+}
+
+// spellDecisive is the same for two tools that are written alike in all that decides a call.
+func spellDecisive(tool *manifest.Tool) string {
+	return fmt.Sprintf("%s %q %q", manifest.SpellRule(tool.Args), spellApproval(tool), spellTemplate(tool))
+}
+
+// search tries a sample of each class of calls. It is complete if each could be given the task context that it stands for.
+func (c *comparison) search(model *model, isCareful bool) (isComplete bool) {
+	question := solve.Question{Rules: make([]*rule.Rule, 2), Probes: model.arguments, IsCareful: isCareful}
+	if model.readsArguments {
+		question.Trait = func(number jsonval.Number) bool { return !policy.Holds(number) }
+	}
+	for i, tool := range c.tools {
+		if tool != nil {
+			question.Rules[i] = tool.Args
+			question.Probes = append(slices.Clip(question.Probes), probesOf(tool)...)
+		}
+	}
+	worlds := model.worlds(c.budget, c.policies.isSame())
+	isComplete = true
+	for _, sample := range question.Samples(c.budget) {
+		arguments := sample.Value.(jsonval.Object)
+		direction := directionOf(c.rankByRules(1, sample) - c.rankByRules(0, sample))
+		if direction == Same && c.policies.isSame() {
+			continue
+		}
+		path, message := c.cause(sample, direction)
+		if direction != Same && !slices.Contains(c.suspected, c.change(direction, path, message)) {
+			c.suspected = append(c.suspected, c.change(direction, path, message))
+		}
+		task := c.filled(sample.Task())
+		for i, r := range question.Rules {
+			if r != nil && (r.Check(arguments, task) == nil) != sample.Passes(i) {
+				arguments, isComplete = c.boundToRecords(arguments, task), false
+			}
+		}
+		for _, w := range worlds {
+			c.try(arguments, c.filled(model.taskFor(w, arguments, sample.Task())), w, direction, path, message)
+		}
+	}
+	return isComplete
+}
+
+func probesOf(tool *manifest.Tool) (probes []solve.Probe) {
+	if tool.Approval != nil && tool.Approval.When != nil {
+		probes = solve.ConditionProbes(tool.Approval.When.Parsed)
+	}
+	for _, path := range placeholders(tool, false) {
+		probes = append(probes, solve.Presence(path))
+	}
+	return probes
+}
+
+func placeholders(tool *manifest.Tool, fromTask bool) (paths [][]string) {
+	for i := 0; tool != nil && tool.IdempotencyKey != nil && i < len(tool.IdempotencyKey.Parsed.Placeholders); i++ {
+		if p := tool.IdempotencyKey.Parsed.Placeholders[i]; p.FromTask == fromTask {
+			paths = append(paths, p.Path.Names)
+		}
+	}
+	return paths
+}
+
+// filled has what the templates need. An empty list renders, and holds no value for a rule.
+func (c *comparison) filled(task jsonval.Object) jsonval.Object {
+	for _, path := range slices.Concat(placeholders(c.tools[0], true), placeholders(c.tools[1], true)) {
+		if _, present := jsonval.Lookup(task, path); !present {
+			task = jsonval.With(task, path, jsonval.Array{})
+		}
+	}
+	return task
+}
+
+// boundToRecords is for an argument that is bound to x while something else needs x.y. It can only be that whole record.
+func (c *comparison) boundToRecords(arguments, task jsonval.Object) jsonval.Object {
+	for _, tool := range c.tools {
+		for i := 0; tool != nil && i < len(tool.Args.Members); i++ {
+			r := tool.Args.Members[i]
+			for _, path := range r.Context {
+				held, _ := jsonval.Lookup(task, path)
+				if value, has := arguments[r.Key.Text]; has && rule.TypeOf(held) == rule.Object && r.Check(value, task) != nil && r.Check(held, task) == nil {
+					arguments = jsonval.With(arguments, []string{r.Key.Text}, held)
+				}
+			}
+		}
+	}
+	return arguments
+}
+
+// rankByRules is a sample's outcome on one side, if the policy has nothing against it.
+func (c *comparison) rankByRules(i int, sample solve.Sample) int {
+	tool, arguments := c.tools[i], sample.Value.(jsonval.Object)
+	isMissing := func(path []string) bool {
+		_, present := jsonval.Lookup(arguments, path)
+		return !present
+	}
+	switch {
+	case !sample.Passes(i) || slices.ContainsFunc(placeholders(tool, false), isMissing):
+		return rank[decision.Deny]
+	case tool.Approval != nil && (tool.Approval.When == nil || tool.Approval.When.Parsed.Holds(arguments)):
+		return rank[decision.RequireApproval]
+	}
+	return rank[decision.Allow]
+}
+
+// Deciding a call twice takes about as long as so many of an automaton's steps.
+const decisionCost = 2000
+
+// try decides a call on both sides, and keeps it if it moves: for each cause, the first that moves the farthest.
+func (c *comparison) try(arguments, task jsonval.Object, w world, expected Direction, path, message string) {
+	if !c.budget.Spend(decisionCost) {
+		return
+	}
+	call, circumstances := decision.Call{Tool: c.name, Arguments: arguments, Task: task}, w.circumstances()
+	witness := &Witness{Before: c.sides[0].decide(call, circumstances), After: c.sides[1].decide(call, circumstances), Counters: w.counters, Time: w.time}
+	direction := directionOf(rank[witness.After] - rank[witness.Before])
+	switch {
+	case direction == Same, direction != expected && c.policies.isSame():
+		return
+	case direction != expected:
+		path, message = "", c.policies.String()
+	}
+	found := c.change(direction, path, message)
+	found.Witness, witness.Arguments, witness.Task = witness, jsonval.Exact(arguments), jsonval.Exact(task)
+	distance := func(w *Witness) int { return max(rank[w.After]-rank[w.Before], rank[w.Before]-rank[w.After]) }
+	switch i := slices.IndexFunc(c.found, func(other Change) bool {
+		return other.Direction == direction && other.Path == path && other.Message == message
+	}); {
+	case i < 0:
+		c.found = append(c.found, found)
+	case distance(witness) > distance(c.found[i].Witness) && len(w.counters) == 0, len(w.counters) < len(c.found[i].Witness.Counters):
+		c.found[i] = found
+	}
+}

@@ -1,0 +1,150 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
+)
+
+// cause words the difference between the two tools that moves a sample.
+func (c *comparison) cause(sample solve.Sample, direction Direction) (path, message string) {
+	switch {
+	case c.tools[0] == nil:
+		return "", "the " + c.noun() + " is new"
+	case c.tools[1] == nil:
+		return "", "the " + c.noun() + " is gone"
+	case sample.Fault != nil:
+		return sample.Fault.Pointer, describeRules(sample.Fault.Rules[0], sample.Fault.Rules[1])
+	case direction != Same && min(c.rankByRules(0, sample), c.rankByRules(1, sample)) == rank[decision.Deny]:
+		return "", wentFrom("idempotency_key", spellTemplate(c.tools[0]), spellTemplate(c.tools[1]))
+	}
+	return "", wentFrom("approval", spellApproval(c.tools[0]), spellApproval(c.tools[1]))
+}
+
+func (c *comparison) noun() string {
+	if c.sides[0].isOfPrompts {
+		return "prompt"
+	}
+	return "tool"
+}
+
+func wentFrom(what, before, after string) string {
+	return fmt.Sprintf("%s went from %s to %s", what, cmp.Or(before, "none"), cmp.Or(after, "none"))
+}
+
+func describeRules(before, after *rule.Rule) string {
+	switch {
+	case before == nil && after == solve.Anything:
+		return "unlisted members now pass"
+	case after == nil && before == solve.Anything:
+		return "unlisted members no longer pass"
+	case before == nil:
+		return "it is newly declared, as " + manifest.SpellRule(after)
+	case after == nil:
+		return "it is no longer declared"
+	case before == solve.Anything:
+		return "it was unchecked, and is now " + manifest.SpellRule(after)
+	case after == solve.Anything:
+		return "it is now unchecked"
+	}
+	var keys []string
+	values := [2]map[string]string{{}, {}}
+	for i, r := range []*rule.Rule{before, after} {
+		for _, keyword := range manifest.RuleKeywords(r) {
+			key, value, _ := strings.Cut(keyword, ": ")
+			if values[i][key] = value; !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	var parts []string
+	for _, key := range keys {
+		if values[0][key] != values[1][key] {
+			parts = append(parts, wentFrom(key, values[0][key], values[1][key]))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", and "), "the rules inside it have changed")
+}
+
+func spellApproval(tool *manifest.Tool) string {
+	switch {
+	case tool.Approval == nil:
+		return "never"
+	case tool.Approval.When == nil:
+		return "always"
+	}
+	return "when " + strings.TrimSpace(tool.Approval.When.Node.Text)
+}
+
+func spellTemplate(tool *manifest.Tool) string {
+	if tool.IdempotencyKey == nil {
+		return ""
+	}
+	return manifest.SpellName(tool.IdempotencyKey.Node.Text)
+}
+
+// templateVerdict leaves a changed key to the reviewer: it decides which calls count as one, and no single call shows that.
+func (c *comparison) templateVerdict() []Change {
+	before, after := spellTemplate(c.tools[0]), spellTemplate(c.tools[1])
+	message := wentFrom("idempotency_key", before, after)
+	if before == after || slices.ContainsFunc(c.found, func(found Change) bool { return found.Message == message }) {
+		return nil
+	}
+	return []Change{c.change(Unknown, "", message)}
+}
+
+var strictness = map[manifest.Effect]int{manifest.Read: 0, manifest.Write: 1, manifest.Irreversible: 2}
+
+// leniency orders what becomes of a call that comes again late: it is refused, it is answered as if it had run, or it runs.
+var leniency = map[manifest.Repeat]int{"": 0, manifest.Replay: 1, manifest.Run: 2}
+
+// repeatRise leaves it to templateVerdict to weigh a key against the other ways of running a call once.
+func repeatRise(before, after *manifest.Tool) int {
+	if before.IdempotencyKey != nil || after.IdempotencyKey != nil {
+		return riseOf(before.Repeat == manifest.Run, after.Repeat == manifest.Run)
+	}
+	return leniency[after.Repeat] - leniency[before.Repeat]
+}
+
+func riseOf(before, after bool) int { return int(solve.Flag(after)) - int(solve.Flag(before)) }
+
+// safeguards are the changes that move no call, but what becomes of one.
+func (c *comparison) safeguards() (changes []Change) {
+	if !c.isOnBothSides() {
+		return nil
+	}
+	before, after := c.tools[0], c.tools[1]
+	add := func(rise int, what, from, to string) {
+		if rise != 0 {
+			changes = append(changes, c.change(directionOf(rise), "", wentFrom(what, from, to)))
+		}
+	}
+	add(strictness[before.Effect]-strictness[after.Effect], "effect", string(before.Effect), string(after.Effect))
+	if before.Effect != manifest.Read && after.Effect != manifest.Read {
+		add(repeatRise(before, after), "repeat", string(before.Repeat), string(after.Repeat))
+		if before.RetryErrors != after.RetryErrors {
+			add(riseOf(before.RunsAgainAfterError(), after.RunsAgainAfterError()), "retry_errors", fmt.Sprint(before.RetryErrors), fmt.Sprint(after.RetryErrors))
+		}
+	}
+	if before.Approval != nil && after.Approval != nil {
+		ttl := func(a *manifest.Approval) (time.Duration, string) {
+			if a.TTL == 0 {
+				return math.MaxInt64, "no limit"
+			}
+			return a.TTL, duration.Format(a.TTL)
+		}
+		old, from := ttl(before.Approval)
+		current, to := ttl(after.Approval)
+		add(cmp.Compare(current, old), "ttl", from, to)
+	}
+	return changes
+}

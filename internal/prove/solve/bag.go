@@ -1,0 +1,44 @@
+package solve
+
+import "github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+
+// bag keeps a few samples of each class.
+type bag struct {
+	variety int
+	// contested are the paths of which some other place may yet ask the opposite.
+	contested map[string]bool
+	samples   []Sample
+	held      map[class][]jsonval.Value
+}
+
+type class struct {
+	passes                    sides
+	hasTrait                  bool
+	fault, readings, bindings string
+}
+
+func (s *search) newBag(p *Place) *bag {
+	b := &bag{variety: p.variety, held: map[class][]jsonval.Value{}, samples: make([]Sample, 0, 4)}
+	if s.IsCareful {
+		b.contested = map[string]bool{}
+		for path, places := range s.sharers {
+			b.contested[path] = len(places) > 1
+		}
+	}
+	return b
+}
+
+func (b *bag) add(samples ...Sample) {
+	for _, sample := range samples {
+		c := class{passes: sample.passes, hasTrait: sample.hasTrait, readings: sample.readings}
+		if sample.Fault != nil {
+			c.fault = sample.Fault.Pointer
+		}
+		if b.contested != nil {
+			c.bindings = spellBindings(sample.bindings, b.contested)
+		}
+		if held := b.held[c]; len(held) < b.variety && (sample.parts != nil || !jsonval.Contains(held, sample.Value)) {
+			b.samples, b.held[c] = append(b.samples, sample), append(held, sample.Value)
+		}
+	}
+}

@@ -1,0 +1,217 @@
+// Package solve answers "is there a value that passes this and fails that?". It cuts all JSON values into the classes
+// that some rules and probes cannot tell apart, and gives a sample of each. What holds for every sample holds for every value.
+package solve
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// Question names what may tell two values apart.
+type Question struct {
+	// Rules are one, or two to compare. Nil passes nothing.
+	Rules  []*rule.Rule
+	Probes []Probe
+	// OnlyProbed leaves out the members that no probe reaches, as if they passed.
+	OnlyProbed bool
+	// Trait, if set, tells apart the values that hold a number with it from those that hold none.
+	Trait func(jsonval.Number) bool
+	// IsCareful keeps only samples for which one task context can be written. Without it some are too hopeful,
+	// where two arguments ask opposite things of one path; but it is much less work, and misses nothing.
+	IsCareful bool
+}
+
+// Probe is a test of the value at a path.
+type Probe struct {
+	Path []string
+	// Literals and Patterns are where the reading may change, besides at a change of type.
+	Literals []jsonval.Value
+	Patterns []automata.Pattern
+	Read     func(value jsonval.Value, present bool) byte
+}
+
+// Sample is a value that passes at least one of the rules.
+type Sample struct {
+	Value jsonval.Value
+	// Fault is a place where it breaks a rule, if it does.
+	Fault *Place
+
+	passes   sides
+	isAbsent bool
+	hasTrait bool
+	readings string
+	bindings []binding
+	// parts are those of an object or an array that is still being built.
+	parts *part
+}
+
+// sides has a bit for each of a question's rules.
+type sides uint8
+
+// Passes reports whether the value passes the rule of that index, in the sample's task context.
+func (s Sample) Passes(index int) bool { return s.passes&(1<<index) != 0 }
+
+// Place is a position in a value, with what each rule asks there.
+type Place struct {
+	// Pointer is as in a refusal.
+	Pointer string
+	// Rules has nil where no value may stand, and Anything where any may.
+	Rules []*rule.Rule
+
+	probes []Probe
+	// variety is how many values are wanted of each class, since a literal above may need them to differ.
+	variety int
+}
+
+// Anything is the rule for what a manifest leaves unchecked.
+var Anything = &rule.Rule{}
+
+type search struct {
+	Question
+	budget *automata.Budget
+	all    sides
+	root   *Place
+	// sharers are, for each path of the task context, the places that are bound to it. Only a careful search has them.
+	sharers map[string]map[string]bool
+}
+
+// Trying a value takes about as long as so many of an automaton's steps.
+const sampleCost = 40
+
+// Samples are complete unless the budget is spent. The plainest come first.
+func (q Question) Samples(budget *automata.Budget) []Sample {
+	s := q.start(budget)
+	return s.samples(s.root)
+}
+
+// Admits reports whether a value passes a rule in some task context.
+func Admits(budget *automata.Budget, r *rule.Rule, value jsonval.Value) bool {
+	s := Question{Rules: []*rule.Rule{r}}.start(budget)
+	return len(s.pinned(s.root, value)) > 0
+}
+
+func (q Question) start(budget *automata.Budget) *search {
+	s := &search{Question: q, budget: budget, all: 1<<len(q.Rules) - 1, root: &Place{Rules: q.Rules, probes: q.Probes, variety: 1}}
+	if q.IsCareful {
+		s.sharers = sharersOf(q.Rules)
+	}
+	return s
+}
+
+func (s *search) samples(p *Place) []Sample {
+	// With so many values, each place that shares a path can have its own.
+	for _, path := range contextPaths(p.Rules...) {
+		p.variety = max(p.variety, len(s.sharers[path]))
+	}
+	kept, literals := s.newBag(p), p.literals()
+	if p == s.root {
+		kept.contested = nil
+	}
+	add := func(candidates ...Sample) {
+		for _, candidate := range candidates {
+			kept.add(s.judge(p, candidate)...)
+		}
+	}
+	inside := *p
+	for _, literal := range literals {
+		if typ := rule.TypeOf(literal); typ == rule.Object || typ == rule.Array {
+			inside.variety++
+		}
+	}
+	for _, value := range s.scalars(p, literals) {
+		add(Sample{Value: value, passes: s.all})
+	}
+	for _, literal := range literals {
+		kept.add(s.pinned(p, literal)...)
+	}
+	if p.takesUnlisted(rule.Array) {
+		add(s.arrays(&inside)...)
+	}
+	if p.takesUnlisted(rule.Object) {
+		add(s.objects(&inside)...)
+	}
+	if p.some(func(r *rule.Rule) bool { return r.Nullable || r.Type == rule.Any }) {
+		add(Sample{passes: s.all})
+	}
+	// So that a witness breaks no more than it must.
+	slices.SortStableFunc(kept.samples, func(a, b Sample) int { return bits.OnesCount8(uint8(b.passes)) - bits.OnesCount8(uint8(a.passes)) })
+	return kept.samples
+}
+
+// judge applies a place's own keywords to a value whose inside has been judged, once for each task context that matters.
+func (s *search) judge(p *Place, value Sample) (judged []Sample) {
+	if number, isNumber := value.Value.(jsonval.Number); isNumber && s.Trait != nil {
+		value.hasTrait = s.Trait(number)
+	}
+	value.readings = p.read(value.Value, true)
+	var bound sides
+	for i, r := range p.Rules {
+		if r != nil && r.Uncertain {
+			s.budget.Abandon()
+		}
+		if !s.budget.Spend(sampleCost + cost(r, value.Value)) {
+			return nil
+		}
+		if r == nil || !r.KeywordsTake(value.Value) {
+			value.passes, value.Fault = value.passes&^(1<<i), p
+		} else if r.NeedsContextFor(value.Value) {
+			bound |= 1 << i
+		}
+	}
+	if value.passes == 0 {
+		return nil
+	}
+	return s.inEachContext(p, value, bound)
+}
+
+func cost(r *rule.Rule, value jsonval.Value) int {
+	text, _ := value.(string)
+	if r == nil {
+		return 0
+	}
+	return len(r.Enum) + len(text)
+}
+
+func (p *Place) some(is func(*rule.Rule) bool) bool {
+	return slices.ContainsFunc(p.Rules, func(r *rule.Rule) bool { return r != nil && is(r) })
+}
+
+// takesUnlisted reports whether a value of a type may pass here that is no literal.
+func (p *Place) takesUnlisted(types ...rule.Type) bool {
+	return p.some(func(r *rule.Rule) bool {
+		return r.Enum == nil && r.Const == nil && (r.Type == rule.Any || slices.Contains(types, r.Type))
+	})
+}
+
+func (p *Place) literals() (literals []jsonval.Value) {
+	for _, r := range p.Rules {
+		if r == nil {
+			continue
+		}
+		if literals = append(literals, r.Enum...); r.Const != nil {
+			literals = append(literals, *r.Const)
+		}
+	}
+	for _, probe := range p.probes {
+		if len(probe.Path) == 0 {
+			literals = append(literals, probe.Literals...)
+		}
+	}
+	return literals
+}
+
+func (p *Place) read(value jsonval.Value, present bool) string {
+	readings := make([]byte, len(p.probes))
+	for i, probe := range p.probes {
+		if object, _ := value.(jsonval.Object); len(probe.Path) > 0 {
+			readings[i] = probe.Read(jsonval.Lookup(object, probe.Path))
+		} else {
+			readings[i] = probe.Read(value, present)
+		}
+	}
+	return string(readings)
+}

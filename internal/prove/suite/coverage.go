@@ -1,0 +1,134 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// Gap is a rule, a condition or a policy that the tests have not decided both ways.
+type Gap struct {
+	File *source.File
+	Span source.Span
+	// Kind is rule, condition or policy.
+	Kind, Name string
+	// Lacks says what no test does.
+	Lacks string
+}
+
+// ways records, for a rule, a condition or a policy, that a test has found it true, or false.
+type ways map[way]bool
+
+type way struct {
+	subject any
+	holds   bool
+}
+
+// Coverage lists the gaps that some results leave, and counts all that could be covered. set may be nil.
+func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []Gap, total int) {
+	seen, passed := ways{}, []Result{}
+	for _, r := range results {
+		if tool := m.Tool(r.Call.Tool); tool != nil && seen.follow(tool, r.Call) {
+			passed = append(passed, r)
+		}
+	}
+	judge := func(subject any, gap Gap, yes, no string) {
+		var lacks []string
+		for holds, words := range map[bool]string{true: yes, false: no} {
+			if words != "" && !seen[way{subject, holds}] {
+				lacks = append(lacks, words)
+			}
+		}
+		if total++; lacks != nil {
+			slices.Sort(lacks)
+			gap.Lacks = strings.Join(lacks, " or ")
+			gaps = append(gaps, gap)
+		}
+	}
+	for _, tool := range m.Tools {
+		eachRule(tool.Args, tool.Name+" ", func(r *rule.Rule, name string) {
+			judge(r, Gap{File: m.Report.File, Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
+		})
+		if tool.Approval != nil && tool.Approval.When != nil {
+			when := tool.Approval.When
+			judge(when, Gap{File: m.Report.File, Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
+		}
+	}
+	for i := 0; set != nil && i < len(set.Policies); i++ {
+		p, no := set.Policies[i], "makes it false"
+		if len(p.Clauses) == 0 {
+			no = ""
+		}
+		if p.IsForRelease(m.Release) {
+			seen.ask(m, p, passed)
+			judge(p, Gap{File: set.Report.File, Span: p.Effect.Span, Kind: "policy", Name: p.ID}, "makes it hold", no)
+		}
+	}
+	return gaps, total
+}
+
+func eachRule(parent *rule.Rule, name string, visit func(*rule.Rule, string)) {
+	inner := parent.InFileOrder()
+	if parent.Items != nil {
+		inner = append(inner, parent.Items)
+	}
+	for _, r := range inner {
+		visit(r, name+rule.Pointer(r.Key.Text))
+		eachRule(r, name+rule.Pointer(r.Key.Text), visit)
+	}
+}
+
+// follow notes what a call decides, and reports whether it passes the tool's rules.
+func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
+	if call.Arguments == nil {
+		call.Arguments = jsonval.Object{}
+	}
+	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
+		w.breaks(tool.Args, broken.Rule)
+		return false
+	}
+	w.passes(tool.Args, call.Arguments)
+	if tool.Approval != nil && tool.Approval.When != nil {
+		w[way{tool.Approval.When, tool.Approval.When.Parsed.Holds(call.Arguments.(jsonval.Object))}] = true
+	}
+	return true
+}
+
+// breaks marks a rule, and those around it.
+func (w ways) breaks(r, broken *rule.Rule) bool {
+	is := r == broken || r.Items != nil && w.breaks(r.Items, broken) || slices.ContainsFunc(r.Members, func(member *rule.Rule) bool { return w.breaks(member, broken) })
+	w[way{r, false}] = w[way{r, false}] || is
+	return is
+}
+
+func (w ways) passes(r *rule.Rule, value jsonval.Value) {
+	w[way{r, true}] = true
+	object, _ := value.(jsonval.Object)
+	for name, member := range object {
+		if r.Member(name) != nil {
+			w.passes(r.Member(name), member)
+		}
+	}
+	items, _ := value.(jsonval.Array)
+	for i := 0; r.Items != nil && i < len(items); i++ {
+		w.passes(r.Items, items[i])
+	}
+}
+
+// ask evaluates a policy alone, since a verdict names only those that decide.
+func (w ways) ask(m *manifest.Manifest, p *policy.Policy, results []Result) {
+	alone := (&policy.Set{Policies: []*policy.Policy{p}}).For(m.Release, m.ToolNames())
+	for _, r := range results {
+		arguments, _ := r.Call.Arguments.(jsonval.Object)
+		said := alone.Decide(policy.Request{Tool: r.Call.Tool, Arguments: arguments, Task: r.Call.Task, Counters: r.Circumstances.Counters, Time: r.Circumstances.Time})
+		if p.IsFor(r.Call.Tool) && said.Outcome != policy.Failed {
+			w[way{p, len(said.Policies) > 0}] = true
+		}
+	}
+}

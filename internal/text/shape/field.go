@@ -1,0 +1,146 @@
+// Package shape reads a format's structure from its Go types. The same description decodes
+// a syntax tree, and gives the JSON Schema and the documentation their keys.
+//
+// A format is a struct of *Field members. Their tags say:
+//
+//	json:"name"      the key; required without omitempty
+//	also:"a b"       other spellings, which draw a fix
+//	example:"15m"    a value for messages
+//	holds:"path"     what a string means, for an editor; each format has its own words
+//	or:"word"        a string that may stand in place of a record; the compiler checks it
+//	pattern:"^a$"    what the compiler holds a string to, for the schema
+//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions)
+//
+// The comment above a member is the key's documentation, in Markdown.
+package shape
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Field is a decoded value with its place. A struct member that is nil was not written.
+// T is string, bool, jsonval.Number, a type of this package, a Chooser or a Record.
+type Field[T any] struct {
+	Origin
+	Value T
+}
+
+// Origin says where a value is written, and how far it can be trusted.
+type Origin struct {
+	// Entry is the pair as written. An item of a list has no Key.
+	Entry syntax.Pair
+	// Node is the entry's value, or what it is an alias for.
+	Node *syntax.Node
+	// Broken: there is no value, and an error has said why.
+	Broken bool
+	// UncertainKey: the key is misspelt or stands twice, so the value may not be what the author means.
+	UncertainKey bool
+	// HasUnknownKey: the record has a key that was not understood.
+	HasUnknownKey bool
+	// HasUncertainValue: one of the record's own keys is Uncertain, or has an item that is.
+	HasUncertainValue bool
+	isItem            bool
+}
+
+// HasValue reports whether f is written and has a value.
+func (f *Field[T]) HasValue() bool { return f != nil && !f.Broken }
+
+// Certain reports whether other errors may be drawn from f: it is usable, and not in doubt.
+func (f *Field[T]) Certain() bool { return f.HasValue() && !f.UncertainKey }
+
+// Uncertain reports whether f is written, but with an error that leaves its meaning open.
+func (f *Field[T]) Uncertain() bool { return f != nil && !f.Certain() }
+
+// Get is the value, or the zero value if there is none.
+func (f *Field[T]) Get() T {
+	if f == nil {
+		return *new(T)
+	}
+	return f.Value
+}
+
+// Where is f's origin, or nil if f is not written.
+func (f *Field[T]) Where() *Origin {
+	if f == nil {
+		return nil
+	}
+	return &f.Origin
+}
+
+// JSONSchemaAlias has the schema describe the value and not its wrapping.
+func (Field[T]) JSONSchemaAlias() any { return new(T) }
+
+func (f *Field[T]) parts() (*Origin, any) { return &f.Origin, &f.Value }
+
+type anyField interface{ parts() (*Origin, any) }
+
+// List is a list of one type of item.
+type List[T any] []Field[T]
+
+// JSONSchemaAlias has the schema describe an array.
+func (List[T]) JSONSchemaAlias() any { return []T{} }
+
+// Map is a mapping whose keys are names that the author chooses, in the order of the document.
+type Map[T any] []Field[T]
+
+// JSONSchemaAlias has the schema describe an object.
+func (Map[T]) JSONSchemaAlias() any { return map[string]T{} }
+
+// NonBlank is a string with more than white space in it.
+type NonBlank string
+
+// Label is a NonBlank, or a number, which it spells in canonical JSON.
+type Label string
+
+// Count is a whole number from 0 up.
+type Count int
+
+// Any is any JSON value, null too.
+type Any struct{ JSON jsonval.Value }
+
+// Choice is one value of a Chooser.
+type Choice struct {
+	Name string
+	// Also are other words for it, which draw a fix.
+	Also []string
+	Doc  string
+}
+
+// Chooser is a string type with a fixed set of values.
+type Chooser interface{ Choices() []Choice }
+
+// Record is a struct of *Field members.
+type Record interface {
+	// Noun names the record in a message, without an article.
+	Noun() string
+}
+
+// Sampler is a Record that an editor offers as a snippet.
+type Sampler interface {
+	// Sample is YAML: the record's entry in its parent or, for the root, its own entries.
+	Sample() string
+}
+
+// Coherent is a Record of which some keys rule others out.
+type Coherent interface {
+	// Coheres reports whether the keys that are written can stand together. A key may have no value yet.
+	Coheres() bool
+}
+
+// Mender is a Record that knows what authors write in its place.
+type Mender interface {
+	// Mend gives advice for a value that is no mapping, and what to write instead, if that is plain.
+	Mend(entry syntax.Pair) (advice, written string)
+}
+
+// ItemMender is a Mender for the items of a list, which have no key.
+type ItemMender interface {
+	MendItem(item *syntax.Node) (advice, written string)
+}
+
+// Presumer is a Record in which another spelling of a key can say more than the key does.
+type Presumer interface {
+	// Presumes gives the entry that the record lacks for the key to mean what was written, or "".
+	Presumes(written string) string
+}

@@ -1,0 +1,80 @@
+package shape
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// Addable lists the keys that a record with these entries lacks, and could take.
+func (f *Format) Addable(t *Type, entries []syntax.Pair) []*Key {
+	d, record := &Decoder{Format: f}, reflect.New(t.Go).Elem()
+	for _, entry := range entries {
+		if key := t.Key(entry.Key.Text); key != nil {
+			d.fillKey(record, key, entry, false)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(t.Keys), func(key *Key) bool { return !key.canJoin(record) })
+}
+
+// canJoin reports whether a record lacks the key, and no other rules it out.
+func (k *Key) canJoin(record reflect.Value) bool {
+	coheres := func() bool {
+		coherent, has := record.Interface().(Coherent)
+		return !has || coherent.Coheres()
+	}
+	member := k.in(record)
+	if !member.IsNil() {
+		return false
+	}
+	if !coheres() {
+		return true // there is no telling which key is the wrong one
+	}
+	member.Set(reflect.New(k.field.Type.Elem()))
+	defer member.SetZero()
+	return coheres()
+}
+
+// Slot is a place in a format: a type, and the key that it stands at or under. Type is nil outside of the format.
+type Slot struct {
+	Type *Type
+	Key  *Key
+}
+
+// Child is the slot of an entry of a value in s. An item has no Key.
+func (s Slot) Child(entry syntax.Pair) Slot {
+	switch {
+	case s.Type == nil:
+	case entry.IsMerge():
+		return s
+	case entry.Key == nil && s.Type.Kind == KindList:
+		return Slot{Type: s.Type.Elem, Key: s.Key}
+	case entry.Key != nil && s.Type.Kind == KindMap:
+		return Slot{Type: s.Type.Elem}
+	case entry.Key != nil && s.Type.Key(entry.Key.Text) != nil:
+		key := s.Type.Key(entry.Key.Text)
+		return Slot{Type: key.Type, Key: key}
+	}
+	return Slot{}
+}
+
+// Is reports whether the slot takes one of these kinds.
+func (s Slot) Is(kinds ...Kind) bool { return s.Type != nil && slices.Contains(kinds, s.Type.Kind) }
+
+// Holds is what a string in the slot means, or "".
+func (s Slot) Holds() string {
+	if s.Key == nil || s.Is(KindList) {
+		return ""
+	}
+	return s.Key.Holds
+}
+
+// SlotAt follows a path from the root.
+func (f *Format) SlotAt(path []syntax.Pair) Slot {
+	s := Slot{Type: f.Root}
+	for _, entry := range path {
+		s = s.Child(entry)
+	}
+	return s
+}

@@ -1,0 +1,171 @@
+package shape
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+func (d *Decoder) fillRecord(origin *Origin, target reflect.Value, t *Type) {
+	var unknown []syntax.Pair
+	for _, entry := range origin.Node.Entries() {
+		if key := t.Key(entry.Key.Text); key != nil {
+			d.fillKey(target, key, entry, false)
+		} else if !entry.Duplicate {
+			unknown = append(unknown, entry)
+		}
+	}
+	origin.HasUnknownKey = len(unknown) > 0 || origin.Node.Uncertain
+	for _, entry := range unknown {
+		d.guessKey(target, t, entry)
+	}
+	for _, key := range t.Keys {
+		if key.Required && key.in(target).IsNil() && !origin.Node.Uncertain {
+			d.missingKey(origin, key)
+		}
+		if member := key.in(target); !member.IsNil() {
+			written, _ := fieldAt(member).parts()
+			origin.HasUncertainValue = origin.HasUncertainValue || written.Broken || written.UncertainKey || key.Type.Kind == KindList && written.HasUncertainValue
+		}
+	}
+}
+
+func (k *Key) in(record reflect.Value) reflect.Value { return record.Field(k.field.Index[0]) }
+
+// fillKey decodes every entry for a key, so that its errors are found, and keeps the first.
+func (d *Decoder) fillKey(record reflect.Value, key *Key, entry syntax.Pair, guessed bool) {
+	member, fresh := key.in(record), reflect.New(key.field.Type.Elem())
+	if member.IsNil() {
+		member.Set(fresh)
+	} else {
+		first, _ := fieldAt(member).parts()
+		first.UncertainKey = true
+	}
+	origin, _ := fieldAt(fresh).parts()
+	origin.UncertainKey = guessed
+	d.decode(fieldAt(fresh), slot{entry: entry, typ: key.Type, key: key})
+}
+
+// guessKey reports an unknown key, and takes it for the key that it seems to be, so that no error follows from it.
+func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
+	unknown := diag.Errorf(diag.UnknownKey, entry.Key.Span(), "%s has no key %s", withArticle(t.Noun), diag.Quote(entry.Key.Text))
+	meant := t.keysLike(entry.Key.Text)
+	free := slices.DeleteFunc(slices.Clone(meant), func(name string) bool { return !t.Key(name).in(record).IsNil() })
+	switch {
+	case len(free) > 0:
+		unknown = unknown.WithGuesses(free...)
+	case len(meant) > 0:
+		unknown.Message += ", and " + diag.Quote(meant[0]) + " is already there"
+	default:
+		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
+	}
+	isPlain := len(free) == 1 && t.Key(free[0]).isPlainlyMeantBy(entry.Key.Text)
+	if presumer, can := record.Interface().(Presumer); can && isPlain {
+		if lacking := presumer.Presumes(entry.Key.Text); lacking != "" {
+			unknown.Message, isPlain = unknown.Message+" It means that only beside `"+lacking+"`", false
+		}
+	}
+	for _, name := range free {
+		if edits, isSafe := t.Key(name).respell(record, entry); edits != nil {
+			unknown, isPlain = unknown.WithFix("change to "+diag.Quote(name), edits...), isPlain && isSafe
+		}
+	}
+	if unknown = unknown.SafeIf(isPlain); d.Format.IsLenient {
+		unknown.Severity, free = diag.Warning, nil
+	}
+	for _, name := range free {
+		d.fillKey(record, t.Key(name), entry, true)
+	}
+	d.Report(unknown)
+}
+
+// respell makes an entry one for the key, and mends a value of the wrong kind. It is nil if that would only bring another error.
+func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
+	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
+	switch {
+	case !k.canJoin(record):
+		return nil, false
+	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
+		return entry.Key.Retext(k.Name), true
+	}
+	if fixes := s.wrongType(n).Fixes; fixes != nil {
+		return append(entry.Key.Retext(k.Name), fixes[0].Edits...), fixes[0].IsSafe
+	}
+	return nil, false
+}
+
+func (k *Key) isPlainlyMeantBy(written string) bool {
+	return isSpelling(written, k.Name, k.Also) || spell.IsSlip(written, k.Name)
+}
+
+// HasKeyLike reports whether a name is plainly meant as one of a record's keys.
+func (t *Type) HasKeyLike(written string) bool {
+	return slices.ContainsFunc(t.Keys, func(key *Key) bool { return key.isPlainlyMeantBy(written) })
+}
+
+func (t *Type) keysLike(written string) []string {
+	for _, key := range t.Keys {
+		if isSpelling(written, key.Name, key.Also) {
+			return []string{key.Name}
+		}
+	}
+	return spell.Nearest(written, t.KeyNames())
+}
+
+var wordJoiners = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// isSpelling reports whether written is name or one of others, whatever its case and however its words are joined.
+func isSpelling(written, name string, others []string) bool {
+	bare := wordJoiners.Replace(written)
+	matches := func(spelling string) bool { return strings.EqualFold(bare, wordJoiners.Replace(spelling)) }
+	return matches(name) || slices.ContainsFunc(others, matches)
+}
+
+// whereElse explains a key that is wrongly indented, or has run into its value.
+func (f *Format) whereElse(entry syntax.Pair) string {
+	for _, record := range f.Records {
+		if record.Key(entry.Key.Text) != nil {
+			return " (it belongs in " + withArticle(record.Noun) + ")"
+		}
+	}
+	if entry.Key.Style == syntax.Plain && entry.Value.IsEmpty() && entry.Value.Span().Start == entry.Key.Span().End {
+		return " (a key needs a colon and a space after it, and text with a comma in it needs quotes)"
+	}
+	return ""
+}
+
+func (d *Decoder) missingKey(record *Origin, key *Key) {
+	if d.File == nil {
+		return // an editor is only asking what could be added
+	}
+	span := d.File.Line(0)
+	if record.Entry.Key != nil {
+		span = record.Entry.Key.Span()
+	} else if record.isItem {
+		span = record.Entry.Value.Span()
+		span.End = min(span.End, d.File.Line(d.File.LineOf(span.Start)).End)
+	}
+	d.report(fault{code: diag.MissingKey, node: record.Node, detail: key.Name},
+		diag.Errorf(diag.MissingKey, span, "the %s needs the key %s%s", key.owner.Noun, diag.Quote(key.Name), key.asIn()))
+}
+
+func (k *Key) asIn() string {
+	if k == nil || k.Example == "" {
+		return ""
+	}
+	if k.owner.format.isTOML {
+		return ", as in `" + k.Name + " = " + k.Example + "`"
+	}
+	return ", as in `" + k.Name + ": " + k.Example + "`"
+}
+
+func withArticle(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
+}

@@ -1,0 +1,46 @@
+package syntax
+
+import (
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// The limits of a document, all after alias expansion.
+const (
+	maxDepth = 64
+	maxNodes = 1_000_000
+	// A long string behind many aliases is few nodes, but its digest would take hours.
+	maxText = 64 << 20
+)
+
+// extent is how much a node holds after alias expansion.
+type extent struct {
+	nodes, text, depth int32
+}
+
+// add counts a child in. Sums cannot overflow, since the linker stops at the first one past a limit.
+func (e *extent) add(child extent) {
+	e.nodes += child.nodes
+	e.text += child.text
+	e.depth = max(e.depth, child.depth+1)
+}
+
+func (e *extent) excess(span source.Span) (diag.Diagnostic, bool) {
+	switch {
+	case e.nodes > maxNodes:
+		return tooManyNodes(span), true
+	case e.text > maxText:
+		return diag.Errorf(diag.TooLarge, span, "the document holds more than %d MiB of text once its aliases are expanded", maxText>>20), true
+	case e.depth > maxDepth:
+		return tooDeep(span), true
+	}
+	return diag.Diagnostic{}, false
+}
+
+func tooDeep(span source.Span) diag.Diagnostic {
+	return diag.Errorf(diag.TooLarge, span, "lists and mappings are nested more than %d levels deep", maxDepth)
+}
+
+func tooManyNodes(span source.Span) diag.Diagnostic {
+	return diag.Errorf(diag.TooLarge, span, "the document has more than 1,000,000 keys and values, counting each alias as what it stands for")
+}

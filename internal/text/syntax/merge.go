@@ -1,0 +1,114 @@
+package syntax
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+)
+
+// finishMap works out the entries and extent of a mapping whose keys and values are linked.
+func (l *linker) finishMap(n *Node) {
+	if l.stopped {
+		return
+	}
+	size := extent{nodes: 1, depth: 1}
+	n.entries = n.Pairs
+	if slices.ContainsFunc(n.Pairs, isIndirect) {
+		l.expand(n, &size)
+	} else {
+		l.markDuplicates(n.entries)
+	}
+	for _, pair := range n.entries {
+		size.add(pair.Key.extent)
+		if size.add(pair.Value.extent); !l.within(size, pair.Key) {
+			return
+		}
+	}
+	n.extent = size
+}
+
+func isIndirect(pair Pair) bool { return pair.Key.Kind == Alias || isMergeKey(pair.Key) }
+
+func isMergeKey(key *Node) bool { return key.Kind == String && key.Style == Plain && key.Text == "<<" }
+
+// expand resolves keys that are aliases, and puts in what the merge key brings.
+// A written key wins over a merged one, and an earlier source over a later one.
+func (l *linker) expand(n *Node, size *extent) {
+	var written, merges, merged []Pair
+	for _, pair := range n.Pairs {
+		key := pair.Key.Resolve()
+		switch {
+		case isMergeKey(pair.Key):
+			merges = append(merges, pair)
+		case key.IsScalar():
+			written = append(written, Pair{Key: pair.Key.asKey(), Value: pair.Value})
+		default:
+			n.Uncertain = true
+			if key.Kind != Broken {
+				l.report(diag.Errorf(diag.Syntax, pair.Key.Span(), "a key must be a name, but this alias stands for %s", key.Kind))
+			}
+		}
+	}
+	l.markDuplicates(written)
+	l.markDuplicates(merges)
+	taken := make(map[string]bool, len(written))
+	for _, pair := range written {
+		taken[pair.Key.Text] = true
+	}
+	for _, from := range l.mergeSources(n, merges) {
+		for _, pair := range from.entries {
+			if taken[pair.Key.Text] {
+				size.nodes++ // it cost a look, and looks must not go uncounted
+				continue
+			}
+			taken[pair.Key.Text] = true
+			merged = append(merged, pair)
+		}
+	}
+	n.entries = slices.Concat(merged, written)
+}
+
+// asKey is the scalar that a key stands for, at the key's own place.
+func (n *Node) asKey() *Node {
+	if n.Kind != Alias {
+		return n
+	}
+	return &Node{Kind: String, Text: n.target.Text, piece: n.piece, span: n.span, inFlow: n.inFlow, extent: n.extent}
+}
+
+func (l *linker) mergeSources(n *Node, merges []Pair) []*Node {
+	var sources []*Node
+	for _, merge := range merges {
+		candidates := []*Node{merge.Value}
+		if list := merge.Value.Resolve(); list.Kind == List {
+			candidates = list.Items
+		}
+		for _, candidate := range candidates {
+			from := candidate.Resolve()
+			n.Uncertain = n.Uncertain || from.Uncertain || from.Kind != Map
+			if from.Kind == Map {
+				sources = append(sources, from)
+			} else if from.Kind != Broken {
+				l.report(diag.Errorf(diag.WrongType, Pair{Key: merge.Key, Value: candidate}.ValueSpan(),
+					"the merge key << takes a mapping or a list of mappings, as in `<<: *name`, not %s", from.Kind))
+			}
+		}
+	}
+	return sources
+}
+
+func (l *linker) markDuplicates(pairs []Pair) {
+	first := make(map[string]*Node, len(pairs))
+	for i, pair := range pairs {
+		earlier, duplicate := first[pair.Key.Text]
+		if pairs[i].Duplicate = duplicate; !duplicate {
+			first[pair.Key.Text] = pair.Key
+			continue
+		}
+		d := diag.Errorf(diag.DuplicateKey, pair.Key.Span(), "the key %s stands twice in this mapping", diag.Quote(pair.Key.Text))
+		if isMergeKey(pair.Key) {
+			d.Message += "; to merge several, list them: `<<: [*a, *b]`"
+		}
+		l.report(d.WithRelated(earlier.Span(), "the first is here"))
+	}
+}

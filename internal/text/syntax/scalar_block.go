@@ -1,0 +1,82 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// blockLine is one line of a block scalar.
+type blockLine struct {
+	// content is what follows the indentation; lineBreak is empty on a last line that has none.
+	content, lineBreak source.Span
+}
+
+// readBlock gives a | or > scalar its Text. parent is the column of the key or dash that it belongs to.
+func (p *piece) readBlock(n *Node, parent int) *failure {
+	headerLine := lineAt(p.text, n.span.Start)
+	header := strings.Fields(p.text[n.span.Start:headerLine.End])[0]
+	indent := -1
+	if at := strings.IndexAny(header, "123456789"); at >= 0 {
+		indent = max(parent, 0) + int(header[at]-'0')
+	}
+	lines, end := blockLines(p.text, nextLine(p.text, headerLine.End), parent, indent)
+	if stray := skipSpace(p.text, end); stray < n.span.End {
+		return failf(restOfLine(p.text, stray), "this line is indented less than the text of the block that it is in")
+	}
+	b := stringBuilder{text: p.text}
+	last := -1
+	for i, line := range lines {
+		if line.content.Len() == 0 {
+			continue
+		}
+		breaks := lines[max(last, 0):i]
+		if header[0] == '>' && last >= 0 && b.folds(lines[last]) && b.folds(line) {
+			if breaks = breaks[1:]; len(breaks) == 0 {
+				b.put(" ", lines[last].lineBreak)
+			}
+		}
+		b.putBreaks(breaks)
+		b.keep(line.content.Start, line.content.End)
+		last = i
+	}
+	switch {
+	case strings.Contains(header, "+"):
+		b.putBreaks(lines[max(last, 0):])
+	case !strings.Contains(header, "-") && last >= 0:
+		// Also where the file's final line break is missing, so that saving it either way gives one value.
+		b.putBreaks(lines[last : last+1])
+	}
+	b.finish(n)
+	return nil
+}
+
+// blockLines reads a block's lines from start. Without a given indent, its first text sets one.
+func blockLines(text string, start, parent, indent int) (lines []blockLine, end int) {
+	for start < len(text) {
+		line, next := lineAt(text, start), nextLine(text, start)
+		spaces := indentOf(line.In(text))
+		blank := spaces == line.Len()
+		if indent < 0 && !blank && spaces > parent {
+			indent = spaces
+		}
+		content := source.At(line.End)
+		if indent >= 0 && spaces >= indent {
+			content.Start = line.Start + indent
+		} else if skipSpace(text[:line.End], start) < line.End {
+			break
+		}
+		lines = append(lines, blockLine{content: content, lineBreak: source.Span{Start: line.End, End: next}})
+		start = next
+	}
+	return lines, start
+}
+
+// folds reports whether a > block joins the line to its neighbours: not if it is indented further.
+func (b *stringBuilder) folds(line blockLine) bool { return !isSpace(b.text[line.content.Start]) }
+
+func (b *stringBuilder) putBreaks(lines []blockLine) {
+	for _, line := range lines {
+		b.put("\n", line.lineBreak)
+	}
+}

@@ -1,0 +1,136 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// Layout is how new text must be written at some place.
+type Layout struct{ JSON, TOML, Flow bool }
+
+// Layout is that of what is put inside n or, for a scalar, in its place.
+func (n *Node) Layout() Layout {
+	return Layout{JSON: n.piece.json, TOML: n.piece.toml, Flow: n.piece.json || n.inFlow || n.Style == Flow}
+}
+
+// Spell writes a string, in quotes if it needs them.
+func (l Layout) Spell(text string) string {
+	switch {
+	case l.canBePlain(text):
+		return text
+	case l.JSON, l.TOML:
+		return doubleQuote(text)
+	}
+	return quoteYAML(text)
+}
+
+// Writer writes the tree of a sample, which is YAML, in another layout.
+type Writer struct {
+	Layout
+	// Newline starts a line at the indentation of the first.
+	Newline string
+	// Wrap, if set, wraps each key and scalar after it has been spelt.
+	Wrap func(n *Node, spelt string) string
+}
+
+// Entries writes a mapping's entries, with no brackets around them.
+func (w Writer) Entries(n *Node) string {
+	written := make([]string, len(n.Pairs))
+	for i, pair := range n.Pairs {
+		written[i] = w.value(pair.Key) + ":"
+		if inner := w; !w.Flow && pair.Value.Kind == Map && pair.Value.Style == Block {
+			inner.Newline += "  "
+			written[i] += inner.Newline + inner.Entries(pair.Value)
+		} else {
+			written[i] += " " + w.value(pair.Value)
+		}
+	}
+	if w.Flow {
+		return strings.Join(written, ", ")
+	}
+	return strings.Join(written, w.Newline)
+}
+
+func (w Writer) value(n *Node) string {
+	spelt := n.Text
+	switch n.Kind {
+	case Map:
+		if w.Flow = true; len(n.Pairs) == 0 {
+			return "{}"
+		}
+		return "{ " + w.Entries(n) + " }"
+	case List:
+		items := make([]string, len(n.Items))
+		for i, item := range n.Items {
+			w.Flow = true
+			items[i] = w.value(item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case String:
+		spelt = w.Spell(n.Text)
+	default:
+	}
+	if w.Wrap != nil {
+		return w.Wrap(n, spelt)
+	}
+	return spelt
+}
+
+// Sample parses YAML that is a part of this program.
+func Sample(yaml string) *Node { return new(Parser).Parse(source.New("", yaml)).Root }
+
+// Append adds a sample's entries at the end of a mapping.
+func (n *Node) Append(file *source.File, sample *Node) diag.Edit {
+	w := Writer{Layout: n.Layout()}
+	if len(n.Pairs) == 0 {
+		return diag.Edit{Span: source.At(n.Span().Start + len("{")), Text: " " + w.Entries(sample) + " "}
+	}
+	last := n.Pairs[len(n.Pairs)-1].Span()
+	line := file.Line(file.LineOf(last.Start))
+	indent := file.Text[line.Start:skipSpace(file.Text, line.Start)]
+	w.Newline = file.Newline() + indent
+	switch {
+	case !w.Flow:
+		end := file.LineOf(last.End)
+		for n.keepsBlankLines() && end+2 < file.LineCount() && strings.TrimSpace(file.Line(end+1).In(file.Text)) == "" {
+			end++
+		}
+		return diag.Edit{Span: source.At(file.Line(end).End), Text: w.Newline + w.Entries(sample)}
+	case line.Start+len(indent) == last.Start:
+		return diag.Edit{Span: source.At(last.End), Text: "," + w.Newline + w.Entries(sample)}
+	}
+	return diag.Edit{Span: source.At(last.End), Text: ", " + w.Entries(sample)}
+}
+
+// keepsBlankLines reports whether n ends in a block scalar, such as |+, of which the blank lines after it are a part.
+func (n *Node) keepsBlankLines() bool {
+	switch {
+	case n.Style != Block:
+		return false
+	case len(n.Pairs) > 0:
+		return n.Pairs[len(n.Pairs)-1].Value.keepsBlankLines()
+	case len(n.Items) > 0:
+		return n.Items[len(n.Items)-1].keepsBlankLines()
+	}
+	return strings.HasSuffix(n.Text, "\n\n")
+}
+
+// Splice puts text in place of a span that is inside a scalar or, as TextBefore allows, just after it.
+// A plain scalar that needs quotes for that gets them. It is not ok if the scalar's style cannot take text.
+func (n *Node) Splice(file *source.File, span source.Span, text string) (edit diag.Edit, ok bool) {
+	if n.Style != Plain {
+		escaped, ok := n.escape(text)
+		return diag.Edit{Span: span, Text: escaped}, ok
+	}
+	whole := source.Span{Start: min(n.Span().Start, span.Start), End: max(n.Span().End, span.End)}
+	value := strings.TrimLeft(file.Text[whole.Start:span.Start], whiteSpace) + text + file.Text[span.End:whole.End]
+	if n.Layout().canBePlain(strings.Join(strings.Fields(value), " ")) {
+		return diag.Edit{Span: span, Text: text}, true
+	}
+	return diag.Edit{Span: whole, Text: n.quote(value)}, !strings.Contains(whole.In(file.Text), "\n")
+}
+
+// Unclosed reports whether a recovered tree's string or flow collection lacks its end.
+func (n *Node) Unclosed() bool { return n.unclosed }

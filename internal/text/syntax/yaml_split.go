@@ -1,0 +1,230 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// How many bytes beyond the file's own size may be read again in search of a closing quote or bracket.
+const rereadAllowance = 1 << 20
+
+const maxReadAhead = 20_000
+
+// splitter cuts a document by indentation into a piece for each top-level entry and, where the
+// entry is a mapping such as `tools`, for each of its entries. So an edit costs one piece, and
+// an error spoils one. Where it cuts depends on the text alone, never on what is cached.
+type splitter struct {
+	parser *Parser
+	linker *linker
+	whole  *piece
+	text   string // up to the end of the document
+	budget int
+	// isFirstVersion: nothing is cached, so every piece must be parsed.
+	isFirstVersion bool
+}
+
+// line is a line that holds more than white space and a comment.
+type line struct {
+	start, indent int
+	content       int // the offset of its first character
+}
+
+func (s *splitter) nextContent(start int) (line, bool) {
+	for ; start < len(s.text); start = nextLine(s.text, start) {
+		indent := indentOf(s.text[start:])
+		content := start + indent
+		for content < len(s.text) && (s.text[content] == '\t' || s.text[content] == ' ') {
+			content++
+		}
+		if !spaceAt(s.text, content) && s.text[content] != '#' {
+			return line{start: start, indent: indent, content: content}, true
+		}
+	}
+	return line{start: len(s.text), indent: -1, content: len(s.text)}, false
+}
+
+// nextEntry is the first line after offset's that can start an entry at indent or further out.
+func (s *splitter) nextEntry(offset, indent int) line {
+	for {
+		l, found := s.nextContent(nextLine(s.text, offset))
+		if !found || l.indent <= indent && !s.continuesEntry(l) {
+			return l
+		}
+		offset = l.content
+	}
+}
+
+// continuesEntry reports whether a line belongs to the entry above it, however it is indented.
+func (s *splitter) continuesEntry(l line) bool {
+	rest := s.text[l.content:]
+	return l.content > l.start+l.indent || strings.IndexByte(",]}", rest[0]) >= 0 || strings.HasPrefix(rest, "\u00a0") ||
+		startsWithWord(rest, "-") || startsWithWord(rest, ":")
+}
+
+func (s *splitter) isKey(l line) bool {
+	return keyStart().MatchString(restOfLine(s.text, l.content).In(s.text))
+}
+
+// startsMapping reports whether a block mapping starts at first, even one whose first key is half typed.
+func (s *splitter) startsMapping(first line) bool {
+	if s.isKey(first) {
+		return true
+	}
+	if strings.IndexByte(`"'[{|>&!-?`, s.text[first.content]) >= 0 {
+		return false
+	}
+	for l := s.nextEntry(first.content, first.indent); l.indent == first.indent; l = s.nextEntry(l.content, l.indent) {
+		if s.isKey(l) {
+			return true
+		}
+	}
+	return false
+}
+
+// mapping reads the entries from first to the next line that is indented no further than parent.
+func (s *splitter) mapping(first line, parent int) (*Node, line) {
+	n := &Node{Kind: Map, Style: Block, piece: s.whole}
+	indent, at := first.indent, first
+	var strays []int
+	for at.indent > parent && !s.linker.stopped {
+		isStray, entries := at.indent < indent, len(n.Pairs)
+		if isStray {
+			if !slices.Contains(strays, at.indent) {
+				strays = append(strays, at.indent)
+				s.linker.report(diag.Errorf(diag.Syntax, restOfLine(s.text, at.content),
+					"this line is indented by %d, and the entries above it by %d; line them up", at.indent, indent))
+			}
+			// It is the first entry that was out of line, if this one's own lines do not reach past it.
+			below, _ := s.nextContent(nextLine(s.text, at.content))
+			if below.indent > at.indent && below.indent <= indent && opensBlock().MatchString(restOfLine(s.text, at.content).In(s.text)) {
+				indent = at.indent
+			}
+		}
+		at = s.entry(n, at, indent, parent < 0)
+		if isStray && parent >= 0 && len(n.Pairs) > entries && n.Pairs[entries].Value.IsScalar() {
+			n.Pairs, n.Uncertain = n.Pairs[:entries], true // it may belong to any mapping
+		}
+	}
+	n.span = source.Span{Start: first.content, End: len(strings.TrimRight(s.text[:at.start], whiteSpace))}
+	if len(n.Pairs) > 0 && !n.Uncertain {
+		n.span.End = n.Pairs[len(n.Pairs)-1].Value.Span().End
+	}
+	s.linker.finishMap(n)
+	return n, at
+}
+
+var opensBlock = lazy.Regexp(`:(\s+[&#].*)?$`)
+
+// A key with nothing after it on its line, or only the start of a flow mapping.
+var sectionHeader = lazy.Regexp(`^( *(?:[\w-]+|"[\w-]+"|'[\w-]+') *:)(?:[ \t]+(\{))?(?:[ \t]+#.*|[ \t]*)\r?\n$`)
+
+// entry adds the entry at a line to n, and returns the line after it.
+func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
+	var header []string
+	var child line
+	if isTop {
+		header = sectionHeader().FindStringSubmatch(s.text[at.start:nextLine(s.text, at.content)])
+		child, _ = s.nextContent(nextLine(s.text, at.content))
+	}
+	isSection := header != nil && child.indent > indent && !s.continuesEntry(child) && s.startsMapping(child)
+	if isSection && header[2] == "" {
+		key := s.sectionKey(at, header[1])
+		if s.isFirstVersion {
+			s.readAhead(child)
+		}
+		value, next := s.mapping(child, indent)
+		n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})
+		return next
+	}
+	p, next := s.stretch(at, indent)
+	p = s.parser.orSkimmed(p, (*skimmer).entries)
+	if isSection && p.failure != nil && p.failure.Code == diag.Syntax {
+		key := s.sectionKey(at, header[1])
+		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(p, child, next.start)})
+		return next
+	}
+	s.add(n, p)
+	return next
+}
+
+// readAhead parses a section's entries on all processors, into the cache.
+func (s *splitter) readAhead(first line) {
+	var texts []string
+	for at := first; at.indent == first.indent; {
+		next := s.nextEntry(at.content, at.indent)
+		texts, at = append(texts, s.text[at.start:next.start]), next
+	}
+	// Many small pieces would be a file past the limits, which must be refused quickly.
+	if len(texts) < parallel.Worthwhile || len(texts) > maxReadAhead {
+		return
+	}
+	for _, parsed := range parallel.Map(texts, func(text string) *piece { return parseEntries(strings.Clone(text)) }) {
+		if s.parser.pieces[parsed.text] == nil {
+			s.parser.pieces[parsed.text] = parsed
+		}
+	}
+}
+
+func (s *splitter) sectionKey(at line, header string) *Node {
+	p := s.parser.pieceAt(s.text, source.Span{Start: at.start, End: at.start + len(header)})
+	s.linker.linkEntries(p)
+	return p.root.Pairs[0].Key
+}
+
+// stretch parses the entry at a line. If a string or a flow collection is still open at its end,
+// it takes in the entries after it, provided that this mends it.
+func (s *splitter) stretch(at line, indent int) (*piece, line) {
+	end := s.nextEntry(at.content, indent)
+	alone := s.parser.pieceAt(s.text, source.Span{Start: at.start, End: end.start})
+	for p, next := alone, end; p.failure != nil && p.failure.unfinished && next.indent >= 0 && s.budget > 0; {
+		closer := strings.Index(s.text[next.start:], p.failure.awaited)
+		if closer < 0 {
+			s.budget -= len(s.text) - next.start
+			break
+		}
+		next = s.nextEntry(next.start+closer, indent)
+		s.budget -= next.start - at.start
+		if p = s.parser.pieceAt(s.text, source.Span{Start: at.start, End: next.start}); p.failure == nil {
+			return p, next
+		}
+	}
+	return alone, end
+}
+
+// add gives n the pairs of a piece.
+func (s *splitter) add(n *Node, p *piece) {
+	s.linker.linkEntries(p)
+	n.Pairs, n.Uncertain = append(n.Pairs, p.root.Pairs...), n.Uncertain || p.root.Uncertain
+}
+
+// brokenFlowMapping reads `key: {` with an entry to a line, which failed as a whole, as if it were in block style.
+func (s *splitter) brokenFlowMapping(failed *piece, first line, end int) *Node {
+	n := &Node{Kind: Map, Style: Flow, Uncertain: true, piece: s.whole, span: source.Span{Start: first.content, End: end}}
+	if last := lineAt(s.text, len(strings.TrimRight(s.text[:end], whiteSpace))); strings.TrimSpace(last.In(s.text)) == "}" {
+		end = last.Start
+	}
+	var pieces []*piece
+	for at := first; at.start < end; {
+		next := s.nextEntry(at.content, first.indent)
+		entry := strings.TrimRight(s.text[at.start:min(next.start, end)], whiteSpace)
+		if comma := trailingComma().FindStringIndex(entry); comma != nil {
+			entry = entry[:comma[0]]
+		}
+		pieces, at = append(pieces, s.parser.pieceAt(s.text, source.Span{Start: at.start, End: at.start + len(entry)})), next
+	}
+	if !slices.ContainsFunc(pieces, func(p *piece) bool { return p.failure != nil }) {
+		s.linker.reportErrors(failed) // the fault lies between the entries
+	}
+	for _, p := range pieces {
+		s.add(n, p)
+	}
+	s.linker.finishMap(n)
+	return n
+}
+
+var trailingComma = lazy.Regexp(`,(\s+#[^\n]*)*$`)

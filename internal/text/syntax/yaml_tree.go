@@ -1,0 +1,179 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+	yamltoken "github.com/goccy/go-yaml/token"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// treeBuilder turns the parser's tree into ours, and refuses what the parser is too lenient with.
+type treeBuilder struct {
+	piece   *piece
+	parts   []part
+	failure *failure // the first
+}
+
+func (b *treeBuilder) fail(failed *failure) {
+	if b.failure == nil {
+		b.failure = failed
+	}
+}
+
+func (b *treeBuilder) part(t *yamltoken.Token) *part { return &b.parts[t.Position.Offset] }
+
+func (b *treeBuilder) node(parsed ast.Node) *Node {
+	switch parsed := parsed.(type) {
+	case *ast.MappingNode:
+		return b.mapping(parsed)
+	case *ast.SequenceNode:
+		return b.list(parsed)
+	default:
+		return b.scalar(b.part(parsed.GetToken()))
+	}
+}
+
+func (b *treeBuilder) list(parsed *ast.SequenceNode) *Node {
+	n := &Node{Kind: List, Items: make([]*Node, len(parsed.Values))}
+	for i, item := range parsed.Values {
+		n.Items[i] = b.node(item)
+	}
+	if parsed.IsFlowStyle {
+		return b.flow(n, parsed.Start, parsed.End)
+	}
+	for _, entry := range parsed.Entries {
+		if dash := b.part(entry.Start); len(dash.own) > 0 {
+			b.fail(failf(dash.span, "a list's first `-` must stand on the line below its anchor or tag"))
+		}
+	}
+	return b.block(n, b.part(parsed.Start), n.Items[len(n.Items)-1])
+}
+
+func (b *treeBuilder) mapping(parsed *ast.MappingNode) *Node {
+	entries := parsed.Values
+	if !parsed.IsFlowStyle {
+		entries = append(b.part(entries[0].Key.GetToken()).earlier, entries...)
+	}
+	n := &Node{Kind: Map, Pairs: make([]Pair, len(entries))}
+	for i, entry := range entries {
+		key := b.part(entry.Key.GetToken())
+		if key.kind != scalarToken {
+			b.fail(missingKey(b.part(entry.Start).span))
+		}
+		if inner, isMap := entry.Value.(*ast.MappingNode); isMap && key.inFlow && !inner.IsFlowStyle {
+			b.fail(missingComma(b.part(inner.Start).span))
+		}
+		n.Pairs[i] = Pair{Key: b.scalar(key), Value: b.node(entry.Value)}
+		if n.Pairs[i].Key.Kind == Broken {
+			b.fail(&failure{Diagnostic: b.piece.faults[len(b.piece.faults)-1]})
+		}
+	}
+	if parsed.IsFlowStyle {
+		return b.flow(n, parsed.Start, parsed.End)
+	}
+	return b.block(n, b.part(entries[0].Key.GetToken()), n.Pairs[len(n.Pairs)-1].Value)
+}
+
+func (b *treeBuilder) flow(n *Node, opener, closer *yamltoken.Token) *Node {
+	first := b.part(opener)
+	if after := b.parts[opener.Position.Offset+1]; after.kind == commaToken {
+		b.fail(strayComma(after.span))
+	}
+	n.Style, n.inFlow, n.piece, n.span = Flow, first.inFlow, b.piece, first.span.To(b.part(closer).span)
+	return b.withProperties(n, first.own)
+}
+
+func (b *treeBuilder) block(n *Node, first *part, last *Node) *Node {
+	n.Style, n.inFlow, n.piece, n.span = Block, first.inFlow, b.piece, first.span.To(last.span)
+	return b.withProperties(n, first.outer)
+}
+
+func (b *treeBuilder) scalar(t *part) *Node {
+	n := &Node{Kind: String, Style: t.style, inFlow: t.inFlow, piece: b.piece, span: t.span}
+	switch {
+	case t.style == Block && t.inFlow:
+		b.fail(needsQuotes(b.piece.text, t.span.Start))
+	case t.style == Block:
+		b.fail(b.piece.readBlock(n, t.parent))
+	case t.style == Plain:
+		b.plain(n)
+	default:
+		b.fail(swallowedKey(b.piece.text, t.span, t.parent))
+		b.piece.readInline(n)
+	}
+	return b.withProperties(n, t.own)
+}
+
+func (b *treeBuilder) plain(n *Node) {
+	b.fail(checkPlain(b.piece.text, n.span, n.inFlow))
+	b.piece.readInline(n)
+	n.typePlain()
+}
+
+func (n *Node) typePlain() {
+	if name, isAlias := strings.CutPrefix(n.Text, "*"); isAlias {
+		n.Kind, n.Text = Alias, name
+	} else {
+		n.Kind = PlainKind(n.Text)
+	}
+}
+
+func (b *treeBuilder) withProperties(n *Node, properties []token) *Node {
+	text := b.piece.text
+	for i, property := range properties {
+		written := property.span.In(text)
+		switch {
+		case written == "&" || strings.ContainsAny(written, flowIndicators) && written[0] == '&':
+			b.fail(needsQuotes(text, property.span.Start))
+		case written[0] == '&' && strings.HasSuffix(written, ":"):
+			b.fail(failf(property.span, "an anchor stands after the key that it is for, as in `key: &name`; if this is a key, put it in quotes"))
+		case n.Kind == Alias:
+			b.fail(failf(property.span, "an alias cannot have an anchor or a tag of its own"))
+		case slices.ContainsFunc(properties[:i], func(t token) bool { return text[t.span.Start] == written[0] }):
+			b.fail(failf(property.span, "a value can have only one anchor and one tag"))
+		case written[0] == '&':
+			n.anchor, n.anchorStart = written[1:], int32(property.span.Start+1)
+		case n.Kind != Broken:
+			b.applyTag(n, property.span)
+		}
+	}
+	return n
+}
+
+var coreTags = map[string]Kind{
+	"!!null": Null, "!!bool": Bool, "!!int": Number, "!!float": Number, "!!str": String, "!!seq": List, "!!map": Map,
+}
+
+func (b *treeBuilder) applyTag(n *Node, span source.Span) {
+	tag := span.In(b.piece.text)
+	kind, known := coreTags[tag]
+	switch {
+	case !known:
+		b.piece.faultf(diag.Syntax, span, "%s is no tag of YAML's core schema, which has !!str, !!int, !!float, !!bool, !!null, !!seq and !!map; "+
+			"if this is text, put it in quotes", diag.Quote(tag))
+		kind = Broken
+	case !fitsTag(n, tag):
+		b.piece.faultf(diag.Syntax, span, "the value after the tag %s is not of that type", tag)
+		kind = Broken
+	}
+	if kind == Broken && !n.IsScalar() {
+		return // its anchors still count
+	}
+	n.Kind = kind
+}
+
+func fitsTag(n *Node, tag string) bool {
+	switch {
+	case !n.IsScalar():
+		return n.Kind == coreTags[tag]
+	case tag == "!!int":
+		return integerForm().MatchString(n.Text)
+	case tag == "!!float":
+		return floatForm().MatchString(n.Text)
+	}
+	return tag == "!!str" || PlainKind(n.Text) == coreTags[tag]
+}
