@@ -15,6 +15,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/postgres"
 )
 
 // checkPromises holds what has reached the server against the ledger.
@@ -33,36 +34,46 @@ func (s *site) checkPromises(mostRuns int) {
 
 // Each statement of an approved side effect fails in turn: instead of running or after it, once or until the call is answered.
 func TestTheStoreFailsAtEachStep(t *testing.T) {
-	for _, way := range []string{"once", "after", "lasting", "split once", "split after", "split lasting"} {
-		t.Run(way, func(t *testing.T) {
+	for _, engine := range []string{"SQLite", "split", "PostgreSQL"} {
+		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			for step := int64(1); failAt(t, step, way); {
-				step++
+			var server *postgres.Server
+			if engine == "PostgreSQL" {
+				server = postgres.Start(t)
+			}
+			for _, way := range []string{"once", "after", "lasting"} {
+				for step, hasFailed := int64(1), true; hasFailed; step++ {
+					s := newSite(t, budget("refund", 5))
+					switch engine {
+					case "split":
+						s.split()
+					case "PostgreSQL":
+						s.DB = server.NewSchema(fmt.Sprint(way, step))
+					}
+					hasFailed = s.failAt(step, way)
+				}
 			}
 		})
 	}
 }
 
-func failAt(t *testing.T, step int64, way string) (hasFailed bool) {
-	s := newSite(t, budget("refund", 5))
-	if strings.HasPrefix(way, "split") {
-		s.split()
-	}
+func (s *site) failAt(step int64, way string) (hasFailed bool) {
 	var left atomic.Int64
 	var isArmed atomic.Bool
 	s.intercept = func(_ string, run func() error) error {
 		if !isArmed.Load() {
 			return run()
 		}
-		if n := left.Add(-1); n > 0 || n < 0 && !strings.HasSuffix(way, "lasting") {
+		if n := left.Add(-1); n > 0 || n < 0 && way != "lasting" {
 			return run()
 		}
-		if strings.HasSuffix(way, "after") {
+		if way == "after" {
 			_ = run()
 		}
 		return errors.New("a fault")
 	}
 	a := s.start()
+	defer s.store().Close()
 	defer a.gate.Close()
 	a.expect("refund", `{}`, "approval_required")
 	a.approve("refund", `{}`, 0, minute)
@@ -71,17 +82,17 @@ func failAt(t *testing.T, step int64, way string) (hasFailed bool) {
 	first := a.call("refund", `{}`)
 	isArmed.Store(false)
 	if (first == "allow") != (s.calls() == 1) || !slices.Contains([]string{"allow", "fail_closed", "operations_unavailable"}, first) {
-		t.Errorf("step %d: %s, and %d runs", step, first, s.calls())
+		s.Errorf("%s, step %d: %s, and %d runs", way, step, first, s.calls())
 	}
 	s.eventually("the store has caught up", func() bool { return a.gate.proxy.Admitter.Probe(store.BusyTimeout).IsHealthy() })
 	// What never ran must run now, and what ran must not.
 	if retry := a.call("refund", `{}`); (retry == "allow") == (first == "allow") {
-		t.Errorf("step %d: %s, and then %s", step, first, retry)
+		s.Errorf("%s, step %d: %s, and then %s", way, step, first, retry)
 	}
 	s.same(slices.Contains(s.states(), store.InFlight), false)
 	s.checkPromises(1)
 	if step < 10 && left.Load() > 0 {
-		t.Errorf("a call took only %d statements", step)
+		s.Errorf("a call took only %d statements", step)
 	}
 	return left.Load() <= 0
 }

@@ -1,14 +1,18 @@
 package gate
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
+	"math/rand/v2"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
@@ -255,4 +259,24 @@ func TestGatesShareABudget(t *testing.T) {
 		agents[i%3].next()
 	}
 	s.same([]int{s.calls(), len(s.entries())}, []int{25, 145})
+}
+
+// The gate reads its history from the store, and eval and tests from a map.
+func TestAStoreAndAMapGiveTheSameVerdicts(t *testing.T) {
+	const readsAfterClicks = `forbid (principal, action == Action::"read", resource) when { context.counters.read_24h > context.counters.click_1h };`
+	onEachStore(t, budget("click", 9)+readsAfterClicks, func(s *site) {
+		a, counts, random := s.start(), decision.Counts{}, rand.New(rand.NewPCG(1, 2))
+		seen := map[string]bool{}
+		for range 60 {
+			tool := []string{"read", "read", "click"}[random.IntN(3)]
+			verdict := a.gate.proxy.Admitter.Rules().Decide(decision.Call{Tool: tool}, decision.Circumstances{History: counts})
+			for _, window := range []time.Duration{hour, 24 * hour} {
+				counts[policy.Counter{Tool: verdict.Effects.CountedTool, Window: window}]++
+			}
+			want := cmp.Or(string(verdict.Reason), "allow")
+			a.expect(tool, `{}`, want)
+			seen[tool+want] = true
+		}
+		s.same(len(seen), 4)
+	})
 }

@@ -69,7 +69,7 @@ func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, er
 	if err != nil {
 		return verdict, err
 	}
-	if circumstances.Counters, err = parseCounters(f.counters, call.release.Manifest); err != nil {
+	if circumstances.History, err = parseCounters(f.counters, call.release.Manifest); err != nil {
 		return verdict, err
 	}
 	verdict = call.decider.Decide(call.Call, circumstances)
@@ -92,7 +92,7 @@ func useOfTaskID(tool *manifest.Tool, verdict decision.Verdict) string {
 	return ""
 }
 
-func parseCounters(settings []string, m *manifest.Manifest) (map[policy.Counter]int64, error) {
+func parseCounters(settings []string, m *manifest.Manifest) (decision.Counts, error) {
 	counters := map[policy.Counter]int64{}
 	for _, setting := range settings {
 		equals := strings.LastIndexByte(setting, '=')

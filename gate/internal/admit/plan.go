@@ -2,7 +2,6 @@ package admit
 
 import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
@@ -12,8 +11,9 @@ import (
 type plan struct {
 	Ruling
 	// attempt is nil unless an attempt at an operation begins.
-	attempt   *attempt
-	isCounted bool
+	attempt *attempt
+	// effects are what the call adds to the history.
+	effects decision.Effects
 	// receiptDigest names the receipt that allowed the call. spentGrant is set if this run uses that receipt up.
 	receiptDigest ledger.Optional
 	spentGrant    *approval.Grant
@@ -35,12 +35,19 @@ func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
 		return plan{Ruling: ruling}
 	}
 	continued := t.continuationOf(earlier)
-	p := plan{Ruling: Ruling{Verdict: t.authorize(tx, continued != nil)}}
+	history := storedHistory{tx: tx, rules: t.rules}
+	if continued != nil {
+		history.ownEffects = decision.Effects{CountedTool: t.tool.Name}
+	}
+	verdict := t.rules.Authorize(t.checked, decision.Circumstances{History: history, Time: tx.Now})
+	p := plan{Ruling: Ruling{Verdict: verdict}}
 	if p.Outcome == decision.RequireApproval {
 		t.seekApproval(tx, &p, continued)
 	}
 	p.IsForwarded = p.Outcome == decision.Allow
-	p.isCounted = p.IsForwarded && continued == nil
+	if p.IsForwarded && continued == nil {
+		p.effects = verdict.Effects
+	}
 	if t.operation != nil {
 		p.OperationID = t.operation.id
 	}
@@ -50,27 +57,12 @@ func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
 	return p
 }
 
-// authorize asks the policy. A call that goes on with input has been counted already, and is left out of its own tool's counters.
-func (t *Ticket) authorize(tx *store.Tx, isCountedAlready bool) decision.Verdict {
-	circumstances := decision.Circumstances{Time: tx.Now, Counters: map[policy.Counter]int64{}}
-	for _, counter := range t.rules.Counters(t.tool) {
-		count := tx.Count(t.rules.counterName(counter.Tool), counter.Window)
-		if isCountedAlready && counter.Tool == t.tool.Name {
-			count = max(count-1, 0)
-		}
-		circumstances.Counters[counter] = count
-	}
-	return t.rules.Authorize(t.checked, circumstances)
-}
-
 // carryOut writes the ticket's plan, and last its ledger entry.
 func (t *Ticket) carryOut(tx *store.Tx) {
 	p := t.plan
 	entry := t.recordOf(p)
 	entry.Time = ledger.Timestamp(tx.Now)
-	if p.isCounted {
-		t.countedAt = tx.Increment(t.rules.counterName(t.tool.Name))
-	}
+	t.applied = storedHistory{tx: tx, rules: t.rules}.apply(p.effects)
 	if p.spentGrant != nil {
 		tx.Spend(t.entry.Mode, p.spentGrant)
 	}

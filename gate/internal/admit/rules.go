@@ -62,11 +62,6 @@ func fileAndLine(file *source.File, span source.Span) string {
 	return fmt.Sprintf("%s:%d", render.Path(file.Path), file.LineOf(span.Start)+1)
 }
 
-// counterName keeps releases apart, and a shadow run from the real one.
-func (r *Rules) counterName(tool string) string {
-	return fmt.Sprintf("%s %q %q", r.entry.Mode, r.Manifest.Release, tool)
-}
-
 // LogUncallableTools names the tools that no call in a task can pass.
 func (a *Admitter) LogUncallableTools(task jsonval.Object) {
 	for _, tool := range a.Rules().Manifest.Tools {

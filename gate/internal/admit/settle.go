@@ -175,9 +175,7 @@ func (t *Ticket) settleNotSent() (wait func()) {
 		}
 	}
 	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
-		if p.isCounted {
-			tx.Decrement(t.rules.counterName(t.tool.Name), t.countedAt)
-		}
+		t.applied.undo(tx)
 		if p.spentGrant != nil {
 			tx.Unspend(t.entry.Mode, p.spentGrant)
 		}

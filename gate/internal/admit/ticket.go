@@ -35,9 +35,8 @@ type Ticket struct {
 	// work is nil if there is nothing to record.
 	work *store.Work
 
-	plan plan
-	// countedAt is the second in which the call was counted, if its plan counts it.
-	countedAt int64
+	plan    plan
+	applied appliedEffects
 	// isGivenUp is set once the request's result is lost. Only a late success counts after that.
 	isGivenUp atomic.Bool
 }

@@ -5,7 +5,6 @@ package decision
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -45,12 +44,6 @@ type Call struct {
 	// Arguments is nil where they are absent or null.
 	Arguments jsonval.Value
 	Task      jsonval.Object
-}
-
-// Circumstances are what a policy knows beyond the call.
-type Circumstances struct {
-	Counters map[policy.Counter]int64
-	Time     time.Time
 }
 
 // Checked is a call that has passed its rules and rendered its template.
@@ -146,14 +139,6 @@ func (d *Decider) Fingerprint(tool string, arguments jsonval.Value) string {
 	return jsonval.Digest(append([]byte("cloakpipe.co/tool-call/v1\n"), jsonval.Canonical(document)...))
 }
 
-// Counters are those that Authorize needs for a call to a tool.
-func (d *Decider) Counters(tool *manifest.Tool) []policy.Counter {
-	if d.authorizer == nil {
-		return nil
-	}
-	return d.authorizer.Counters(tool.Name)
-}
-
 // MayNeedApproval reports whether some call to a tool might.
 func (d *Decider) MayNeedApproval(tool *manifest.Tool) bool {
 	return tool.Approval != nil || d.authorizer != nil && d.authorizer.MayAskApproval(tool.Name)
@@ -168,17 +153,19 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 	if said.Outcome == policy.Denied {
 		return d.policyDenied(tool, said)
 	}
+	effects := Effects{CountedTool: tool.Name}
 	grounds := slices.Clip(call.approvalGrounds)
 	if said.Outcome == policy.NeedsApproval {
 		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
 	}
 	if grounds == nil {
 		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool, tool.Args.Key, "it passes the tool's rules"))
-		allowed.Grounds, allowed.IdempotencyKey = append(allowed.Grounds, d.policyGrounds(said, "permits it")...), call.IdempotencyKey
+		allowed.Grounds = append(allowed.Grounds, d.policyGrounds(said, "permits it")...)
+		allowed.IdempotencyKey, allowed.Effects = call.IdempotencyKey, effects
 		return allowed
 	}
 	waiting := d.verdict(RequireApproval, ApprovalRequired, tool.Name, grounds...)
-	waiting.Approvers, waiting.Fingerprint = approvers(tool, said), call.Fingerprint()
+	waiting.Approvers, waiting.Fingerprint, waiting.Effects = approvers(tool, said), call.Fingerprint(), effects
 	return waiting
 }
 
@@ -186,7 +173,7 @@ func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.D
 	if d.authorizer == nil {
 		return policy.Decision{Outcome: policy.Allowed}
 	}
-	return d.authorizer.Evaluate(call.converted, circumstances.Counters, circumstances.Time)
+	return d.authorizer.Evaluate(call.converted, d.countsFor(call.Tool.Name, circumstances.History), circumstances.Time)
 }
 
 func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {

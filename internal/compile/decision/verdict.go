@@ -41,6 +41,8 @@ type Verdict struct {
 	Refusal
 	// IdempotencyKey is the rendered template of an allowed call. It holds arguments, so it is never logged.
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
+	// Effects are zero for a call that is denied.
+	Effects Effects `json:"-"`
 	// Grounds are the lines that decided.
 	Grounds []Ground `json:"-"`
 }

@@ -31,12 +31,12 @@ type world struct {
 var firstDay = time.Date(2027, time.January, 4, 0, 0, 0, 0, time.UTC)
 
 func (w world) circumstances() decision.Circumstances {
-	circumstances := decision.Circumstances{Time: cmp.Or(w.time, firstDay), Counters: map[policy.Counter]int64{}}
+	counts := decision.Counts{}
 	for name, count := range w.counters {
 		counter, _ := policy.ParseCounter(name)
-		circumstances.Counters[counter] = count
+		counts[counter] = count
 	}
-	return circumstances
+	return decision.Circumstances{History: counts, Time: cmp.Or(w.time, firstDay)}
 }
 
 func named(name string, r rule.Rule) *rule.Rule {

@@ -126,7 +126,7 @@ func (w ways) ask(m *manifest.Manifest, p *policy.Policy, results []Result) {
 	alone := (&policy.Set{Policies: []*policy.Policy{p}}).For(m.Release, m.ToolNames())
 	for _, r := range results {
 		arguments, _ := r.Call.Arguments.(jsonval.Object)
-		said := alone.Decide(policy.Request{Tool: r.Call.Tool, Arguments: arguments, Task: r.Call.Task, Counters: r.Circumstances.Counters, Time: r.Circumstances.Time})
+		said := alone.Decide(policy.Request{Tool: r.Call.Tool, Arguments: arguments, Task: r.Call.Task, Counters: r.Counts, Time: r.Time})
 		if p.IsFor(r.Call.Tool) && said.Outcome != policy.Failed {
 			w[way{p, len(said.Policies) > 0}] = true
 		}

@@ -16,8 +16,9 @@ import (
 // Result is what became of a test.
 type Result struct {
 	*Test
-	Circumstances decision.Circumstances
-	Verdict       decision.Verdict
+	Counts  decision.Counts
+	Time    time.Time
+	Verdict decision.Verdict
 	// Failure is nil if it passed.
 	Failure *diag.Diagnostic
 }
@@ -27,15 +28,15 @@ func (s *Suite) Run(m *manifest.Manifest, decider *decision.Decider, now time.Ti
 	results := make([]Result, len(s.Tests))
 	for i, test := range s.Tests {
 		r := &results[i]
-		r.Test, r.Circumstances = test, decision.Circumstances{Time: cmp.Or(test.Time, now), Counters: map[policy.Counter]int64{}}
+		r.Test, r.Time, r.Counts = test, cmp.Or(test.Time, now), decision.Counts{}
 		for _, field := range test.Spec.Counters.Get() {
 			key := field.Entry.Key
 			counter, is := policy.ParseCounter(key.Text)
-			if r.Circumstances.Counters[counter] = int64(field.Value); !is || m.Tool(counter.Tool) == nil {
+			if r.Counts[counter] = int64(field.Value); !is || m.Tool(counter.Tool) == nil {
 				r.Failure = new(diag.Errorf(diag.InvalidValue, key.Span(), "%s", policy.NoSuchCounter(key.Text)))
 			}
 		}
-		if r.Verdict = decider.Decide(test.Call, r.Circumstances); r.Failure == nil {
+		if r.Verdict = decider.Decide(test.Call, decision.Circumstances{History: r.Counts, Time: r.Time}); r.Failure == nil {
 			r.Failure = r.judge(filepath.Dir(s.Report.File.Path))
 		}
 	}

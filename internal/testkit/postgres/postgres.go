@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 )
 
@@ -60,6 +62,16 @@ func address(port, database string) string {
 func (s *Server) NewDatabase(name, encoding string) string {
 	s.do("createdb", "--maintenance-db="+s.URL, "--template=template0", "--encoding="+encoding, name)
 	return address(s.port, name)
+}
+
+// NewSchema gives the URL of another empty schema, which is far quicker to make than a database.
+func (s *Server) NewSchema(name string) string {
+	connection, err := pgx.Connect(s.t.Context(), s.URL)
+	s.must(err, nil)
+	defer connection.Close(s.t.Context())
+	_, err = connection.Exec(s.t.Context(), "CREATE SCHEMA "+name)
+	s.must(err, nil)
+	return s.URL + "&search_path=" + name
 }
 
 // Crash stops the server with no time to finish anything.
