@@ -74,7 +74,8 @@ func (s *site) overPipes(tool string, inFlight int) func(count int) time.Duratio
 	return func(count int) time.Duration {
 		start := time.Now()
 		for i := range count + inFlight - 1 {
-			if sent++; i < count {
+			sent++
+			if i < count {
 				fmt.Fprintln(toGate, callText(sent, tool, fmt.Sprintf(`{"id":"%d"}`, sent)))
 			}
 			if i >= inFlight-1 && (!answers.Scan() || mcp.Members(answers.Bytes()).Get("result") == nil) {

@@ -60,7 +60,8 @@ func TestOnlyWhatTheManifestListsReachesTheServer(t *testing.T) {
 		if got != c.want || (len(s.arrived("")) > arrived) != (c.want == "allow") {
 			t.Errorf("%s %s: %s", c.method, c.params, got)
 		}
-		switch added := s.entries()[recorded:]; {
+		added := s.entries()[recorded:]
+		switch {
 		case c.recorded == "" && len(added) == 0:
 		case len(added) != 1 || added[0].Reason != c.recorded || c.want != "noncanonical" && string(added[0].Tool) != c.method:
 			t.Errorf("%s %s: recorded as %v", c.method, c.params, added)

@@ -229,7 +229,8 @@ func (s *site) connectTo(g *Gate, server Server, task string) *agent {
 		out.Close()
 	}()
 	go func() {
-		for lines := mcp.NewLineReader(fromGate, mcp.MaxFromServer); ; {
+		lines := mcp.NewLineReader(fromGate, mcp.MaxFromServer)
+		for {
 			line, err := lines.Next()
 			if err != nil {
 				return

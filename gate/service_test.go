@@ -285,7 +285,8 @@ func TestALockHidesNoVersionError(t *testing.T) {
 func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 	events := func(text string) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if w.Header().Set("Content-Type", mcp.EventStream); r.Header.Get("Last-Event-Id") == "e1" {
+			w.Header().Set("Content-Type", mcp.EventStream)
+			if r.Header.Get("Last-Event-Id") == "e1" {
 				fmt.Fprint(w, "data: {\"id\":1,\rdata: \"result\":{}}\r\r")
 			} else {
 				fmt.Fprint(w, text)
@@ -322,7 +323,8 @@ func TestWhatAnHTTPServerLeavesOfASideEffect(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, posts := newSite(t, ""), atomic.Int64{}
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if s.same(r.Header.Get("Authorization"), "the gate's secret"); r.Method == http.MethodPost {
+				s.same(r.Header.Get("Authorization"), "the gate's secret")
+				if r.Method == http.MethodPost {
 					posts.Add(1)
 				}
 				c.answer(w, r)

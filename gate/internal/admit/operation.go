@@ -124,7 +124,8 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 	if !t.operation.hasArgumentsOf(earlier) {
 		return t.refuseRetry(earlier, OperationConflict, "an earlier call had the same idempotency key, and other arguments"), true
 	}
-	switch state := earlier.StateAt(tx.Now); state {
+	state := earlier.StateAt(tx.Now)
+	switch state {
 	case store.InFlight, store.Unknown:
 		if handle := t.usableHandle(earlier); handle != nil && state == store.InFlight {
 			return t.replay(earlier, Replay{Handle: handle}), true

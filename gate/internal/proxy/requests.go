@@ -12,7 +12,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// So many requests may be unanswered, and so many more after they were cancelled. A long id counts as several.
+// These limit the requests that are unanswered, and those that were cancelled. A request with a long id counts as several.
 const (
 	maxOwed      = 1 << 15
 	maxCancelled = 1 << 16
@@ -51,7 +51,7 @@ func (r *request) isOperation() bool { return r.ticket != nil && r.ticket.IsOper
 
 func (r *request) weight() int64 { return 1 + int64(len(r.id)+len(r.method)+len(r.handleID))/1024 }
 
-// requests are those of one link that have no answer yet.
+// requests are those of one connection that have no answer yet.
 type requests struct {
 	// room is taken by each until it is answered or cancelled.
 	room *semaphore.Weighted
@@ -91,7 +91,7 @@ func (t *requests) open(r *request) admit.Objection {
 	return admit.Objection{}
 }
 
-// markSent is false once the link is closed.
+// markSent is false once the connection is closed.
 func (t *requests) markSent(r *request) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

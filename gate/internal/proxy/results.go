@@ -25,7 +25,8 @@ func resultOf(r *request, response *mcp.Message) admit.Result {
 	case !isPresent(failure) || isPresent(result):
 		return admit.Result{Outcome: admit.Lost}
 	}
-	switch code := mcp.ErrorCode(response.Members); {
+	code := mcp.ErrorCode(response.Members)
+	switch {
 	case r.sharesIDWithResponse && slices.Contains(malformedCodes, code):
 		return admit.Result{Outcome: admit.Lost}
 	case response.WasNotRun || slices.Contains(notRunCodes, code):

@@ -2,7 +2,7 @@ package transport
 
 import "sync"
 
-// An agent that is so far behind loses notifications, but never its answer.
+// An agent that is this far behind loses notifications, but never its answer.
 const maxOutboxBytes = 4 << 20
 
 // outbox holds messages for one HTTP response, so that a slow agent holds up no other.

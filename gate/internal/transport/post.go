@@ -39,7 +39,8 @@ func (s *service) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // every connection here has deadlines
 	var read bytes.Buffer
 	for piece := int64(smallBody); ; piece = min(int64(read.Len()), 1<<20) {
-		switch _, err := io.CopyN(&read, r.Body, piece); {
+		_, err := io.CopyN(&read, r.Body, piece)
+		switch {
 		case read.Len() > mcp.MaxFromAgent:
 			return nil, held, tooLarge
 		case errors.Is(err, io.EOF):

@@ -11,7 +11,8 @@ func (b *backend) route(m *mcp.Message) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch e := b.exchangeFor(m); {
+	e := b.exchangeFor(m)
+	switch {
 	case e != nil && e.takesEvents && b.isShared():
 		e.out.add(e.restored(m))
 	case e != nil && e.takesEvents:

@@ -189,7 +189,8 @@ func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdic
 }
 
 func (d *Decider) approvalGrounds(call *Checked) []Ground {
-	switch approval := call.Tool.Approval; {
+	approval := call.Tool.Approval
+	switch {
 	case approval == nil:
 	case approval.When == nil:
 		return []Ground{d.ground(call.Tool, approval.Key, "every call needs approval")}

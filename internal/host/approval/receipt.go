@@ -1,4 +1,4 @@
-// Package approval signs and judges receipts: a person's word that one call, in one task, may run.
+// Package approval signs and judges receipts: a person's signed statement that one call, in one task, may run.
 package approval
 
 import (
@@ -91,7 +91,7 @@ func (c Call) Sign(key *keys.Private, operationID string, at time.Time, lasts ti
 	return append(receipt, '\n'), err
 }
 
-// Grant is a receipt of which all is right, though it may have expired.
+// Grant is what a valid receipt allows. It may have expired.
 type Grant struct {
 	// ID is the digest of what was signed. Unlike that of the receipt's bytes, only the approver can change it.
 	ID                   string

@@ -12,7 +12,8 @@ import (
 func Reconcile(s *store.Store, id string, state store.State, force bool) error {
 	var refused error
 	err := s.Do(store.Operations|store.Ledger, func(tx *store.Tx) {
-		switch op := tx.Operation(id); {
+		op := tx.Operation(id)
+		switch {
 		case op == nil:
 			refused = Refusal("there is no operation " + diag.Quote(id))
 		case op.StateAt(tx.Now) != store.Unknown && !force:

@@ -11,7 +11,7 @@ import (
 // A call waits this long after the agent last made it.
 const waitingTime = 24 * time.Hour
 
-// Approval is what is known of one call, in one task, that needs a person's word.
+// Approval is what is known of one call, in one task, that needs a person's approval.
 type Approval struct {
 	approval.Call
 	Approvers []string

@@ -54,10 +54,12 @@ func (s *Store) Do(parts Parts, job func(*Tx)) error { return s.Submit(parts, Bu
 func (s *Store) serve() {
 	defer close(s.stopped)
 	for first := range s.queue {
-		for batch := []*Work{first}; len(batch) > 0; batch = s.attempt(batch) {
+		batch := []*Work{first}
+		for len(batch) > 0 {
 			for len(batch) < maxBatch && len(s.queue) > 0 {
 				batch = append(batch, <-s.queue)
 			}
+			batch = s.attempt(batch)
 		}
 	}
 }

@@ -5,8 +5,8 @@ import "time"
 // LongestWindow is how far back calls can be counted.
 const LongestWindow = 24 * time.Hour
 
-// A counter has a row for each second with calls, which also holds the total of all earlier ones.
-// So a window of any size costs two look-ups. Its oldest second counts whole.
+// counter is what a transaction knows of one name's calls. The table has a row for each second with calls, and each row also holds
+// the total of all earlier rows, so a window of any size costs two look-ups. All calls of a window's first second count.
 type counter struct {
 	// These are the latest row.
 	second, earlier, calls int64
@@ -58,7 +58,8 @@ func (tx *Tx) Increment(name string) (second int64) {
 // Decrement takes back a call that an earlier transaction has counted.
 func (tx *Tx) Decrement(name string, second int64) {
 	c := tx.counter(name)
-	if clear(c.before); c.second == second {
+	clear(c.before)
+	if c.second == second {
 		c.calls--
 	} else {
 		c.earlier--

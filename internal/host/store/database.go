@@ -132,7 +132,8 @@ func (u unprepared) QueryContext(ctx context.Context, args ...any) (*sql.Rows, e
 // onWriter connects if it must, and prepares a statement once for each connection.
 func (d *database) onWriter(ctx context.Context, statement string) (_ runnable, err error) {
 	if d.writer == nil {
-		if d.writer, err = d.pool.Conn(ctx); err != nil {
+		d.writer, err = d.pool.Conn(ctx)
+		if err != nil {
 			return nil, err
 		}
 		d.prepared = map[string]*sql.Stmt{}
@@ -142,7 +143,8 @@ func (d *database) onWriter(ctx context.Context, statement string) (_ runnable, 
 	}
 	prepared := d.prepared[statement]
 	if prepared == nil {
-		if prepared, err = d.writer.PrepareContext(ctx, statement); err != nil {
+		prepared, err = d.writer.PrepareContext(ctx, statement)
+		if err != nil {
 			return nil, err
 		}
 		d.prepared[statement] = prepared
@@ -192,8 +194,8 @@ func (d *database) flush() error {
 	return d.send(writes, 0)
 }
 
-// send shows the interceptor each write after the first few, one call inside the other, and sends them all in the innermost.
-// If it does not run one, the pipeline ends before that one.
+// send sends the writes as one pipeline. A test's interceptor sees each of them in nested calls, so that it can fail any one
+// before or after the pipeline runs. If it refuses a write, only those before it are sent.
 func (d *database) send(writes []write, shown int) error {
 	if len(writes) == 0 {
 		return nil
@@ -296,7 +298,8 @@ func (d *database) begin() error {
 	if err == nil || isBusy {
 		return err
 	}
-	if d.disconnect(); wasConnected && !errors.Is(err, context.DeadlineExceeded) {
+	d.disconnect()
+	if wasConnected && !errors.Is(err, context.DeadlineExceeded) {
 		return d.begin() // the connection may have died while it was idle
 	}
 	return err
@@ -304,7 +307,8 @@ func (d *database) begin() error {
 
 // rollback leaves no transaction open, whatever state the connection is in.
 func (d *database) rollback() {
-	if d.unsent = nil; d.writer != nil && d.exec("ROLLBACK") != nil {
+	d.unsent = nil
+	if d.writer != nil && d.exec("ROLLBACK") != nil {
 		d.disconnect()
 	}
 }

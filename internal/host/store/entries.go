@@ -29,7 +29,8 @@ func (tx *Tx) Append(entry ledger.Entry) {
 
 // EachEntry visits the ledger's entries in order, as JSON. It reads page by page, so that a slow reader holds up no gate.
 func (s *Store) EachEntry(visit func(line string) error) error {
-	for after := int64(-1); ; {
+	after := int64(-1)
+	for {
 		var page []string
 		err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq > $1 ORDER BY seq LIMIT 2000`, []any{after}, func(scan scanner) error {
 			page = append(page, "")
@@ -104,7 +105,8 @@ func (s *Store) ClaimLedger(key *keys.Private, rotate bool) error {
 		var signers Signers
 		tx.query(Ledger, signers.scan, selectSigners)
 		s.key, refused = key, nil
-		switch turn := len(signers.Keys); {
+		turn := len(signers.Keys)
+		switch {
 		case turn > 0 && signers.Keys[turn-1].Hex == key.Hex:
 		case turn > 0 && !rotate:
 			refused = fmt.Errorf("%w: its key is %s, and this one is %s", ErrOtherSigner, signers.Keys[turn-1].ID, key.ID)

@@ -27,7 +27,7 @@ var States = []State{InFlight, Done, Failed, AwaitingInput, Unknown, NotApplied}
 
 var outcomes = map[State]ledger.Optional{Done: ledger.Committed, Failed: ledger.Failed, NotApplied: ledger.Failed, Unknown: ledger.Unknown}
 
-// Lease is how long an operation stays in flight without a word from its gate.
+// Lease is how long an operation stays in flight unless its gate renews it. So a dead gate's operations turn unknown.
 const Lease = 25 * time.Second
 
 // Operation is a side effect, over all of its attempts. It marshals as `operations list` prints it.
@@ -101,7 +101,8 @@ func (tx *Tx) Update(op Operation) {
 	if tx.isSplit() {
 		before := tx.Operation(op.ID)
 		tx.onUndo(Operations, func(tx *Tx) {
-			switch now := tx.Operation(op.ID); {
+			now := tx.Operation(op.ID)
+			switch {
 			case now == nil || now.Attempt != op.Attempt || now.State != op.State: // it has moved on
 			case before == nil:
 				tx.exec(Operations, `DELETE FROM operations WHERE id = $1`, op.ID)

@@ -69,7 +69,8 @@ func pipeline(ctx context.Context, connection *sql.Conn, writes []write) error {
 
 func explainPostgres(err error) error {
 	const lockNotAvailable = "55P03"
-	switch failed, is := errors.AsType[*pgconn.PgError](err); {
+	failed, is := errors.AsType[*pgconn.PgError](err)
+	switch {
 	case is && failed.Code == lockNotAvailable:
 		return errBusy
 	case is:

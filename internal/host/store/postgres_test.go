@@ -51,7 +51,8 @@ func TestGatesWorkBehindPgBouncer(t *testing.T) {
 					for range 20 {
 						err = errors.Join(err, s.Do(all, func(tx *Tx) { tx.Append(ledger.Entry{Tool: "é"}) }))
 					}
-					if err = errors.Join(err, s.Close()); err != nil {
+					err = errors.Join(err, s.Close())
+					if err != nil {
 						t.Errorf("%s mode: %v", mode, err)
 					}
 				})

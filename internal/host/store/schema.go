@@ -11,7 +11,8 @@ var errForeign = errors.New("it is not one of cloakpipe's, so it is left as it i
 // migrate looks before it writes, and looks again once it has the lock: other gates may be starting too.
 func (d *database) migrate(options Options) error {
 	err := d.retryWhileBusy(func() error {
-		switch version, err := d.version(); {
+		version, err := d.version()
+		switch {
 		case err != nil, version == len(migrations), version > 0 && options.OnlyReadsLedger:
 			return err
 		case version == 0 && !options.Create:
@@ -82,9 +83,12 @@ func (d *database) version() (version int, err error) {
 
 // retryWhileBusy tries again while the database is busy.
 func (d *database) retryWhileBusy(try func() error) error {
-	for deadline := time.Now().Add(BusyTimeout); ; pause() {
-		if err := try(); err == nil || !errors.Is(d.explain(err), errBusy) || time.Now().After(deadline) {
+	deadline := time.Now().Add(BusyTimeout)
+	for {
+		err := try()
+		if err == nil || !errors.Is(d.explain(err), errBusy) || time.Now().After(deadline) {
 			return err
 		}
+		pause()
 	}
 }

@@ -70,16 +70,19 @@ func TestGatesStartTogetherAndKeepOneChain(t *testing.T) {
 				}
 				for err = s.ClaimLedger(key, false); err == nil; {
 					var count int64
-					if err = s.Do(all, func(tx *Tx) {
-						if count = tx.Count("n", time.Hour); count < 100 {
+					err = s.Do(all, func(tx *Tx) {
+						count = tx.Count("n", time.Hour)
+						if count < 100 {
 							tx.Increment("n")
 							tx.Append(ledger.Entry{Tool: "\x00é\u2028"})
 						}
-					}); count == 100 {
+					})
+					if count == 100 {
 						break
 					}
 				}
-				if err = errors.Join(err, s.Close()); err != nil {
+				err = errors.Join(err, s.Close())
+				if err != nil {
 					t.Error(err)
 				}
 			})
@@ -142,7 +145,8 @@ func TestCountersAgreeWithAListOfCalls(t *testing.T) {
 						got = tx.Count(name, window)
 						tx.Increment(name)
 					}))
-					if calls = append(calls, now); got != want {
+					calls = append(calls, now)
+					if got != want {
 						rt.Fatalf("%d calls in %s, not %d", got, window, want)
 					}
 				}
@@ -172,7 +176,8 @@ func TestLeasesAndPruning(t *testing.T) {
 			for _, op := range listed {
 				got[op.ID] = op.State
 			}
-			if must(t, err); string(got["dead"]+" "+got["done"]+" "+got["held"]) != want {
+			must(t, err)
+			if string(got["dead"]+" "+got["done"]+" "+got["held"]) != want {
 				t.Error(got)
 			}
 		}
@@ -182,7 +187,8 @@ func TestLeasesAndPruning(t *testing.T) {
 		must(t, s.EachEntry(func(line string) error { last = line; return nil }))
 		early, _ := s.Prune(time.Now().Add(-time.Hour))
 		pruned, err := s.Prune(time.Now().Add(time.Hour))
-		if must(t, err); early != 0 || pruned != 1 || !strings.Contains(last, `"outcome":"unknown"`) {
+		must(t, err)
+		if early != 0 || pruned != 1 || !strings.Contains(last, `"outcome":"unknown"`) {
 			t.Error(early, pruned, last)
 		}
 		states("unknown  in_flight")
@@ -195,7 +201,8 @@ func TestOnlyADenialOutlastsADay(t *testing.T) {
 		must(t, s.Do(all, func(tx *Tx) {
 			for task, age := range map[string]time.Duration{"new\x00": 0, "old": 25 * time.Hour, "denied": 25 * time.Hour} {
 				a := tx.Approval(approval.Call{Fingerprint: "f", TaskID: task})
-				if a.Ask(tx.Now.Add(-age), []string{"\x00"}, []byte("{}")); task == "denied" {
+				a.Ask(tx.Now.Add(-age), []string{"\x00"}, []byte("{}"))
+				if task == "denied" {
 					a.Deny(a.AskedAt)
 				}
 				tx.PutApproval(a)
@@ -204,7 +211,8 @@ func TestOnlyADenialOutlastsADay(t *testing.T) {
 		}))
 		waiting, _ := s.Waiting()
 		known, err := s.ApprovalsStartingWith("f")
-		if must(t, err); len(waiting) != 1 || len(known) != 2 || known[0].TaskID != "denied" || known[0].Shown != nil {
+		must(t, err)
+		if len(waiting) != 1 || len(known) != 2 || known[0].TaskID != "denied" || known[0].Shown != nil {
 			t.Error(waiting, known)
 		}
 	})

@@ -62,7 +62,8 @@ func (tx *Tx) commit() error {
 	slices.SortFunc(tx.open, func(a, b *database) int { return cmp.Compare(bits.Len8(uint8(a.parts)), bits.Len8(uint8(b.parts))) })
 	var committed Parts
 	for tx.failure == nil && len(tx.open) > 0 {
-		if tx.note(tx.open[0], tx.open[0].exec("COMMIT")); tx.failure == nil {
+		tx.note(tx.open[0], tx.open[0].exec("COMMIT"))
+		if tx.failure == nil {
 			committed, tx.open = committed|tx.open[0].parts, tx.open[1:]
 		}
 	}
@@ -78,16 +79,20 @@ func (tx *Tx) commit() error {
 
 // compensate may fail too. What then stays errs on the safe side: a call counted, a receipt spent, an operation unknown.
 func (s *Store) compensate(committed Parts, undo []func(*Tx)) {
-	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); pause() {
-		if tx, blocked := s.begin(committed); blocked == nil {
-			for _, step := range slices.Backward(undo) {
-				step(tx)
-			}
-			tx.undo = nil
-			_ = tx.commit()
+	deadline := time.Now().Add(time.Second)
+	tx, blocked := s.begin(committed)
+	for blocked != nil {
+		if time.Now().After(deadline) {
 			return
 		}
+		pause()
+		tx, blocked = s.begin(committed)
 	}
+	for _, step := range slices.Backward(undo) {
+		step(tx)
+	}
+	tx.undo = nil
+	_ = tx.commit()
 }
 
 // isSplit reports whether one commit could succeed and the next fail.
