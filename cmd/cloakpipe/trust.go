@@ -51,7 +51,7 @@ func readPublishers(path string) (*plugin.Publishers, error) {
 	return publishers, nil
 }
 
-func setStandingCommand(name, short string, standing plugin.Standing) *cobra.Command {
+func setStandingCommand(name, short string, standing plugin.TrustStatus) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " IDENTITY", Short: short, Example: "  cloakpipe plugin trust " + name + " did:key:" + strings.Repeat("3b6a27bc", 8), Args: takes("a publisher's identity"),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -20,7 +20,7 @@ func (b *backend) route(m *mcp.Message) {
 	case b.session != "":
 		b.unasked.add(m.Text)
 	case m.IsRequest():
-		go b.connection.FromAgent(m.Unattended("without a session, no agent can be asked"), nil, nil)
+		go b.connection.FromAgent(m.DefaultResponse("without a session, no agent can be asked"), nil, nil)
 	}
 }
 

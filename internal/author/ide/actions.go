@@ -128,7 +128,7 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 // Declared as it stands, it would hand the model a value that the author takes to be trusted, or to be another argument.
 func (g *gateManifest) meansAnArgument(tool *manifest.Tool, d diag.Diagnostic) bool {
 	return slices.ContainsFunc(tool.Undeclared, func(r manifest.Reference) bool {
-		return r.Span() == d.Span && !r.Dotted().IsBorrowed() && analysis.TaskPathMeant(tool, r, g.workspace.TaskSample(g.file.Path)) == nil
+		return r.Span() == d.Span && !r.Dotted().HasOriginPrefix() && analysis.TaskPathMeant(tool, r, g.workspace.TaskSample(g.file.Path)) == nil
 	})
 }
 

@@ -29,7 +29,7 @@ func (w *Workspace) unreadablePolicy(m *manifest.Manifest, err error) diag.Diagn
 	}
 	near := policiesLike(m.Report.File.Path, written)
 	for _, meant := range near {
-		d = d.WithFix("change to "+diag.Quote(meant), m.Policy.Retext(meant)...)
+		d = d.WithFix("change to "+diag.Quote(meant), m.Policy.ReplaceText(meant)...)
 	}
 	return d.WithGuesses(near...)
 }

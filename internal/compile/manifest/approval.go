@@ -40,11 +40,11 @@ func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approv
 		approval.TTL = ttl.Parsed
 	}
 	if approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse); approval.When != nil {
-		faults := c.Faults
+		faults := c.ReportCount
 		for _, comparison := range approval.When.Parsed.Comparisons {
 			c.checkComparison(tool, approval.When.Node, comparison)
 		}
-		approval.When.Uncertain = approval.When.Uncertain || c.Faults > faults
+		approval.When.Uncertain = approval.When.Uncertain || c.ReportCount > faults
 	}
 	return approval
 }

@@ -74,7 +74,7 @@ func (c compiler) contractMembers(r *rule.Rule, field *shape.Field[shape.Map[Con
 		} else if !name.Broken && !r.UncertainType {
 			undeclared := diag.Errorf(diag.UndeclaredArgument, name.Node.TextSpan(), "`required` lists %s, which %s does not declare", diag.Quote(name.Value), diag.Quote(r.Key.Text))
 			for _, near := range spell.Nearest(name.Value, memberNames(r)) {
-				undeclared = undeclared.WithFix("change to "+diag.Quote(near), name.Node.Retext(near)...)
+				undeclared = undeclared.WithFix("change to "+diag.Quote(near), name.Node.ReplaceText(near)...)
 			}
 			c.Report(undeclared)
 		}

@@ -133,9 +133,9 @@ func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) [
 	tools := make([]*Tool, 0, len(entries))
 	for _, entry := range entries {
 		cached := c.tools[entry.Key]
-		if faults := decoder.Faults; cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
+		if faults := decoder.ReportCount; cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
 			cached = cachedTool{tool: compiler{decoder}.tool(entry), revision: entry.Key.Revision()}
-			if decoder.Faults == faults && !entry.Duplicate {
+			if decoder.ReportCount == faults && !entry.Duplicate {
 				c.tools[entry.Key] = cached
 			}
 		}
@@ -165,7 +165,7 @@ func (c *Compiler) compileAhead(decoder *shape.Decoder, entries []syntax.Pair) {
 	}
 	for i, tool := range parallel.Map(entries, func(entry syntax.Pair) *Tool {
 		own := &shape.Decoder{Format: decoder.Format, File: decoder.File}
-		if tool := (compiler{own}).tool(entry); own.Faults == 0 && !entry.Duplicate {
+		if tool := (compiler{own}).tool(entry); own.ReportCount == 0 && !entry.Duplicate {
 			return tool
 		}
 		return nil

@@ -95,7 +95,7 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 					t.Fatalf("%s: %v", text, d)
 				}
 			}
-			if text = yamlgen.Slip(t, text); turn%3 == 2 {
+			if text = yamlgen.Mistype(t, text); turn%3 == 2 {
 				text = first
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// Mend knows a tool with nothing after its name.
-func (ToolSpec) Mend(entry syntax.Pair) (advice, written string) {
+// SuggestFix knows a tool with nothing after its name.
+func (ToolSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	if entry.Value.Kind == syntax.Null && toolType.Key(entry.Key.Text) == nil {
 		return "for a tool that takes no arguments, write {}", "{}"
 	}
@@ -36,8 +36,8 @@ func (c compiler) explainUnindented(tools []syntax.Pair) {
 	}
 }
 
-// Mend knows an approval that is written as a switch.
-func (ApprovalSpec) Mend(entry syntax.Pair) (advice, written string) {
+// SuggestFix knows an approval that is written as a switch.
+func (ApprovalSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	switch n := entry.Value; {
 	case n.Kind == syntax.Null, n.Kind == syntax.Bool && n.Bool():
 		return "write {} if every call needs approval, or remove the key if none does", "{}"
@@ -47,8 +47,8 @@ func (ApprovalSpec) Mend(entry syntax.Pair) (advice, written string) {
 	return "write {} if every call needs approval, or remove the key if none does", ""
 }
 
-// Mend knows a type's name in place of a rule.
-func (RuleSpec) Mend(entry syntax.Pair) (advice, written string) {
+// SuggestFix knows a type's name in place of a rule.
+func (RuleSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	n := entry.Value
 	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
 		if advice = misplaced(entry, toolType); advice == "" {
@@ -70,8 +70,8 @@ func misplaced(entry syntax.Pair, record *shape.Type) string {
 	return fmt.Sprintf("if this is the %s's own key, line it up with the others", record.Noun)
 }
 
-// Presumes knows maxItems and minItems: with no type, a length is a string's.
-func (spec RuleSpec) Presumes(written string) string {
+// ImpliedEntry knows maxItems and minItems: with no type, a length is a string's.
+func (spec RuleSpec) ImpliedEntry(written string) string {
 	if spec.Type == nil && strings.HasSuffix(strings.ToLower(written), "items") && strings.HasPrefix(strings.ToLower(written), "m") {
 		return "type: array"
 	}

@@ -19,8 +19,8 @@ const (
 	HoldsMethod    = "method"
 )
 
-// Coheres reports whether the keywords are of one family, which fits the type.
-func (spec RuleSpec) Coheres() bool {
+// KeysAreCompatible reports whether the keywords are of one family, which fits the type.
+func (spec RuleSpec) KeysAreCompatible() bool {
 	typ, written := rule.Type(spec.Type.Get()), keywordsOf(&spec)
 	if typ == rule.Any && len(written) > 0 {
 		typ = written[0].family
@@ -29,8 +29,8 @@ func (spec RuleSpec) Coheres() bool {
 		(spec.OrPattern == nil || spec.OneOfContext != nil)
 }
 
-// Coheres reports whether what is for a side effect could have one. The effect may be written later.
-func (spec ToolSpec) Coheres() bool {
+// KeysAreCompatible reports whether what is for a side effect could have one. The effect may be written later.
+func (spec ToolSpec) KeysAreCompatible() bool {
 	readsOnly := spec.Effect.Get() == Read || spec.SideEffect.HasValue() && spec.SideEffect.Node != nil && !spec.SideEffect.Value
 	hasKey, repeats := spec.IdempotencyKey != nil, spec.Repeat != nil
 	retries := spec.RetryErrors != nil && (spec.RetryErrors.Value || spec.RetryErrors.Node == nil)

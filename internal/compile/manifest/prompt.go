@@ -42,8 +42,8 @@ func (c compiler) prompts(entries shape.Map[PromptSpec]) []*Prompt {
 	return prompts
 }
 
-// Mend knows a prompt with nothing after its name.
-func (PromptSpec) Mend(entry syntax.Pair) (advice, written string) {
+// SuggestFix knows a prompt with nothing after its name.
+func (PromptSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	if entry.Value.Kind == syntax.Null {
 		return "for a prompt that takes no arguments, write {}", "{}"
 	}

@@ -44,8 +44,8 @@ var (
 	allInside = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]*:[\w/-]*/\.[*+]$`)
 )
 
-// MendItem knows a URI, or a pattern for all that is in a folder, in place of a resource's rule.
-func (RuleSpec) MendItem(item *syntax.Node) (advice, written string) {
+// SuggestItemFix knows a URI, or a pattern for all that is in a folder, in place of a resource's rule.
+func (RuleSpec) SuggestItemFix(item *syntax.Node) (advice, written string) {
 	if item.Kind != syntax.String {
 		return "", ""
 	}

@@ -13,19 +13,19 @@ import (
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
-	spec, faults := &field.Value, c.Faults
+	spec, faults := &field.Value, c.ReportCount
 	r := c.ownKeywords(cmp.Or(field.Entry.Key, field.Entry.Value), spec)
-	r.Written, r.Uncertain = field.Node, c.Faults > faults
+	r.Written, r.Uncertain = field.Node, c.ReportCount > faults
 	if spec.Items != nil {
 		r.Items = c.rule(spec.Items)
 	}
 	setMembers(r, spec.Properties, c.rule)
 	var certain bool
-	faults = c.Faults
+	faults = c.ReportCount
 	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywordsOf(spec))
 	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain
 	c.checkRestricts(field, r)
-	r.Uncertain = r.Uncertain || r.UncertainType || c.Faults > faults || field.HasUnknownKey || field.HasUncertainValue
+	r.Uncertain = r.Uncertain || r.UncertainType || c.ReportCount > faults || field.HasUnknownKey || field.HasUncertainValue
 	return r
 }
 
@@ -95,7 +95,7 @@ func (c compiler) contextPaths(entries shape.List[string]) [][]string {
 		}
 		empty := diag.Errorf(diag.ContextPath, entry.Node.TextSpan(), "the path %s has an empty segment", diag.Quote(entry.Value))
 		if tidy := strings.Join(strings.FieldsFunc(entry.Value, func(r rune) bool { return r == '.' }), "."); tidy != "" && tidy != "task" {
-			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.Retext(tidy)...)
+			empty = empty.WithFix("change to "+diag.Quote(tidy), entry.Node.ReplaceText(tidy)...)
 		}
 		c.Report(empty) // no safe fix: a name may be missing, and another path would then be trusted
 	}

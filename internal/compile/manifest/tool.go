@@ -120,12 +120,12 @@ func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*te
 	if key == nil {
 		return nil
 	}
-	faults := c.Faults
+	faults := c.ReportCount
 	for _, placeholder := range key.Parsed.Placeholders {
 		if !placeholder.FromTask {
 			c.argument(tool, Reference{Node: key.Node, Path: placeholder.Path, Holds: HoldsTemplate, canSpell: lang.IsName})
 		}
 	}
-	key.Uncertain = key.Uncertain || c.Faults > faults
+	key.Uncertain = key.Uncertain || c.ReportCount > faults
 	return key
 }

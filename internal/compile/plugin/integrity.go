@@ -20,7 +20,7 @@ func (c compiler) checkIntegrity() {
 		c.checkPosition()
 	} else if n := integrity.Node; n.Kind == syntax.String && n.Text != localDev {
 		c.Report(diag.Errorf(diag.PluginIntegrity, n.Span(), `"integrity" is "local_dev", or else a table [integrity.signed]; it cannot be %s`, diag.Quote(n.Text)).
-			WithFix(`change to "local_dev", so that the artifact is not checked`, n.Retext(localDev)...))
+			WithFix(`change to "local_dev", so that the artifact is not checked`, n.ReplaceText(localDev)...))
 	}
 	if sum := signed.SHA256; sum.HasValue() && !sumForm().MatchString(sum.Value) {
 		c.Report(diag.Errorf(diag.PluginIntegrity, sum.Node.Span(), "a SHA-256 is 64 hex digits, which %s is not; `cloakpipe plugin sign` writes it", diag.Quote(sum.Value)))

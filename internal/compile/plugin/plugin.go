@@ -105,7 +105,7 @@ func (c compiler) checkIdentification() {
 		wrong := diag.Errorf(diag.PluginVersion, version.Node.Span(), "the version %s is not SemVer, which is three numbers, as in \"1.2.0\" or \"1.2.0-rc.1\"", diag.Quote(version.Value))
 		bare := strings.TrimLeft(version.Value, "vV")
 		if meant := bare + strings.Repeat(".0", max(2-strings.Count(bare, "."), 0)); semVer().MatchString(meant) {
-			wrong = wrong.WithFix("change to "+diag.Quote(meant), version.Node.Retext(meant)...)
+			wrong = wrong.WithFix("change to "+diag.Quote(meant), version.Node.ReplaceText(meant)...)
 		}
 		c.Report(wrong)
 	}
@@ -126,7 +126,7 @@ func (c compiler) checkRunning() {
 	for _, version := range []*shape.Field[APIVersion]{c.spec.APIVersion, c.spec.Schemas.Get().Input, c.spec.Schemas.Get().Output} {
 		if version.HasValue() && version.Value != "v1" {
 			c.Report(diag.Warnf(diag.PluginAPIVersion, version.Node.Span(), "there is no version %s; only \"v1\" exists", diag.Quote(string(version.Value))).
-				WithFix(`change to "v1"`, version.Node.Retext("v1")...))
+				WithFix(`change to "v1"`, version.Node.ReplaceText("v1")...))
 		}
 	}
 	if runtime := c.spec.Runtime; runtime.HasValue() && runtime.Value != "wasm-wasi" {
@@ -134,7 +134,7 @@ func (c compiler) checkRunning() {
 		if runtime.Value == "native" || runtime.Value == "" {
 			wrong = diag.Errorf(diag.PluginRuntime, wrong.Span, "the runtime cannot be %s: Tovio runs plugins only in its sandbox, as \"wasm-wasi\"", diag.Quote(string(runtime.Value)))
 		}
-		c.Report(wrong.WithFix(`change to "wasm-wasi"`, runtime.Node.Retext("wasm-wasi")...))
+		c.Report(wrong.WithFix(`change to "wasm-wasi"`, runtime.Node.ReplaceText("wasm-wasi")...))
 	}
 	switch timeout := c.spec.TimeoutMS; {
 	case !timeout.HasValue():
@@ -191,8 +191,8 @@ func (c compiler) checkEvents() {
 		}
 		unknown.Message += ", declare it with a comment `# cloakpipe: events NAME`"
 		for _, meant := range near {
-			unknown = unknown.WithFix("change to "+diag.Quote(meant), event.Node.Retext(meant)...)
+			unknown = unknown.WithFix("change to "+diag.Quote(meant), event.Node.ReplaceText(meant)...)
 		}
-		c.Report(unknown.SafeIf(len(near) == 1 && spell.IsSlip(name, near[0])))
+		c.Report(unknown.SafeIf(len(near) == 1 && spell.IsTypo(name, near[0])))
 	}
 }

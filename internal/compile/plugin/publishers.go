@@ -12,13 +12,13 @@ import (
 
 const publishersSchema = "cloakpipe.publishers/v1"
 
-// Standing is a repository's word on a publisher.
-type Standing string
+// TrustStatus is a repository's word on a publisher.
+type TrustStatus string
 
 // The standings. A publisher who is not listed has neither.
 const (
-	Trusted Standing = "trusted"
-	Revoked Standing = "revoked"
+	Trusted TrustStatus = "trusted"
+	Revoked TrustStatus = "revoked"
 )
 
 // Publishers is a repository's trust file. The zero value is an empty one.
@@ -29,8 +29,8 @@ type Publishers struct {
 
 // Publisher is one entry.
 type Publisher struct {
-	Identity string   `json:"identity"`
-	Status   Standing `json:"status"`
+	Identity string      `json:"identity"`
+	Status   TrustStatus `json:"status"`
 }
 
 // ParsePublishers refuses a file that it does not wholly understand, since that might hold a revocation.
@@ -51,8 +51,8 @@ func ParsePublishers(text string) (*Publishers, error) {
 	return &p, nil
 }
 
-// Standing is Revoked if any entry says so.
-func (p *Publishers) Standing(identity string) (standing Standing) {
+// TrustStatus is Revoked if any entry says so.
+func (p *Publishers) TrustStatus(identity string) (standing TrustStatus) {
 	for _, publisher := range p.Publishers {
 		if strings.EqualFold(publisher.Identity, identity) && standing != Revoked {
 			standing = publisher.Status
@@ -62,7 +62,7 @@ func (p *Publishers) Standing(identity string) (standing Standing) {
 }
 
 // Set gives the file's text with a publisher's new standing. It is sorted, for review.
-func (p *Publishers) Set(identity string, standing Standing) ([]byte, error) {
+func (p *Publishers) Set(identity string, standing TrustStatus) ([]byte, error) {
 	p.Publishers = slices.DeleteFunc(p.Publishers, func(publisher Publisher) bool { return strings.EqualFold(publisher.Identity, identity) })
 	p.Schema, p.Publishers = publishersSchema, append(p.Publishers, Publisher{Identity: strings.ToLower(identity), Status: standing})
 	slices.SortFunc(p.Publishers, func(a, b Publisher) int { return strings.Compare(a.Identity, b.Identity) })

@@ -28,7 +28,7 @@ func (m *Manifest) Verify(artifactSum string, publishers *Publishers, requirePub
 		return Refused, report(m.Report.File, append(slices.Clone(m.Report.Diagnostics), why))
 	}
 	signed, identity := m.Spec.signed(), m.Spec.PublisherIdentity
-	standing := publishers.Standing(identity.Get())
+	standing := publishers.TrustStatus(identity.Get())
 	switch {
 	case signed.SHA256 != nil && !strings.EqualFold(signed.SHA256.Value, artifactSum):
 		return refuse(diag.Errorf(diag.PluginArtifactDigest, signed.SHA256.Node.Span(), "the artifact is not the one that was signed: its SHA-256 is %s", artifactSum))

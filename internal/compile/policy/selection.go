@@ -68,7 +68,7 @@ func oddParts(object jsonval.Object) jsonval.Object {
 			if parts := oddParts(inner); len(parts) > 0 {
 				odd[name] = parts
 			}
-		} else if !Holds(member) {
+		} else if !CanRepresent(member) {
 			odd[name] = member
 		}
 	}

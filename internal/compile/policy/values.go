@@ -70,13 +70,13 @@ func timeRecord(at time.Time) types.Record {
 	})
 }
 
-// Reads reports whether a function such as decimal or ip can make its value from text.
-func Reads(function, text string) bool {
+// CanParse reports whether a function such as decimal or ip can make its value from text.
+func CanParse(function, text string) bool {
 	_, err := eval.Eval(ast.NewExtensionCall(types.Path(function), ast.String(text)).AsIsNode(), eval.Env{})
 	return err == nil
 }
 
-// Holds reports whether Cedar has every number in a value.
-func Holds(value jsonval.Value) bool {
+// CanRepresent reports whether Cedar has every number in a value.
+func CanRepresent(value jsonval.Value) bool {
 	return !jsonval.HasNumber(value, func(number jsonval.Number) bool { return toNumber(number) == nil })
 }

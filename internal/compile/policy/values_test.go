@@ -121,7 +121,7 @@ func TestConversionAgreesWithAPlainOne(t *testing.T) {
 			converted := ours.Convert("t", "f", arguments.(jsonval.Object), task.(jsonval.Object))
 			got := ours.Evaluate(converted, nil, time.Time{})
 			if converted.failed != nil {
-				if got.Outcome != Failed || Holds(arguments) && Holds(task) {
+				if got.Outcome != Failed || CanRepresent(arguments) && CanRepresent(task) {
 					t.Fatalf("%s: %v, though the conversion failed", text, got)
 				}
 				continue

@@ -132,7 +132,7 @@ func (c *client) ask(method string, params mcp.Object) (result jsontext.Value, e
 		case m := <-c.received:
 			switch {
 			case m.IsRequest():
-				err = c.send(m.Unattended("Method not found"))
+				err = c.send(m.DefaultResponse("Method not found"))
 			case !m.IsResponse() || mcp.KeyOf(m.ID) != mcp.KeyOf(id):
 			case m.Members.Get("result") == nil:
 				message, _ := mcp.String(mcp.Members(m.Members.Get("error")).Get("message"))

@@ -72,7 +72,7 @@ func TestWhichRequestABrokenLineAnswers(t *testing.T) {
 		`{'jsonrpc': '2.0', 'id': 1, 'result': {}}`:                "",
 		"{\n" + `"jsonrpc": "2.0", "id": 1, "result": {}` + "\n}":  "",
 	} {
-		var skimmer Skimmer
+		var skimmer AnswerScanner
 		var got Key
 		for line := range strings.SplitSeq(text, "\n") {
 			got += skimmer.Answered([]byte(line))

@@ -74,8 +74,8 @@ func NewResponse(id jsontext.Value, member string, value jsontext.Value) *Messag
 	return newMessage(text, Members(text))
 }
 
-// Unattended answers a server's request that nobody is there to take: a ping is returned, and any other is refused.
-func (m *Message) Unattended(why string) *Message {
+// DefaultResponse answers a server's request that nobody is there to take: a ping is returned, and any other is refused.
+func (m *Message) DefaultResponse(why string) *Message {
 	if m.Method == "ping" {
 		return NewResponse(m.ID, "result", jsontext.Value("{}"))
 	}

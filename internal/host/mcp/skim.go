@@ -7,14 +7,14 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// Skimmer finds the request that a line answers, where that line is not JSON. Its zero value is ready for use.
-type Skimmer struct {
+// AnswerScanner finds the request that a line answers, where that line is not JSON. Its zero value is ready for use.
+type AnswerScanner struct {
 	// cut is an answer that a raw line break in one of its strings has cut short before its id.
 	cut *outline
 }
 
 // Answered takes each of a run of lines that are no messages. It gives "" unless the line plainly answers a request.
-func (s *Skimmer) Answered(line []byte) Key {
+func (s *AnswerScanner) Answered(line []byte) Key {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, byteOrderMark))
 	candidates := []*outline{s.cut}
 	if bytes.HasPrefix(line, []byte("{")) {

@@ -66,7 +66,7 @@ func (r *remote) read(response *http.Response, e *exchange, resumption *mcp.Resu
 		messages := mcp.ReadFromServer(text)
 		if messages == nil {
 			r.logBody(text)
-			r.fail(new(mcp.Skimmer).Answered(text), nil, Failure{Why: errUnreadable})
+			r.fail(new(mcp.AnswerScanner).Answered(text), nil, Failure{Why: errUnreadable})
 		}
 		for _, m := range messages {
 			r.deliver(m, e)

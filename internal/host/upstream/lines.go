@@ -60,7 +60,7 @@ var errHungUp = errors.New("it closed its output")
 // relay ends at a line that is too long: which request that answered cannot be known, so that one would wait for ever.
 func relay(from io.Reader, listener Listener) error {
 	reader := mcp.NewLineReader(from, mcp.MaxFromServer)
-	var skimmer mcp.Skimmer
+	var skimmer mcp.AnswerScanner
 	for {
 		line, err := reader.Next()
 		if errors.Is(err, mcp.ErrTooLong) {
@@ -77,7 +77,7 @@ func relay(from io.Reader, listener Listener) error {
 			}
 			continue
 		}
-		skimmer = mcp.Skimmer{}
+		skimmer = mcp.AnswerScanner{}
 		for _, m := range messages {
 			listener.Receive(m)
 		}

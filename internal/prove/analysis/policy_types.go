@@ -104,7 +104,7 @@ func (v evaluation) ordering(e *cedar.Expr, operands []operand) signature {
 			operator = strings.NewReplacer("<", ">", ">", "<").Replace(operator)
 		}
 		bound := other.Span.In(v.file.Text)
-		if other.Form == cedar.Long && policy.Reads("decimal", other.Name.Text+".0") {
+		if other.Form == cedar.Long && policy.CanParse("decimal", other.Name.Text+".0") {
 			bound = `decimal("` + other.Name.Text + `.0")`
 		}
 		if method := orderingMethods[operator]; argument.Path() != nil {
@@ -130,11 +130,11 @@ func (v evaluation) checkValues(e *cedar.Expr, name string, operands []operand) 
 		}
 	case e.Form != cedar.Function:
 	case e.Operands[0].Form == cedar.String:
-		if !policy.Reads(name, e.Operands[0].Name.Text) {
+		if !policy.CanParse(name, e.Operands[0].Name.Text) {
 			v.mistyped(e, "`%s` cannot read %s", name, diag.Quote(e.Operands[0].Name.Text))
 		}
 	case last.rule != nil && last.rule.Context == nil:
-		if text, found := solve.Text(v.budget.Share(toolBudget/5), last.rule, nil, nil); found && !policy.Reads(name, text) {
+		if text, found := solve.Text(v.budget.Share(toolBudget/5), last.rule, nil, nil); found && !policy.CanParse(name, text) {
 			v.mistyped(e, "the rule of %s lets %s through, which `%s` cannot read", diag.Printable(v.tool.Name), diag.Quote(text), name)
 		}
 	}

@@ -124,7 +124,7 @@ func withRenames(d diag.Diagnostic, key *syntax.Node, known []string, owner *rul
 	near := slices.DeleteFunc(spell.Nearest(key.Text, known), func(name string) bool { return owner != nil && owner.Member(name) != nil })
 	d = d.WithGuesses(near...)
 	for _, name := range near {
-		d = d.WithWideningFix("change to "+diag.Quote(name), key.Retext(name)...)
+		d = d.WithWideningFix("change to "+diag.Quote(name), key.ReplaceText(name)...)
 	}
 	return d
 }

@@ -15,7 +15,7 @@ import (
 func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Object) []string {
 	path := r.Dotted()
 	last, depth := tool.Args.Follow(r.Path.Names)
-	if task == nil || path.IsBorrowed() && depth == 0 {
+	if task == nil || path.HasOriginPrefix() && depth == 0 {
 		return nil
 	}
 	if _, present := jsonval.Lookup(task, path.Names); present {
@@ -37,7 +37,7 @@ func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Objec
 		return path.Names
 	}
 	// The prefix itself may be misspelt, as in tsak.ticket.id.
-	if _, present := jsonval.Lookup(task, path.Names[1:]); present && len(path.Names) > 1 && spell.IsSlip(path.Names[0], "task") {
+	if _, present := jsonval.Lookup(task, path.Names[1:]); present && len(path.Names) > 1 && spell.IsTypo(path.Names[0], "task") {
 		return path.Names[1:]
 	}
 	return nil

@@ -74,7 +74,7 @@ func literalOf(e *cedar.Expr) jsonval.Value {
 		return e.Name.Text == "true"
 	case e.Form == cedar.Long:
 		return jsonval.ParseNumber(e.Name.Text)
-	case e.Form == cedar.Function && e.Name.Text == "decimal" && len(e.Operands) == 1 && e.Operands[0].Form == cedar.String && policy.Reads("decimal", e.Operands[0].Name.Text):
+	case e.Form == cedar.Function && e.Name.Text == "decimal" && len(e.Operands) == 1 && e.Operands[0].Form == cedar.String && policy.CanParse("decimal", e.Operands[0].Name.Text):
 		return jsonval.ParseNumber(e.Operands[0].Name.Text)
 	}
 	return nil
@@ -158,7 +158,7 @@ func (m *model) probe(path []string, last solve.Probe) {
 	}
 }
 
-func isHeld(value jsonval.Value, _ bool) byte { return solve.Flag(policy.Holds(value)) }
+func isHeld(value jsonval.Value, _ bool) byte { return solve.Flag(policy.CanRepresent(value)) }
 
 func kindOf(value jsonval.Value) byte {
 	number, isNumber := value.(jsonval.Number)

@@ -78,7 +78,7 @@ func spellDecisive(tool *manifest.Tool) string {
 func (c *comparison) search(model *model, isCareful bool) (isComplete bool) {
 	question := solve.Question{Rules: make([]*rule.Rule, 2), Probes: model.arguments, IsCareful: isCareful}
 	if model.readsArguments {
-		question.Trait = func(number jsonval.Number) bool { return !policy.Holds(number) }
+		question.Trait = func(number jsonval.Number) bool { return !policy.CanRepresent(number) }
 	}
 	for i, tool := range c.tools {
 		if tool != nil {

@@ -32,8 +32,8 @@ func Show(text string, span source.Span) string {
 	return text[:span.Start] + "«" + span.In(text) + "»" + text[span.End:]
 }
 
-// Fault is a marked text with one syntax error.
-type Fault struct {
+// SyntaxError is a marked text with one syntax error.
+type SyntaxError struct {
 	Text string
 	// Says is a part of the message.
 	Says string
@@ -42,7 +42,7 @@ type Fault struct {
 }
 
 // Check says how parse falls short of the fault. The fixed text must parse.
-func (f Fault) Check(parse func(string) *diag.Diagnostic) error {
+func (f SyntaxError) Check(parse func(string) *diag.Diagnostic) error {
 	text, spans := Strip(f.Text)
 	got := parse(text)
 	if got == nil {
@@ -53,7 +53,7 @@ func (f Fault) Check(parse func(string) *diag.Diagnostic) error {
 		fixed = got.Fixes[0].Apply(text)
 	}
 	if got.Span != spans[0] || !strings.Contains(got.Message, f.Says) || fixed != f.Fixed || fixed != "" && parse(fixed) != nil {
-		return fmt.Errorf("got %q, want %q", Fault{Text: Show(text, got.Span), Says: got.Message, Fixed: fixed}, f)
+		return fmt.Errorf("got %q, want %q", SyntaxError{Text: Show(text, got.Span), Says: got.Message, Fixed: fixed}, f)
 	}
 	return nil
 }

@@ -162,8 +162,8 @@ func (w *writer) flow(value jsonval.Value, indent string) {
 	}
 }
 
-// Slip is text after one keystroke, cut or paste.
-func Slip(t *rapid.T, text string) string {
+// Mistype is text after one keystroke, cut or paste.
+func Mistype(t *rapid.T, text string) string {
 	start := rapid.IntRange(0, 1<<20).Draw(t, "at") * 7919 % (len(text) + 1)
 	end := min(start+rapid.SampledFrom([]int{0, 0, 1, 1, 5, 30}).Draw(t, "cut"), len(text))
 	for start < len(text) && !utf8.RuneStart(text[start]) {

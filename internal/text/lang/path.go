@@ -39,8 +39,8 @@ func IsName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !IsNameRune(r) })
 }
 
-// Fault finds what keeps p from being a path: an empty name, or a character that no name may hold.
-func (p Path) Fault() (at source.Span, why string) {
+// SyntaxError finds what keeps p from being a path: an empty name, or a character that no name may hold.
+func (p Path) SyntaxError() (at source.Span, why string) {
 	for i, name := range p.Names {
 		if name == "" {
 			return p.Span, "a path is names joined by single dots"

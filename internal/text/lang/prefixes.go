@@ -40,8 +40,8 @@ func (p Path) Prefix() (origin Origin, length int) {
 	return NoOrigin, 0
 }
 
-// IsBorrowed reports whether a path has a Prefix.
-func (p Path) IsBorrowed() bool {
+// HasOriginPrefix reports whether a path has a Prefix.
+func (p Path) HasOriginPrefix() bool {
 	origin, _ := p.Prefix()
 	return origin != NoOrigin
 }

@@ -18,8 +18,8 @@ type Decoder struct {
 	Format      *Format
 	File        *source.File
 	Diagnostics []diag.Diagnostic
-	// Faults counts the reports, with the repeats that were dropped.
-	Faults int
+	// ReportCount counts the reports, with the repeats that were dropped.
+	ReportCount int
 
 	reported map[fault]bool
 }
@@ -43,7 +43,7 @@ func (d *Decoder) ReportOnce(about *syntax.Node, found diag.Diagnostic) {
 }
 
 func (d *Decoder) report(id fault, found diag.Diagnostic) {
-	d.Faults++
+	d.ReportCount++
 	if d.reported == nil {
 		d.reported = map[fault]bool{}
 	}

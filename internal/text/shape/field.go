@@ -122,25 +122,25 @@ type Sampler interface {
 	Sample() string
 }
 
-// Coherent is a Record of which some keys rule others out.
-type Coherent interface {
-	// Coheres reports whether the keys that are written can stand together. A key may have no value yet.
-	Coheres() bool
+// CompatibilityChecker is a Record of which some keys rule others out.
+type CompatibilityChecker interface {
+	// KeysAreCompatible reports whether the keys that are written can stand together. A key may have no value yet.
+	KeysAreCompatible() bool
 }
 
-// Mender is a Record that knows what authors write in its place.
-type Mender interface {
-	// Mend gives advice for a value that is no mapping, and what to write instead, if that is plain.
-	Mend(entry syntax.Pair) (advice, written string)
+// Fixer is a Record that knows what authors write in its place.
+type Fixer interface {
+	// SuggestFix gives advice for a value that is no mapping, and what to write instead, if that is plain.
+	SuggestFix(entry syntax.Pair) (advice, written string)
 }
 
-// ItemMender is a Mender for the items of a list, which have no key.
-type ItemMender interface {
-	MendItem(item *syntax.Node) (advice, written string)
+// ItemFixer is a Fixer for the items of a list, which have no key.
+type ItemFixer interface {
+	SuggestItemFix(item *syntax.Node) (advice, written string)
 }
 
-// Presumer is a Record in which another spelling of a key can say more than the key does.
-type Presumer interface {
-	// Presumes gives the entry that the record lacks for the key to mean what was written, or "".
-	Presumes(written string) string
+// EntryImplier is a Record in which another spelling of a key can say more than the key does.
+type EntryImplier interface {
+	// ImpliedEntry gives the entry that the record lacks for the key to mean what was written, or "".
+	ImpliedEntry(written string) string
 }

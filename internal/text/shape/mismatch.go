@@ -27,7 +27,7 @@ func (s slot) subject() string {
 
 func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	meant := spell.Nearest(n.Text, s.typ.ChoiceNames())
-	isPlain := len(meant) == 1 && spell.IsSlip(n.Text, meant[0])
+	isPlain := len(meant) == 1 && spell.IsTypo(n.Text, meant[0])
 	for _, choice := range s.typ.Choices {
 		if isSpelling(n.Text, choice.Name, choice.Also) {
 			meant, isPlain = []string{choice.Name}, true
@@ -40,7 +40,7 @@ func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	}
 	bad.Message += "did you mean " + diag.QuotedList(meant, "or") + "?"
 	for _, name := range meant {
-		bad = bad.WithFix("change to "+diag.Quote(name), n.Retext(name)...)
+		bad = bad.WithFix("change to "+diag.Quote(name), n.ReplaceText(name)...)
 	}
 	return bad.SafeIf(isPlain)
 }
@@ -104,7 +104,7 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
 			return "if this is an item, a space must follow its `-`", diag.Fix{}
 		}
-		if mender, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemMender); can {
+		if mender, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can {
 			advice, written = mendOnlyItem(mender, n)
 		} else if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
 			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
@@ -134,11 +134,11 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 }
 
 // mendOnlyItem is for one item that stands in place of its list.
-func mendOnlyItem(mender ItemMender, n *syntax.Node) (advice, written string) {
+func mendOnlyItem(mender ItemFixer, n *syntax.Node) (advice, written string) {
 	_, hasAnchor := n.Anchor()
 	switch {
 	case n.Kind != syntax.Map:
-		advice, written = mender.MendItem(n)
+		advice, written = mender.SuggestItemFix(n)
 	case n.Style == syntax.Block:
 		return "start each item with `- `", ""
 	case len(n.Pairs) > 0:
@@ -152,11 +152,11 @@ func mendOnlyItem(mender ItemMender, n *syntax.Node) (advice, written string) {
 
 func (s slot) mendRecord(entry syntax.Pair) (advice, written string) {
 	record := reflect.Zero(s.typ.Go).Interface()
-	if mender, can := record.(ItemMender); can && s.isItem {
-		return mender.MendItem(entry.Value)
+	if mender, can := record.(ItemFixer); can && s.isItem {
+		return mender.SuggestItemFix(entry.Value)
 	}
-	if mender, can := record.(Mender); can {
-		return mender.Mend(entry)
+	if mender, can := record.(Fixer); can {
+		return mender.SuggestFix(entry)
 	}
 	return "", ""
 }

@@ -21,8 +21,8 @@ func (f *Format) Addable(t *Type, entries []syntax.Pair) []*Key {
 // canJoin reports whether a record lacks the key, and no other rules it out.
 func (k *Key) canJoin(record reflect.Value) bool {
 	coheres := func() bool {
-		coherent, has := record.Interface().(Coherent)
-		return !has || coherent.Coheres()
+		coherent, has := record.Interface().(CompatibilityChecker)
+		return !has || coherent.KeysAreCompatible()
 	}
 	member := k.in(record)
 	if !member.IsNil() {

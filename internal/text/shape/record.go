@@ -64,8 +64,8 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
 	}
 	isPlain := len(free) == 1 && t.Key(free[0]).isPlainlyMeantBy(entry.Key.Text)
-	if presumer, can := record.Interface().(Presumer); can && isPlain {
-		if lacking := presumer.Presumes(entry.Key.Text); lacking != "" {
+	if presumer, can := record.Interface().(EntryImplier); can && isPlain {
+		if lacking := presumer.ImpliedEntry(entry.Key.Text); lacking != "" {
 			unknown.Message, isPlain = unknown.Message+" It means that only beside `"+lacking+"`", false
 		}
 	}
@@ -90,16 +90,16 @@ func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edi
 	case !k.canJoin(record):
 		return nil, false
 	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
-		return entry.Key.Retext(k.Name), true
+		return entry.Key.ReplaceText(k.Name), true
 	}
 	if fixes := s.wrongType(n).Fixes; fixes != nil {
-		return append(entry.Key.Retext(k.Name), fixes[0].Edits...), fixes[0].IsSafe
+		return append(entry.Key.ReplaceText(k.Name), fixes[0].Edits...), fixes[0].IsSafe
 	}
 	return nil, false
 }
 
 func (k *Key) isPlainlyMeantBy(written string) bool {
-	return isSpelling(written, k.Name, k.Also) || spell.IsSlip(written, k.Name)
+	return isSpelling(written, k.Name, k.Also) || spell.IsTypo(written, k.Name)
 }
 
 // HasKeyLike reports whether a name is plainly meant as one of a record's keys.

@@ -38,9 +38,9 @@ func Nearest(word string, candidates []string) []string {
 	return nil
 }
 
-// IsSlip reports whether a near miss is so near that nothing else can have been meant: one edit away,
+// IsTypo reports whether a near miss is so near that nothing else can have been meant: one edit away,
 // or two from a long word with the same first letter. `reload` is near `read`, but no slip for it.
-func IsSlip(word, meant string) bool {
+func IsTypo(word, meant string) bool {
 	a, b := []rune(strings.ToLower(word)), []rune(strings.ToLower(meant))
 	return within(1, a, b) || len(b) >= 7 && within(2, a, b) && a[0] == b[0]
 }

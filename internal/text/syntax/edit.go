@@ -45,8 +45,8 @@ func (n *Node) escape(text string) (escaped string, ok bool) {
 	}
 }
 
-// Retext gives a scalar a new Text.
-func (n *Node) Retext(text string) []diag.Edit {
+// ReplaceText gives a scalar a new Text.
+func (n *Node) ReplaceText(text string) []diag.Edit {
 	return n.Rewrite(diag.Edit{Span: source.Span{End: len(n.Text)}, Text: text})
 }
 

@@ -86,7 +86,7 @@ func TestASlipIsNeverReadInTwoWays(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		_, text := anyDocument(t)
 		for range 5 {
-			slipped := yamlgen.Slip(t, yamlgen.Slip(t, text)) + "\n"
+			slipped := yamlgen.Mistype(t, yamlgen.Mistype(t, text)) + "\n"
 			document := parse(slipped)
 			checkPlaces(t, source.New("", slipped).Text, document.Diagnostics)
 			if want, ok := oracle(slipped); ok && len(document.Diagnostics) == 0 && shapeOf(document.Root) != want && !oracleDiffers.MatchString(slipped) {
@@ -187,7 +187,7 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 					t.Fatalf("%q:\n split   %s\n unsplit %s %v", text, placesOf(got.Root), placesOf(unsplit.Root), unsplit.Diagnostics)
 				}
 			}
-			if text = yamlgen.Slip(t, text); turn%3 == 2 {
+			if text = yamlgen.Mistype(t, text); turn%3 == 2 {
 				text = first
 			}
 		}

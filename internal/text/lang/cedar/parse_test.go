@@ -14,7 +14,7 @@ const head = "permit (principal, action, resource)"
 func when(condition string) string { return head + " when { " + condition + " };" }
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.Fault{
+	for _, fault := range []marked.SyntaxError{
 		{Text: "«allow» (principal, action, resource);", Says: "permit", Fixed: head + ";"},
 		{Text: "permit (principal, «actoin», resource);", Says: "action", Fixed: head + ";"},
 		{Text: "permit (principal, action«)»;", Says: "`,`"},

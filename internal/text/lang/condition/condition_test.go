@@ -10,7 +10,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.Fault{
+	for _, fault := range []marked.SyntaxError{
 		{Text: `a «=» 1`, Says: "==", Fixed: `a == 1`},
 		{Text: `a > 1 «AND» b => 2 or c == X`, Says: "&&", Fixed: `a > 1 && b >= 2 || c == 'X'`},
 		{Text: `a «=» 1 &&`, Says: "=="},

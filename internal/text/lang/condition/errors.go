@@ -38,7 +38,7 @@ func (p *parser) notAPath() diag.Diagnostic {
 	case token.Kind == Quoted, numberForm().MatchString(token.Text):
 		return errorf(token.Span, "a comparison starts with an argument's name, without quotes, and ends with the literal, as in `amount > 100`")
 	case token.Kind == Word:
-		if at, why := lang.PathAt(p.text, token.Span).Fault(); why != "" {
+		if at, why := lang.PathAt(p.text, token.Span).SyntaxError(); why != "" {
 			return errorf(at, "%s cannot stand in a condition: %s", diag.Quote(at.In(p.text)), why)
 		}
 		return errorf(token.Span, "a condition can name only an argument that starts with a letter or `_`")

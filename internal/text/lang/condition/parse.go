@@ -17,7 +17,7 @@ type parser struct {
 	tokens      []Token
 	at          int
 	comparisons []*Comparison
-	faults      lang.Faults
+	faults      lang.Errors
 	stopped     bool
 }
 
@@ -120,7 +120,7 @@ func CanStartPath(name string) bool {
 func (p *parser) comparison() *Comparison {
 	first := p.next()
 	path := lang.PathAt(p.text, first.Span)
-	if _, why := path.Fault(); why != "" || !CanStartPath(path.Names[0]) {
+	if _, why := path.SyntaxError(); why != "" || !CanStartPath(path.Names[0]) {
 		p.stop(p.notAPath())
 		return nil
 	}
@@ -163,7 +163,7 @@ func (p *parser) literal(operator Operator) jsonval.Value {
 // unquoted is for a bare word as a literal. If a value was meant by that name, the comparison would never hold in quotes,
 // and no call would need approval. So the fix is never safe, and a path into the task or the arguments has none.
 func unquoted(word Token) diag.Diagnostic {
-	if (lang.Path{Names: strings.Split(word.Text, ".")}).IsBorrowed() {
+	if (lang.Path{Names: strings.Split(word.Text, ".")}).HasOriginPrefix() {
 		return errorf(word.Span, "a condition compares an argument with a literal, and cannot read %s; a policy can compare two values", diag.Quote(word.Text))
 	}
 	quoted := "'" + word.Text + "'"

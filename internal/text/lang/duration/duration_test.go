@@ -9,7 +9,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.Fault{
+	for _, fault := range []marked.SyntaxError{
 		{Text: `«90 Minutes»`, Says: "no spaces", Fixed: "1h30m"},
 		{Text: `«1h »30m`, Says: "no spaces", Fixed: "1h30m"},
 		{Text: `«0.5d»`, Says: "whole", Fixed: "12h"},

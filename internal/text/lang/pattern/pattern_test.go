@@ -13,7 +13,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.Fault{
+	for _, fault := range []marked.SyntaxError{
 		{Text: `b-a[«b-a»]`, Says: "backwards"},
 		{Text: `é[a-c«z-a»]z-a`, Says: "backwards"},
 		{Text: `(a)[(]«(?:»b\)`, Says: "never closed"},

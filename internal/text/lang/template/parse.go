@@ -21,7 +21,7 @@ var (
 // That has a fix only if it is plain how to mend every error.
 func Parse(text string) (*Template, *diag.Diagnostic) {
 	t := &Template{text: text}
-	var faults lang.Faults
+	var faults lang.Errors
 	for _, match := range braced().FindAllStringIndex(text, -1) {
 		if placeholder, fault := parsePlaceholder(text, source.Span{Start: match[0], End: match[1]}); fault != nil {
 			faults = append(faults, *fault)
@@ -55,7 +55,7 @@ func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagno
 	case strings.ContainsAny(inside.In(text), "()"):
 		return nil, errorf(inside, "a placeholder takes one function around one path, as in `{sha256(body)}`")
 	}
-	if at, why := lang.PathAt(text, inside).Fault(); why != "" {
+	if at, why := lang.PathAt(text, inside).SyntaxError(); why != "" {
 		return nil, errorf(at, "%s cannot stand in a placeholder: %s", diag.Quote(at.In(text)), why)
 	}
 	if placeholder.Hashed && function.In(text) != Hash {

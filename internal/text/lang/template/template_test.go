@@ -9,7 +9,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.Fault{
+	for _, fault := range []marked.SyntaxError{
 		{Text: `«always»`, Says: "no placeholder"},
 		{Text: `«»`, Says: "no placeholder"},
 		{Text: `«{a:»{b}`, Says: "never closed"},

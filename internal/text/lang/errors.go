@@ -2,12 +2,12 @@ package lang
 
 import "github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 
-// Faults are the syntax errors in one string, from left to right, each with at most one fix.
-type Faults []diag.Diagnostic
+// Errors are the syntax errors in one string, from left to right, each with at most one fix.
+type Errors []diag.Diagnostic
 
 // First is the one error that is reported, or nil. Its fix mends the others too, since it would
 // else only bring the next to light; if one of them has no fix, it has none.
-func (f Faults) First() *diag.Diagnostic {
+func (f Errors) First() *diag.Diagnostic {
 	if len(f) == 0 {
 		return nil
 	}
