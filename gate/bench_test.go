@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolserver"
@@ -87,7 +88,7 @@ func (s *site) overPipes(tool string, inFlight int) func(count int) time.Duratio
 }
 
 func BenchmarkRulesAndPolicy(b *testing.B) {
-	release, err := workspace.LoadRelease(programs.Root() + "/examples/support-agent/cloakpipe.manifest.yaml")
+	release, err := workspace.LoadRelease(disk.FS, programs.Root()+"/examples/support-agent/cloakpipe.manifest.yaml")
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -22,7 +22,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // Config says what a gate enforces, and where it keeps its records. Each member is a flag of `cloakpipe gate`.
@@ -119,18 +121,18 @@ func (c Config) readPins(log *slog.Logger) (*proxy.Pins, error) {
 	if c.NoToolsLock && c.ToolsLock != "" {
 		return nil, errors.New("a gate cannot both have a tools lock and have none")
 	}
-	path := cmp.Or(c.ToolsLock, workspace.LockBeside(c.Manifest))
+	path := cmp.Or(c.ToolsLock, workspace.LockBeside(disk.FS, c.Manifest))
 	_, err := os.Lstat(path)
 	if c.NoToolsLock || c.ToolsLock == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	server := cmp.Or(c.ServerName, toolset.DefaultServer)
-	lock, err := workspace.ReadLock(path)
+	lock, err := workspace.ReadLock(disk.FS, path)
 	if err == nil {
 		err = lock.CanVouchFor(server)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the tools lock %s: %s; --no-tools-lock runs without it", path, workspace.WhyUnreadable(err))
+		return nil, fmt.Errorf("cannot use the tools lock %s: %s; --no-tools-lock runs without it", path, files.WhyUnreadable(err))
 	}
 	log.Info("the tools lock is in force", "file", path, "server", server, "tools", len(lock.Hashes[server]))
 	return proxy.NewPins(lock.Hashes[server], log), nil

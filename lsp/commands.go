@@ -10,6 +10,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // Each command takes a file's URI, and works on the text in the editor.
@@ -34,7 +35,7 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	}
 	release, err := s.workspace.Release(path)
 	if err != nil {
-		return nil, refusal(errors.New("the manifest cannot be read: " + workspace.WhyUnreadable(err)))
+		return nil, refusal(errors.New("the manifest cannot be read: " + files.WhyUnreadable(err)))
 	}
 	if diag.Count(diag.Error, release.Reports...) > 0 {
 		return nil, refusal(errors.New("a manifest has no digest while it or its policy has errors"))

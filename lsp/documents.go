@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -98,7 +99,7 @@ func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 }
 
 func (s *server) isScanned(folder string) bool {
-	return slices.ContainsFunc(s.roots, func(root string) bool { return workspace.IsScanned(root, folder) })
+	return slices.ContainsFunc(s.roots, func(root string) bool { return workspace.IsScanned(disk.FS, root, folder) })
 }
 
 // isSkipped reports whether a folder lies below a root, where no scan enters it. A watcher tells of its files all the same.
@@ -134,7 +135,7 @@ func (s *server) addRoots(folders []protocol.WorkspaceFolder) {
 func (s *server) scan(folders []string) {
 	result := sync.OnceValue(func() (found []workspace.Found) {
 		for _, folder := range folders {
-			inFolder, _ := workspace.Scan(folder) // a folder that cannot be read has nothing to edit
+			inFolder, _ := workspace.Scan(disk.FS, folder) // a folder that cannot be read has nothing to edit
 			found = append(found, inFolder...)
 		}
 		return found

@@ -12,6 +12,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -65,7 +66,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 	return &server{
 		lifetime: lifetime, conn: conn, version: options.Version, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		exited: make(chan struct{}, 1), changed: make(chan struct{}, 1),
-		workspace: workspace.New(), open: map[string]document{}, spellings: map[string]uri.URI{}, shown: map[string]listing{},
+		workspace: workspace.New(disk.FS), open: map[string]document{}, spellings: map[string]uri.URI{}, shown: map[string]listing{},
 	}
 }
 

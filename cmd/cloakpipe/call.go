@@ -11,7 +11,9 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -51,9 +53,9 @@ func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
 		return call, err
 	}
 	if f.contracts == nil && !f.isDecided {
-		call.release, err = valid(workspace.LoadRelease(f.manifest))
+		call.release, err = valid(workspace.LoadRelease(disk.FS, f.manifest))
 	} else {
-		call.release, err = valid(workspace.LoadBoundRelease(f.manifest, f.contracts))
+		call.release, err = valid(workspace.LoadBoundRelease(disk.FS, f.manifest, f.contracts))
 	}
 	if err != nil {
 		return call, err
@@ -78,12 +80,12 @@ func readArguments(given string) (jsonval.Value, error) {
 	case strings.HasPrefix(strings.TrimSpace(given), "{"):
 		file = source.New("--args", given)
 	case given == "-":
-		file, err = workspace.Read("stdin", os.Stdin)
+		file, err = files.ReadStream("stdin", os.Stdin, files.ReadLimit)
 	default:
-		file, err = workspace.ReadFile(given)
+		file, err = files.Read(disk.FS, given)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", workspace.Unreadable(given, err))
+		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", files.Unreadable(given, err))
 	}
 	arguments, err := parseJSON(file)
 	if errors.Is(err, errWanting) {
@@ -96,9 +98,9 @@ func readTaskContext(path string) (jsonval.Object, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := workspace.ReadFile(path)
+	file, err := disk.Read(path)
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, err
 	}
 	value, err := parseJSON(file)
 	if err != nil {

@@ -13,7 +13,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func checkCommand() *cobra.Command {
@@ -44,7 +46,7 @@ func validateCommand() *cobra.Command {
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return output.report(command, func() ([]diag.Report, error) {
-				release, err := workspace.LoadRelease(args[0], contracts...)
+				release, err := workspace.LoadRelease(disk.FS, args[0], contracts...)
 				if err != nil {
 					return nil, err
 				}
@@ -58,23 +60,23 @@ func validateCommand() *cobra.Command {
 }
 
 func check(paths []string, fixes bool) ([]diag.Report, error) {
-	w := workspace.New()
-	var files []workspace.Found
+	w := workspace.New(disk.FS)
+	var all []workspace.Found
 	for _, path := range paths {
 		found, err := filesAt(w, path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, found...)
+		all = append(all, found...)
 	}
-	reports, err := w.CheckAll(files)
+	reports, err := w.CheckAll(all)
 	if err == nil && fixes {
 		if err = fix(w, reports); err == nil {
-			reports, err = w.CheckAll(files)
+			reports, err = w.CheckAll(all)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(w.PassedOver)) {
-		complain(fmt.Sprintf("%s is passed over, and so are the warnings that need it: %s", path, workspace.WhyUnreadable(w.PassedOver[path])))
+		complain(fmt.Sprintf("%s is passed over, and so are the warnings that need it: %s", path, files.WhyUnreadable(w.PassedOver[path])))
 	}
 	return reports, err
 }
@@ -117,10 +119,10 @@ func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
 }
 
 func filesUnder(folder string) ([]workspace.Found, error) {
-	files, err := scanFolder(folder)
-	if err == nil && len(files) == 0 {
+	found, err := scanFolder(folder)
+	if err == nil && len(found) == 0 {
 		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like, outside node_modules, vendor and other repositories",
 			diag.Quote(folder))
 	}
-	return files, err
+	return found, err
 }

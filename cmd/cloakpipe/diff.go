@@ -13,9 +13,11 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/gitrev"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 type diffFlags struct {
@@ -89,7 +91,7 @@ func compareNamed(old, current string) ([]change.Change, error) {
 func loadSide(named string) (*workspace.Release, error) {
 	name, path, hasColon := strings.Cut(named, ":")
 	if _, err := os.Lstat(named); err == nil || !hasColon || filepath.IsAbs(named) {
-		release, loadErr := workspace.LoadRelease(named)
+		release, loadErr := workspace.LoadRelease(disk.FS, named)
 		if loadErr != nil && err != nil && filepath.Ext(named) == "" {
 			return nil, fmt.Errorf("%w; a revision is written REV:PATH, or --base REV", loadErr)
 		}
@@ -105,9 +107,9 @@ func loadSide(named string) (*workspace.Release, error) {
 			return nil, err
 		}
 	}
-	release, err := workspace.From(revision.Read).Release(filepath.Clean(path))
+	release, err := workspace.New(revision).Release(filepath.Clean(path))
 	if err != nil {
-		return nil, workspace.Unreadable(named, err)
+		return nil, files.Unreadable(named, err)
 	}
 	if release.HasErrors() {
 		complain("these errors are in the revision " + diag.Quote(name))
@@ -121,7 +123,7 @@ func compareWithBase(base string, named []string) (changes []change.Change, err 
 		return nil, err
 	}
 	defer revision.Close()
-	past := workspace.From(revision.Read)
+	past := workspace.New(revision)
 	paths, err := manifestsOnEitherSide(revision, past, named)
 	if err != nil {
 		return nil, err
@@ -129,7 +131,7 @@ func compareWithBase(base string, named []string) (changes []change.Change, err 
 	for _, path := range paths {
 		before, err := past.Release(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, workspace.Unreadable(base+":"+path, err)
+			return nil, files.Unreadable(base+":"+path, err)
 		}
 		// No gate starts on it, and the change that mends it must still be reviewed.
 		if before != nil && before.HasErrors() {
@@ -138,7 +140,7 @@ func compareWithBase(base string, named []string) (changes []change.Change, err 
 		}
 		var after *workspace.Release
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			if after, err = valid(workspace.LoadRelease(path)); err != nil {
+			if after, err = valid(workspace.LoadRelease(disk.FS, path)); err != nil {
 				return nil, err
 			}
 		}
@@ -173,7 +175,7 @@ func manifestsOnEitherSide(revision *gitrev.Revision, past *workspace.Workspace,
 			if found, err = scanFolder(path); err != nil {
 				return nil, err
 			}
-		} else if kind := workspace.New().Kind(path); kind != workspace.Manifest && kind != workspace.Other {
+		} else if kind := workspace.New(disk.FS).Kind(path); kind != workspace.Manifest && kind != workspace.Other {
 			return nil, usagef("%s is no gate manifest; name the manifest that it belongs to, or a folder", path)
 		} else if err == nil || slices.Contains(files, path) {
 			found = []workspace.Found{{Path: path, Kind: workspace.Manifest}}

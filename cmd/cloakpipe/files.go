@@ -7,7 +7,9 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // valid is for a command whose result is not diagnostics. They go to stderr, and an error stops it.
@@ -28,11 +30,11 @@ func show(reports ...diag.Report) error {
 
 // scanFolder fails on a part that cannot be read, which might hold a file of ours.
 func scanFolder(folder string) ([]workspace.Found, error) {
-	files, failures := workspace.Scan(folder)
+	found, failures := workspace.Scan(disk.FS, folder)
 	if failed := (*fs.PathError)(nil); errors.As(errors.Join(failures...), &failed) {
-		return nil, workspace.Unreadable(failed.Path, failed)
+		return nil, files.Unreadable(failed.Path, failed)
 	}
-	return files, nil
+	return found, nil
 }
 
 func orHere(paths []string) []string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 )
 
 type digests struct {
@@ -26,7 +27,7 @@ func hashCommand() *cobra.Command {
 		Example: "  cloakpipe manifest hash cloakpipe.manifest.yaml --json",
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
-			release, err := valid(workspace.LoadRelease(args[0], contracts...))
+			release, err := valid(workspace.LoadRelease(disk.FS, args[0], contracts...))
 			if err != nil {
 				return err
 			}

@@ -16,6 +16,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolfetch"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -52,7 +54,7 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	servers, err := f.list(command, args, toolset.FetchAll)
+	servers, err := f.list(command, args, toolfetch.FetchAll)
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func (f *initFlags) existing() (*manifest.Manifest, error) {
 	case !f.adds:
 		return nil, nil
 	}
-	release, err := valid(workspace.LoadRelease(f.manifest))
+	release, err := valid(workspace.LoadRelease(disk.FS, f.manifest))
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate"
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 )
 
 // listenFlags make the gate a service.
@@ -50,9 +50,9 @@ func (f *listenFlags) listen() (_ net.Listener, err error) {
 		return nil, usagef("--max-sessions, --max-in-flight and --session-idle must be above zero")
 	}
 	if f.only.Changed("listen-token-file") {
-		file, err := workspace.ReadFile(f.tokenFile)
+		file, err := disk.Read(f.tokenFile)
 		if err != nil {
-			return nil, workspace.Unreadable(f.tokenFile, err)
+			return nil, err
 		}
 		if f.service.Token = strings.TrimSpace(file.Text); f.service.Token == "" || strings.ContainsFunc(f.service.Token, unicode.IsControl) {
 			return nil, fmt.Errorf("%s must hold a token, on one line", f.tokenFile)

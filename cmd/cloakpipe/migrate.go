@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 )
 
 func addContractsFlag(flags *pflag.FlagSet, contracts *[]string) {
@@ -21,7 +22,7 @@ func migrateCommand() *cobra.Command {
 		Long:    "Print a legacy AgentRelease and its contracts as a current manifest. What has no equivalent goes to the stricter side, and is named on stderr.",
 		Example: "  cloakpipe manifest migrate release.yaml --tool-contract crm.contract.yaml > cloakpipe.manifest.yaml", Args: takes("the AgentRelease's path"),
 		RunE: func(command *cobra.Command, args []string) error {
-			release, err := valid(workspace.LoadBoundRelease(args[0], contracts))
+			release, err := valid(workspace.LoadBoundRelease(disk.FS, args[0], contracts))
 			if err != nil {
 				return err
 			}

@@ -16,8 +16,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func pluginCommand() *cobra.Command {
@@ -30,9 +32,9 @@ func readPlugin(path string) (*plugin.Manifest, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path += string(filepath.Separator) + plugin.FileName
 	}
-	file, err := workspace.ReadFile(workspace.Clean(path))
+	file, err := files.Read(disk.FS, disk.FS.Clean(path))
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, files.Unreadable(path, err)
 	}
 	return plugin.Compile(file), nil
 }
@@ -72,7 +74,7 @@ func readPackage(path, artifact string) (*plugin.Manifest, string, error) {
 		_, err = io.Copy(sum, file)
 	}
 	if err != nil {
-		return nil, "", workspace.Unreadable(artifact, err)
+		return nil, "", files.Unreadable(artifact, err)
 	}
 	return m, hex.EncodeToString(sum.Sum(nil)), nil
 }
@@ -90,7 +92,7 @@ func withExitStatus(err error) error {
 func soleArtifact(folder string) (string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return "", workspace.Unreadable(folder, err)
+		return "", files.Unreadable(folder, err)
 	}
 	var names []string
 	for _, entry := range entries {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
@@ -61,9 +62,9 @@ func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Repo
 	case "json":
 		err = render.JSON(out, reports)
 	case "sarif":
-		err = render.SARIF(out, reports, version())
+		err = render.SARIF(out, reports, version(), disk.FromRepositoryRoot)
 	case "github":
-		err = render.GitHub(out, reports)
+		err = render.GitHub(out, reports, disk.FromRepositoryRoot)
 		fmt.Fprintln(os.Stderr, tally(reports))
 	default:
 		if err = render.Text(out, reports, paletteFor(os.Stdout)); err == nil {

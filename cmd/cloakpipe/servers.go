@@ -15,10 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // sourceFlags say where a server's tools come from.
@@ -103,9 +104,9 @@ func (f *sourceFlags) dials(command *cobra.Command, args []string) (map[string]u
 }
 
 func savedTools(path string) (*toolset.Listing, error) {
-	file, err := workspace.ReadFile(path)
+	file, err := disk.Read(path)
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, err
 	}
 	value, err := parseJSON(file)
 	if err != nil {
@@ -113,7 +114,7 @@ func savedTools(path string) (*toolset.Listing, error) {
 	}
 	listing, err := toolset.Saved(value)
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, files.Unreadable(path, err)
 	}
 	return listing, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
 )
@@ -24,7 +25,7 @@ func signTaskCommand() *cobra.Command {
 			if task = taskContextPath(task); task == "" || expires.Duration == 0 {
 				return usagef("sign needs --task-context, and an --expires above zero")
 			}
-			release, err := valid(workspace.LoadRelease(manifest))
+			release, err := valid(workspace.LoadRelease(disk.FS, manifest))
 			if err != nil {
 				return err
 			}

@@ -12,8 +12,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 type testFlags struct {
@@ -56,7 +58,7 @@ func testFilesAt(w *workspace.Workspace, path string) (paths []string, err error
 }
 
 func runTests(named []string) (runs []*workspace.Run, err error) {
-	w := workspace.New()
+	w := workspace.New(disk.FS)
 	var paths []string
 	for _, path := range named {
 		found, err := testFilesAt(w, path)
@@ -69,7 +71,7 @@ func runTests(named []string) (runs []*workspace.Run, err error) {
 	for _, path := range slices.Compact(paths) {
 		run, err := w.Run(path)
 		if err != nil {
-			return nil, workspace.Unreadable(path, err)
+			return nil, files.Unreadable(path, err)
 		}
 		runs = append(runs, run)
 	}
@@ -126,7 +128,7 @@ func (f *testFlags) run(command *cobra.Command, paths []string) error {
 	case "junit":
 		err = render.JUnit(out, runs)
 	case "github":
-		err = render.GitHub(out, reports)
+		err = render.GitHub(out, reports, disk.FromRepositoryRoot)
 	default:
 		err, prose = render.Text(out, reports, paletteFor(os.Stdout)), out
 	}

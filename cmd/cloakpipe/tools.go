@@ -13,7 +13,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolfetch"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func toolsCommand() *cobra.Command {
@@ -33,7 +36,7 @@ func (f *lockFlags) addTo(flags *pflag.FlagSet) {
 }
 
 func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]listedServer, error) {
-	servers, err := f.list(command, args, toolset.Fetch)
+	servers, err := f.list(command, args, toolfetch.Fetch)
 	if err == nil && servers == nil {
 		return nil, usagef("tools %s needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE", command.Name())
 	}
@@ -42,12 +45,12 @@ func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]listedSer
 
 // readLock gives an empty lock for a file that is not there, if mayBeNew.
 func readLock(path string, mayBeNew bool) (*toolset.Lock, error) {
-	lock, err := workspace.ReadLock(path)
+	lock, err := workspace.ReadLock(disk.FS, path)
 	if mayBeNew && errors.Is(err, fs.ErrNotExist) {
 		return &toolset.Lock{}, nil
 	}
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, files.Unreadable(path, err)
 	}
 	return lock, nil
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func trustCommand() *cobra.Command {
@@ -37,7 +38,7 @@ func publishersPath() string {
 }
 
 func readPublishers(path string) (*plugin.Publishers, error) {
-	file, err := workspace.ReadFile(path)
+	file, err := files.Read(disk.FS, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &plugin.Publishers{}, nil
 	}
@@ -46,7 +47,7 @@ func readPublishers(path string) (*plugin.Publishers, error) {
 		publishers, err = plugin.ParsePublishers(file.Text)
 	}
 	if err != nil {
-		return nil, workspace.Unreadable(path, err)
+		return nil, files.Unreadable(path, err)
 	}
 	return publishers, nil
 }

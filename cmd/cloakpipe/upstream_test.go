@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolfetch"
 )
 
 func TestOneServersHeaderIsNotInAnothersEnvironment(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOneServersHeaderIsNotInAnothersEnvironment(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = flags.list(command, nil, toolset.Fetch)
+	_, err = flags.list(command, nil, toolfetch.Fetch)
 	if inherited, _ := os.ReadFile("inherited"); string(inherited) != "[] [kept]\n" {
 		t.Errorf("it inherited %q: %v", inherited, err)
 	}

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // An entry holds a task's id and a path, which come from files of at most 8 MiB.
@@ -111,7 +111,7 @@ func (f *verifyFlags) eachLine(visit func(line string) error) error {
 	default:
 		file, err := os.Open(f.entries)
 		if err != nil {
-			return workspace.Unreadable(f.entries, err)
+			return files.Unreadable(f.entries, err)
 		}
 		defer file.Close()
 		from = file
@@ -125,7 +125,7 @@ func (f *verifyFlags) eachLine(visit func(line string) error) error {
 		}
 	}
 	if failed, is := errors.AsType[*fs.PathError](lines.Err()); is {
-		return workspace.Unreadable(f.entries, failed)
+		return files.Unreadable(f.entries, failed)
 	}
 	return lines.Err()
 }

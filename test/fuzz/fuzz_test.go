@@ -30,6 +30,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/lsp"
@@ -65,9 +66,19 @@ func inBounds(t *testing.T, text string, d diag.Diagnostic) {
 
 const aManifest = "release: r\nversion: v\npolicy: p.cedar\ntools:\n  t: { args: { n: { type: number }, s: { enum: [a, b] }, o: { additional_properties: true } } }\n"
 
+// noFiles keeps a path in fuzzed text from reaching the disk.
+type noFiles struct{}
+
+func (noFiles) Read(string, int64) (*source.File, error) { return nil, fs.ErrNotExist }
+func (noFiles) Stat(string) (files.Info, error)          { return nil, fs.ErrNotExist }
+func (noFiles) Lstat(string) (files.Info, error)         { return nil, fs.ErrNotExist }
+func (noFiles) ReadDir(string) ([]fs.DirEntry, error)    { return nil, fs.ErrNotExist }
+func (noFiles) Clean(path string) string                 { return filepath.Clean(path) }
+func (noFiles) Canonical(path string) string             { return filepath.Clean(path) }
+
 // edit does with a file all that `check` and an editor would.
 func edit(t *testing.T, path, text string) *workspace.Workspace {
-	w := workspace.From(func(string) (*source.File, error) { return nil, fs.ErrNotExist })
+	w := workspace.New(noFiles{})
 	for _, file := range []*source.File{source.New("/nowhere/cloakpipe.manifest.yaml", aManifest), source.New("/nowhere/p.cedar", "permit (principal, action, resource);"), source.New(path, text)} {
 		w.SetBuffer(file)
 	}

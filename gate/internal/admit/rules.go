@@ -8,6 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -33,7 +34,7 @@ func (a *Admitter) Rules() *Rules { return a.rules.Load() }
 func (a *Admitter) Reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	release, err := workspace.LoadBoundRelease(a.config.Manifest, a.config.ToolContracts)
+	release, err := workspace.LoadBoundRelease(disk.FS, a.config.Manifest, a.config.ToolContracts)
 	if err != nil {
 		return err
 	}

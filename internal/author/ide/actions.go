@@ -2,10 +2,7 @@ package ide
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,6 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -81,7 +79,7 @@ func FixAll(w *workspace.Workspace, path string) (edit FileEdit, ok bool) {
 }
 
 func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {
-	if _, err := os.Lstat(g.release.PolicyPath); !errors.Is(err, fs.ErrNotExist) || strings.Contains(g.release.Manifest.Policy.Text, `\`) {
+	if !files.IsMissing(g.workspace.Saved(), g.release.PolicyPath) || strings.Contains(g.release.Manifest.Policy.Text, `\`) {
 		return nil
 	}
 	text := "// Every call is refused until a policy in this file allows it." + g.file.Newline()

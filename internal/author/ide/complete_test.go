@@ -14,25 +14,25 @@ const someArgs = `args:
   patch: { properties: { note: { type: string }, dry-run: { type: boolean } } }
 `
 
-func withTask(manifest string) files {
-	return files{yamlName: manifest, "/w/task-context.json": `{"taskId": "t", "ticket": {"id": 1, "tags": []}}`}
+func withTask(manifest string) fileTexts {
+	return fileTexts{yamlName: manifest, "/w/task-context.json": `{"taskId": "t", "ticket": {"id": 1, "tags": []}}`}
 }
 
-func inPolicy(text string) files {
+func inPolicy(text string) fileTexts {
 	return withTask(tool(someArgs)+"\n  get-time: { args: { zone: { type: string } } }\n").with(policyName, text)
 }
 
-func (f files) with(path, text string) files {
+func (f fileTexts) with(path, text string) fileTexts {
 	f[path] = text
 	return f
 }
 
 func TestCompletion(t *testing.T) {
-	when := func(text string) files { return yaml(tool(someArgs + "approval:\n  when: " + text)) }
-	key := func(text string) files { return withTask(tool(someArgs + "idempotency_key: " + text)) }
+	when := func(text string) fileTexts { return yaml(tool(someArgs + "approval:\n  when: " + text)) }
+	key := func(text string) fileTexts { return withTask(tool(someArgs + "idempotency_key: " + text)) }
 	const forT = `forbid (principal, action == Action::"t", resource) when { `
 	for _, c := range []struct {
-		files files
+		files fileTexts
 		// offered are all the labels, parted by |. With … at the end they are only some, and those after - are absent.
 		offered, accept, gives string
 	}{

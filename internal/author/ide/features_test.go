@@ -10,7 +10,7 @@ import (
 )
 
 func TestHover(t *testing.T) {
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		"`write`: A call changes something":                                                      yaml(tool("effect: wr‸ite")),
 		"`max_len`: a whole number\n\nThe most Unicode":                                          yaml(tool("args: { a: { max‸_len: 1,\nef")),
 		"`a` is a string of 1 to 9 characters, or `null`. It is r":                               yaml(tool("args: { a: ‸{ min_len: 1, max_len: 9, nullable: true, required: true } }")),
@@ -36,7 +36,7 @@ func TestHover(t *testing.T) {
 
 func TestActions(t *testing.T) {
 	const declared = "{ type: number, required: true }"
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		"a: {} # c\n      big: " + declared + "\n    approval":                                              yaml(tool("args:\n  a: {} # c\napproval: { when: ‸big > 1 }")),
 		"{ a: {}, big: " + declared + ", }":                                                                 yaml(tool("args: { a: {}, }\napproval: { when: ‸big > 1 }")),
 		"{big}'\n    args:\n      big: { type: string, required: true }":                                    yaml(tool("effect: write\nidempotency_key: '{big‸}'\n# c")),
@@ -65,7 +65,7 @@ func TestActions(t *testing.T) {
 func TestTokens(t *testing.T) {
 	names := map[Kind]string{KindArgument: "arg", KindVariable: "var", KindMember: "member", KindFunction: "fn", KindKeyword: "key", KindOperator: "op",
 		KindType: "type", KindString: "str", KindNumber: "num", KindComment: "comment", KindAnnotation: "at", KindRegexp: "re"}
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		`key:^ re:T- type:\\d fn:{4,} num:\\.`:                                                                   yaml(tool(`args: { a: { pattern: "‸^T-\\d{4,}\\." } }`)),
 		`op:{ fn:sha256 op:( arg:a.b op:) op:} op:{ var:task.x`:                                                  yaml(tool("idempotency_key: 'é{sha256(a.b)}:{task.x‸")),
 		`arg:a op:>= num:1 op:|| arg:b op:== str:''x''`:                                                          yaml(tool("approval: { when: 'a >= 1 || b == ''x''‸' }")),

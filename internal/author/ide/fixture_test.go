@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -18,8 +19,8 @@ const (
 	head               = "release: r\nversion: v\npolicy: p.cedar\n"
 )
 
-// files are texts by path, with ‸ for the cursor and «» for ranges.
-type files map[string]string
+// fileTexts are texts by path, with ‸ for the cursor and «» for ranges.
+type fileTexts map[string]string
 
 func tools(text string) string { return head + "tools:\n" + indent(text, "  ") }
 
@@ -27,9 +28,9 @@ func tool(text string) string { return tools("t:\n" + indent(text, "  ")) }
 
 func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }
 
-func yaml(text string) files { return files{yamlName: text} }
+func yaml(text string) fileTexts { return fileTexts{yamlName: text} }
 
-func json(text string) files { return files{jsonName: text} }
+func json(text string) fileTexts { return fileTexts{jsonName: text} }
 
 type fixture struct {
 	*workspace.Workspace
@@ -39,8 +40,8 @@ type fixture struct {
 	marks    map[string][]source.Span
 }
 
-func load(given files, newline string) *fixture {
-	f := &fixture{Workspace: workspace.New(), texts: map[string]string{}, marks: map[string][]source.Span{}}
+func load(given fileTexts, newline string) *fixture {
+	f := &fixture{Workspace: workspace.New(disk.FS), texts: map[string]string{}, marks: map[string][]source.Span{}}
 	active := ""
 	for path, text := range given {
 		text = strings.ReplaceAll(text, "\n", newline)
@@ -54,7 +55,7 @@ func load(given files, newline string) *fixture {
 	return f
 }
 
-func eachLineEnd(t *testing.T, name string, given files, test func(t *testing.T, f *fixture)) {
+func eachLineEnd(t *testing.T, name string, given fileTexts, test func(t *testing.T, f *fixture)) {
 	t.Run(name, func(t *testing.T) {
 		test(t, load(given, "\n"))
 		test(t, load(given, "\r\n"))

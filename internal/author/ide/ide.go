@@ -3,7 +3,6 @@
 package ide
 
 import (
-	"os"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
@@ -79,10 +78,13 @@ func recovered(w *workspace.Workspace) []*workspace.Release {
 }
 
 func recoveredReleasesOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
-	policy, _ := os.Stat(policyPath)
+	policy, err := w.Saved().Stat(policyPath)
+	isThePolicy := func(path string) bool {
+		other, _ := w.Saved().Stat(path) // it is nil after an error, and then not the same
+		return path == policyPath || err == nil && policy.Same(other)
+	}
 	return slices.DeleteFunc(recovered(w), func(release *workspace.Release) bool {
-		other, _ := os.Stat(release.PolicyPath)
-		return release.PolicyPath != policyPath && !os.SameFile(policy, other)
+		return !isThePolicy(release.PolicyPath)
 	})
 }
 

@@ -9,11 +9,11 @@ import (
 
 const pluginHead = "runtime = 'wasm-wasi'\napi_version = 'v1'\n"
 
-func toml(text string) files { return files{"/w/manifest.toml": pluginHead + text} }
+func toml(text string) fileTexts { return fileTexts{"/w/manifest.toml": pluginHead + text} }
 
 func TestCompletionFromTheTypesAlone(t *testing.T) {
 	for _, c := range []struct {
-		files                 files
+		files                 fileTexts
 		accept, gives, absent string
 	}{
 		{toml("ti‸\n[schemas]"), "timeout_ms", "timeout_ms = \n", "runtime"},
@@ -29,7 +29,7 @@ func TestCompletionFromTheTypesAlone(t *testing.T) {
 		{toml("[capabilities]\nemit_audit = ‸"), "true", "emit_audit = true", ""},
 		{toml("schemas.input = 'v1'\nschemas.‸"), "output", "schemas.output = ", "input"},
 		{toml("schemas = { input = 'v1' ‸}"), "output", "'v1', output = }", "input"},
-		{files{"/w/c.yaml": "apiVersion: cloakpipe.co/v1alpha1\nkind: ToolContract\nspec:\n  tools:\n    t:\n      side‸"}, "sideEffect", "sideEffect: ", "side_effect"},
+		{fileTexts{"/w/c.yaml": "apiVersion: cloakpipe.co/v1alpha1\nkind: ToolContract\nspec:\n  tools:\n    t:\n      side‸"}, "sideEffect", "sideEffect: ", "side_effect"},
 	} {
 		eachLineEnd(t, c.gives, c.files, func(t *testing.T, f *fixture) {
 			offers := f.document.Complete(f.offset)

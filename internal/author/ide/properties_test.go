@@ -90,7 +90,7 @@ func TestEveryRequestAtEveryOffsetOfEveryPrefix(t *testing.T) {
 	for i, style := range append(styles, [2]string{examplePolicy, policy}) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
-			f, path, text := load(files{yamlName: styles[0][1], examplePolicy: policy}, "\n"), style[0], style[1]
+			f, path, text := load(fileTexts{yamlName: styles[0][1], examplePolicy: policy}, "\n"), style[0], style[1]
 			for end := range len(text) + 1 {
 				f.SetBuffer(source.New(path, text[:end]))
 				from := 0
@@ -120,7 +120,7 @@ func TestEveryRequestInAMistypedFile(t *testing.T) {
 	policy := readExample(t, "support-agent/policies/support.cedar")
 	texts := append(exampleStyles(t), [2]string{examplePolicy, policy}, [2]string{yamlName, readExample(t, "mistakes/cloakpipe.manifest.yaml")})
 	proptest.Check(t, func(t *rapid.T) {
-		f, chosen := load(files{yamlName: texts[0][1], examplePolicy: policy}, "\n"), rapid.SampledFrom(texts).Draw(t, "file")
+		f, chosen := load(fileTexts{yamlName: texts[0][1], examplePolicy: policy}, "\n"), rapid.SampledFrom(texts).Draw(t, "file")
 		text := mistype(t, chosen[1], slips, 12)
 		f.SetBuffer(source.New(chosen[0], text))
 		before, _ := f.Check(chosen[0], f.Kind(chosen[0]))
@@ -138,14 +138,14 @@ func TestEveryRequestInAMistypedFile(t *testing.T) {
 func TestTypingTheExampleEachKeyIsOffered(t *testing.T) {
 	for _, style := range exampleStyles(t) {
 		path, text, keys := style[0], style[1], 0
-		whole := load(files{path: text + "‸"}, "\n").document.(*gateManifest)
+		whole := load(fileTexts{path: text + "‸"}, "\n").document.(*gateManifest)
 		whole.walk(source.Span{End: len(text)}, func(entry syntax.Pair, slot shape.Slot) {
 			if entry.Key == nil || slot.Key == nil {
 				return
 			}
 			keys++
 			for end := entry.Key.Span().Start; end < entry.Key.Span().End; end++ {
-				f := load(files{path: text[:end] + "‸"}, "\n")
+				f := load(fileTexts{path: text[:end] + "‸"}, "\n")
 				if offered := labels(f.document.Complete(end)); !slices.Contains(offered, slot.Key.Name) {
 					t.Fatalf("%s is not among %v after\n%s", slot.Key.Name, offered, text[:end])
 				}
@@ -159,7 +159,7 @@ func TestTypingTheExampleEachKeyIsOffered(t *testing.T) {
 
 func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 	errorsIn := func(path, text string) (*fixture, []diag.Diagnostic) {
-		f := load(files{path: text + "‸", examplePolicy: ""}, "\n")
+		f := load(fileTexts{path: text + "‸", examplePolicy: ""}, "\n")
 		reports, _ := f.Check(path, f.Kind(path))
 		return f, slices.DeleteFunc(reports[0].Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	}
@@ -192,7 +192,7 @@ func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 
 var names = []string{"a", "b", "c", "task", "x-y"}
 
-func genRelease(t *rapid.T) files {
+func genRelease(t *rapid.T) fileTexts {
 	pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "part") }
 	manifest, policy := head+"tools:\n", "permit (principal, action, resource);\n"
 	for i, tool := range []string{"t", "u"} {
@@ -213,7 +213,7 @@ func genRelease(t *rapid.T) files {
 			pick("resource.args has "+name, `resource.args has "`+name+`" && (resource.args)["`+name+`"] == 1`, "resource.args has "+name+".a",
 				"resource.args == {"+name+": 1}", "context.counters.t_1h > 0", `principal == Release::"`+pick("r", "a")+`"`))
 	}
-	return files{yamlName: manifest + "‸", policyName: policy}
+	return fileTexts{yamlName: manifest + "‸", policyName: policy}
 }
 
 func renameMember(object jsonval.Object, path []string, to string) jsonval.Object {

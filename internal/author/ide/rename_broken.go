@@ -1,8 +1,9 @@
 package ide
 
 import (
+	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ func (r *renaming) checkNothingHidden() error {
 		return hidden(r.file(), m.Report.Diagnostics[0].Span.Start)
 	}
 	if entry, names := m.Root.Entry("policy"); names && set == nil && !entry.Value.IsEmpty() {
-		if _, err := os.Stat(r.release.PolicyPath); m.Policy == nil || !os.IsNotExist(err) {
+		if _, err := r.workspace.Saved().Stat(r.release.PolicyPath); m.Policy == nil || !errors.Is(err, fs.ErrNotExist) {
 			return hidden(r.file(), entry.Key.Span().Start)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 const all = "permit (principal, action, resource) when { "
 
 func TestUsage(t *testing.T) {
-	for name, given := range map[string]files{
+	for name, given := range map[string]fileTexts{
 		"a member": yaml(tool("args:\n  p: { properties: { «a‸»: { type: integer } } }\n  a: { type: integer }\n"+
 			"idempotency_key: \"\\u00e9{p.«a»}{a}{task.p.a}\"\napproval: { when: p.«a» > 1 && a > 1, show: [a] }")).
 			with(policyName, all+`(resource.args.p).«a» > 1 && resource has args.p.«a» && context.task.p.a == resource.args.a };`),
@@ -45,7 +45,7 @@ func TestUsage(t *testing.T) {
 func TestRename(t *testing.T) {
 	const a, other = "args: { ‸a: { type: integer } }\n", "/w/other.cloakpipe.yaml"
 	for _, c := range []struct {
-		files files
+		files fileTexts
 		// want is a part of the manifest and the policy afterwards, or of the refusal.
 		to, want string
 	}{

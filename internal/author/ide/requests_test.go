@@ -6,7 +6,7 @@ import (
 )
 
 func TestHoverBeyondTools(t *testing.T) {
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		"if one of these holds:\n\n- The URI is a string. All of it must match `a+`.\n- The URI is a string. It must be `\"b\"`.": yaml("reso‸urces: [{ pattern: a+ }, { const: b }]"),
 		"by this rule if all of this holds. The URI is a string of at most 9 characters.":                                         yaml("resources:\n  - { const: b }\n  - ‸{ max_len: 9 }"),
 		"For example, `d://a` passes.":                      yaml("resources:\n  - pattern: d://‸.+"),
@@ -84,7 +84,7 @@ func TestEveryRequestInEveryPrefixBeyondTools(t *testing.T) {
 	const inJSON = `{"resources": [{"pattern": "a"}, "b"], "prompts": {"g": {"args": {"a": {"const": 1}}}}, "methods": ["m", ""]}`
 	for path, text := range map[string]string{yamlName: block, jsonName: inJSON} {
 		for end := range len(text) + 1 {
-			if err := askAll(load(files{path: text[:end] + "‸"}, "\n").document, 0); err != nil {
+			if err := askAll(load(fileTexts{path: text[:end] + "‸"}, "\n").document, 0); err != nil {
 				t.Fatalf("%v in\n%s", err, text[:end])
 			}
 		}

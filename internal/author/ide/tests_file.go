@@ -37,7 +37,7 @@ func newTestsFile(w *workspace.Workspace, run *workspace.Run) *testsFile {
 	if n := t.root.Lookup("manifest"); n != nil {
 		written = n.Text
 	}
-	if path := workspace.Beside(file.Path, written); path != file.Path {
+	if path := w.Beside(file.Path, written); path != file.Path {
 		if release, err := w.Release(path); err == nil {
 			t.release = w.Recovered(release)
 		}

@@ -13,18 +13,18 @@ import (
 
 const testsName = "/w/cloakpipe.tests.yaml"
 
-func inTests(test string) files {
+func inTests(test string) fileTexts {
 	return yaml("release: r\nversion: v\ntools:\n  t: { args: { p: { properties: { stage: { enum: [won, lost] } } }, n: { max: 1 } } }\n  u: { args: { n: { max: 1 } } }\n").
 		with(testsName, "tests:\n  - "+test)
 }
 
-func withLock(given files) files {
+func withLock(given fileTexts) fileTexts {
 	lock := sample.Lock(`{"tools": [{"name": "t", "description": "<b>Says</b> [a](b)", "inputSchema": {"properties": {"q": {"pattern": "^a$"}}}}, {"name": "u"}]}`)
 	return given.with("/w/"+toolset.LockName, lock)
 }
 
 func TestCompletionInTestsAndFromTheLock(t *testing.T) {
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		"- name: ":                inTests("‸"),
 		"- name: \n":              inTests("na‸\n"),
 		"a\n    tool: ":           inTests("name: a\n    ‸\n  - name: b"),
@@ -49,7 +49,7 @@ func TestCompletionInTestsAndFromTheLock(t *testing.T) {
 }
 
 func TestHoverShowsAnExampleAndTheServersWords(t *testing.T) {
-	for want, given := range map[string]files{
+	for want, given := range map[string]fileTexts{
 		"For example, `T-0000` passes.":         yaml(tool(`args: { a: { items: { pattern: '‸T-\d{4}' } } }`)),
 		"The server says: `<b>Says</b> [a](b)`": withLock(yaml(tools("‸t: {}"))),
 		"It must be `\"won\"`":                  inTests("{ tool: t, args: { p: { st‸age: won } } }"),

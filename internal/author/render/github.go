@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
@@ -16,13 +15,13 @@ var (
 	githubCommands  = map[diag.Severity]string{diag.Error: "error", diag.Warning: "warning", diag.Info: "notice"}
 )
 
-// pathForCI is from the root of the file's repository, since a code host knows no other path.
-func pathForCI(report diag.Report) string { return workspace.FromRepositoryRoot(report.File.Path) }
+// RepositoryPath gives a file's path from the root of its repository, since a code host knows no other path.
+type RepositoryPath func(path string) string
 
 // GitHub writes each diagnostic as a workflow command, which GitHub Actions shows on the line.
-func GitHub(w io.Writer, reports []diag.Report) error {
+func GitHub(w io.Writer, reports []diag.Report, inRepository RepositoryPath) error {
 	for _, report := range reports {
-		path := pathForCI(report)
+		path := inRepository(report.File.Path)
 		for _, d := range report.Diagnostics {
 			at := rangeOf(report.File, d.Span)
 			place := fmt.Sprintf("line=%d,endLine=%d", at.Start.Line, at.End.Line)

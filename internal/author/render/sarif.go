@@ -25,11 +25,11 @@ var (
 )
 
 // SARIF writes reports as a log in SARIF 2.1.0, with a rule for each code that they hold.
-func SARIF(w io.Writer, reports []diag.Report, version string) error {
+func SARIF(w io.Writer, reports []diag.Report, version string, inRepository RepositoryPath) error {
 	var codes []diag.Code
 	var rules, results []object
 	for _, report := range reports {
-		uri := sarifURI(pathForCI(report))
+		uri := sarifURI(inRepository(report.File.Path))
 		fingerprints := fingerprintsOf(report, uri)
 		for i, d := range report.Diagnostics {
 			if !slices.Contains(codes, d.Code) {

@@ -23,7 +23,7 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 	d.Witness = new("x")
 	for _, reports := range [][]diag.Report{nil, {{File: source.New("a b/c:d.yaml", "é.b"), Diagnostics: []diag.Diagnostic{d}}}} {
 		var log strings.Builder
-		if err := SARIF(&log, reports, "v1"); err != nil {
+		if err := SARIF(&log, reports, "v1", filepath.Clean); err != nil {
 			t.Fatal(err)
 		}
 		value, _ := jsonschema.UnmarshalJSON(strings.NewReader(log.String()))

@@ -7,20 +7,21 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // CheckAll reports each file once, however many paths and manifests lead to it. It takes time in proportion to their number.
-func (w *Workspace) CheckAll(files []Found) ([]diag.Report, error) {
+func (w *Workspace) CheckAll(found []Found) ([]diag.Report, error) {
 	reports, users := map[string]diag.Report{}, map[string][]*Release{}
 	reviewed := map[string]bool{}
 	review := func(release *Release) {
-		if key := identity(release.Manifest.Report.File.Path); !reviewed[key] {
+		if key := w.identity(release.Manifest.Report.File.Path); !reviewed[key] {
 			if reviewed[key], reports[key] = true, w.ReviewManifest(release); release.Policy != nil {
-				users[identity(release.PolicyPath)] = append(users[identity(release.PolicyPath)], release)
+				users[w.identity(release.PolicyPath)] = append(users[w.identity(release.PolicyPath)], release)
 			}
 		}
 	}
-	for _, file := range files {
+	for _, file := range found {
 		var report diag.Report
 		var err error
 		switch file.Kind {
@@ -52,9 +53,9 @@ func (w *Workspace) CheckAll(files []Found) ([]diag.Report, error) {
 			}
 		}
 		if err != nil {
-			return nil, Unreadable(file.Path, err)
+			return nil, files.Unreadable(file.Path, err)
 		}
-		reports[identity(file.Path)] = report
+		reports[w.identity(file.Path)] = report
 	}
 	for _, key := range slices.Sorted(maps.Keys(users)) {
 		reports[key] = w.reviewPolicy(users[key][0].Policy, users[key])
@@ -65,5 +66,5 @@ func (w *Workspace) CheckAll(files []Found) ([]diag.Report, error) {
 // dropTree keeps a file's text and lets go of the rest, which is far larger.
 func (w *Workspace) dropTree(path string) {
 	e := w.entry(path)
-	w.files[path] = &entry{file: e.file, onDisk: e.onDisk}
+	w.entries[path] = &entry{file: e.file, info: e.info}
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -29,15 +30,11 @@ func safeEdits(report diag.Report) (edits []diag.Edit) {
 
 // Fixed is a report's file after every safe fix, and after those that they bring to light. The workspace stays as it is.
 func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
-	file, trial := report.File, New()
+	file, trial := report.File, New(w.Saved())
 	if safeEdits(report) == nil {
 		return file
 	}
-	for _, e := range w.files {
-		if e.onDisk == nil && e.file != nil {
-			trial.SetBuffer(e.file)
-		}
-	}
+	maps.Copy(trial.buffers.Open, w.buffers.Open)
 	for range maxFixRounds {
 		edits := safeEdits(report)
 		if edits == nil {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -86,7 +87,7 @@ func slips(text string) (slipped []string) {
 func TestFixingASlipNeverAllowsMoreThanWasMeant(t *testing.T) {
 	originals := []*source.File{source.New("/m.cloakpipe.yaml", guardedManifest), source.New("/p.cedar", guardedPolicy)}
 	compile := func(changed *source.File) (*Workspace, *Release) {
-		w := New()
+		w := New(disk.FS)
 		for _, file := range append(originals, changed) {
 			w.SetBuffer(file)
 		}

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 func open(text string, tools int) *Workspace {
-	w := New()
+	w := New(disk.FS)
 	w.SetBuffer(source.New("/m.cloakpipe.yaml", text))
 	w.SetBuffer(source.New("/policy.cedar", sample.Policy(tools)))
 	return w

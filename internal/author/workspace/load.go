@@ -8,27 +8,22 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
-
-// Unreadable is the error for a file that the user has named.
-func Unreadable(path string, err error) error {
-	return fmt.Errorf("cannot read %s: %s", path, WhyUnreadable(err))
-}
 
 // Load reads a file that the user has named, which may be a pipe, and returns its path in w.
 func (w *Workspace) Load(named string) (string, error) {
-	file, err := ReadFile(Clean(named))
+	file, err := files.Read(w.Saved(), w.Saved().Clean(named))
 	if err != nil {
-		return "", Unreadable(named, err)
+		return "", files.Unreadable(named, err)
 	}
 	w.SetBuffer(file)
 	return file.Path, nil
 }
 
 // LoadRelease compiles a manifest that the user has named, and any legacy contracts. Nothing changes it later.
-func LoadRelease(named string, contracts ...string) (*Release, error) {
-	w := New()
+func LoadRelease(from files.FS, named string, contracts ...string) (*Release, error) {
+	w := New(from)
 	load := func(named string) (*Release, error) {
 		path, err := w.Load(named)
 		if err != nil {
@@ -57,8 +52,8 @@ func LoadRelease(named string, contracts ...string) (*Release, error) {
 }
 
 // LoadBoundRelease is for deciding calls: a legacy release must come with just the contracts that it binds.
-func LoadBoundRelease(named string, contracts []string) (*Release, error) {
-	release, err := LoadRelease(named, contracts...)
+func LoadBoundRelease(from files.FS, named string, contracts []string) (*Release, error) {
+	release, err := LoadRelease(from, named, contracts...)
 	if err != nil || release.HasErrors() || !release.Manifest.IsLegacy() {
 		return release, err
 	}
@@ -81,13 +76,6 @@ func (r *Release) Decider() *decision.Decider {
 	return decision.New(r.Manifest, r.Policy)
 }
 
-// From is a workspace whose files are read from somewhere other than the disk.
-func From(read func(path string) (*source.File, error)) *Workspace {
-	w := New()
-	w.read = read
-	return w
-}
-
 // ManifestsAmong picks the gate manifests from paths that a scan would not skip.
 func (w *Workspace) ManifestsAmong(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
@@ -102,8 +90,8 @@ func (w *Workspace) ManifestsAmong(paths []string) []string {
 }
 
 // ReadLock reads a tools lock that the user has named.
-func ReadLock(named string) (*toolset.Lock, error) {
-	file, err := ReadFile(named)
+func ReadLock(from files.FS, named string) (*toolset.Lock, error) {
+	file, err := files.Read(from, named)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
@@ -28,7 +29,7 @@ func write(t *testing.T, path, text string) string {
 
 func diagnosticsOf(t *testing.T, manifestPath string) []diag.Diagnostic {
 	t.Helper()
-	reports, err := New().Check(manifestPath, Manifest)
+	reports, err := New(disk.FS).Check(manifestPath, Manifest)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +57,7 @@ func TestALockThatAGateRefusesIsWarnedOf(t *testing.T) {
 		"too many levels":                   func(path string) error { return os.Symlink(path, path) },
 	} {
 		path := write(t, filepath.Join(t.TempDir(), "cloakpipe.manifest.yaml"), plainManifest)
-		if err := makeLock(LockBeside(path)); err != nil {
+		if err := makeLock(LockBeside(disk.FS, path)); err != nil {
 			t.Fatal(err)
 		}
 		found := diagnosticsOf(t, path)
@@ -72,7 +73,7 @@ func TestALockThatAGateRefusesIsWarnedOf(t *testing.T) {
 func TestALockReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, saved := range []string{goodLock, "\ufeff" + strings.ReplaceAll(goodLock, "\n", "\r\n"), strings.TrimSpace(goodLock)} {
 		path := write(t, filepath.Join(t.TempDir(), "cloakpipe.manifest.yaml"), strings.Replace(plainManifest, "t: {}", "other: {}", 1))
-		write(t, LockBeside(path), saved)
+		write(t, LockBeside(disk.FS, path), saved)
 		if found := diagnosticsOf(t, path); len(found) != 1 || found[0].Code != diag.ToolNotOnServer {
 			t.Errorf("%q gives %v", saved, found)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -32,7 +32,7 @@ type parsed struct {
 func neighbour[T any](w *Workspace, path string, parse func(*source.File) (*T, error)) (*T, error) {
 	e, err := w.current(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Lstat(path); err == nil {
+		if _, err := w.Saved().Lstat(path); err == nil {
 			return nil, errDanglingLink
 		}
 		return nil, nil
@@ -68,7 +68,7 @@ func (w *Workspace) surroundings(manifestPath string) analysis.Surroundings {
 }
 
 func (w *Workspace) taskSample(manifestPath string) *jsonval.Object {
-	path := Beside(manifestPath, taskSampleName)
+	path := w.Beside(manifestPath, taskSampleName)
 	sample, err := neighbour(w, path, parseSample)
 	if err != nil {
 		w.PassedOver[path] = err
@@ -85,30 +85,32 @@ func (w *Workspace) TaskSample(manifestPath string) jsonval.Object {
 }
 
 // LockBeside is the path of a manifest's tools lock, whether or not there is one.
-func LockBeside(manifestPath string) string { return Beside(manifestPath, toolset.LockName) }
+func LockBeside(in files.FS, manifestPath string) string {
+	return files.Beside(in, manifestPath, toolset.LockName)
+}
 
 // Lock is the tools lock beside a manifest, or nil.
 func (w *Workspace) Lock(manifestPath string) *toolset.Lock {
-	lock, _ := neighbour(w, LockBeside(manifestPath), toolset.ParseLock) // unreadableLock reports the error
+	lock, _ := neighbour(w, LockBeside(w.Saved(), manifestPath), toolset.ParseLock) // unreadableLock reports the error
 	return lock
 }
 
 // unreadableLock gives lock-unreadable, for a lock that would keep a gate from starting.
 func (w *Workspace) unreadableLock(m *manifest.Manifest) []diag.Diagnostic {
 	file := m.Report.File
-	lock, err := neighbour(w, LockBeside(file.Path), toolset.ParseLock)
+	lock, err := neighbour(w, LockBeside(w.Saved(), file.Path), toolset.ParseLock)
 	if lock != nil {
 		err = lock.Fault()
 	}
 	if err == nil || m.Format == manifest.ContractFormat {
 		return nil
 	}
-	return []diag.Diagnostic{diag.Warnf(diag.LockUnreadable, file.Line(0), "a gate will not start, since %s cannot be read: %s", toolset.LockName, WhyUnreadable(err))}
+	return []diag.Diagnostic{diag.Warnf(diag.LockUnreadable, file.Line(0), "a gate will not start, since %s cannot be read: %s", toolset.LockName, files.WhyUnreadable(err))}
 }
 
 // PoliciesNear lists the known policy files and those just under a folder, as paths from there.
 func (w *Workspace) PoliciesNear(folder string) []string {
-	paths := policiesUnder(folder)
+	paths := w.policiesUnder(folder)
 	for path, kind := range w.known {
 		if relative, err := filepath.Rel(folder, path); err == nil && kind == Policy {
 			paths = append(paths, filepath.ToSlash(relative))

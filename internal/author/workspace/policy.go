@@ -3,7 +3,6 @@ package workspace
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
 )
@@ -20,14 +20,14 @@ var errSelf = errors.New("it is this manifest itself")
 // unreadablePolicy names the path as it is written, so that the message is the same from any folder.
 func (w *Workspace) unreadablePolicy(m *manifest.Manifest, err error) diag.Diagnostic {
 	written := m.Policy.Text
-	d := diag.Errorf(diag.PolicyUnreadable, m.Policy.TextSpan(), "the policy %s cannot be read: %s", diag.Quote(written), WhyUnreadable(err))
+	d := diag.Errorf(diag.PolicyUnreadable, m.Policy.TextSpan(), "the policy %s cannot be read: %s", diag.Quote(written), files.WhyUnreadable(err))
 	if strings.Contains(written, `\`) {
 		d.Message += "; write the path with `/`, which works on every system"
 	}
-	if w.read != nil || !errors.Is(err, fs.ErrNotExist) {
+	if !errors.Is(err, fs.ErrNotExist) {
 		return d
 	}
-	near := policiesLike(m.Report.File.Path, written)
+	near := w.policiesLike(m.Report.File.Path, written)
 	for _, meant := range near {
 		d = d.WithFix("change to "+diag.Quote(meant), m.Policy.ReplaceText(meant)...)
 	}
@@ -35,12 +35,12 @@ func (w *Workspace) unreadablePolicy(m *manifest.Manifest, err error) diag.Diagn
 }
 
 // policiesLike are the files that a missing policy's path may stand for: near misses, and else files of its name in a folder nearby.
-func policiesLike(manifestPath, written string) []string {
+func (w *Workspace) policiesLike(manifestPath, written string) []string {
 	wanted := path.Clean(strings.ReplaceAll(written, `\`, "/"))
 	folder, name := path.Split(wanted)
-	candidates := policiesUnder(filepath.Dir(manifestPath))
+	candidates := w.policiesUnder(filepath.Dir(manifestPath))
 	for _, other := range []string{folder, "../"} {
-		entries, _ := os.ReadDir(Beside(manifestPath, other)) // a folder that cannot be read has nothing to offer
+		entries, _ := w.Saved().ReadDir(w.Beside(manifestPath, other)) // a folder that cannot be read has nothing to offer
 		for _, entry := range entries {
 			if extension := path.Ext(entry.Name()); strings.EqualFold(extension, ".cedar") || other == folder && extension == path.Ext(name) {
 				candidates = append(candidates, other+entry.Name())
@@ -49,8 +49,8 @@ func policiesLike(manifestPath, written string) []string {
 	}
 	slices.Sort(candidates)
 	candidates = slices.DeleteFunc(slices.Compact(candidates), func(candidate string) bool {
-		at := Beside(manifestPath, candidate)
-		_, err := statRegular(at)
+		at := w.Beside(manifestPath, candidate)
+		_, err := files.StatRegular(w.Saved(), at)
 		return err != nil || at == manifestPath
 	})
 	near := spell.Nearest(wanted, candidates)
@@ -68,16 +68,26 @@ func policiesLike(manifestPath, written string) []string {
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // policiesUnder lists the policy files in a folder and in those just under it, as paths from there.
-func policiesUnder(folder string) []string {
-	paths, _ := fs.Glob(os.DirFS(folder), "*.cedar") // only a bad pattern is an error
-	below, _ := fs.Glob(os.DirFS(folder), "*/*.cedar")
-	return append(paths, below...)
+func (w *Workspace) policiesUnder(folder string) (paths []string) {
+	entries, _ := w.Saved().ReadDir(folder) // a folder that cannot be read has nothing to offer
+	for _, entry := range entries {
+		paths = append(paths, entry.Name())
+		if entry.Type().IsRegular() {
+			continue
+		}
+		below, _ := w.Saved().ReadDir(folder + string(filepath.Separator) + entry.Name())
+		for _, child := range below {
+			paths = append(paths, entry.Name()+"/"+child.Name())
+		}
+	}
+	return slices.DeleteFunc(paths, func(each string) bool { return path.Ext(each) != ".cedar" })
 }
 
-// SavedPolicyDigest is the policy's, but that of its file where a buffer has the file's text: editors leave out a byte-order mark.
+// SavedPolicyDigest is the digest that a gate would compute. An editor's buffer lacks the file's byte-order mark,
+// so the saved file is used where the two have the same text.
 func (r *Release) SavedPolicyDigest() string {
-	if _, err := statRegular(r.PolicyPath); err == nil {
-		if saved, err := ReadFile(r.PolicyPath); err == nil && saved.Text == r.Policy.Report.File.Text {
+	if _, err := files.StatRegular(r.workspace.Saved(), r.PolicyPath); err == nil {
+		if saved, err := files.Read(r.workspace.Saved(), r.PolicyPath); err == nil && saved.Text == r.Policy.Report.File.Text {
 			return jsonval.Digest([]byte(saved.Saved))
 		}
 	}

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,7 +8,7 @@ import (
 
 // otherUsers of the same policy are sought under the folder that holds both it and the first manifest.
 func (w *Workspace) otherUsers(users []*Release) (others []*Release) {
-	folder, policyFile := filepath.Dir(users[0].Manifest.Report.File.Path), identity(users[0].PolicyPath)
+	folder, policyFile := filepath.Dir(users[0].Manifest.Report.File.Path), w.identity(users[0].PolicyPath)
 	way, _ := filepath.Rel(folder, filepath.Dir(users[0].PolicyPath)) // with none, the manifest's own folder will do
 	for name := range strings.SplitSeq(way, string(filepath.Separator)) {
 		if name == ".." {
@@ -17,17 +16,17 @@ func (w *Workspace) otherUsers(users []*Release) (others []*Release) {
 		}
 	}
 	if w.lookedAt[folder] == nil {
-		w.lookedAt[folder] = usersUnder(folder)
+		w.lookedAt[folder] = w.usersUnder(folder)
 	}
 	isUser := map[string]bool{}
 	for _, user := range users {
-		isUser[identity(user.Manifest.Report.File.Path)] = true
+		isUser[w.identity(user.Manifest.Report.File.Path)] = true
 	}
 	for _, path := range w.lookedAt[folder][policyFile] {
-		if isUser[identity(path)] {
+		if isUser[w.identity(path)] {
 			continue
 		}
-		if other, err := w.Release(path); err == nil && other.Policy != nil && identity(other.PolicyPath) == policyFile {
+		if other, err := w.Release(path); err == nil && other.Policy != nil && w.identity(other.PolicyPath) == policyFile {
 			others = append(others, other)
 		}
 	}
@@ -35,13 +34,13 @@ func (w *Workspace) otherUsers(users []*Release) (others []*Release) {
 }
 
 // usersUnder lists the manifests under a folder by their policies. What cannot be read shares none.
-func usersUnder(folder string) map[string][]string {
+func (w *Workspace) usersUnder(folder string) map[string][]string {
 	users := map[string][]string{}
-	found, _ := scan(folder, maxLookedAt)
+	found, _ := scan(w.Saved(), folder, maxLookedAt)
 	found = slices.DeleteFunc(found, func(file Found) bool { return file.Kind != Manifest })
 	for _, file := range found {
-		if release, err := New().Release(file.Path); err == nil && release.Policy != nil {
-			users[identity(release.PolicyPath)] = append(users[identity(release.PolicyPath)], file.Path)
+		if release, err := New(w.Saved()).Release(file.Path); err == nil && release.Policy != nil {
+			users[w.identity(release.PolicyPath)] = append(users[w.identity(release.PolicyPath)], file.Path)
 		}
 	}
 	return users
@@ -51,15 +50,4 @@ func usersUnder(folder string) map[string][]string {
 const maxLookedAt = 20_000
 
 // identity is the same for every spelling of a path.
-func identity(path string) string {
-	absolute := path
-	if !filepath.IsAbs(path) {
-		here, _ := os.Getwd() // it fails only without a current folder, and the file was read
-		// Not joined, which would take `..` from a current folder that was reached through a link.
-		absolute = here + string(filepath.Separator) + path
-	}
-	if actual, err := filepath.EvalSymlinks(absolute); err == nil {
-		return actual
-	}
-	return filepath.Clean(absolute)
-}
+func (w *Workspace) identity(path string) string { return w.Saved().Canonical(path) }

@@ -2,12 +2,12 @@ package workspace
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // Run is a file of tests with what became of them.
@@ -31,14 +31,6 @@ func (w *Workspace) Suite(path string) (*suite.Suite, error) {
 	return e.suite, nil
 }
 
-// Beside is the path of a file that another names.
-func Beside(naming, written string) string {
-	if filepath.IsAbs(written) {
-		return Clean(written)
-	}
-	return Clean(filepath.Dir(naming) + string(filepath.Separator) + written)
-}
-
 // Run runs a file's tests. The error is from reading that file.
 func (w *Workspace) Run(path string) (*Run, error) {
 	s, err := w.Suite(path)
@@ -49,12 +41,12 @@ func (w *Workspace) Run(path string) (*Run, error) {
 	if s.Manifest == "" {
 		return run, nil
 	}
-	manifestPath := Beside(path, s.Manifest)
+	manifestPath := w.Beside(path, s.Manifest)
 	switch release, err := w.Release(manifestPath); {
 	case manifestPath == path:
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is this file itself", diag.Quote(s.Manifest)))
 	case err != nil:
-		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "the manifest %s cannot be read: %s", diag.Quote(s.Manifest), WhyUnreadable(err)))
+		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "the manifest %s cannot be read: %s", diag.Quote(s.Manifest), files.WhyUnreadable(err)))
 	case release.Manifest.IsLegacy():
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is in the legacy format; test what `cloakpipe manifest migrate` prints", diag.Quote(s.Manifest)))
 	default:
@@ -75,7 +67,7 @@ func (w *Workspace) Run(path string) (*Run, error) {
 func (w *Workspace) TestsOf(manifestPath string) []string {
 	return slices.DeleteFunc(w.paths(Tests), func(path string) bool {
 		s, err := w.Suite(path)
-		return err != nil || Beside(path, cmp.Or(s.Manifest, suite.DefaultManifest)) != manifestPath
+		return err != nil || w.Beside(path, cmp.Or(s.Manifest, suite.DefaultManifest)) != manifestPath
 	})
 }
 

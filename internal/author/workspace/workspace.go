@@ -3,9 +3,7 @@
 package workspace
 
 import (
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,27 +14,28 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 // Workspace holds files by their cleaned paths, and what they compile to. It is not safe for concurrent use.
 // What it returns for a file is good until that file changes.
 type Workspace struct {
-	files map[string]*entry
+	// buffers is what is read: the open buffers, over the saved files.
+	buffers files.Buffers
+	entries map[string]*entry
 	// known are the files of ours that a scan or a change on disk has shown.
 	known map[string]Kind
 	// lookedAt has, for each folder that has been searched for them, the manifests of each policy.
 	lookedAt map[string]map[string][]string
-	// read, if set, stands in for the disk.
-	read func(path string) (*source.File, error)
 	// PassedOver says, by path, why a sample task context is of no use.
 	PassedOver map[string]error
 }
 
 type entry struct {
 	file *source.File
-	// onDisk is what file was read from, or nil for a buffer.
-	onDisk fs.FileInfo
+	// info is how the file was when it was read.
+	info files.Info
 
 	compiler manifest.Compiler
 	manifest *manifest.Manifest
@@ -48,22 +47,36 @@ type entry struct {
 	neighbour parsed
 }
 
-// New is an empty workspace.
-func New() *Workspace {
-	return &Workspace{files: map[string]*entry{}, known: map[string]Kind{}, lookedAt: map[string]map[string][]string{}, PassedOver: map[string]error{}}
+// New is a workspace over some saved files, with no buffer open.
+func New(saved files.FS) *Workspace {
+	return &Workspace{
+		buffers: files.Buffers{FS: saved, Open: map[string]*source.File{}},
+		entries: map[string]*entry{}, known: map[string]Kind{}, lookedAt: map[string]map[string][]string{}, PassedOver: map[string]error{},
+	}
+}
+
+// Saved are the files under the buffers.
+func (w *Workspace) Saved() files.FS { return w.buffers.FS }
+
+// Beside resolves a path that is written in the file at naming.
+func (w *Workspace) Beside(naming, written string) string {
+	return files.Beside(w.Saved(), naming, written)
 }
 
 // SetBuffer makes file the text at its path, whatever the disk holds.
-func (w *Workspace) SetBuffer(file *source.File) {
-	e := w.entry(file.Path)
-	e.file, e.onDisk = file, nil
-}
+func (w *Workspace) SetBuffer(file *source.File) { w.buffers.Open[file.Path] = file }
 
 // Forget drops a file's buffer, and all that was kept for it.
-func (w *Workspace) Forget(path string) { delete(w.files, path) }
+func (w *Workspace) Forget(path string) {
+	delete(w.buffers.Open, path)
+	delete(w.entries, path)
+}
 
 // ForgetAll is Forget for every file.
-func (w *Workspace) ForgetAll() { clear(w.files) }
+func (w *Workspace) ForgetAll() {
+	clear(w.buffers.Open)
+	clear(w.entries)
+}
 
 // RemoveFolder undoes Add for the files under a folder.
 func (w *Workspace) RemoveFolder(folder string) {
@@ -82,62 +95,43 @@ func (w *Workspace) Add(found []Found) {
 
 // ChangedOnDisk takes note that a file was written, created or removed.
 func (w *Workspace) ChangedOnDisk(path string) {
-	if e := w.files[path]; e != nil && e.onDisk != nil {
+	if w.buffers.Open[path] == nil {
 		w.Forget(path) // its size and time may be as they were
 	}
 	delete(w.known, path)
-	if _, err := statRegular(path); err == nil {
-		if kind := kindOf(path, func() string { return peek(path) }); kind != Other {
+	if _, err := files.StatRegular(w.Saved(), path); err == nil {
+		if kind := detectKind(w.Saved(), path); kind != Other {
 			w.known[path] = kind
 		}
 	}
 }
 
-// Kind is the kind of the file at path.
-func (w *Workspace) Kind(path string) Kind {
-	return kindOf(path, func() string {
-		if e := w.files[path]; e != nil && e.onDisk == nil {
-			return e.file.Text
-		}
-		return peek(path)
-	})
-}
-
 func (w *Workspace) entry(path string) *entry {
-	if w.files[path] == nil {
-		w.files[path] = &entry{}
+	if w.entries[path] == nil {
+		w.entries[path] = &entry{}
 	}
-	return w.files[path]
+	return w.entries[path]
 }
 
-// current brings a file up to date. It looks at the disk each time, since not every editor watches it.
+// Kind is the kind of the file at path.
+func (w *Workspace) Kind(path string) Kind { return detectKind(w.buffers, path) }
+
+// current brings a file up to date. It looks at the file each time, since not every editor watches the disk.
 func (w *Workspace) current(path string) (*entry, error) {
-	known := w.files[path]
-	if known != nil && known.onDisk == nil {
-		return known, nil
-	}
-	if w.read != nil {
-		file, err := w.read(path)
-		if err != nil {
-			return nil, err
-		}
-		w.SetBuffer(file)
-		return w.files[path], nil
-	}
-	info, err := statRegular(path)
+	info, err := files.StatRegular(w.buffers, path)
 	if err != nil {
 		w.Forget(path)
 		return nil, err
 	}
-	if known != nil && os.SameFile(info, known.onDisk) && info.Size() == known.onDisk.Size() && info.ModTime().Equal(known.onDisk.ModTime()) {
-		return known, nil
+	if e := w.entries[path]; e != nil && info.Same(e.info) {
+		return e, nil
 	}
-	file, err := ReadFile(path)
+	file, err := files.Read(w.buffers, path)
 	if err != nil {
 		return nil, err
 	}
 	e := w.entry(path)
-	e.file, e.onDisk = file, info
+	e.file, e.info = file, info
 	return e, nil
 }
 
@@ -209,7 +203,7 @@ func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 	if m.Policy == nil {
 		return release
 	}
-	release.PolicyPath = Beside(path, m.Policy.Text)
+	release.PolicyPath = w.Beside(path, m.Policy.Text)
 	var err error
 	if release.PolicyPath == path {
 		err = errSelf
@@ -224,10 +218,8 @@ func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
 // paths are those of the known or open files of a kind, in order.
 func (w *Workspace) paths(kind Kind) []string {
 	kinds := maps.Clone(w.known)
-	for path, e := range w.files {
-		if e.onDisk == nil && e.file != nil {
-			kinds[path] = w.Kind(path)
-		}
+	for path := range w.buffers.Open {
+		kinds[path] = w.Kind(path)
 	}
 	maps.DeleteFunc(kinds, func(_ string, other Kind) bool { return other != kind })
 	return slices.Sorted(maps.Keys(kinds))

@@ -68,7 +68,6 @@ type Listing struct {
 	Tools Tools
 	// Order has the names as the server lists them.
 	Order []string
-	// Offers are what only FetchAll asks for.
 	Offers
 	bytes int
 }

@@ -1,10 +1,6 @@
 package toolset
 
 import (
-	"errors"
-	"fmt"
-	"time"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -15,51 +11,24 @@ type Offers struct {
 	Refusals []error
 }
 
-// offerList is one of the lists of Offers.
-type offerList struct {
-	method, capability string
-	// member is the one of a result that holds the items.
-	member string
-	items  *[]jsonval.Object
+// AddResources takes one page's result of `resources/list`.
+func (l *Listing) AddResources(result string) error {
+	return l.addOffers(&l.Resources, "resources", result)
 }
 
-// Some servers answer a list without declaring its capability, and others ignore a method that they do not know.
-const undeclaredListTimeout = time.Second
-
-func (c *client) listOffers(l *Listing) error {
-	var undeclared []offerList
-	for _, list := range []offerList{
-		{"resources/list", "resources", "resources", &l.Resources},
-		{"resources/templates/list", "resources", "resourceTemplates", &l.Templates},
-		{"prompts/list", "prompts", "prompts", &l.Prompts},
-	} {
-		if !c.declares(list.capability) {
-			undeclared = append(undeclared, list)
-			continue
-		}
-		err := c.eachPage(list.method, l.adder(list))
-		if errors.As(err, new(refusal)) {
-			l.Refusals = append(l.Refusals, err)
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", list.method, err)
-		}
-	}
-	// These come last, since giving up on one ends the connection.
-	for _, list := range undeclared {
-		timeout := time.AfterFunc(undeclaredListTimeout, func() { c.end(nil) })
-		_ = c.eachPage(list.method, l.adder(list)) // the server has promised nothing
-		timeout.Stop()
-	}
-	return nil
+// AddTemplates takes one page's result of `resources/templates/list`.
+func (l *Listing) AddTemplates(result string) error {
+	return l.addOffers(&l.Templates, "resourceTemplates", result)
 }
 
-func (l *Listing) adder(list offerList) func(result string) error {
-	return func(result string) error {
-		page, err := l.parse(result)
-		items, _ := objectOf(page)[list.member].(jsonval.Array)
-		for _, item := range items {
-			*list.items = append(*list.items, objectOf(item))
-		}
-		return err
+// AddPrompts takes one page's result of `prompts/list`.
+func (l *Listing) AddPrompts(result string) error { return l.addOffers(&l.Prompts, "prompts", result) }
+
+func (l *Listing) addOffers(to *[]jsonval.Object, member, result string) error {
+	page, err := l.parse(result)
+	items, _ := objectOf(page)[member].(jsonval.Array)
+	for _, item := range items {
+		*to = append(*to, objectOf(item))
 	}
+	return err
 }

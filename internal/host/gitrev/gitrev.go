@@ -7,25 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// Revision is open until Close.
+// Revision is a files.FS. It is open until Close.
 type Revision struct {
 	tree string
 	// here is the current folder, from the top of the repository.
-	here    string
-	reader  *exec.Cmd
-	asks    io.WriteCloser
-	answers *bufio.Reader
+	here     string
+	reader   *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Reader
 }
 
 func git(args ...string) (string, error) {
@@ -54,7 +51,7 @@ func Open(name string) (*Revision, error) {
 		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
 	}
 	r := &Revision{tree: strings.TrimSpace(tree), here: strings.TrimSuffix(here, "\n"), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
-	if r.asks, err = r.reader.StdinPipe(); err != nil {
+	if r.requests, err = r.reader.StdinPipe(); err != nil {
 		return nil, err
 	}
 	answers, err := r.reader.StdoutPipe()
@@ -67,8 +64,8 @@ func Open(name string) (*Revision, error) {
 
 // Close ends git.
 func (r *Revision) Close() {
-	r.asks.Close()
-	_ = r.reader.Wait() // all that was asked has been answered
+	r.requests.Close()
+	_ = r.reader.Wait() // every request has been answered
 }
 
 // FromTop is the path from the current folder to one that is given from the top of the repository.
@@ -97,7 +94,7 @@ func FromHere(path string) string {
 	return filepath.Clean(path)
 }
 
-// withoutLinks follows them as far as the path exists.
+// withoutLinks follows links as far as the path exists.
 func withoutLinks(path string) string {
 	if actual, err := filepath.EvalSymlinks(path); err == nil {
 		return actual
@@ -111,7 +108,8 @@ func withoutLinks(path string) string {
 // inTree spells a path from the top of the repository.
 func (r *Revision) inTree(path string) (string, error) {
 	path = FromHere(path)
-	switch fromTop := filepath.Join(r.here, path); {
+	fromTop := filepath.Join(r.here, path)
+	switch {
 	case strings.ContainsAny(fromTop, "\r\n\x00"):
 		return "", errors.New("git cannot be asked for that path")
 	case filepath.IsAbs(path) || !filepath.IsLocal(fromTop):
@@ -119,31 +117,4 @@ func (r *Revision) inTree(path string) (string, error) {
 	default:
 		return filepath.ToSlash(fromTop), nil
 	}
-}
-
-// Read stops once the file is too large.
-func (r *Revision) Read(path string) (*source.File, error) {
-	asked, err := r.inTree(path)
-	if err != nil {
-		return nil, err
-	}
-	fmt.Fprintf(r.asks, "%s:%s\n", r.tree, asked)
-	header, err := r.answers.ReadString('\n')
-	fields := strings.Fields(header)
-	if err != nil {
-		return nil, errors.New("git has stopped answering")
-	}
-	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
-	if err != nil {
-		return nil, fs.ErrNotExist
-	}
-	var saved strings.Builder
-	kept, err := io.CopyN(&saved, r.answers, min(size, source.MaxSize+1))
-	if err == nil {
-		_, err = io.CopyN(io.Discard, r.answers, size-kept+int64(len("\n")))
-	}
-	if err == nil && fields[1] != "blob" {
-		err = errors.New("it is not a regular file")
-	}
-	return source.New(path, saved.String()), err
 }

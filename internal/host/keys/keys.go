@@ -15,8 +15,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 // Public is a key that verifies. It marshals as the public part of a key file.
@@ -119,9 +120,9 @@ func ReadPrivate(path string) (*Private, error) {
 }
 
 func read(path string) (public Public, private string, err error) {
-	text, err := workspace.ReadFile(path)
+	text, err := files.Read(disk.FS, path)
 	if err != nil {
-		return Public{}, "", fmt.Errorf("cannot read the key %s: %s", path, workspace.WhyUnreadable(err))
+		return Public{}, "", fmt.Errorf("cannot read the key %s: %s", path, files.WhyUnreadable(err))
 	}
 	var saved file
 	err = json.Unmarshal([]byte(text.Text), &saved)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
@@ -73,7 +74,7 @@ func check(t *testing.T, text, newline string) {
 		}
 	}
 	review := func(buffers ...*source.File) (reports []diag.Report, count int) {
-		w := workspace.New()
+		w := workspace.New(disk.FS)
 		for _, file := range buffers {
 			w.SetBuffer(file)
 		}
@@ -111,7 +112,7 @@ func check(t *testing.T, text, newline string) {
 // checkFixesOpenNothingUnseen holds every fix against `diff`: a safe one changes nothing, and one that allows more says so.
 func checkFixesOpenNothingUnseen(t *testing.T, manifestPath string, reports []diag.Report) {
 	compile := func(file *source.File) (change.Release, bool) {
-		w := workspace.New()
+		w := workspace.New(disk.FS)
 		w.SetBuffer(file)
 		release, err := w.Release(manifestPath)
 		if err != nil {

@@ -1,6 +1,7 @@
-package workspace
+package disk
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,7 +10,10 @@ import (
 func TestAPathIsFromTheRootOfItsRepository(t *testing.T) {
 	top := t.TempDir()
 	for _, name := range []string{"repo/.git/HEAD", "repo/a/b/m.yaml", "repo/a/n.yaml", "repo/module/.git", "repo/module/m.yaml", "outside/m.yaml"} {
-		write(t, filepath.Join(top, name), "")
+		path := filepath.Join(top, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for link, target := range map[string]string{"shortcut": "repo/a/b", "repo/out": "../outside", "repo/a/link.yaml": "b/m.yaml"} {
 		if err := os.Symlink(target, filepath.Join(top, link)); err != nil {
@@ -29,23 +33,6 @@ func TestAPathIsFromTheRootOfItsRepository(t *testing.T) {
 		t.Chdir(filepath.Join(top, c.here))
 		if got := filepath.ToSlash(FromRepositoryRoot(c.path)); got != c.want {
 			t.Errorf("%s from %s is %s, want %s", c.path, c.here, got, c.want)
-		}
-	}
-}
-
-func TestAScanSkipsOtherRepositories(t *testing.T) {
-	root := t.TempDir()
-	for _, name := range []string{".git/HEAD", "clone/.git/HEAD", "clone/a/p.cedar", "module/.git", "module/p.cedar", "own/p.cedar"} {
-		write(t, filepath.Join(root, name), "")
-	}
-	for folder, want := range map[string]string{".": "own/p.cedar", "module": "module/p.cedar"} {
-		if found, _ := Scan(filepath.Join(root, folder)); len(found) != 1 || found[0].Path != filepath.Join(root, want) {
-			t.Errorf("%s holds %v", folder, found)
-		}
-	}
-	for folder, want := range map[string]bool{".": true, "own": true, "module": false, "clone/a": false} {
-		if IsScanned(root, filepath.Join(root, folder)) != want {
-			t.Errorf("%s: want %v", folder, want)
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package toolset
+// Package toolfetch asks an MCP server for its tools, resources and prompts.
+package toolfetch
 
 import (
 	"cmp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -44,16 +46,16 @@ func (r refusal) Error() string {
 }
 
 // Fetch reads every page of a server's tools, in either generation of the protocol. It calls none of them.
-func Fetch(ctx context.Context, dial upstream.Dial) (*Listing, error) {
+func Fetch(ctx context.Context, dial upstream.Dial) (*toolset.Listing, error) {
 	return fetch(ctx, dial, false)
 }
 
 // FetchAll is Fetch with the server's resources, resource templates and prompts.
-func FetchAll(ctx context.Context, dial upstream.Dial) (*Listing, error) {
+func FetchAll(ctx context.Context, dial upstream.Dial) (*toolset.Listing, error) {
 	return fetch(ctx, dial, true)
 }
 
-func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*Listing, error) {
+func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*toolset.Listing, error) {
 	c := &client{params: mcp.Object{}, received: make(chan *mcp.Message)}
 	c.life, c.end = context.WithCancelCause(ctx)
 	var err error
@@ -63,7 +65,7 @@ func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*Listing, 
 	}
 	defer c.server.Close()
 	defer c.end(nil)
-	listing := &Listing{Tools: Tools{}}
+	listing := &toolset.Listing{Tools: toolset.Tools{}}
 	if err := c.greet(); err != nil {
 		return listing, err
 	}

@@ -1,24 +1,19 @@
-package workspace
+package disk
 
 import (
-	"os"
 	"path/filepath"
-)
 
-// isRepository reports whether a folder is the root of a git repository. In a worktree or a submodule, .git is a file.
-func isRepository(folder string) bool {
-	_, err := os.Lstat(filepath.Join(folder, ".git"))
-	return err == nil
-}
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
+)
 
 // FromRepositoryRoot is a file's path from the root of the git repository that holds it. Outside one, it is path itself.
 func FromRepositoryRoot(path string) string {
 	asReached, _ := filepath.Abs(path) // it fails only without a current folder, and the file was read
 	// Git knows a file by its actual path. Only where a link leads out of every repository does the link's own place count.
-	for _, absolute := range []string{identity(path), filepath.Join(identity(filepath.Dir(path)), filepath.Base(path)), asReached} {
+	for _, absolute := range []string{FS.Canonical(path), filepath.Join(FS.Canonical(filepath.Dir(path)), filepath.Base(path)), asReached} {
 		for folder := absolute; folder != filepath.Dir(folder); {
 			folder = filepath.Dir(folder)
-			if relative, err := filepath.Rel(folder, absolute); err == nil && isRepository(folder) {
+			if relative, err := filepath.Rel(folder, absolute); err == nil && files.IsRepository(FS, folder) {
 				return relative
 			}
 		}
