@@ -24,7 +24,7 @@ func (d *database) migrate(options Options) error {
 		if err := d.begin(); err != nil {
 			return err
 		}
-		err := d.upgrade()
+		err = d.upgrade()
 		if err != nil {
 			d.rollback()
 		}
