@@ -18,7 +18,8 @@ func running(b *testing.B, binary string, args ...string) float64 {
 }
 
 func release(b *testing.B, folder, extension, text string, tools int) string {
-	if write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools)); extension == "json" {
+	write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools))
+	if extension == "json" {
 		text = string(jsonval.Canonical(syntax.Sample(text).Value()))
 	}
 	return write(b, filepath.Join(folder, "cloakpipe.manifest."+extension), text)

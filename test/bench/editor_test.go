@@ -53,10 +53,12 @@ func (e *editor) await(wanted func(message) bool) {
 		body, m := make([]byte, length), message{}
 		_, readErr := io.ReadFull(e.out, body)
 		must(e.B, errors.Join(err, readErr))
-		if _ = json.Unmarshal(body, &m); m.Method != "" && m.ID != nil {
+		_ = json.Unmarshal(body, &m)
+		if m.Method != "" && m.ID != nil {
 			settings := make([]object, len(m.Params.Items))
 			for i, item := range m.Params.Items {
-				if settings[i] = (object{}); item.Section == "yaml" {
+				settings[i] = (object{})
+				if item.Section == "yaml" {
 					settings[i] = object{"schemaStore": object{"enable": false}, "kubernetesCRDStore": object{"enable": false}, "validate": true, "completion": true,
 						"schemas": object{"file://" + programs.Root() + "/schemas/cloakpipe.manifest.schema.json": "*.yaml"}}
 				}
@@ -144,7 +146,8 @@ func BenchmarkTyping(b *testing.B) {
 	write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools))
 	e := open(b, []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}, folder, sample.Manifest(tools, 0, true))
 	for round := range 100_000 {
-		if e.keystroke(round, tools); round == 10_000 {
+		e.keystroke(round, tools)
+		if round == 10_000 {
 			figures["early-MB"] = peakMB(b, e.process)
 		}
 	}

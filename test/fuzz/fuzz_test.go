@@ -188,11 +188,13 @@ func FuzzAgentMessage(f *testing.F) {
 			t.Fatalf("%q is read as %+v: %v", m.Text, other, err)
 		}
 		name, isString := mcp.String(m.Params.Get("name"))
-		if _ = json.Unmarshal(other.Params, &call); m.Method == mcp.CallTool && (isString && call.Name != name || !bytes.Equal(call.Arguments, m.Params.Get("arguments"))) {
+		_ = json.Unmarshal(other.Params, &call)
+		if m.Method == mcp.CallTool && (isString && call.Name != name || !bytes.Equal(call.Arguments, m.Params.Get("arguments"))) {
 			t.Fatalf("%q is read as %+v", m.Text, call)
 		}
 		header := http.Header{}
-		if m.WriteHeaders(header, nil); m.Mismatch(header, nil) != "" {
+		m.WriteHeaders(header, nil)
+		if m.Mismatch(header, nil) != "" {
 			t.Fatalf("%q disagrees with %v", m.Text, header)
 		}
 	})

@@ -113,7 +113,8 @@ func (c client) expect(tool, arguments, want string) string {
 func (c client) expectTools(want int) {
 	c.Helper()
 	listed, err := c.ListTools(c.Context(), nil)
-	if c.must(err); len(listed.Tools) != want {
+	c.must(err)
+	if len(listed.Tools) != want {
 		c.Errorf("%d tools are listed", len(listed.Tools))
 	}
 }

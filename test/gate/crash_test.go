@@ -61,11 +61,13 @@ func (p place) checkPayments(budget int, flags ...string) int {
 	recorded := map[ledger.Optional]bool{}
 	for line := range strings.Lines(p.run(append([]string{"ledger", "entries"}, flags...)...)) {
 		var entry ledger.Entry
-		if p.must(json.Unmarshal([]byte(line), &entry)); entry.Event == ledger.Call && entry.Forwarded {
+		p.must(json.Unmarshal([]byte(line), &entry))
+		if entry.Event == ledger.Call && entry.Forwarded {
 			recorded[entry.OperationID] = true
 		}
 	}
-	if p.Logf("%d ran, and %d are recorded", len(ran), len(recorded)); len(ran) > len(recorded) || len(ran) > budget {
+	p.Logf("%d ran, and %d are recorded", len(ran), len(recorded))
+	if len(ran) > len(recorded) || len(ran) > budget {
 		p.Fail()
 	}
 	return len(ran)

@@ -136,7 +136,8 @@ func (c compiler) checkRunning() {
 		}
 		c.Report(wrong.WithFix(`change to "wasm-wasi"`, runtime.Node.ReplaceText("wasm-wasi")...))
 	}
-	switch timeout := c.spec.TimeoutMS; {
+	timeout := c.spec.TimeoutMS
+	switch {
 	case !timeout.HasValue():
 	case !timeout.Node.IsInteger():
 		wrong := diag.Errorf(diag.WrongType, timeout.Node.Span(), `"timeout_ms" must be an integer, with no point or exponent`)

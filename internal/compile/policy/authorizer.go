@@ -160,7 +160,8 @@ func permitted(permits []*Policy) Decision {
 	var routes []string
 	var outright []*Policy
 	for _, permit := range permits {
-		switch route, asks := permit.Annotation("approval"); {
+		route, asks := permit.Annotation("approval")
+		switch {
 		case !asks:
 			outright = append(outright, permit)
 		case route.Text != "":

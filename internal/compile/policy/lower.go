@@ -71,7 +71,8 @@ func (l *lowering) expr(e *cedar.Expr) ast.Node {
 	for i, operand := range e.Operands {
 		operands[i] = l.expr(operand)
 	}
-	switch name := e.Name.Text; e.Form {
+	name := e.Name.Text
+	switch e.Form {
 	case cedar.Bool:
 		return ast.Boolean(name == "true")
 	case cedar.Long:
@@ -122,7 +123,8 @@ func (l *lowering) expr(e *cedar.Expr) ast.Node {
 }
 
 func (l *lowering) call(e *cedar.Expr, operands []ast.Node) ast.Node {
-	switch name := e.Name.Text; {
+	name := e.Name.Text
+	switch {
 	case unaries[name] != nil:
 		return unaries[name](operands[0])
 	case name == "contains":

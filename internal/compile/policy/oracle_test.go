@@ -73,7 +73,8 @@ func TestCedarGoAgrees(t *testing.T) {
 					want, count = Failed, len(said.Errors)
 				}
 				got := ours.For("r", []string{"t"}).Decide(Request{Tool: "t", Fingerprint: "f", Arguments: arguments.(jsonval.Object), Task: task})
-				if seen[want] = true; got.Outcome != want || len(got.Policies) != count {
+				seen[want] = true
+				if got.Outcome != want || len(got.Policies) != count {
 					t.Fatalf("%s: %v, but cedar-go says %v %v", text, got, answer, said)
 				}
 			}

@@ -29,7 +29,8 @@ func ReadEvents(from io.Reader, resumption *Resumption, receive func(data []byte
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
 		case "data":
-			if data, size = append(data, bytes.Clone(value)), size+len(value)+1; size > MaxFromServer {
+			data, size = append(data, bytes.Clone(value)), size+len(value)+1
+			if size > MaxFromServer {
 				return ErrTooLong
 			}
 		case "event":

@@ -104,7 +104,8 @@ func (m *Message) WriteHeaders(header http.Header, mirrors []Mirror) {
 		if needsEncoding(text) {
 			text = encodedStart + base64.StdEncoding.EncodeToString([]byte(text)) + encodedEnd
 		}
-		if header.Del(name); has {
+		header.Del(name)
+		if has {
 			header.Set(name, text)
 		}
 	}
@@ -129,7 +130,8 @@ func agrees(name, given string, value jsontext.Value) bool {
 	}
 	if inner, is := strings.CutPrefix(given, encodedStart); is && strings.HasSuffix(inner, encodedEnd) && (name != methodHeader || needsEncoding(want)) {
 		decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(inner, encodedEnd))
-		if given = string(decoded); err != nil {
+		given = string(decoded)
+		if err != nil {
 			return false
 		}
 	}

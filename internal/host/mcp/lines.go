@@ -37,14 +37,17 @@ func (r *LineReader) Next() ([]byte, error) {
 
 func (r *LineReader) line() (line []byte, err error) {
 	isTooLong := false
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+	err = bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
 		var piece []byte
 		piece, err = r.from.ReadSlice('\n')
-		if isTooLong = isTooLong || len(line)+len(piece) > r.limit+len("\r\n"); !isTooLong {
+		isTooLong = isTooLong || len(line)+len(piece) > r.limit+len("\r\n")
+		if !isTooLong {
 			line = append(line, piece...)
 		}
 	}
-	if line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")); isTooLong || len(line) > r.limit {
+	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	if isTooLong || len(line) > r.limit {
 		return nil, ErrTooLong
 	}
 	return line, err

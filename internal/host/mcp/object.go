@@ -45,12 +45,14 @@ func Items(text []byte) []jsontext.Value {
 
 // split gives the values inside a bracket, and that bracket.
 func split(text []byte) (values []jsontext.Value, bracket jsontext.Kind) {
-	if bracket = jsontext.Value(text).Kind(); bracket != '{' && bracket != '[' {
+	bracket = jsontext.Value(text).Kind()
+	if bracket != '{' && bracket != '[' {
 		return nil, 0
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), lenient...)
 	_, err := decoder.ReadToken()
-	for values = make([]jsontext.Value, 0, 8); err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']'; {
+	values = make([]jsontext.Value, 0, 8)
+	for err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
 		var value jsontext.Value
 		value, err = decoder.ReadValue()
 		end := int(decoder.InputOffset())

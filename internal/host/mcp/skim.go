@@ -51,7 +51,8 @@ func (o *outline) add(line []byte) bool {
 		if o.depth == 0 && o.text != nil {
 			return false
 		}
-		switch c := line[i]; {
+		c := line[i]
+		switch {
 		case o.isInString && c == '\\':
 			o.keep(line[i:min(i+2, len(line))]...)
 			i++

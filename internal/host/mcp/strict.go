@@ -100,7 +100,8 @@ func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 func depth(text []byte) (deepest int) {
 	open, inString := 0, false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '\\':
 			i++
 		case c == '"':

@@ -47,7 +47,8 @@ func startInJob(server *exec.Cmd, job windows.Handle) error {
 	if err := server.Start(); err != nil {
 		return err
 	}
-	if err = assignAndResume(server.Process, job); err != nil {
+	err = assignAndResume(server.Process, job)
+	if err != nil {
 		_ = server.Process.Kill()
 		_ = server.Wait()
 	}
@@ -56,7 +57,8 @@ func startInJob(server *exec.Cmd, job windows.Handle) error {
 
 func assignAndResume(process *os.Process, job windows.Handle) (err error) {
 	handleErr := process.WithHandle(func(handle uintptr) {
-		if err = windows.AssignProcessToJobObject(job, windows.Handle(handle)); err != nil {
+		err = windows.AssignProcessToJobObject(job, windows.Handle(handle))
+		if err != nil {
 			return
 		}
 		if status, _, _ := resumeProcess.Call(handle); status != 0 {

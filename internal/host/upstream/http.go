@@ -137,7 +137,8 @@ func (r *remote) cancel(key mcp.Key) bool {
 	if e == nil {
 		return !hasSession
 	}
-	if await(e.written); e.message.IsModern() {
+	await(e.written)
+	if e.message.IsModern() {
 		e.end()
 		return true
 	}
@@ -160,7 +161,8 @@ func (r *remote) settle(key mcp.Key, e *exchange) *exchange {
 
 // fail tells the listener, unless the request has had its answer. A nil exchange stands for any.
 func (r *remote) fail(key mcp.Key, e *exchange, failure Failure) {
-	if e = r.settle(key, e); e != nil {
+	e = r.settle(key, e)
+	if e != nil {
 		e.end()
 		r.listener.Failed(key, failure)
 	}

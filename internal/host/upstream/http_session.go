@@ -69,7 +69,8 @@ func (r *remote) sessionFor(m *mcp.Message) (s *session, err error) {
 	case m.IsResponse(), m.Method == mcp.Cancelled: // these mean nothing in another session
 		return nil, errSessionEnded
 	default:
-		if s, err = r.renew(s, s.renewals.Load()); err != nil {
+		s, err = r.renew(s, s.renewals.Load())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +104,8 @@ func (r *remote) carry(e *exchange) {
 		_, _ = r.renew(s, renewals) // the next request tries again, and reports a failure
 		return
 	}
-	if s, failure.Why = r.renew(s, renewals); failure.Why == nil {
+	s, failure.Why = r.renew(s, renewals)
+	if failure.Why == nil {
 		s.isUnused.Store(false)
 		failure = r.ask(s, e)
 		if errors.Is(failure.Why, errSessionEnded) {

@@ -136,7 +136,8 @@ func (r *remote) follow(ctx context.Context, s *session, e *exchange, resumption
 		}
 		last, started := resumption.LastID, time.Now()
 		response, err := r.do(ctx, s, http.MethodGet, nil, last)
-		if answered(); e == nil && !isFirst {
+		answered()
+		if e == nil && !isFirst {
 			r.listener.Missed()
 		}
 		if err != nil {

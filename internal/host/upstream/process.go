@@ -64,7 +64,8 @@ func (p *process) start() error {
 	defer stdout.Close()
 	p.input, p.output = input, output
 	p.command.Stdin, p.command.Stdout, p.command.Stderr = stdin, stdout, os.Stderr
-	if p.group, err = startGroup(p.command); err != nil {
+	p.group, err = startGroup(p.command)
+	if err != nil {
 		input.Close()
 		output.Close()
 	}

@@ -59,7 +59,8 @@ func Lock(result string) string {
 	unread := listing.Add(result)
 	lock.Pin(toolset.DefaultServer, listing.Tools)
 	text, err := lock.Text()
-	if err = errors.Join(unread, err); err != nil {
+	err = errors.Join(unread, err)
+	if err != nil {
 		panic(err)
 	}
 	return string(text)

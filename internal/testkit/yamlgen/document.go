@@ -22,7 +22,8 @@ var Text = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 // Value is any JSON value.
 func Value(t *rapid.T, depth int) jsonval.Value {
 	child := rapid.Custom(func(t *rapid.T) jsonval.Value { return Value(t, depth-1) })
-	switch kind := rapid.IntRange(0, 6).Draw(t, "kind"); {
+	kind := rapid.IntRange(0, 6).Draw(t, "kind")
+	switch {
 	case kind >= 4 && depth > 0:
 		return rapid.MapOfN(Text, child, 0, 4).Draw(t, "object")
 	case kind == 3 && depth > 0:

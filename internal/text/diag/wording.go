@@ -18,7 +18,8 @@ const (
 func Quote(text string) string {
 	count := 0
 	for offset := range text {
-		if count++; count > maxQuoted {
+		count++
+		if count > maxQuoted {
 			return `"` + Printable(text[:offset]) + `…"`
 		}
 	}

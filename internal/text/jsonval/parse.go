@@ -66,7 +66,8 @@ func readObject(decoder *jsontext.Decoder) (Value, bool) {
 			return nil, false
 		}
 		name, ok := token.String(), false
-		if members[name], ok = readValue(decoder); !ok {
+		members[name], ok = readValue(decoder)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -43,7 +43,8 @@ func Lookup(object Object, path []string) (Value, bool) {
 	for _, name := range path {
 		parent, _ := value.(Object)
 		var present bool
-		if value, present = parent[name]; !present {
+		value, present = parent[name]
+		if !present {
 			return nil, false
 		}
 	}

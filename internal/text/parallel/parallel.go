@@ -34,7 +34,8 @@ func Map[T, R any](items []T, work func(T) R) []R {
 		})
 	}
 	defer func() {
-		if helpers.Wait(); fault.Load() != nil {
+		helpers.Wait()
+		if fault.Load() != nil {
 			panic(*fault.Load())
 		}
 	}()

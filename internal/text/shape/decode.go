@@ -142,7 +142,8 @@ func (d *Decoder) fill(origin *Origin, value any, s slot) bool {
 func (d *Decoder) isJSON(n *syntax.Node) bool {
 	good := n.Kind != syntax.Broken
 	if n.Kind == syntax.Number {
-		if _, good = n.Number(); !good {
+		_, good = n.Number()
+		if !good {
 			d.Report(diag.Errorf(diag.InvalidValue, n.Span(),
 				"%s is not a finite number that JSON can hold; for no bound leave the key out, and put text in quotes", diag.Quote(n.Written())))
 		}

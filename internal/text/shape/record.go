@@ -74,7 +74,8 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 			unknown, isPlain = unknown.WithFix("change to "+diag.Quote(name), edits...), isPlain && isSafe
 		}
 	}
-	if unknown = unknown.SafeIf(isPlain); d.Format.IsLenient {
+	unknown = unknown.SafeIf(isPlain)
+	if d.Format.IsLenient {
 		unknown.Severity, free = diag.Warning, nil
 	}
 	for _, name := range free {

@@ -41,7 +41,8 @@ func (f *File) Offset(position Position, unit Unit) int {
 	offset, column := line.Start, 0
 	for offset < line.End {
 		_, size := utf8.DecodeRuneInString(f.Text[offset:])
-		if column += measure(width{}, f.Text[offset:offset+size])[unit]; column > position.Column {
+		column += measure(width{}, f.Text[offset:offset+size])[unit]
+		if column > position.Column {
 			break
 		}
 		offset += size

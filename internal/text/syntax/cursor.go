@@ -36,7 +36,8 @@ type Cursor struct {
 func CursorAt(file *source.File, root *Node, offset int) Cursor {
 	c, text := Cursor{Offset: offset, Side: AtValue, Node: root}, file.Text
 	if root.IsTOML() && root.Kind == Map {
-		if c = tomlCursor(file, root, offset); c.Side != AtValue || c.Node.Style != Flow {
+		c = tomlCursor(file, root, offset)
+		if c.Side != AtValue || c.Node.Style != Flow {
 			return c
 		}
 	}
@@ -54,7 +55,8 @@ func CursorAt(file *source.File, root *Node, offset int) Cursor {
 		case found && entry.Key != nil && offset <= entry.Key.Span().End:
 			c.Side, c.Node = AtKey, entry.Key
 		case found && entry.reaches(file, c.Parent, offset):
-			if c.Node = entry.Value; entry.Key == nil || !isMergeKey(entry.Key) || entry.Value.Kind != Map {
+			c.Node = entry.Value
+			if entry.Key == nil || !isMergeKey(entry.Key) || entry.Value.Kind != Map {
 				c.Path = append(c.Path, entry)
 			}
 		case c.Parent.Kind == Map:
@@ -135,7 +137,7 @@ func (p Pair) reaches(file *source.File, parent *Node, offset int) bool {
 func (n *Node) TextBefore(file *source.File, offset int) (before string, ok bool) {
 	span := n.Span()
 	if n.Style == SingleQuoted || n.Style == DoubleQuoted {
-		span = n.content().Shift(n.piece.start)
+		span = n.content().Shift(n.chunk.start)
 	}
 	switch {
 	case !n.IsScalar(), offset < span.Start, n.Style == Block && file.LineOf(offset) == file.LineOf(span.Start):
@@ -169,10 +171,10 @@ func (n *Node) Aliases() (aliases []*Node) {
 
 // Anchor is the place of the name of n's anchor, if it has one.
 func (n *Node) Anchor() (source.Span, bool) {
-	return source.Span{End: len(n.anchor)}.Shift(n.piece.start + int(n.anchorStart)), n.anchor != ""
+	return source.Span{End: len(n.anchor)}.Shift(n.chunk.start + int(n.anchorStart)), n.anchor != ""
 }
 
-// Merges reports whether a merge key brings the mapping an entry of that name, be it overridden or not.
+// Merges reports whether a merge key gives the mapping an entry of that name, even one that is overridden.
 func (n *Node) Merges(name string) bool {
 	for _, pair := range n.Pairs {
 		if !isMergeKey(pair.Key) {

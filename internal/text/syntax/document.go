@@ -9,7 +9,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// Document is a parsed file. There is always a Root, however broken the text.
+// Document is a parsed file. It always has a Root, even if the text has errors.
 type Document struct {
 	Root        *Node
 	Diagnostics []diag.Diagnostic
@@ -22,91 +22,92 @@ func (d *Document) HasGaps() bool {
 	return slices.ContainsFunc(d.Diagnostics, func(found diag.Diagnostic) bool { return found.Code == diag.Syntax })
 }
 
-// Parser parses successive versions of one file, and reads again only what has changed.
-// The zero value is ready. A Document is good until its Parser's next Parse, which takes over its nodes.
+// Parser parses successive versions of one file, and parses again only what has changed. The zero value is ready to use.
+// A Document is valid until the next call of Parse, which reuses its nodes.
 type Parser struct {
-	pieces map[string]*piece
-	round  int
-	// recovering: a piece that fails is skimmed.
+	chunks  map[string]*chunk
+	version int
+	// recovering is set while a chunk with a syntax error is to be replaced by its recovered tree.
 	recovering bool
 }
 
-// piece is a stretch of a file that is parsed by itself. Spans inside it count from its start,
-// so it can be used again wherever its text turns up.
-type piece struct {
+// chunk is a part of a file that is parsed on its own: one entry of a YAML mapping, or else the whole file.
+// Spans inside it are relative to its start, so it can be reused when its text moves.
+type chunk struct {
 	text       string
 	start      int
 	json, toml bool
 	root       *Node
-	// faults are the errors in text that left the rest of it readable.
-	faults []diag.Diagnostic
-	// failure is the error that did not; root is then what could be saved.
+	// errors are those after which parsing could go on.
+	errors []diag.Diagnostic
+	// failure is the error that stopped the parser. root then holds only what could be kept.
 	failure *failure
-	// recovered is a guess at all of a failed piece, once one has been asked for.
-	recovered *piece
+	// recovered is the guessed tree of a chunk that failed. It is built on first use.
+	recovered *chunk
 
 	// statements and comments are a TOML file's.
 	statements []statement
 	comments   []source.Span
 
-	round    int // the last parse that placed it
-	revision int
-	links    *links
+	version      int // the latest version of the file that contained it
+	revision     int
+	dependencies *dependencies
 }
 
 // Parse reads JSON if the file's name says so, and else YAML.
 func (p *Parser) Parse(file *source.File) *Document {
-	whole := &piece{text: file.Text}
+	whole := &chunk{text: file.Text}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
 		return &Document{Root: whole.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	if strings.EqualFold(filepath.Ext(file.Path), ".json") {
-		return p.link(newLinker(), readJSON(file.Text))
+		return p.resolve(newResolver(), readJSON(file.Text))
 	}
-	if p.pieces == nil {
-		p.pieces = map[string]*piece{}
+	if p.chunks == nil {
+		p.chunks = map[string]*chunk{}
 	}
-	p.round++
+	p.version++
 	document := p.parseYAML(whole)
-	for text, kept := range p.pieces {
-		if kept.round != p.round {
-			delete(p.pieces, text)
+	for text, kept := range p.chunks {
+		if kept.version != p.version {
+			delete(p.chunks, text)
 		}
 	}
 	return document
 }
 
-// Recovered is Parse for an editor: it guesses at what a syntax error keeps Parse from reading. Its diagnostics mean nothing.
+// Recovered is Parse with error recovery, for an editor: it guesses the parts of the tree that a syntax error hides.
+// Its diagnostics must not be used.
 func (p *Parser) Recovered(file *source.File) *Document {
 	p.recovering = true
 	defer func() { p.recovering = false }()
 	return p.Parse(file)
 }
 
-// orSkimmed is the piece to link in place of parsed.
-func (p *Parser) orSkimmed(parsed *piece, read func(*skimmer) *Node) *piece {
+// orRecovered returns parsed, or its recovered form if it has a syntax error and recovery is on.
+func (p *Parser) orRecovered(parsed *chunk, read func(*recoveryParser) *Node) *chunk {
 	if p.recovering && parsed.failure != nil && parsed.failure.Code == diag.Syntax {
-		return parsed.skimmed(read)
+		return parsed.recoverTree(read)
 	}
 	return parsed
 }
 
-func (p *Parser) link(l *linker, whole *piece) *Document {
-	return l.linkWhole(p.orSkimmed(whole, (*skimmer).document))
+func (p *Parser) resolve(r *resolver, whole *chunk) *Document {
+	return r.resolveWhole(p.orRecovered(whole, (*recoveryParser).document))
 }
 
-// pieceAt parses span of text, or moves there the piece that an earlier version had for it.
-func (p *Parser) pieceAt(text string, span source.Span) *piece {
-	found := p.pieces[span.In(text)]
-	if found == nil || found.round == p.round {
-		// The copy lets go of the rest of this version of the file.
+// chunkAt parses a span of text, or reuses the cached chunk that has the same text.
+func (p *Parser) chunkAt(text string, span source.Span) *chunk {
+	found := p.chunks[span.In(text)]
+	if found == nil || found.version == p.version {
+		// Without the copy, the cache would keep this whole version of the file in memory.
 		found = parseEntries(strings.Clone(span.In(text)))
-		p.pieces[found.text] = found
+		p.chunks[found.text] = found
 	}
-	found.start, found.round = span.Start, p.round
+	found.start, found.version = span.Start, p.version
 	return found
 }
 
-func (p *piece) faultf(code diag.Code, span source.Span, format string, args ...any) {
-	p.faults = append(p.faults, diag.Errorf(code, span, format, args...))
+func (p *chunk) errorf(code diag.Code, span source.Span, format string, args ...any) {
+	p.errors = append(p.errors, diag.Errorf(code, span, format, args...))
 }

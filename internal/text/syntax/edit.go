@@ -14,10 +14,10 @@ import (
 // its style where that can spell the new value.
 func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	value := diag.Fix{Edits: edits}.Apply(n.Text)
-	if n.piece.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey().FindString(value) == value {
+	if n.chunk.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey().FindString(value) == value {
 		return []diag.Edit{{Span: n.Span(), Text: value}} // only a key is bare
 	}
-	if n.Text == "" || n.piece.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.runs == nil) {
+	if n.Text == "" || n.chunk.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.segments == nil) {
 		return []diag.Edit{{Span: n.Span(), Text: n.quote(value)}}
 	}
 	rewritten := make([]diag.Edit, len(edits))
@@ -39,7 +39,7 @@ func (n *Node) escape(text string) (escaped string, ok bool) {
 		quoted := doubleQuote(text)
 		return quoted[1 : len(quoted)-1], true
 	case SingleQuoted:
-		return strings.ReplaceAll(text, "'", "''"), diag.Printable(text) == text && !(n.piece.toml && strings.Contains(text, "'"))
+		return strings.ReplaceAll(text, "'", "''"), diag.Printable(text) == text && !(n.chunk.toml && strings.Contains(text, "'"))
 	default:
 		return text, diag.Printable(text) == text
 	}
@@ -53,13 +53,15 @@ func (n *Node) ReplaceText(text string) []diag.Edit {
 // Quoted replaces the node with a string of its source text.
 func (n *Node) Quoted() diag.Edit { return diag.Edit{Span: n.Span(), Text: n.quote(n.Written())} }
 
-// Bracketed makes a list of a scalar, with an item for each part between commas if it has no quotes, unless its style or anchor rules that out.
+// Bracketed turns a scalar into a list. Unquoted text is split at its commas.
+// It reports false for a block scalar, and for one with an anchor.
 func (n *Node) Bracketed() (diag.Edit, bool) {
 	item := n.Written()
 	if n.Style == Plain && n.Kind == String {
 		items := strings.FieldsFunc(n.Text, func(r rune) bool { return r == ',' })
 		for i, text := range items {
-			if items[i] = strings.TrimSpace(text); PlainKind(items[i]) != Number {
+			items[i] = strings.TrimSpace(text)
+			if PlainKind(items[i]) != Number {
 				items[i] = Layout{Flow: true}.Spell(items[i])
 			}
 		}
@@ -82,7 +84,7 @@ func (p Pair) Replaced(written string) diag.Edit {
 
 // quote spells a string in the quotes that need the fewest escapes.
 func (n *Node) quote(text string) string {
-	if n.piece.json || n.piece.toml {
+	if n.chunk.json || n.chunk.toml {
 		return doubleQuote(text)
 	}
 	return quoteYAML(text)

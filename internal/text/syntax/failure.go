@@ -5,10 +5,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// failure is an error after which the rest of a piece cannot be read.
+// failure is a fatal error: the rest of the chunk cannot be parsed.
 type failure struct {
 	diag.Diagnostic
-	// unfinished: the text that follows the piece might mend it, if it holds awaited.
+	// unfinished means that a quote or bracket is still open. The text after the chunk may close it, if it contains awaited.
 	unfinished bool
 	awaited    string
 }
@@ -41,7 +41,7 @@ func mismatchedBracket(text string, opener, closer int) *failure {
 
 const codeFence = "```"
 
-func fenced(text string, offset int) *failure {
+func codeFenceError(text string, offset int) *failure {
 	line := restOfLine(text, offset)
 	return failf(line, "this is a Markdown code fence, which was pasted with the text; remove it").withFix("remove the fence", diag.Edit{Span: line})
 }

@@ -15,13 +15,13 @@ func TestGoccyMisplacesTokens(t *testing.T) {
 	const text = "# note\r\na: 1\r\nb: 2\r\n"
 	tokens := lexer.Tokenize(text)
 	if last := tokens[len(tokens)-1]; text[last.Position.Offset-1] == '2' {
-		t.Error("its offsets are right, so placer is not needed")
+		t.Error("its offsets are right, so tokenLocator is not needed")
 	}
 }
 
 func TestGoccySplitsAPlainScalarInFlowStyle(t *testing.T) {
 	if slices.ContainsFunc(lexer.Tokenize("{at: [12:30]}"), func(token *yamltoken.Token) bool { return token.Value == "12:30" }) {
-		t.Error("it keeps the scalar whole, so the mask may not be needed")
+		t.Error("it keeps the scalar whole, so simplifyForLexer may not be needed")
 	}
 }
 

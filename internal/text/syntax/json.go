@@ -11,26 +11,27 @@ import (
 )
 
 // ParseJSON reads strict JSON from UTF-8 text.
-func ParseJSON(text string) *Document { return newLinker().linkWhole(readJSON(text)) }
+func ParseJSON(text string) *Document { return newResolver().resolveWhole(readJSON(text)) }
 
-func readJSON(text string) *piece {
-	p := &piece{text: text, json: true}
-	r := jsonReader{piece: p, decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))}
-	if p.root, p.failure = r.document(); p.failure != nil {
+func readJSON(text string) *chunk {
+	p := &chunk{text: text, json: true}
+	r := jsonReader{chunk: p, decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))}
+	p.root, p.failure = r.document()
+	if p.failure != nil {
 		p.root = p.brokenAt(source.At(0))
 	}
 	return p
 }
 
 type jsonReader struct {
-	piece   *piece
+	chunk   *chunk
 	decoder *jsontext.Decoder
 	open    []*Node
 	nodes   int
 }
 
 func (r *jsonReader) document() (*Node, *failure) {
-	text := r.piece.text
+	text := r.chunk.text
 	if skipSpace(text, 0) == len(text) {
 		return nil, failf(source.At(0), "the file is empty, which is not JSON; start with `{}`")
 	}
@@ -52,12 +53,13 @@ func (r *jsonReader) value() (*Node, *failure) {
 	if err != nil {
 		return nil, r.explain(start, err)
 	}
-	n := &Node{piece: r.piece, inFlow: true, span: source.Span{End: int(r.decoder.InputOffset())}}
-	n.span.Start = n.span.End - len(strings.TrimLeft(r.piece.text[start:n.span.End], whiteSpace+",:"))
+	n := &Node{chunk: r.chunk, inFlow: true, span: source.Span{End: int(r.decoder.InputOffset())}}
+	n.span.Start = n.span.End - len(strings.TrimLeft(r.chunk.text[start:n.span.End], whiteSpace+",:"))
 	if token.Kind() == '}' || token.Kind() == ']' {
 		return nil, nil
 	}
-	if r.nodes++; r.nodes > maxNodes {
+	r.nodes++
+	if r.nodes > maxNodes {
 		return nil, &failure{Diagnostic: tooManyNodes(n.span)}
 	}
 	switch token.Kind() {
@@ -69,7 +71,7 @@ func (r *jsonReader) value() (*Node, *failure) {
 		return n, r.children(n)
 	case '"':
 		n.Kind, n.Style = String, DoubleQuoted
-		r.piece.readInline(n)
+		r.chunk.readInline(n)
 	default:
 		n.Text = n.Written()
 		n.Kind = PlainKind(n.Text)
@@ -78,7 +80,8 @@ func (r *jsonReader) value() (*Node, *failure) {
 }
 
 func (r *jsonReader) children(n *Node) *failure {
-	if r.open = append(r.open, n); len(r.open) > maxDepth {
+	r.open = append(r.open, n)
+	if len(r.open) > maxDepth {
 		return &failure{Diagnostic: tooDeep(n.span)}
 	}
 	for {

@@ -13,7 +13,7 @@ import (
 
 // explain says why no token could be read after the one that ends at offset.
 func (r *jsonReader) explain(offset int, err error) *failure {
-	text := r.piece.text
+	text := r.chunk.text
 	container, count := r.decoder.StackIndex(r.decoder.StackDepth())
 	separator := ""
 	if container == '{' && count%2 == 1 {
@@ -36,7 +36,7 @@ func (r *jsonReader) explain(offset int, err error) *failure {
 	case strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*") || text[at] == '#':
 		return failf(restOfLine(text, at), "JSON has no comments; remove this one, or write the file in YAML")
 	case strings.HasPrefix(text[at:], codeFence):
-		return fenced(text, at)
+		return codeFenceError(text, at)
 	case closes && separated && separator == ",":
 		comma := source.Span{Start: before, End: before + 1}
 		return failf(comma, "JSON allows no comma after the last item").withFix("remove the comma", diag.Edit{Span: comma})
@@ -79,7 +79,7 @@ func badJSONString(text string, quote int, err error) *failure {
 		return failf(escape, `\u needs 4 hex digits that name a character; for a backslash inside quotes write \\u`)
 	}
 	failed := failf(escape, `%s is no escape that JSON allows; for a backslash inside quotes write \%[1]s`, diag.Printable(escape.In(text)))
-	isThird := text[at-1] == '\\' // after a doubled backslash, it may be a stray
+	isThird := text[at-1] == '\\' // after a doubled backslash, this one may be a typo
 	failed.Diagnostic = failed.WithFix("double the backslash", diag.Edit{Span: source.At(at), Text: `\`}).SafeIf(!isThird)
 	return failed
 }

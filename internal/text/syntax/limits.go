@@ -13,19 +13,19 @@ const (
 	maxText = 64 << 20
 )
 
-// extent is how much a node holds after alias expansion.
-type extent struct {
+// expandedSize is the size of a node after alias expansion.
+type expandedSize struct {
 	nodes, text, depth int32
 }
 
-// add counts a child in. Sums cannot overflow, since the linker stops at the first one past a limit.
-func (e *extent) add(child extent) {
+// add includes a child. The sums cannot overflow, because the resolver stops as soon as one exceeds a limit.
+func (e *expandedSize) add(child expandedSize) {
 	e.nodes += child.nodes
 	e.text += child.text
 	e.depth = max(e.depth, child.depth+1)
 }
 
-func (e *extent) excess(span source.Span) (diag.Diagnostic, bool) {
+func (e *expandedSize) limitError(span source.Span) (diag.Diagnostic, bool) {
 	switch {
 	case e.nodes > maxNodes:
 		return tooManyNodes(span), true

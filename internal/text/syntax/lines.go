@@ -21,7 +21,7 @@ func nextLine(text string, offset int) int {
 	return len(text)
 }
 
-// restOfLine is the span from offset to the last of its line that is no white space.
+// restOfLine is the span from offset to the end of its line, without trailing white space.
 func restOfLine(text string, offset int) source.Span {
 	return source.Span{Start: offset, End: offset + len(strings.TrimRight(text[offset:nextLine(text, offset)], whiteSpace))}
 }

@@ -6,37 +6,37 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// run says where one part of a string's value comes from.
-type run struct {
+// segment maps one part of a string's value to the source text that spells it.
+type segment struct {
 	value, from source.Span
-	// verbatim: byte for byte. Else it is an escape or a line break, which has no parts.
+	// verbatim means that the value is a copy of the source. Otherwise it is an escape or a line break, which cannot be divided.
 	verbatim bool
 }
 
-// stringBuilder makes a string's value and the runs that map it back.
+// stringBuilder builds a string's value and the segments that map it back to the source.
 type stringBuilder struct {
-	text  string
-	value []byte
-	runs  []run
+	text     string
+	value    []byte
+	segments []segment
 }
 
 // keep copies text[start:end] to the value.
 func (b *stringBuilder) keep(start, end int) {
 	if start < end {
 		b.put(b.text[start:end], source.Span{Start: start, End: end})
-		b.runs[len(b.runs)-1].verbatim = true
+		b.segments[len(b.segments)-1].verbatim = true
 	}
 }
 
 // put adds the value that from stands for.
 func (b *stringBuilder) put(value string, from source.Span) {
 	if value != "" {
-		b.runs = append(b.runs, run{value: source.Span{Start: len(b.value), End: len(b.value) + len(value)}, from: from})
+		b.segments = append(b.segments, segment{value: source.Span{Start: len(b.value), End: len(b.value) + len(value)}, from: from})
 		b.value = append(b.value, value...)
 	}
 }
 
-func (b *stringBuilder) finish(n *Node) { n.Text, n.runs = string(b.value), b.runs }
+func (b *stringBuilder) finish(n *Node) { n.Text, n.segments = string(b.value), b.segments }
 
 // Locate maps a range of a scalar's Text to the characters in the file that spell it.
 // If Text is empty, that is the whole scalar.
@@ -44,25 +44,25 @@ func (n *Node) Locate(part source.Span) source.Span {
 	if n.Text == "" {
 		return n.Span()
 	}
-	if n.runs == nil {
-		return part.Shift(n.piece.start + n.content().Start)
+	if n.segments == nil {
+		return part.Shift(n.chunk.start + n.content().Start)
 	}
-	start := n.runAt(part.Start).place(part.Start)
+	start := n.segmentAt(part.Start).place(part.Start)
 	if part.Len() == 0 {
-		return source.At(start + n.piece.start)
+		return source.At(start + n.chunk.start)
 	}
-	last := n.runAt(part.End - 1)
+	last := n.segmentAt(part.End - 1)
 	end := last.from.End
 	if last.verbatim {
 		end = last.place(part.End)
 	}
-	return source.Span{Start: start, End: end}.Shift(n.piece.start)
+	return source.Span{Start: start, End: end}.Shift(n.chunk.start)
 }
 
 // TextSpan is the place of a scalar's Text, without quotes or a block's header.
 func (n *Node) TextSpan() source.Span { return n.Locate(source.Span{End: len(n.Text)}) }
 
-// ValueSpan is where a fault in the pair's value is shown: on the value, or on the key if nothing is written.
+// ValueSpan is where an error in the pair's value is shown: on the value, or on the key if nothing is written.
 func (p Pair) ValueSpan() source.Span {
 	if p.Key != nil && p.Value.IsEmpty() {
 		return p.Key.Span()
@@ -80,11 +80,11 @@ func (n *Node) content() source.Span {
 	return n.span
 }
 
-func (n *Node) runAt(offset int) run {
-	return n.runs[sort.Search(len(n.runs)-1, func(i int) bool { return offset < n.runs[i].value.End })]
+func (n *Node) segmentAt(offset int) segment {
+	return n.segments[sort.Search(len(n.segments)-1, func(i int) bool { return offset < n.segments[i].value.End })]
 }
 
-func (r run) place(offset int) int {
+func (r segment) place(offset int) int {
 	switch {
 	case offset == r.value.End:
 		return r.from.End

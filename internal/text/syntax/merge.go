@@ -6,25 +6,26 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
-// finishMap works out the entries and extent of a mapping whose keys and values are linked.
-func (l *linker) finishMap(n *Node) {
-	if l.stopped {
+// finishMap computes the entries and the size of a mapping whose keys and values are resolved.
+func (r *resolver) finishMap(n *Node) {
+	if r.stopped {
 		return
 	}
-	size := extent{nodes: 1, depth: 1}
+	size := expandedSize{nodes: 1, depth: 1}
 	n.entries = n.Pairs
 	if slices.ContainsFunc(n.Pairs, isIndirect) {
-		l.expand(n, &size)
+		r.expand(n, &size)
 	} else {
-		l.markDuplicates(n.entries)
+		r.markDuplicates(n.entries)
 	}
 	for _, pair := range n.entries {
-		size.add(pair.Key.extent)
-		if size.add(pair.Value.extent); !l.within(size, pair.Key) {
+		size.add(pair.Key.expandedSize)
+		size.add(pair.Value.expandedSize)
+		if !r.withinLimits(size, pair.Key) {
 			return
 		}
 	}
-	n.extent = size
+	n.expandedSize = size
 }
 
 func isIndirect(pair Pair) bool { return pair.Key.Kind == Alias || isMergeKey(pair.Key) }
@@ -33,7 +34,7 @@ func isMergeKey(key *Node) bool { return key.Kind == String && key.Style == Plai
 
 // expand resolves keys that are aliases, and puts in what the merge key brings.
 // A written key wins over a merged one, and an earlier source over a later one.
-func (l *linker) expand(n *Node, size *extent) {
+func (r *resolver) expand(n *Node, size *expandedSize) {
 	var written, merges, merged []Pair
 	for _, pair := range n.Pairs {
 		key := pair.Key.Resolve()
@@ -45,20 +46,20 @@ func (l *linker) expand(n *Node, size *extent) {
 		default:
 			n.Uncertain = true
 			if key.Kind != Broken {
-				l.report(diag.Errorf(diag.Syntax, pair.Key.Span(), "a key must be a name, but this alias stands for %s", key.Kind))
+				r.report(diag.Errorf(diag.Syntax, pair.Key.Span(), "a key must be a name, but this alias stands for %s", key.Kind))
 			}
 		}
 	}
-	l.markDuplicates(written)
-	l.markDuplicates(merges)
+	r.markDuplicates(written)
+	r.markDuplicates(merges)
 	taken := make(map[string]bool, len(written))
 	for _, pair := range written {
 		taken[pair.Key.Text] = true
 	}
-	for _, from := range l.mergeSources(n, merges) {
+	for _, from := range r.mergeSources(n, merges) {
 		for _, pair := range from.entries {
 			if taken[pair.Key.Text] {
-				size.nodes++ // it cost a look, and looks must not go uncounted
+				size.nodes++ // an overridden key still takes time, so it counts towards the limit
 				continue
 			}
 			taken[pair.Key.Text] = true
@@ -73,10 +74,10 @@ func (n *Node) asKey() *Node {
 	if n.Kind != Alias {
 		return n
 	}
-	return &Node{Kind: String, Text: n.target.Text, piece: n.piece, span: n.span, inFlow: n.inFlow, extent: n.extent}
+	return &Node{Kind: String, Text: n.target.Text, chunk: n.chunk, span: n.span, inFlow: n.inFlow, expandedSize: n.expandedSize}
 }
 
-func (l *linker) mergeSources(n *Node, merges []Pair) []*Node {
+func (r *resolver) mergeSources(n *Node, merges []Pair) []*Node {
 	var sources []*Node
 	for _, merge := range merges {
 		candidates := []*Node{merge.Value}
@@ -89,7 +90,7 @@ func (l *linker) mergeSources(n *Node, merges []Pair) []*Node {
 			if from.Kind == Map {
 				sources = append(sources, from)
 			} else if from.Kind != Broken {
-				l.report(diag.Errorf(diag.WrongType, Pair{Key: merge.Key, Value: candidate}.ValueSpan(),
+				r.report(diag.Errorf(diag.WrongType, Pair{Key: merge.Key, Value: candidate}.ValueSpan(),
 					"the merge key << takes a mapping or a list of mappings, as in `<<: *name`, not %s", from.Kind))
 			}
 		}
@@ -97,11 +98,12 @@ func (l *linker) mergeSources(n *Node, merges []Pair) []*Node {
 	return sources
 }
 
-func (l *linker) markDuplicates(pairs []Pair) {
+func (r *resolver) markDuplicates(pairs []Pair) {
 	first := make(map[string]*Node, len(pairs))
 	for i, pair := range pairs {
 		earlier, duplicate := first[pair.Key.Text]
-		if pairs[i].Duplicate = duplicate; !duplicate {
+		pairs[i].Duplicate = duplicate
+		if !duplicate {
 			first[pair.Key.Text] = pair.Key
 			continue
 		}
@@ -109,6 +111,6 @@ func (l *linker) markDuplicates(pairs []Pair) {
 		if isMergeKey(pair.Key) {
 			d.Message += "; to merge several, list them: `<<: [*a, *b]`"
 		}
-		l.report(d.WithRelated(earlier.Span(), "the first is here"))
+		r.report(d.WithRelated(earlier.Span(), "the first is here"))
 	}
 }

@@ -1,5 +1,14 @@
-// Package syntax reads YAML, JSON and TOML into one kind of tree, in which every node knows its
-// place and every string can map a part of its value back to the source.
+// Package syntax parses YAML, JSON and TOML into one kind of tree. Every node knows its position in the file,
+// and every part of a string's value can be mapped back to the characters that spell it.
+//
+// YAML goes through these steps:
+//
+//  1. The splitter cuts the file into chunks, about one for each tool, which are parsed and cached separately.
+//  2. goccy/go-yaml lexes a simplified copy of each chunk, and parses the tokens after the normalizer has prepared them.
+//  3. The treeBuilder converts goccy's tree to Nodes.
+//  4. The resolver resolves aliases and merge keys across all chunks.
+//
+// After a syntax error, an editor can ask the recoveryParser to guess the rest of the tree.
 package syntax
 
 import "github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -43,27 +52,27 @@ const (
 type Node struct {
 	Kind  Kind
 	Style Style
-	// Uncertain marks a Map of which some entries could not be read.
+	// Uncertain marks a Map in which some entries could not be parsed.
 	Uncertain bool
 	inFlow    bool
-	// unclosed: a recovered tree has guessed where its quote or bracket ends.
+	// unclosed marks a string or collection with no closing quote or bracket, whose end was guessed.
 	unclosed    bool
-	anchorStart int32 // within piece
+	anchorStart int32 // within chunk
 	// Text is a scalar's value before it is typed, or an alias's name.
 	Text  string
 	Items []*Node
 	// Pairs are a Map's entries as written. Most callers want Entries.
 	Pairs []Pair
 
-	anchor string
-	piece  *piece
-	span   source.Span // within piece
-	runs   []run       // nil where Text stands in the source as it is
+	anchor   string
+	chunk    *chunk
+	span     source.Span // within chunk
+	segments []segment   // nil where Text stands in the source as it is
 
-	// The linker sets the rest.
-	target  *Node
-	entries []Pair
-	extent  extent
+	// The resolver sets the remaining fields.
+	target       *Node
+	entries      []Pair
+	expandedSize expandedSize
 }
 
 // Pair is one entry of a Map.
@@ -74,16 +83,16 @@ type Pair struct {
 }
 
 // Span is the node's place in the file, with its quotes or brackets but not its anchor or tag.
-func (n *Node) Span() source.Span { return n.span.Shift(n.piece.start) }
+func (n *Node) Span() source.Span { return n.span.Shift(n.chunk.start) }
 
 // Written is the node's source text.
-func (n *Node) Written() string { return n.span.In(n.piece.text) }
+func (n *Node) Written() string { return n.span.In(n.chunk.text) }
 
 // IsEmpty reports whether nothing is written, as after a bare key.
 func (n *Node) IsEmpty() bool { return n.span.Len() == 0 }
 
 // IsJSON reports whether n is in a JSON file, where text that a fix adds must be JSON.
-func (n *Node) IsJSON() bool { return n.piece.json }
+func (n *Node) IsJSON() bool { return n.chunk.json }
 
 // IsScalar reports whether n is a Null, a Bool, a Number or a String.
 func (n *Node) IsScalar() bool { return n.Kind >= Null && n.Kind <= String }
@@ -100,11 +109,11 @@ func (n *Node) Resolve() *Node {
 // Every key is a scalar; a value may still be an alias.
 func (n *Node) Entries() []Pair { return n.entries }
 
-// Revision changes whenever what n means does: a node that a later parse gives again, with the same
-// revision, has the same text and its aliases the same targets. It may have moved in the file.
-func (n *Node) Revision() int { return n.piece.revision }
+// Revision changes whenever the meaning of n does. If a later parse returns the same node with the same revision,
+// its text and the targets of its aliases are unchanged, although it may have moved in the file.
+func (n *Node) Revision() int { return n.chunk.revision }
 
-// brokenAt stands in for what should have been at span.
-func (p *piece) brokenAt(span source.Span) *Node {
-	return &Node{Kind: Broken, piece: p, span: span}
+// brokenAt returns a placeholder for a value that could not be parsed.
+func (p *chunk) brokenAt(span source.Span) *Node {
+	return &Node{Kind: Broken, chunk: p, span: span}
 }

@@ -82,15 +82,15 @@ func TestEveryStyleReadsAsTheValueAndAsASecondParserReadsIt(t *testing.T) {
 // and takes a block's indentation from a line of spaces.
 var oracleDiffers = regexp.MustCompile(`\x{2028}|&\S*:|[|>].*(\r?\n)+[ \t]+\r?\n`)
 
-func TestASlipIsNeverReadInTwoWays(t *testing.T) {
+func TestATypoIsNeverReadInTwoWays(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		_, text := anyDocument(t)
 		for range 5 {
-			slipped := yamlgen.Mistype(t, yamlgen.Mistype(t, text)) + "\n"
-			document := parse(slipped)
-			checkPlaces(t, source.New("", slipped).Text, document.Diagnostics)
-			if want, ok := oracle(slipped); ok && len(document.Diagnostics) == 0 && shapeOf(document.Root) != want && !oracleDiffers.MatchString(slipped) {
-				t.Fatalf("%q:\n ours   %s\n second %s", slipped, shapeOf(document.Root), want)
+			mistyped := yamlgen.Mistype(t, yamlgen.Mistype(t, text)) + "\n"
+			document := parse(mistyped)
+			checkPlaces(t, source.New("", mistyped).Text, document.Diagnostics)
+			if want, ok := oracle(mistyped); ok && len(document.Diagnostics) == 0 && shapeOf(document.Root) != want && !oracleDiffers.MatchString(mistyped) {
+				t.Fatalf("%q:\n ours   %s\n second %s", mistyped, shapeOf(document.Root), want)
 			}
 		}
 	})
@@ -182,12 +182,13 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 				t.Fatalf("%q: %v, but afresh %v", text, got.Diagnostics, fresh.Diagnostics)
 			}
 			clean := source.New("", text).Text
-			if body := firstDocument(clean, newLinker()); len(got.Diagnostics) == 0 && got.Root.Kind == Map {
-				if unsplit := newLinker().linkWhole(parseWhole(body.In(clean), body.Start)); placesOf(unsplit.Root) != placesOf(got.Root) {
+			if body := firstDocument(clean, newResolver()); len(got.Diagnostics) == 0 && got.Root.Kind == Map {
+				if unsplit := newResolver().resolveWhole(parseWhole(body.In(clean), body.Start)); placesOf(unsplit.Root) != placesOf(got.Root) {
 					t.Fatalf("%q:\n split   %s\n unsplit %s %v", text, placesOf(got.Root), placesOf(unsplit.Root), unsplit.Diagnostics)
 				}
 			}
-			if text = yamlgen.Mistype(t, text); turn%3 == 2 {
+			text = yamlgen.Mistype(t, text)
+			if turn%3 == 2 {
 				text = first
 			}
 		}

@@ -22,10 +22,11 @@ func skipSpace(text string, offset int) int {
 }
 
 // readInline gives a plain or quoted scalar its Text. It is Broken if it has a bad escape.
-func (p *piece) readInline(n *Node) {
+func (p *chunk) readInline(n *Node) {
 	content := n.content()
 	special := [...]string{Plain: "\n", SingleQuoted: "\n'", DoubleQuoted: "\n\\"}[n.Style]
-	if n.Text = content.In(p.text); !strings.ContainsAny(n.Text, special) {
+	n.Text = content.In(p.text)
+	if !strings.ContainsAny(n.Text, special) {
 		return
 	}
 	b := stringBuilder{text: p.text[:content.End]}
@@ -47,18 +48,19 @@ func (p *piece) readInline(n *Node) {
 		b.keep(at, next)
 		var good bool
 		at, good = b.escape(next)
-		if escapes = append(escapes, source.Span{Start: next, End: at}); !good && firstBad.Len() == 0 {
+		escapes = append(escapes, source.Span{Start: next, End: at})
+		if !good && firstBad.Len() == 0 {
 			firstBad = escapes[len(escapes)-1]
 		}
 	}
 	b.finish(n)
 	if firstBad.Len() > 0 && !n.unclosed {
 		n.Kind = Broken
-		p.faults = append(p.faults, badEscape(p.text, firstBad, escapes))
+		p.errors = append(p.errors, badEscape(p.text, firstBad, escapes))
 	}
 }
 
-// fold reads the white space at start: one line break stands for single, and each further one for itself.
+// fold reads the white space at start. One line break becomes single, and each further one becomes a newline.
 func (b *stringBuilder) fold(start int, single string) int {
 	gap := source.Span{Start: start, End: skipSpace(b.text, start)}
 	if breaks := strings.Count(gap.In(b.text), "\n"); breaks > 1 {
@@ -111,11 +113,11 @@ func hexEscape(text string, start int) (r rune, end int) {
 	return rune(code), end
 }
 
-// badEscape is one error for all of a string's bad escapes, which are nearly always a pattern's.
-// So is a \b beside them, and the fix must not leave that a backspace.
+// badEscape reports all of a string's bad escapes as one error. Such a string is nearly always a regular expression,
+// so the fix also doubles the backslash of a valid escape such as \b, which would otherwise remain a backspace.
 func badEscape(text string, first source.Span, all []source.Span) diag.Diagnostic {
 	var edits []diag.Edit
-	isMixed := false // beside a doubled backslash, a single one may be a stray
+	isMixed := false // next to a doubled backslash, a single one may be a typo
 	for _, escape := range all {
 		isMixed = isMixed || escape.In(text) == `\\`
 		if !strings.ContainsAny(escape.In(text)[1:2], "\\\"/uU\r\n") || escape.Len() == len(`\u`) && strings.ContainsAny(escape.In(text), "uU") {

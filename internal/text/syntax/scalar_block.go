@@ -13,7 +13,7 @@ type blockLine struct {
 }
 
 // readBlock gives a | or > scalar its Text. parent is the column of the key or dash that it belongs to.
-func (p *piece) readBlock(n *Node, parent int) *failure {
+func (p *chunk) readBlock(n *Node, parent int) *failure {
 	headerLine := lineAt(p.text, n.span.Start)
 	header := strings.Fields(p.text[n.span.Start:headerLine.End])[0]
 	indent := -1
@@ -32,7 +32,8 @@ func (p *piece) readBlock(n *Node, parent int) *failure {
 		}
 		breaks := lines[max(last, 0):i]
 		if header[0] == '>' && last >= 0 && b.folds(lines[last]) && b.folds(line) {
-			if breaks = breaks[1:]; len(breaks) == 0 {
+			breaks = breaks[1:]
+			if len(breaks) == 0 {
 				b.put(" ", lines[last].lineBreak)
 			}
 		}

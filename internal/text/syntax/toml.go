@@ -20,7 +20,7 @@ type statement struct {
 	isHeader bool
 }
 
-// How a TOML table came to be, which decides what may be added to it.
+// origin is how a TOML table was defined, which decides what may be added to it.
 type origin uint8
 
 const (
@@ -30,60 +30,64 @@ const (
 	sealed // an inline table, or a value
 )
 
-// tomlReader builds the tree and keeps places, and goes on after an error. go-toml judges each statement's syntax.
+// tomlReader builds the tree with its positions, and continues after an error. go-toml validates each statement's syntax.
 type tomlReader struct {
-	*piece
+	*chunk
 	at         int
 	recovering bool
-	judge      unstable.Parser
+	validator  unstable.Parser
 	// section is the path of the latest header.
 	section []Pair
 	members map[*Node]map[string]int
 	origins map[*Node]origin
-	// cause is the first error in this statement for which we have better words than the judge's.
+	// cause is the first error in this statement for which we have a clearer message than go-toml.
 	cause            *failure
 	depth, nodes     int
 	lastClosingBrace int
 }
 
-// ParseTOML reads TOML 1.1. In a recovered tree, a statement with an error stays in the tree as far as it can be guessed.
+// ParseTOML parses TOML 1.1. If recovering is set, a statement with an error stays in the tree as far as it can be guessed.
 func ParseTOML(file *source.File, recovering bool) *Document {
-	p := &piece{text: file.Text, toml: true}
+	p := &chunk{text: file.Text, toml: true}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
 		return &Document{Root: p.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	r := &tomlReader{
-		piece: p, recovering: recovering, members: map[*Node]map[string]int{}, origins: map[*Node]origin{}, lastClosingBrace: strings.LastIndexByte(p.text, '}'),
+		chunk: p, recovering: recovering, members: map[*Node]map[string]int{}, origins: map[*Node]origin{}, lastClosingBrace: strings.LastIndexByte(p.text, '}'),
 	}
 	p.root = r.table(source.Span{End: len(p.text)}, byHeader)
-	for r.skipBlank(); r.at < len(r.text) && r.failure == nil; r.skipBlank() {
+	r.skipBlank()
+	for ; r.at < len(r.text) && r.failure == nil; r.skipBlank() {
 		r.statement()
 	}
-	if r.seal(p.root, 1); r.failure != nil {
+	r.finishTables(p.root, 1)
+	if r.failure != nil {
 		return &Document{Root: p.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{r.failure.Diagnostic}}
 	}
-	return &Document{Root: p.root, Diagnostics: p.faults, Comments: p.comments}
+	return &Document{Root: p.root, Diagnostics: p.errors, Comments: p.comments}
 }
 
-// seal gives each table its entries, which with no merge keys are its pairs.
-func (r *tomlReader) seal(n *Node, depth int) {
-	if n.entries = n.Pairs; depth > maxDepth && (n.Kind == Map || n.Kind == List) {
+// finishTables sets each table's entries, and checks the depth. TOML has no merge keys, so the entries are the pairs.
+func (r *tomlReader) finishTables(n *Node, depth int) {
+	n.entries = n.Pairs
+	if depth > maxDepth && (n.Kind == Map || n.Kind == List) {
 		r.failure = &failure{Diagnostic: tooDeep(n.span)}
 		return
 	}
 	for _, pair := range n.Pairs {
-		r.seal(pair.Value, depth+1)
+		r.finishTables(pair.Value, depth+1)
 	}
 	for _, item := range n.Items {
-		r.seal(item, depth+1)
+		r.finishTables(item, depth+1)
 	}
 }
 
 func (r *tomlReader) node(kind Kind, style Style, span source.Span) *Node {
-	if r.nodes++; r.nodes > maxNodes && r.failure == nil {
+	r.nodes++
+	if r.nodes > maxNodes && r.failure == nil {
 		r.failure = &failure{Diagnostic: tooManyNodes(span)}
 	}
-	return &Node{Kind: kind, Style: style, inFlow: r.depth > 0, piece: r.piece, span: span}
+	return &Node{Kind: kind, Style: style, inFlow: r.depth > 0, chunk: r.chunk, span: span}
 }
 
 func (r *tomlReader) table(span source.Span, how origin) *Node {
@@ -99,10 +103,11 @@ func (r *tomlReader) skipSpaces() {
 }
 
 func (r *tomlReader) skipBlank() {
-	for r.at = skipSpace(r.text, r.at); r.take("#"); r.at = skipSpace(r.text, r.at) {
+	r.at = skipSpace(r.text, r.at)
+	for ; r.take("#"); r.at = skipSpace(r.text, r.at) {
 		comment := restOfLine(r.text, r.at-1)
-		if fault := controlCharacter(r.text, comment); fault != nil {
-			r.faults = append(r.faults, fault.Diagnostic)
+		if problem := controlCharacter(r.text, comment); problem != nil {
+			r.errors = append(r.errors, problem.Diagnostic)
 		}
 		r.comments = append(r.comments, comment)
 		r.at = nextLine(r.text, r.at)
@@ -117,36 +122,37 @@ func (r *tomlReader) take(sign string) bool {
 	return is
 }
 
-func (r *tomlReader) blame(cause *failure) {
+func (r *tomlReader) setCause(cause *failure) {
 	if r.cause == nil {
 		r.cause = cause
 	}
 }
 
 func (r *tomlReader) statement() {
-	s, faults := statement{span: source.At(r.at), isHeader: r.take("[")}, len(r.faults)
+	s, errorCount := statement{span: source.At(r.at), isHeader: r.take("[")}, len(r.errors)
 	isList := s.isHeader && r.take("[")
 	r.cause, s.keys = nil, r.keys()
 	var value *Node
 	switch {
 	case s.isHeader && !r.take("]"), isList && !r.take("]"):
-		r.blame(unclosedBracket(r.text, s.span.Start))
+		r.setCause(unclosedBracket(r.text, s.span.Start))
 	case !s.isHeader:
 		value = r.assignment(s.keys)
 	}
 	s.span.End = max(r.at, s.span.Start+1)
-	if r.skipSpaces(); r.at < len(r.text) && !strings.ContainsAny(r.text[r.at:r.at+1], "#\r\n") {
-		r.blame(failf(restOfLine(r.text, r.at), "text follows the end of the statement; each key needs a line of its own, and a comment starts with #"))
+	r.skipSpaces()
+	if r.at < len(r.text) && !strings.ContainsAny(r.text[r.at:r.at+1], "#\r\n") {
+		r.setCause(failf(restOfLine(r.text, r.at), "text follows the end of the statement; each key needs a line of its own, and a comment starts with #"))
 		r.at = nextLine(r.text, r.at)
 	}
 	if r.failure != nil {
 		return
 	}
-	isSound := len(r.faults) == faults && r.isSound(s.span)
+	isValid := len(r.errors) == errorCount && r.validate(s.span)
 	if s.isHeader {
-		r.openSection(&s, isList, isSound)
+		r.openSection(&s, isList, isValid)
 	} else {
-		r.assign(&s, value, isSound)
+		r.assign(&s, value, isValid)
 	}
 	r.statements = append(r.statements, s)
 }
@@ -158,7 +164,7 @@ func (r *tomlReader) sectionTable() *Node {
 	return r.section[len(r.section)-1].Value
 }
 
-func (r *tomlReader) assign(s *statement, value *Node, isSound bool) {
+func (r *tomlReader) assign(s *statement, value *Node, isValid bool) {
 	table := r.sectionTable()
 	if value == nil && !r.recovering {
 		table.Uncertain = true
@@ -166,7 +172,7 @@ func (r *tomlReader) assign(s *statement, value *Node, isSound bool) {
 	}
 	if value == nil {
 		value = r.node(Null, Plain, source.At(s.keys[len(s.keys)-1].span.End))
-	} else if !isSound && !r.recovering {
+	} else if !isValid && !r.recovering {
 		value = r.brokenAt(value.span)
 	}
 	s.path = slices.Concat(r.section, r.put(table, s.keys, value))
@@ -199,7 +205,7 @@ func (r *tomlReader) add(table, key, value *Node) Pair {
 	first, has := r.entry(table, key)
 	pair := Pair{Key: key, Value: value, Duplicate: has}
 	if has {
-		r.faults = append(r.faults, diag.Errorf(diag.DuplicateKey, key.span, "the key %s is defined twice", diag.Quote(key.Text)).
+		r.errors = append(r.errors, diag.Errorf(diag.DuplicateKey, key.span, "the key %s is defined twice", diag.Quote(key.Text)).
 			WithRelated(first.Key.span, "the first is here"))
 	} else {
 		if r.members[table] == nil {
@@ -211,8 +217,8 @@ func (r *tomlReader) add(table, key, value *Node) Pair {
 	return pair
 }
 
-func (r *tomlReader) openSection(s *statement, isList, isSound bool) {
-	if !isSound && !r.recovering {
+func (r *tomlReader) openSection(s *statement, isList, isValid bool) {
+	if !isValid && !r.recovering {
 		// There is no telling which table the next keys are for.
 		r.root.Uncertain, r.section = true, []Pair{{Key: s.keys[0], Value: r.table(s.span, byHeader)}}
 		return
@@ -228,7 +234,8 @@ func (r *tomlReader) openSection(s *statement, isList, isSound bool) {
 		case !has || pair.Value.Kind != Map || r.origins[pair.Value] == sealed || isLast && r.origins[pair.Value] != implied:
 			pair = r.add(table, key, r.table(s.span, implied))
 		}
-		if s.path, table = append(s.path, pair), pair.Value; table.Kind == List {
+		s.path, table = append(s.path, pair), pair.Value
+		if table.Kind == List {
 			if isLast {
 				table.Items = append(table.Items, r.table(s.span, implied))
 			}
@@ -239,20 +246,20 @@ func (r *tomlReader) openSection(s *statement, isList, isSound bool) {
 	r.origins[table], r.section = byHeader, s.path
 }
 
-// isSound reports a statement's one error, if it has any.
-func (r *tomlReader) isSound(span source.Span) bool {
+// validate reports whether a statement is valid, and records its first error if it is not.
+func (r *tomlReader) validate(span source.Span) bool {
 	if r.cause == nil {
 		text := []byte(span.In(r.text))
-		r.judge.Reset(text)
+		r.validator.Reset(text)
 		for more := true; more; {
-			more = r.judge.NextExpression()
+			more = r.validator.NextExpression()
 		}
-		if r.judge.Error() == nil {
+		if r.validator.Error() == nil {
 			return true
 		}
 		r.cause = explainTOML(r.text, span)
 	}
-	r.faults = append(r.faults, r.cause.Diagnostic)
+	r.errors = append(r.errors, r.cause.Diagnostic)
 	return false
 }
 
@@ -264,8 +271,8 @@ func controlCharacter(text string, span source.Span) *failure {
 }
 
 func explainTOML(text string, span source.Span) *failure {
-	if fault := controlCharacter(text, span); fault != nil {
-		return fault
+	if problem := controlCharacter(text, span); problem != nil {
+		return problem
 	}
 	if at := strings.IndexByte(span.In(text), '\\'); at >= 0 {
 		return failf(restOfLine(text, span.Start+at), `an escape here is not one of TOML's; for a backslash write \\, or use single quotes`)

@@ -10,23 +10,24 @@ import (
 )
 
 // IsTOML reports whether n is in a TOML file.
-func (n *Node) IsTOML() bool { return n.piece.toml }
+func (n *Node) IsTOML() bool { return n.chunk.toml }
 
 // statementsBefore are those that start by offset.
-func (p *piece) statementsBefore(offset int) []statement {
+func (p *chunk) statementsBefore(offset int) []statement {
 	return p.statements[:sort.Search(len(p.statements), func(i int) bool { return p.statements[i].span.Start > offset })]
 }
 
 // tomlCursor finds an offset among the statements, since a table's parts need not stand together.
 // At a value it stops, and leaves what is inside to the search that all formats share.
 func tomlCursor(file *source.File, root *Node, offset int) Cursor {
-	c, before := Cursor{Offset: offset, Side: AtKey, Parent: root}, root.piece.statementsBefore(offset)
+	c, before := Cursor{Offset: offset, Side: AtKey, Parent: root}, root.chunk.statementsBefore(offset)
 	enter := func(path []Pair) {
-		if c.Path = slices.Clip(path); len(path) > 0 {
+		c.Path = slices.Clip(path)
+		if len(path) > 0 {
 			c.Parent = path[len(path)-1].Value
 		}
 	}
-	if slices.ContainsFunc(root.piece.comments, func(comment source.Span) bool {
+	if slices.ContainsFunc(root.chunk.comments, func(comment source.Span) bool {
 		return comment.Start < offset && file.LineOf(comment.Start) == file.LineOf(offset)
 	}) {
 		return Cursor{Offset: offset}
@@ -62,13 +63,13 @@ func tomlCursor(file *source.File, root *Node, offset int) Cursor {
 
 // EndsSection reports whether a header could stand at offset without taking keys from the table before it.
 func (n *Node) EndsSection(offset int) bool {
-	rest := n.piece.statements[len(n.piece.statementsBefore(offset)):]
+	rest := n.chunk.statements[len(n.chunk.statementsBefore(offset)):]
 	return len(rest) == 0 || rest[0].isHeader
 }
 
 // Sections are a TOML file's headers, each with the statements under it.
 func (n *Node) Sections() (sections []source.Span) {
-	for _, s := range n.piece.statements {
+	for _, s := range n.chunk.statements {
 		if s.isHeader {
 			sections = append(sections, s.span)
 		} else if len(sections) > 0 {
@@ -87,13 +88,13 @@ func (n *Node) AppendTOML(file *source.File, lines ...string) diag.Edit {
 	case n.Style == Flow:
 		return diag.Edit{Span: source.At(n.Pairs[len(n.Pairs)-1].Span().End), Text: ", " + strings.Join(lines, ", ")}
 	case n.inFlow:
-		prefix := ", " + file.Text[n.piece.dottedStart(n):n.Pairs[0].Key.span.Start]
+		prefix := ", " + file.Text[n.chunk.dottedStart(n):n.Pairs[0].Key.span.Start]
 		return diag.Edit{Span: source.At(n.span.End), Text: prefix + strings.Join(lines, prefix)}
 	}
-	for _, s := range slices.Backward(n.piece.statements) {
+	for _, s := range slices.Backward(n.chunk.statements) {
 		// depth is that of n's keys in the path, and first that of the statement's.
 		depth, first := slices.IndexFunc(s.path, func(pair Pair) bool { return pair.Value == n })+1, len(s.path)-len(s.keys)
-		if s.path == nil || depth == 0 && n != n.piece.root || s.isHeader && depth != len(s.path) || !s.isHeader && depth < first {
+		if s.path == nil || depth == 0 && n != n.chunk.root || s.isHeader && depth != len(s.path) || !s.isHeader && depth < first {
 			continue
 		}
 		prefix, upTo := file.Newline(), s.span.Start
@@ -107,7 +108,7 @@ func (n *Node) AppendTOML(file *source.File, lines ...string) diag.Edit {
 }
 
 // dottedStart is where the dotted key starts that made a table inside an inline one.
-func (p *piece) dottedStart(n *Node) int {
+func (p *chunk) dottedStart(n *Node) int {
 	return skipSpace(p.text, strings.LastIndexAny(p.text[:n.span.Start], "{,\n")+1)
 }
 
@@ -115,7 +116,7 @@ func (p *piece) dottedStart(n *Node) int {
 func (p Pair) RemoveTOML(file *source.File, withComment bool) (edit diag.Edit, text string) {
 	span := p.Span()
 	if p.Key.inFlow {
-		span.Start = p.Key.piece.dottedStart(p.Key)
+		span.Start = p.Key.chunk.dottedStart(p.Key)
 		text = span.In(file.Text)
 		if before := strings.TrimRight(file.Text[:span.Start], whiteSpace); strings.HasSuffix(before, ",") {
 			span.Start = len(before) - 1
@@ -126,7 +127,8 @@ func (p Pair) RemoveTOML(file *source.File, withComment bool) (edit diag.Edit, t
 	}
 	line := restOfLine(file.Text, span.End)
 	text, span.Start = span.To(line).In(file.Text), file.Line(file.LineOf(span.Start)).Start
-	if span.End = skipSpace(file.Text, span.End); withComment || line.Len() == 0 {
+	span.End = skipSpace(file.Text, span.End)
+	if withComment || line.Len() == 0 {
 		span.End = nextLine(file.Text, line.End)
 	}
 	return diag.Edit{Span: span}, text

@@ -16,7 +16,7 @@ var (
 	bareKey = lazy.Regexp(`^[A-Za-z0-9_-]*`)
 	// A date may have a space before its time.
 	bareValue = lazy.Regexp(`^(\d{4}-\d\d-\d\d \d\d:)?[^\s,\]}#]*`)
-	// startsStatement knows a line that cannot be part of a list, and so shows that one was left open.
+	// startsStatement matches a line that cannot be part of a list, which shows that the list was left open.
 	startsStatement = lazy.Regexp(`^([\w."' -]+=|\[\[?\s*[A-Za-z_][\w.-]*\s*\]\]?\s*(#|$))`)
 	listOfOneWord   = lazy.Regexp(`^\[\[?\s*(true|false|inf|nan)\s*\]`)
 )
@@ -30,10 +30,12 @@ func (r *tomlReader) keys() (keys []*Node) {
 			key = r.node(String, Plain, source.Span{Start: r.at, End: r.at + len(bareKey().FindString(r.text[r.at:]))})
 			key.Text, r.at = key.Written(), key.span.End
 		}
-		if key.Kind = String; key.IsEmpty() {
-			r.blame(r.unexpected("a key is missing here; one is letters, digits, `_` and `-`, or else stands in quotes"))
+		key.Kind = String
+		if key.IsEmpty() {
+			r.setCause(r.unexpected("a key is missing here; one is letters, digits, `_` and `-`, or else stands in quotes"))
 		}
-		if keys = append(keys, key); len(keys) > maxDepth {
+		keys = append(keys, key)
+		if len(keys) > maxDepth {
 			r.failure = &failure{Diagnostic: tooDeep(key.span)}
 		}
 		r.skipSpaces()
@@ -42,9 +44,10 @@ func (r *tomlReader) keys() (keys []*Node) {
 }
 
 func (r *tomlReader) unexpected(message string) *failure {
-	switch rest := r.text[r.at:]; {
+	rest := r.text[r.at:]
+	switch {
 	case strings.HasPrefix(rest, codeFence):
-		return fenced(r.text, r.at)
+		return codeFenceError(r.text, r.at)
 	case strings.HasPrefix(rest, "\u00a0"):
 		return failf(source.Span{Start: r.at, End: r.at + len("\u00a0")}, "this is a no-break space, which was pasted with the text; type an ordinary one")
 	case strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "‘"):
@@ -59,13 +62,13 @@ func (r *tomlReader) assignment(keys []*Node) *Node {
 		return nil
 	}
 	if colon := oneByte(r.at); r.take(":") {
-		r.blame(failf(colon, "TOML has `=` between a key and its value, not `:`").withFix("change to =", diag.Edit{Span: colon, Text: " ="}))
+		r.setCause(failf(colon, "TOML has `=` between a key and its value, not `:`").withFix("change to =", diag.Edit{Span: colon, Text: " ="}))
 	} else if !r.take("=") {
 		cause := r.unexpected("the key needs `=` and a value after it")
 		if cause.Span.Len() == 0 {
 			cause.Span = keys[0].span.To(keys[len(keys)-1].span)
 		}
-		r.blame(cause)
+		r.setCause(cause)
 		return nil
 	}
 	afterSign := r.at
@@ -73,7 +76,7 @@ func (r *tomlReader) assignment(keys []*Node) *Node {
 	value := r.value()
 	if value.IsEmpty() {
 		value.span = source.At(afterSign)
-		r.blame(failf(keys[len(keys)-1].span, "the key %s has no value; TOML has no null, so write one or remove the key", diag.Quote(keys[len(keys)-1].Text)))
+		r.setCause(failf(keys[len(keys)-1].span, "the key %s has no value; TOML has no null, so write one or remove the key", diag.Quote(keys[len(keys)-1].Text)))
 	}
 	return value
 }
@@ -99,10 +102,11 @@ func (r *tomlReader) value() *Node {
 		if strings.Trim(n.Text, "+-0123456789_") == "" {
 			cause = r.unexpected(diag.Quote(n.Text) + " is no number of TOML's, which has no leading zeros and 64 bits")
 		}
-		if cause.Span = n.span; strings.HasSuffix(cause.Message, "quotes") {
+		cause.Span = n.span
+		if strings.HasSuffix(cause.Message, "quotes") {
 			cause.withFix("put it in quotes", n.Quoted())
 		}
-		r.blame(cause)
+		r.setCause(cause)
 	}
 	r.at = n.span.End
 	return n
@@ -128,7 +132,8 @@ func (n *Node) typeTOML() bool {
 	case int64:
 		n.Kind, n.Text = Number, strconv.FormatInt(value, 10)
 	case float64:
-		if n.Kind, n.Text = Number, strconv.FormatFloat(value, 'e', -1, 64); math.IsInf(value, 0) || math.IsNaN(value) {
+		n.Kind, n.Text = Number, strconv.FormatFloat(value, 'e', -1, 64)
+		if math.IsInf(value, 0) || math.IsNaN(value) {
 			n.Text = ".nan"
 		}
 	default:
@@ -137,7 +142,7 @@ func (n *Node) typeTOML() bool {
 	return ok
 }
 
-// IsInteger reports whether a TOML number is one. There 1.0 is not.
+// IsInteger reports whether a TOML number is an integer. In TOML, 1.0 is not.
 func (n *Node) IsInteger() bool { return n.Kind == Number && !strings.ContainsAny(n.Text, ".e") }
 
 // quoted reads a string, or gives nil. One that is not closed ends with its line.
@@ -151,16 +156,17 @@ func (r *tomlReader) quoted() *Node {
 		if n := r.multiline(start, strings.Repeat(quote, 3)); n != nil {
 			return n
 		}
-		r.blame(unclosedQuote(r.text, start))
+		r.setCause(unclosedQuote(r.text, start))
 	}
 	n := r.node(String, map[string]Style{`"`: DoubleQuoted, "'": SingleQuoted}[quote], source.At(start))
 	if end, closed := closingQuote(r.text, r.at, quote, "\n"); closed {
 		n.span.End = end + 1
 	} else {
-		r.blame(unclosedQuote(r.text, start))
+		r.setCause(unclosedQuote(r.text, start))
 		n.unclosed, n.span.End = true, start+1+len(strings.TrimRight(r.text[start+1:end], whiteSpace+strings.Repeat(",]}", r.depth)))
 	}
-	if r.at = n.span.End; n.Style == SingleQuoted {
+	r.at = n.span.End
+	if n.Style == SingleQuoted {
 		n.Text = n.content().In(r.text)
 	} else {
 		r.readInline(n)
@@ -190,9 +196,9 @@ func (r *tomlReader) multiline(start int, quotes string) *Node {
 		end++
 	}
 	n := r.node(String, Block, source.Span{Start: start, End: end + len(quotes)})
-	value, _ := decodeTOML(n.Written()) // the statement's judge finds any error
+	value, _ := decodeTOML(n.Written()) // validate reports any error
 	n.Text, _ = value.(string)
-	n.runs, r.at = []run{{value: source.Span{End: len(n.Text)}, from: source.Span{Start: r.at, End: end}}}, n.span.End
+	n.segments, r.at = []segment{{value: source.Span{End: len(n.Text)}, from: source.Span{Start: r.at, End: end}}}, n.span.End
 	return n
 }
 
@@ -200,7 +206,8 @@ func (r *tomlReader) collection(kind Kind) *Node {
 	n := r.node(kind, Flow, oneByte(r.at-1))
 	closer := string(closerOf[r.text[n.span.Start]])
 	r.origins[n] = sealed
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		r.failure = &failure{Diagnostic: tooDeep(n.span)}
 	}
 	defer func() { r.depth-- }()
@@ -213,7 +220,7 @@ func (r *tomlReader) collection(kind Kind) *Node {
 			return n
 		case r.take(","):
 		case r.isPastEnd(n, end) || !r.item(n):
-			r.blame(unclosedBracket(r.text, n.span.Start))
+			r.setCause(unclosedBracket(r.text, n.span.Start))
 			n.unclosed, r.at, r.comments = true, end, r.comments[:comments]
 			return n
 		}

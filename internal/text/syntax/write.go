@@ -12,7 +12,7 @@ type Layout struct{ JSON, TOML, Flow bool }
 
 // Layout is that of what is put inside n or, for a scalar, in its place.
 func (n *Node) Layout() Layout {
-	return Layout{JSON: n.piece.json, TOML: n.piece.toml, Flow: n.piece.json || n.inFlow || n.Style == Flow}
+	return Layout{JSON: n.chunk.json, TOML: n.chunk.toml, Flow: n.chunk.json || n.inFlow || n.Style == Flow}
 }
 
 // Spell writes a string, in quotes if it needs them.
@@ -26,7 +26,7 @@ func (l Layout) Spell(text string) string {
 	return quoteYAML(text)
 }
 
-// Writer writes the tree of a sample, which is YAML, in another layout.
+// Writer writes a snippet, which Sample has parsed from YAML, in the layout of the file that it is inserted into.
 type Writer struct {
 	Layout
 	// Newline starts a line at the indentation of the first.
@@ -57,7 +57,8 @@ func (w Writer) value(n *Node) string {
 	spelt := n.Text
 	switch n.Kind {
 	case Map:
-		if w.Flow = true; len(n.Pairs) == 0 {
+		w.Flow = true
+		if len(n.Pairs) == 0 {
 			return "{}"
 		}
 		return "{ " + w.Entries(n) + " }"
@@ -78,7 +79,7 @@ func (w Writer) value(n *Node) string {
 	return spelt
 }
 
-// Sample parses YAML that is a part of this program.
+// Sample parses a YAML snippet that is built into this program.
 func Sample(yaml string) *Node { return new(Parser).Parse(source.New("", yaml)).Root }
 
 // Append adds a sample's entries at the end of a mapping.
@@ -132,5 +133,5 @@ func (n *Node) Splice(file *source.File, span source.Span, text string) (edit di
 	return diag.Edit{Span: whole, Text: n.quote(value)}, !strings.Contains(whole.In(file.Text), "\n")
 }
 
-// Unclosed reports whether a recovered tree's string or flow collection lacks its end.
+// Unclosed reports whether a string or flow collection in a recovered tree has no closing quote or bracket.
 func (n *Node) Unclosed() bool { return n.unclosed }

@@ -11,8 +11,8 @@ import (
 
 // The lexer and the parser say where YAML breaks. This file says why, from the tokens around that place.
 
-// blameEarlierCause looks for a slip that is only noticed further on.
-func blameEarlierCause(text string, tokens []token, failed *failure) *failure {
+// preferEarlierCause looks for an earlier mistake that the parser noticed only later, and reports that instead.
+func preferEarlierCause(text string, tokens []token, failed *failure) *failure {
 	if failed.Code != diag.Syntax {
 		return failed
 	}
@@ -45,9 +45,9 @@ func unclosedQuote(text string, quote int) *failure {
 	return failf(restOfLine(text, quote), "this string has no closing quote (%c)", text[quote])
 }
 
-// swallowedKey finds a string that runs on over a key outside of its entry. YAML 1.2 forbids that, many parsers
-// do not, and two stray quotes could so turn a tool's approval into text.
-func swallowedKey(text string, quoted source.Span, parent int) *failure {
+// keyInsideString finds a multi-line string that contains a key of an outer mapping. YAML 1.2 forbids that, but many parsers
+// allow it, and two stray quotes could then turn a tool's approval rule into plain text.
+func keyInsideString(text string, quoted source.Span, parent int) *failure {
 	for at := nextLine(text[:quoted.End], quoted.Start); at < quoted.End; at = nextLine(text, at) {
 		if indent := indentOf(text[at:]); indent <= parent && keyStart().MatchString(restOfLine(text, at+indent).In(text)) {
 			return unclosedQuote(text, quoted.Start)
@@ -98,7 +98,7 @@ var keyWithoutSpace = lazy.Regexp(`^[\w.-]+:`)
 
 func needsQuotes(text string, offset int) *failure {
 	if strings.HasPrefix(text[offset:], codeFence) {
-		return fenced(text, offset)
+		return codeFenceError(text, offset)
 	}
 	return failf(oneByte(offset), "YAML gives `%c` a meaning at the start of a value; put the text in quotes", text[offset])
 }
@@ -144,7 +144,8 @@ func checkPlain(text string, span source.Span, inFlow bool) *failure {
 	}
 	for i := range len(written) {
 		at := span.Start + i
-		switch c := written[i]; {
+		c := written[i]
+		switch {
 		case c == ':' && (spaceAt(text, at+1) || inFlow && endsKey(text, at)):
 			return secondColon(oneByte(at), inFlow)
 		case c == '#' && i > 0 && isSpace(written[i-1]), inFlow && strings.IndexByte(flowIndicators, c) >= 0:
@@ -161,14 +162,14 @@ func secondColon(span source.Span, inFlow bool) *failure {
 	return failf(span, "a line can hold only one `key: value`; if this `:` is part of the text, put the text in quotes")
 }
 
-// explainUnexpected is for the part at which the parser gave up.
-func explainUnexpected(text string, parts []part, at int) *failure {
-	t, before, after := parts[at], part{}, part{}
+// explainUnexpected describes the error at the token where the parser gave up.
+func explainUnexpected(text string, emitted []parserToken, at int) *failure {
+	t, before, after := emitted[at], parserToken{}, parserToken{}
 	if at > 0 {
-		before = parts[at-1]
+		before = emitted[at-1]
 	}
-	if at+1 < len(parts) {
-		after = parts[at+1]
+	if at+1 < len(emitted) {
+		after = emitted[at+1]
 	}
 	switch {
 	case t.kind == emptyToken && len(t.own) > 0:
@@ -176,7 +177,7 @@ func explainUnexpected(text string, parts []part, at int) *failure {
 	case t.kind == emptyToken && after.kind == colonToken:
 		return missingKey(after.span)
 	case t.kind == colonToken:
-		return explainColon(text, parts, at)
+		return explainColon(text, emitted, at)
 	case t.kind == commaToken:
 		return strayComma(t.span)
 	case !t.inFlow && strings.HasPrefix(t.span.In(text), "}"):
@@ -188,21 +189,21 @@ func explainUnexpected(text string, parts []part, at int) *failure {
 	case before.kind == colonToken && after.kind == colonToken:
 		return secondColon(after.span, t.inFlow)
 	}
-	return explainAfterValue(text, parts, at)
+	return explainAfterValue(text, emitted, at)
 }
 
-func explainColon(text string, parts []part, at int) *failure {
-	t := parts[at]
+func explainColon(text string, emitted []parserToken, at int) *failure {
+	t := emitted[at]
 	switch {
-	case at > 0 && parts[at-1].kind == closeToken && !t.startsLine:
-		return bracketedText(text, parts, at)
-	case at > 0 && parts[at-1].kind == colonToken && !t.startsLine:
+	case at > 0 && emitted[at-1].kind == closeToken && !t.startsLine:
+		return bracketedText(text, emitted, at)
+	case at > 0 && emitted[at-1].kind == colonToken && !t.startsLine:
 		return secondColon(t.span, false)
 	}
 	return missingKey(t.span)
 }
 
-func explainLine(text string, t, after part) *failure {
+func explainLine(text string, t, after parserToken) *failure {
 	switch {
 	case t.kind == dashToken:
 		return failf(t.span, "this `-` lines up with no list above it, and the items of a list cannot stand among keys")
@@ -213,10 +214,10 @@ func explainLine(text string, t, after part) *failure {
 }
 
 // explainAfterValue is for more text where a value had ended.
-func explainAfterValue(text string, parts []part, at int) *failure {
-	t, before := parts[at], parts[max(at-1, 0)]
-	if t.inFlow && before.kind != scalarToken && before.kind != closeToken && at+1 < len(parts) {
-		return explainAfterValue(text, parts, at+1) // the parser named the key, and what follows is at fault
+func explainAfterValue(text string, emitted []parserToken, at int) *failure {
+	t, before := emitted[at], emitted[max(at-1, 0)]
+	if t.inFlow && before.kind != scalarToken && before.kind != closeToken && at+1 < len(emitted) {
+		return explainAfterValue(text, emitted, at+1) // the parser pointed at the key, but the mistake follows it
 	}
 	word := t.span
 	if t.kind != scalarToken || strings.Contains(word.In(text), "\n") {
@@ -226,7 +227,7 @@ func explainAfterValue(text string, parts []part, at int) *failure {
 	touches := before.span.End == t.span.Start
 	switch {
 	case before.kind == closeToken && (touches || !t.inFlow):
-		return bracketedText(text, parts, at)
+		return bracketedText(text, emitted, at)
 	case isQuoted(before.token) && (touches || !t.inFlow):
 		return failf(word, "text follows the closing quote; a quote is missing, or one inside the string must be written %s",
 			map[Style]string{SingleQuoted: "''", DoubleQuoted: `\"`}[before.style])
@@ -239,17 +240,17 @@ func explainAfterValue(text string, parts []part, at int) *failure {
 }
 
 // bracketedText is for a pattern such as [a-z]+ or a template such as {a}:{b}, written without quotes.
-func bracketedText(text string, parts []part, after int) *failure {
+func bracketedText(text string, emitted []parserToken, after int) *failure {
 	first := after - 1
 	for depth := 1; depth > 0; {
 		first--
-		depth += map[tokenKind]int{closeToken: 1, openToken: -1}[parts[first].kind]
+		depth += map[tokenKind]int{closeToken: 1, openToken: -1}[emitted[first].kind]
 	}
-	opener := parts[first]
-	if opener.line != parts[after].line {
-		return failf(restOfLine(text, parts[after].span.Start), "nothing can follow the closing bracket on its line")
+	opener := emitted[first]
+	if opener.line != emitted[after].line {
+		return failf(restOfLine(text, emitted[after].span.Start), "nothing can follow the closing bracket on its line")
 	}
-	failed := failf(opener.span.To(parts[after].span),
+	failed := failf(opener.span.To(emitted[after].span),
 		"text goes on after the closing bracket; a pattern or template that starts with `%s` must be put in quotes", opener.span.In(text))
 	rest := restOfLine(text, opener.span.Start)
 	if written := rest.In(text); !opener.inFlow && !opener.startsLine && !strings.ContainsAny(written, " \t") {

@@ -15,16 +15,17 @@ const rereadAllowance = 1 << 20
 
 const maxReadAhead = 20_000
 
-// splitter cuts a document by indentation into a piece for each top-level entry and, where the
-// entry is a mapping such as `tools`, for each of its entries. So an edit costs one piece, and
-// an error spoils one. Where it cuts depends on the text alone, never on what is cached.
+// splitter cuts a document into chunks by indentation: one for each top-level entry or, if that entry is a section
+// (a top-level mapping such as `tools`), one for each of the section's entries. An edit then costs one chunk, and
+// an error affects one chunk. The cuts depend on the text alone, never on what is cached.
 type splitter struct {
-	parser *Parser
-	linker *linker
-	whole  *piece
-	text   string // up to the end of the document
-	budget int
-	// isFirstVersion: nothing is cached, so every piece must be parsed.
+	parser   *Parser
+	resolver *resolver
+	whole    *chunk
+	text     string // up to the end of the document
+	// rereadBudget is how many more bytes may be parsed again in search of a closing quote or bracket.
+	rereadBudget int
+	// isFirstVersion: nothing is cached, so every chunk must be parsed.
 	isFirstVersion bool
 }
 
@@ -88,25 +89,25 @@ func (s *splitter) startsMapping(first line) bool {
 
 // mapping reads the entries from first to the next line that is indented no further than parent.
 func (s *splitter) mapping(first line, parent int) (*Node, line) {
-	n := &Node{Kind: Map, Style: Block, piece: s.whole}
+	n := &Node{Kind: Map, Style: Block, chunk: s.whole}
 	indent, at := first.indent, first
-	var strays []int
-	for at.indent > parent && !s.linker.stopped {
-		isStray, entries := at.indent < indent, len(n.Pairs)
-		if isStray {
-			if !slices.Contains(strays, at.indent) {
-				strays = append(strays, at.indent)
-				s.linker.report(diag.Errorf(diag.Syntax, restOfLine(s.text, at.content),
+	var misalignedIndents []int
+	for at.indent > parent && !s.resolver.stopped {
+		isMisaligned, entries := at.indent < indent, len(n.Pairs)
+		if isMisaligned {
+			if !slices.Contains(misalignedIndents, at.indent) {
+				misalignedIndents = append(misalignedIndents, at.indent)
+				s.resolver.report(diag.Errorf(diag.Syntax, restOfLine(s.text, at.content),
 					"this line is indented by %d, and the entries above it by %d; line them up", at.indent, indent))
 			}
-			// It is the first entry that was out of line, if this one's own lines do not reach past it.
+			// If this entry's children are indented no further than the first entry, then the first entry was the misaligned one.
 			below, _ := s.nextContent(nextLine(s.text, at.content))
 			if below.indent > at.indent && below.indent <= indent && opensBlock().MatchString(restOfLine(s.text, at.content).In(s.text)) {
 				indent = at.indent
 			}
 		}
 		at = s.entry(n, at, indent, parent < 0)
-		if isStray && parent >= 0 && len(n.Pairs) > entries && n.Pairs[entries].Value.IsScalar() {
+		if isMisaligned && parent >= 0 && len(n.Pairs) > entries && n.Pairs[entries].Value.IsScalar() {
 			n.Pairs, n.Uncertain = n.Pairs[:entries], true // it may belong to any mapping
 		}
 	}
@@ -114,7 +115,7 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 	if len(n.Pairs) > 0 && !n.Uncertain {
 		n.span.End = n.Pairs[len(n.Pairs)-1].Value.Span().End
 	}
-	s.linker.finishMap(n)
+	s.resolver.finishMap(n)
 	return n, at
 }
 
@@ -141,8 +142,8 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})
 		return next
 	}
-	p, next := s.stretch(at, indent)
-	p = s.parser.orSkimmed(p, (*skimmer).entries)
+	p, next := s.parseEntry(at, indent)
+	p = s.parser.orRecovered(p, (*recoveryParser).entries)
 	if isSection && p.failure != nil && p.failure.Code == diag.Syntax {
 		key := s.sectionKey(at, header[1])
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(p, child, next.start)})
@@ -159,71 +160,72 @@ func (s *splitter) readAhead(first line) {
 		next := s.nextEntry(at.content, at.indent)
 		texts, at = append(texts, s.text[at.start:next.start]), next
 	}
-	// Many small pieces would be a file past the limits, which must be refused quickly.
+	// Many small chunks would be a file past the limits, which must be refused quickly.
 	if len(texts) < parallel.Worthwhile || len(texts) > maxReadAhead {
 		return
 	}
-	for _, parsed := range parallel.Map(texts, func(text string) *piece { return parseEntries(strings.Clone(text)) }) {
-		if s.parser.pieces[parsed.text] == nil {
-			s.parser.pieces[parsed.text] = parsed
+	for _, parsed := range parallel.Map(texts, func(text string) *chunk { return parseEntries(strings.Clone(text)) }) {
+		if s.parser.chunks[parsed.text] == nil {
+			s.parser.chunks[parsed.text] = parsed
 		}
 	}
 }
 
 func (s *splitter) sectionKey(at line, header string) *Node {
-	p := s.parser.pieceAt(s.text, source.Span{Start: at.start, End: at.start + len(header)})
-	s.linker.linkEntries(p)
+	p := s.parser.chunkAt(s.text, source.Span{Start: at.start, End: at.start + len(header)})
+	s.resolver.resolveEntries(p)
 	return p.root.Pairs[0].Key
 }
 
-// stretch parses the entry at a line. If a string or a flow collection is still open at its end,
-// it takes in the entries after it, provided that this mends it.
-func (s *splitter) stretch(at line, indent int) (*piece, line) {
+// parseEntry parses the entry at a line. If a string or a flow collection is still open at its end,
+// it includes the following entries too, provided that the result then parses.
+func (s *splitter) parseEntry(at line, indent int) (*chunk, line) {
 	end := s.nextEntry(at.content, indent)
-	alone := s.parser.pieceAt(s.text, source.Span{Start: at.start, End: end.start})
-	for p, next := alone, end; p.failure != nil && p.failure.unfinished && next.indent >= 0 && s.budget > 0; {
+	alone := s.parser.chunkAt(s.text, source.Span{Start: at.start, End: end.start})
+	for p, next := alone, end; p.failure != nil && p.failure.unfinished && next.indent >= 0 && s.rereadBudget > 0; {
 		closer := strings.Index(s.text[next.start:], p.failure.awaited)
 		if closer < 0 {
-			s.budget -= len(s.text) - next.start
+			s.rereadBudget -= len(s.text) - next.start
 			break
 		}
 		next = s.nextEntry(next.start+closer, indent)
-		s.budget -= next.start - at.start
-		if p = s.parser.pieceAt(s.text, source.Span{Start: at.start, End: next.start}); p.failure == nil {
+		s.rereadBudget -= next.start - at.start
+		p = s.parser.chunkAt(s.text, source.Span{Start: at.start, End: next.start})
+		if p.failure == nil {
 			return p, next
 		}
 	}
 	return alone, end
 }
 
-// add gives n the pairs of a piece.
-func (s *splitter) add(n *Node, p *piece) {
-	s.linker.linkEntries(p)
+// add gives n the pairs of a chunk.
+func (s *splitter) add(n *Node, p *chunk) {
+	s.resolver.resolveEntries(p)
 	n.Pairs, n.Uncertain = append(n.Pairs, p.root.Pairs...), n.Uncertain || p.root.Uncertain
 }
 
 // brokenFlowMapping reads `key: {` with an entry to a line, which failed as a whole, as if it were in block style.
-func (s *splitter) brokenFlowMapping(failed *piece, first line, end int) *Node {
-	n := &Node{Kind: Map, Style: Flow, Uncertain: true, piece: s.whole, span: source.Span{Start: first.content, End: end}}
+func (s *splitter) brokenFlowMapping(failed *chunk, first line, end int) *Node {
+	n := &Node{Kind: Map, Style: Flow, Uncertain: true, chunk: s.whole, span: source.Span{Start: first.content, End: end}}
 	if last := lineAt(s.text, len(strings.TrimRight(s.text[:end], whiteSpace))); strings.TrimSpace(last.In(s.text)) == "}" {
 		end = last.Start
 	}
-	var pieces []*piece
+	var chunks []*chunk
 	for at := first; at.start < end; {
 		next := s.nextEntry(at.content, first.indent)
 		entry := strings.TrimRight(s.text[at.start:min(next.start, end)], whiteSpace)
 		if comma := trailingComma().FindStringIndex(entry); comma != nil {
 			entry = entry[:comma[0]]
 		}
-		pieces, at = append(pieces, s.parser.pieceAt(s.text, source.Span{Start: at.start, End: at.start + len(entry)})), next
+		chunks, at = append(chunks, s.parser.chunkAt(s.text, source.Span{Start: at.start, End: at.start + len(entry)})), next
 	}
-	if !slices.ContainsFunc(pieces, func(p *piece) bool { return p.failure != nil }) {
-		s.linker.reportErrors(failed) // the fault lies between the entries
+	if !slices.ContainsFunc(chunks, func(p *chunk) bool { return p.failure != nil }) {
+		s.resolver.reportErrors(failed) // the error lies between the entries
 	}
-	for _, p := range pieces {
+	for _, p := range chunks {
 		s.add(n, p)
 	}
-	s.linker.finishMap(n)
+	s.resolver.finishMap(n)
 	return n
 }
 

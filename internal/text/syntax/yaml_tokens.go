@@ -24,7 +24,7 @@ const (
 	invalidToken
 )
 
-// token is one of the lexer's tokens, at its true place.
+// token is one of the lexer's tokens, with its position in the real text.
 type token struct {
 	kind  tokenKind
 	style Style
@@ -57,7 +57,7 @@ var tokenKinds = map[yamltoken.Type]token{
 
 // tokenize reads text up to its end or its first invalid token, and drops the comments.
 func tokenize(text string) []token {
-	// Where the lexer takes a character of a plain scalar for structure, that is hidden too and it reads again.
+	// If the lexer mistakes a character of a plain scalar for structure, replace that character and lex again.
 	for budget := rereadAllowance; ; budget -= len(text) {
 		tokens, misread := lex(text)
 		if misread < 0 || budget < 0 {
@@ -69,10 +69,10 @@ func tokenize(text string) []token {
 
 func lex(text string) (tokens []token, misread int) {
 	var lexer scanner.Scanner
-	lexer.Init(mask(text))
+	lexer.Init(simplifyForLexer(text))
 	lexed, _ := lexer.Scan() // an error comes as the last token too
 	tokens, misread = make([]token, 0, len(lexed)), -1
-	place := placer{text: text}
+	place := tokenLocator{text: text}
 	depth, awaitsBlockText := 0, false
 	var before *token // nil after a comment
 	for _, raw := range lexed {
@@ -84,7 +84,8 @@ func lex(text string) (tokens []token, misread int) {
 			before = nil
 			continue
 		case t.kind != invalidToken && awaitsBlockText, t.isPlain() && (inPlainText || before.isAnchorSign(text, t)):
-			if awaitsBlockText = false; t.span.Len() > 0 {
+			awaitsBlockText = false
+			if t.span.Len() > 0 {
 				tokens[len(tokens)-1].span.End = t.span.End
 			}
 			continue
@@ -103,8 +104,8 @@ func lex(text string) (tokens []token, misread int) {
 
 func (t *token) isPlain() bool { return t.kind == scalarToken && t.style == Plain }
 
-// continuesPlain reports whether t is more of the plain scalar before it, in flow style. The lexer ends
-// such a scalar at a line that is indented less than its key, and at a colon that the mask had to leave.
+// continuesPlain reports whether t belongs to the plain scalar before it, in flow style. The lexer wrongly ends such a scalar
+// at a line that is indented less than its key, and at a colon that simplifyForLexer had to keep.
 func (t *token) continuesPlain(text string) bool {
 	if t.kind == colonToken {
 		return !endsKey(text, t.span.Start)
@@ -117,14 +118,14 @@ func (t *token) isAnchorSign(text string, name token) bool {
 	return t != nil && t.span.In(text) == "&" && t.span.End == name.span.Start
 }
 
-// placer finds tokens in the real text. The lexer's own positions drift, but the bytes of
-// a token's origin that are no white space match the text's one for one.
-type placer struct {
+// tokenLocator finds tokens in the real text. The lexer's own positions drift, but apart from white space,
+// the bytes of a token's Origin correspond one to one to those of the text.
+type tokenLocator struct {
 	text                    string
 	offset, line, lineStart int
 }
 
-func (p *placer) next(raw *yamltoken.Token) token {
+func (p *tokenLocator) next(raw *yamltoken.Token) token {
 	t := tokenKinds[raw.Type]
 	left := len(raw.Origin) - strings.Count(raw.Origin, " ") - strings.Count(raw.Origin, "\n")
 	if left == 0 {
@@ -144,8 +145,9 @@ func (p *placer) next(raw *yamltoken.Token) token {
 	return t
 }
 
-func (p *placer) step() {
-	if p.offset++; p.text[p.offset-1] == '\n' {
+func (p *tokenLocator) step() {
+	p.offset++
+	if p.text[p.offset-1] == '\n' {
 		p.line, p.lineStart = p.line+1, p.offset
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// treeBuilder turns the parser's tree into ours, and refuses what the parser is too lenient with.
+// treeBuilder converts goccy's tree to ours, and rejects invalid YAML that goccy accepts.
 type treeBuilder struct {
-	piece   *piece
-	parts   []part
+	chunk   *chunk
+	emitted []parserToken
 	failure *failure // the first
 }
 
@@ -24,7 +24,9 @@ func (b *treeBuilder) fail(failed *failure) {
 	}
 }
 
-func (b *treeBuilder) part(t *yamltoken.Token) *part { return &b.parts[t.Position.Offset] }
+func (b *treeBuilder) parserToken(t *yamltoken.Token) *parserToken {
+	return &b.emitted[t.Position.Offset]
+}
 
 func (b *treeBuilder) node(parsed ast.Node) *Node {
 	switch parsed := parsed.(type) {
@@ -33,7 +35,7 @@ func (b *treeBuilder) node(parsed ast.Node) *Node {
 	case *ast.SequenceNode:
 		return b.list(parsed)
 	default:
-		return b.scalar(b.part(parsed.GetToken()))
+		return b.scalar(b.parserToken(parsed.GetToken()))
 	}
 }
 
@@ -46,71 +48,71 @@ func (b *treeBuilder) list(parsed *ast.SequenceNode) *Node {
 		return b.flow(n, parsed.Start, parsed.End)
 	}
 	for _, entry := range parsed.Entries {
-		if dash := b.part(entry.Start); len(dash.own) > 0 {
+		if dash := b.parserToken(entry.Start); len(dash.own) > 0 {
 			b.fail(failf(dash.span, "a list's first `-` must stand on the line below its anchor or tag"))
 		}
 	}
-	return b.block(n, b.part(parsed.Start), n.Items[len(n.Items)-1])
+	return b.block(n, b.parserToken(parsed.Start), n.Items[len(n.Items)-1])
 }
 
 func (b *treeBuilder) mapping(parsed *ast.MappingNode) *Node {
 	entries := parsed.Values
 	if !parsed.IsFlowStyle {
-		entries = append(b.part(entries[0].Key.GetToken()).earlier, entries...)
+		entries = append(b.parserToken(entries[0].Key.GetToken()).earlier, entries...)
 	}
 	n := &Node{Kind: Map, Pairs: make([]Pair, len(entries))}
 	for i, entry := range entries {
-		key := b.part(entry.Key.GetToken())
+		key := b.parserToken(entry.Key.GetToken())
 		if key.kind != scalarToken {
-			b.fail(missingKey(b.part(entry.Start).span))
+			b.fail(missingKey(b.parserToken(entry.Start).span))
 		}
 		if inner, isMap := entry.Value.(*ast.MappingNode); isMap && key.inFlow && !inner.IsFlowStyle {
-			b.fail(missingComma(b.part(inner.Start).span))
+			b.fail(missingComma(b.parserToken(inner.Start).span))
 		}
 		n.Pairs[i] = Pair{Key: b.scalar(key), Value: b.node(entry.Value)}
 		if n.Pairs[i].Key.Kind == Broken {
-			b.fail(&failure{Diagnostic: b.piece.faults[len(b.piece.faults)-1]})
+			b.fail(&failure{Diagnostic: b.chunk.errors[len(b.chunk.errors)-1]})
 		}
 	}
 	if parsed.IsFlowStyle {
 		return b.flow(n, parsed.Start, parsed.End)
 	}
-	return b.block(n, b.part(entries[0].Key.GetToken()), n.Pairs[len(n.Pairs)-1].Value)
+	return b.block(n, b.parserToken(entries[0].Key.GetToken()), n.Pairs[len(n.Pairs)-1].Value)
 }
 
 func (b *treeBuilder) flow(n *Node, opener, closer *yamltoken.Token) *Node {
-	first := b.part(opener)
-	if after := b.parts[opener.Position.Offset+1]; after.kind == commaToken {
+	first := b.parserToken(opener)
+	if after := b.emitted[opener.Position.Offset+1]; after.kind == commaToken {
 		b.fail(strayComma(after.span))
 	}
-	n.Style, n.inFlow, n.piece, n.span = Flow, first.inFlow, b.piece, first.span.To(b.part(closer).span)
+	n.Style, n.inFlow, n.chunk, n.span = Flow, first.inFlow, b.chunk, first.span.To(b.parserToken(closer).span)
 	return b.withProperties(n, first.own)
 }
 
-func (b *treeBuilder) block(n *Node, first *part, last *Node) *Node {
-	n.Style, n.inFlow, n.piece, n.span = Block, first.inFlow, b.piece, first.span.To(last.span)
+func (b *treeBuilder) block(n *Node, first *parserToken, last *Node) *Node {
+	n.Style, n.inFlow, n.chunk, n.span = Block, first.inFlow, b.chunk, first.span.To(last.span)
 	return b.withProperties(n, first.outer)
 }
 
-func (b *treeBuilder) scalar(t *part) *Node {
-	n := &Node{Kind: String, Style: t.style, inFlow: t.inFlow, piece: b.piece, span: t.span}
+func (b *treeBuilder) scalar(t *parserToken) *Node {
+	n := &Node{Kind: String, Style: t.style, inFlow: t.inFlow, chunk: b.chunk, span: t.span}
 	switch {
 	case t.style == Block && t.inFlow:
-		b.fail(needsQuotes(b.piece.text, t.span.Start))
+		b.fail(needsQuotes(b.chunk.text, t.span.Start))
 	case t.style == Block:
-		b.fail(b.piece.readBlock(n, t.parent))
+		b.fail(b.chunk.readBlock(n, t.parent))
 	case t.style == Plain:
 		b.plain(n)
 	default:
-		b.fail(swallowedKey(b.piece.text, t.span, t.parent))
-		b.piece.readInline(n)
+		b.fail(keyInsideString(b.chunk.text, t.span, t.parent))
+		b.chunk.readInline(n)
 	}
 	return b.withProperties(n, t.own)
 }
 
 func (b *treeBuilder) plain(n *Node) {
-	b.fail(checkPlain(b.piece.text, n.span, n.inFlow))
-	b.piece.readInline(n)
+	b.fail(checkPlain(b.chunk.text, n.span, n.inFlow))
+	b.chunk.readInline(n)
 	n.typePlain()
 }
 
@@ -123,7 +125,7 @@ func (n *Node) typePlain() {
 }
 
 func (b *treeBuilder) withProperties(n *Node, properties []token) *Node {
-	text := b.piece.text
+	text := b.chunk.text
 	for i, property := range properties {
 		written := property.span.In(text)
 		switch {
@@ -149,15 +151,15 @@ var coreTags = map[string]Kind{
 }
 
 func (b *treeBuilder) applyTag(n *Node, span source.Span) {
-	tag := span.In(b.piece.text)
+	tag := span.In(b.chunk.text)
 	kind, known := coreTags[tag]
 	switch {
 	case !known:
-		b.piece.faultf(diag.Syntax, span, "%s is no tag of YAML's core schema, which has !!str, !!int, !!float, !!bool, !!null, !!seq and !!map; "+
+		b.chunk.errorf(diag.Syntax, span, "%s is no tag of YAML's core schema, which has !!str, !!int, !!float, !!bool, !!null, !!seq and !!map; "+
 			"if this is text, put it in quotes", diag.Quote(tag))
 		kind = Broken
 	case !fitsTag(n, tag):
-		b.piece.faultf(diag.Syntax, span, "the value after the tag %s is not of that type", tag)
+		b.chunk.errorf(diag.Syntax, span, "the value after the tag %s is not of that type", tag)
 		kind = Broken
 	}
 	if kind == Broken && !n.IsScalar() {

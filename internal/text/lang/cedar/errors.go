@@ -46,7 +46,8 @@ func (p *parser) unexpected(wanted string, fitting ...string) {
 	if p.failure != nil {
 		return
 	}
-	switch token := p.token; {
+	token := p.token
+	switch {
 	case token.Kind == End:
 		p.fail(errorf(p.last.Span, "the file ends after %s, where %s must follow", diag.Quote(p.last.Text), wanted))
 	case token.Kind == Comment:
@@ -104,11 +105,13 @@ func (p *parser) notAnIdentifier() {
 
 func (p *parser) unknown(name Name, noun string, known []string) {
 	d, word := errorf(name.Span, "Cedar has no %s %s", noun, diag.Quote(name.Text)), meant(name.Text, known)
-	switch afterHyphen := strings.HasSuffix(p.text[:name.Span.Start], "-"); {
+	afterHyphen := strings.HasSuffix(p.text[:name.Span.Start], "-")
+	switch {
 	case noun == "variable" && afterHyphen:
 		d.Message += "; a name with a hyphen needs quotes, as in `resource.args[\"dry-run\"]`"
 	case noun == "variable" && word == "":
-		if word = meant(name.Text, []string{"true", "false", "!"}); word == "" {
+		word = meant(name.Text, []string{"true", "false", "!"})
+		if word == "" {
 			d.Message += "; an argument is `resource.args.name`, a task value `context.task.name`, and text needs double quotes"
 		}
 	case word != "":

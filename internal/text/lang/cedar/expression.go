@@ -28,7 +28,8 @@ var relations = []string{"==", "!=", "<", "<=", ">", ">=", "in"}
 // expression is what stands after a bracket or a part of an `if`, so each is one level.
 func (p *parser) expression() *Expr {
 	defer func() { p.depth-- }()
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(tooDeep(p.last.Span))
 		return p.missing()
 	}
@@ -160,12 +161,14 @@ func (p *parser) member() *Expr {
 	e := p.primary()
 	for links := 0; p.within(links); links++ {
 		next := Expr{Form: Access, Operands: []*Expr{e}}
-		switch opener := p.token; {
+		opener := p.token
+		switch {
 		case p.take("["):
 			next.Name = p.quoted()
 			p.close(opener, "]")
 		case p.take("."):
-			if next.Name = p.identifier(); p.token.Text == "(" {
+			next.Name = p.identifier()
+			if p.token.Text == "(" {
 				next.Form, next.Operands = Method, append(next.Operands, p.parameters(next.Name, "method", Methods)...)
 			}
 		default:

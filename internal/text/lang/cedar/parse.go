@@ -53,7 +53,8 @@ func deepBracket(text string) (source.Span, bool) {
 	for token := range Tokens(text) {
 		switch token.Text {
 		case "(", "[", "{":
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return token.Span, true
 			}
 		case ")", "]", "}":
@@ -95,7 +96,8 @@ func (p *parser) fail(why diag.Diagnostic) {
 
 // skipToPolicy goes on at what looks like the start of a policy, so that one error draws no others.
 func (p *parser) skipToPolicy(from int) {
-	for p.failure, p.token = nil, codeAt(p.text, from); p.token.Kind != End; p.advance() {
+	p.failure, p.token = nil, codeAt(p.text, from)
+	for ; p.token.Kind != End; p.advance() {
 		following := codeAt(p.text, p.token.Span.End)
 		startsLine := strings.Contains(p.text[min(p.last.Span.End, p.token.Span.Start):p.token.Span.Start], "\n")
 		if following.Text == "(" && (slices.Contains(Effects, p.token.Text) || p.last.Text == ";") ||
@@ -163,7 +165,8 @@ func (p *parser) once(seen map[string]source.Span, name Name, noun string) {
 }
 
 func (p *parser) scope(variable string) *Expr {
-	if p.expect(variable); p.failure != nil {
+	p.expect(variable)
+	if p.failure != nil {
 		return nil
 	}
 	subject, operator := &Expr{Form: Variable, Span: p.last.Span, Name: p.last.name()}, p.token.name()
@@ -193,7 +196,8 @@ func (p *parser) entity() *Expr {
 
 func (p *parser) entityOf(first Name) *Expr {
 	entity := Expr{Form: Entity, Names: []Name{first}}
-	for p.expect("::"); IsIdentifier(p.token.Text) && codeAt(p.text, p.token.Span.End).Text == "::"; p.advance() {
+	p.expect("::")
+	for ; IsIdentifier(p.token.Text) && codeAt(p.text, p.token.Span.End).Text == "::"; p.advance() {
 		entity.Names = append(entity.Names, p.advance().name())
 	}
 	entity.Name = p.quoted()
@@ -212,7 +216,8 @@ func (p *parser) missing() *Expr { return &Expr{Span: source.At(p.last.Span.End)
 func (p *parser) list(closer string, item func() *Expr) (items []*Expr) {
 	opener := p.last
 	for p.token.Text != closer {
-		if items = append(items, item()); !p.take(",") {
+		items = append(items, item())
+		if !p.take(",") {
 			break
 		}
 	}

@@ -54,7 +54,8 @@ func groupsOpenAt(tokens []string) (count int) {
 func (p *parser) loosePath(variable Token, groups int) Reference {
 	path := Reference{Names: []Name{variable.name()}}
 	for {
-		switch next := codeAt(p.text, p.token.Span.End); {
+		next := codeAt(p.text, p.token.Span.End)
+		switch {
 		case p.token.Text == ")" && groups > 0 && path.Tested == 0:
 			groups--
 			p.advance()
@@ -68,7 +69,8 @@ func (p *parser) loosePath(variable Token, groups int) Reference {
 			return path
 		}
 		isIndex := p.advance().Text == "["
-		if path.Names = append(path.Names, p.looseName()); isIndex {
+		path.Names = append(path.Names, p.looseName())
+		if isIndex {
 			p.take("]")
 		}
 	}

@@ -52,7 +52,8 @@ func (p *parser) stringParts(isPattern bool) (parts []Name) {
 		start = end + 1
 	}
 	for at := start; at < token.Span.End; at++ {
-		switch b := p.text[at]; {
+		b := p.text[at]
+		switch {
 		case b == '"':
 			cut(at)
 			return parts

@@ -52,7 +52,8 @@ func noNegation(token Token) diag.Diagnostic {
 
 func (p *parser) notAnOperator() diag.Diagnostic {
 	path, token := p.previous(), p.next()
-	switch lower := strings.ToLower(token.Text); {
+	lower := strings.ToLower(token.Text)
+	switch {
 	case strings.EqualFold(path.Text, "not"):
 		return noNegation(path)
 	case token.Kind == End, lower == ")", lower == "&&", lower == "||":
@@ -66,7 +67,8 @@ func (p *parser) notAnOperator() diag.Diagnostic {
 }
 
 func (p *parser) notALiteral() diag.Diagnostic {
-	switch token := p.next(); {
+	token := p.next()
+	switch {
 	case token.Kind == Quoted:
 		return errorf(token.Span, "this text has no closing quote; it takes no escapes, so put one kind of quote inside the other")
 	case token.Kind != Word:

@@ -43,7 +43,8 @@ func tooDeep(tokens []Token) *diag.Diagnostic {
 		if token.Text == ")" {
 			depth = max(depth-1, 0)
 		} else if token.Text == "(" {
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return new(diag.Errorf(diag.TooLarge, token.Span, "parentheses are nested more than %d levels deep", maxDepth))
 			}
 		}
@@ -131,7 +132,8 @@ func (p *parser) comparison() *Comparison {
 		return nil
 	}
 	comparison := &Comparison{Span: first.Span.To(p.next().Span), Path: path, Operator: Operators[operator]}
-	if comparison.Literal = p.literal(comparison.Operator); comparison.Literal == nil {
+	comparison.Literal = p.literal(comparison.Operator)
+	if comparison.Literal == nil {
 		p.stop(p.notALiteral())
 		return nil
 	}
@@ -142,7 +144,8 @@ func (p *parser) comparison() *Comparison {
 
 func (p *parser) literal(operator Operator) jsonval.Value {
 	token := p.next()
-	switch lower := strings.ToLower(token.Text); {
+	lower := strings.ToLower(token.Text)
+	switch {
 	case token.Kind == Quoted && token.isClosed():
 		return token.Text[1 : len(token.Text)-1]
 	case token.Kind != Word || lower == "null":

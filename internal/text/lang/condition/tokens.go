@@ -40,7 +40,8 @@ func Tokens(text string) []Token {
 		rest = strings.TrimLeft(rest, " \t\r\n")
 		kind, length := firstToken(rest)
 		tokens = append(tokens, Token{Kind: kind, Text: rest[:length], Span: source.Span{End: length}.Shift(len(text) - len(rest))})
-		if rest = rest[length:]; kind == End {
+		rest = rest[length:]
+		if kind == End {
 			return tokens
 		}
 	}

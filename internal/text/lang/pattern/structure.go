@@ -42,7 +42,8 @@ func alternatives(text string, tokens []Token, start int, opened, closers string
 		// Flags hold to the end of their group, across bars.
 		depth := 0
 		for _, token := range branch {
-			if depth += token.Kind.nesting(); depth == 0 && token.Kind == Flags {
+			depth += token.Kind.nesting()
+			if depth == 0 && token.Kind == Flags {
 				opened += token.Span.In(text)
 			}
 		}
@@ -72,7 +73,8 @@ func endOfBranch(tokens []Token, end int) int {
 func isOneGroup(tokens []Token) bool {
 	depth := 0
 	for i, token := range tokens {
-		if depth += token.Kind.nesting(); depth == 0 {
+		depth += token.Kind.nesting()
+		if depth == 0 {
 			return i > 0 && i == len(tokens)-1
 		}
 	}

@@ -87,7 +87,8 @@ func firstToken(text string) (kind Kind, length int) {
 
 func firstEscape(text string) (kind Kind, length int) {
 	escape := escapeForm().FindString(text)
-	switch letter := escape[1:min(2, len(escape))]; {
+	letter := escape[1:min(2, len(escape))]
+	switch {
 	case letter == "Q":
 		_, after, _ := strings.Cut(text, `\E`)
 		return Literal, len(text) - len(after)

@@ -61,7 +61,8 @@ func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagno
 	if placeholder.Hashed && function.In(text) != Hash {
 		return nil, unknownFunction(text, function, span)
 	}
-	if placeholder.FromTask = strings.HasPrefix(inside.In(text), TaskPrefix); placeholder.FromTask {
+	placeholder.FromTask = strings.HasPrefix(inside.In(text), TaskPrefix)
+	if placeholder.FromTask {
 		inside.Start += len(TaskPrefix)
 	}
 	placeholder.Path = lang.PathAt(text, inside)
@@ -69,7 +70,8 @@ func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagno
 }
 
 func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
-	switch written := span.In(text); {
+	written := span.In(text)
+	switch {
 	case written == "}":
 		return errorf(span, "this `}` closes no placeholder, and a template cannot hold a brace as text")
 	case !strings.HasSuffix(written, "}"):

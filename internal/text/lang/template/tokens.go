@@ -31,7 +31,8 @@ func Tokens(text string) (tokens []Token) {
 	for _, placeholder := range braced().FindAllStringIndex(text, -1) {
 		for _, match := range tokenForm().FindAllStringIndex(text[placeholder[0]:placeholder[1]], -1) {
 			token := Token{Kind: Argument, Span: source.Span{Start: match[0], End: match[1]}.Shift(placeholder[0])}
-			switch written := token.Span.In(text); {
+			written := token.Span.In(text)
+			switch {
 			case strings.ContainsAny(written, "{}()"):
 				token.Kind = Bracket
 			case strings.HasPrefix(text[token.Span.End:], "("):

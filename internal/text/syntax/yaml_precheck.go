@@ -6,17 +6,17 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
-// Lexing costs some hundred bytes for each token. Text longer than this is counted first,
-// so that what is past a limit is refused before that is spent.
+// Lexing takes some hundred bytes of memory for each token. Longer text than this is checked against
+// the limits first, so that an oversized file is refused before that memory is spent.
 const (
-	fileCensusSize  = 1 << 20
-	pieceCensusSize = 32 << 10
+	filePrecheckSize  = 1 << 20
+	chunkPrecheckSize = 32 << 10
 )
 
-// census goes through text once, knowing just enough YAML to pass over strings and comments.
-// Where it is unsure it counts too little, and leaves the verdict to the parser.
-func census(text string) (diag.Diagnostic, bool) {
-	c := counter{text: text, entryColumn: -1}
+// precheckLimits estimates the depth and the number of nodes in one pass, skipping strings and comments.
+// When in doubt it counts too little, and leaves the decision to the parser.
+func precheckLimits(text string) (diag.Diagnostic, bool) {
+	c := limitScanner{text: text, entryColumn: -1}
 	for at := 0; at < len(text); {
 		next := c.step(at)
 		if len(c.columns)+c.flows > maxDepth {
@@ -30,9 +30,9 @@ func census(text string) (diag.Diagnostic, bool) {
 	return diag.Diagnostic{}, false
 }
 
-type counter struct {
+type limitScanner struct {
 	text string
-	// nodes counts by separators, which finds the empty values; atoms counts what needs none.
+	// Two lower bounds on the number of nodes: nodes counts separators, and so includes empty values; atoms counts starts of values.
 	nodes, atoms int
 	flows        int
 	columns      []int // of the open block collections
@@ -42,8 +42,9 @@ type counter struct {
 }
 
 // step reads what starts at offset, and returns its end.
-func (c *counter) step(at int) int {
-	switch b := c.text[at]; {
+func (c *limitScanner) step(at int) int {
+	b := c.text[at]
+	switch {
 	case b == '\n':
 		c.lineStart, c.entryColumn, c.inPlain = at+1, -1, c.inPlain && c.flows > 0
 	case isSpace(b):
@@ -53,7 +54,8 @@ func (c *counter) step(at int) int {
 		c.nodes++
 		c.entry(c.entryColumn)
 	case c.flows > 0 && (b == ',' || b == ']' || b == '}'):
-		if c.inPlain = false; b == ',' {
+		c.inPlain = false
+		if b == ',' {
 			c.nodes++
 		} else {
 			c.flows--
@@ -66,7 +68,7 @@ func (c *counter) step(at int) int {
 	return at + 1
 }
 
-func (c *counter) startValue(at int) int {
+func (c *limitScanner) startValue(at int) int {
 	b := c.text[at]
 	if c.entryColumn < 0 {
 		c.entryColumn = at - c.lineStart
@@ -82,7 +84,8 @@ func (c *counter) startValue(at int) int {
 	case '|', '>':
 		return c.endOfBlock(at)
 	case '&', '!':
-		for at++; !spaceAt(c.text, at) && strings.IndexByte(flowIndicators, c.text[at]) < 0; {
+		at++
+		for !spaceAt(c.text, at) && strings.IndexByte(flowIndicators, c.text[at]) < 0 {
 			at++
 		}
 		return at
@@ -91,7 +94,7 @@ func (c *counter) startValue(at int) int {
 	return at + 1
 }
 
-func (c *counter) entry(column int) {
+func (c *limitScanner) entry(column int) {
 	c.entryColumn, c.inPlain = -1, false
 	if c.flows > 0 {
 		return
@@ -103,10 +106,11 @@ func (c *counter) entry(column int) {
 	c.columns = append(c.columns, column)
 }
 
-func (c *counter) endOfQuoted(start int) int {
+func (c *limitScanner) endOfQuoted(start int) int {
 	quote, lines := c.text[start], false
 	for at := start + 1; at < len(c.text); at++ {
-		switch b := c.text[at]; {
+		b := c.text[at]
+		switch {
 		case b == '\\' && quote == '"', b == '\'' && quote == b && strings.HasPrefix(c.text[at+1:], "'"):
 			at++
 		case b == '\n':
@@ -120,7 +124,7 @@ func (c *counter) endOfQuoted(start int) int {
 	return len(c.text)
 }
 
-func (c *counter) endOfBlock(header int) int {
+func (c *limitScanner) endOfBlock(header int) int {
 	parent := -1
 	if len(c.columns) > 0 {
 		parent = c.columns[len(c.columns)-1]

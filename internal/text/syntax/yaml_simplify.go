@@ -2,25 +2,25 @@ package syntax
 
 import "strings"
 
-// filler starts the only words that the lexer does not try to read as numbers.
+// filler replaces ordinary characters. It is the only first character for which the lexer does not try to parse a word as a number.
 const filler = '_'
 
-// mask is the text that goccy's lexer is given: all that cannot be structure becomes a filler, byte for byte,
-// and only white space is added or dropped. The lexer then finds where tokens start and end, and their
-// values are read from the real text. Unmasked, it takes the `12:30` of `{a: [12:30]}` for a key and a value,
-// loses count of escapes and tabs, and needs quadratic time for a run of `<` or of empty lines.
-func mask(text string) string {
-	masked := make([]byte, 0, len(text)+len(text)/8+1)
+// simplifyForLexer returns the text that goccy's lexer is given. Every byte that cannot be YAML structure becomes a filler,
+// and only white space is added or dropped. The lexer finds where tokens start and end, and their values are read from the real text.
+// On the real text, the lexer takes the `12:30` of `{a: [12:30]}` for a key and a value, miscounts escapes and tabs,
+// and needs quadratic time for a run of `<` or of empty lines.
+func simplifyForLexer(text string) string {
+	simplified := make([]byte, 0, len(text)+len(text)/8+1)
 	for line := range strings.Lines(text) {
 		indent, content := indentOf(line), strings.Trim(line, whiteSpace)
 		if content != "" {
-			masked = append(appendMasked(append(masked, line[:indent]...), content), '\n')
+			simplified = append(appendSimplified(append(simplified, line[:indent]...), content), '\n')
 		}
 	}
-	return string(masked)
+	return string(simplified)
 }
 
-func appendMasked(masked []byte, line string) []byte {
+func appendSimplified(simplified []byte, line string) []byte {
 	var lastWord byte // the last byte that was no white space
 	inHeader := false // of a block scalar, such as |2-
 	for i := 0; i < len(line); i++ {
@@ -28,21 +28,21 @@ func appendMasked(masked []byte, line string) []byte {
 		inHeader = c == '|' || c == '>' || inHeader && (c == '+' || c == '-' || '0' <= c && c <= '9')
 		switch {
 		case isSpace(c):
-			masked = append(masked, ' ')
+			simplified = append(simplified, ' ')
 			continue
 		case c == ',':
-			masked = append(masked, ", "...) // or the lexer reads on in an anchor's name
+			simplified = append(simplified, ", "...) // or the lexer reads on in an anchor's name
 		case c == '\\' && strings.HasPrefix(line[i+1:], `\`):
-			masked = append(masked, filler, filler)
+			simplified = append(simplified, filler, filler)
 			i++
 		case inHeader || isStructure(line, i, lastWord):
-			masked = append(masked, c)
+			simplified = append(simplified, c)
 		default:
-			masked = append(masked, filler)
+			simplified = append(simplified, filler)
 		}
 		lastWord = c
 	}
-	return masked
+	return simplified
 }
 
 func isStructure(line string, i int, lastWord byte) bool {

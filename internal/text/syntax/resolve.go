@@ -1,0 +1,197 @@
+package syntax
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
+)
+
+// resolver visits a document's chunks in order. It resolves aliases, expands merge keys,
+// finds duplicate keys and enforces the size limits, all without copying a node.
+type resolver struct {
+	anchors     map[string]*Node
+	diagnostics []diag.Diagnostic
+	total       expandedSize
+	stopped     bool // a limit has been exceeded
+	current     *dependencies
+}
+
+// dependencies are the anchors that a chunk uses from earlier chunks, and those that it defines for later ones.
+type dependencies struct {
+	uses    []use
+	defines []*Node
+}
+
+// use is an alias's target in another chunk.
+type use struct {
+	target   *Node
+	revision int
+}
+
+const maxAnchorsToSuggest = 100
+
+func newResolver() *resolver { return &resolver{anchors: map[string]*Node{}} }
+
+func (r *resolver) document(root *Node) *Document {
+	if r.stopped {
+		last := r.diagnostics[len(r.diagnostics)-1]
+		return &Document{Root: root.chunk.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{last}}
+	}
+	return &Document{Root: root, Diagnostics: r.diagnostics}
+}
+
+func (r *resolver) report(d diag.Diagnostic) {
+	if !r.stopped {
+		r.diagnostics = append(r.diagnostics, d)
+		r.stopped = d.Code == diag.TooLarge
+	}
+}
+
+// resolveWhole resolves a chunk that is a whole document.
+func (r *resolver) resolveWhole(p *chunk) *Document {
+	r.reportErrors(p)
+	r.current = &dependencies{}
+	r.walk(p.root)
+	return r.document(p.root)
+}
+
+// resolveEntries resolves a chunk that holds some of a mapping's entries.
+// It reuses the previous result if none of the anchors that the chunk uses has changed.
+func (r *resolver) resolveEntries(p *chunk) {
+	r.reportErrors(p)
+	if p.dependencies != nil && !slices.ContainsFunc(p.dependencies.uses, r.isStale) {
+		for _, node := range p.dependencies.defines {
+			r.anchors[node.anchor] = node
+		}
+	} else {
+		r.resolveAgain(p)
+	}
+	for _, pair := range p.root.Pairs {
+		r.total.nodes += pair.Value.expandedSize.nodes
+		r.withinLimits(r.total, pair.Key)
+	}
+}
+
+func (r *resolver) resolveAgain(p *chunk) {
+	before := len(r.diagnostics)
+	r.current, p.dependencies = &dependencies{}, nil
+	p.revision++
+	for _, pair := range p.root.Pairs {
+		r.walk(pair.Key)
+		r.walk(pair.Value)
+	}
+	// A chunk with an error is resolved every time, so that the error is reported at its current position.
+	if len(r.diagnostics) == before && !r.stopped {
+		p.dependencies = r.current
+	}
+}
+
+func (r *resolver) isStale(u use) bool {
+	return r.anchors[u.target.anchor] != u.target || u.target.Revision() != u.revision
+}
+
+func (r *resolver) reportErrors(p *chunk) {
+	for _, problem := range p.errors {
+		r.report(problem.Shift(p.start))
+	}
+	if p.failure != nil {
+		r.report(p.failure.Shift(p.start))
+		r.defineBrokenAnchors(p)
+	}
+}
+
+// defineBrokenAnchors defines the anchors of a chunk that could not be parsed, so that their aliases cause no further errors.
+func (r *resolver) defineBrokenAnchors(p *chunk) {
+	for _, name := range anchorNames(p.text) {
+		r.anchors[name] = &Node{Kind: Broken, anchor: name, chunk: p, expandedSize: expandedSize{nodes: 1}}
+	}
+}
+
+func (r *resolver) withinLimits(size expandedSize, at *Node) bool {
+	if why, past := size.limitError(at.Span()); past {
+		r.report(why)
+	}
+	return !r.stopped
+}
+
+func (r *resolver) walk(n *Node) {
+	if r.stopped {
+		return
+	}
+	n.expandedSize = expandedSize{} // stays zero while n is visited, which reveals an alias inside its own anchor
+	if n.anchor != "" {
+		r.anchors[n.anchor] = n
+		r.current.defines = append(r.current.defines, n)
+	}
+	switch n.Kind {
+	case Alias:
+		n.target = r.targetOf(n)
+		n.expandedSize = n.target.expandedSize
+	case List:
+		r.walkList(n)
+	case Map:
+		r.walkMap(n)
+	case Broken, Null, Bool, Number, String, Date:
+		n.expandedSize = expandedSize{nodes: 1, text: int32(len(n.Text))}
+	}
+}
+
+func (r *resolver) walkList(n *Node) {
+	size := expandedSize{nodes: 1, depth: 1}
+	for _, item := range n.Items {
+		r.walk(item)
+		size.add(item.expandedSize)
+		if !r.withinLimits(size, item) {
+			return
+		}
+	}
+	n.expandedSize = size
+}
+
+func (r *resolver) walkMap(n *Node) {
+	n.Uncertain = false // an earlier pass may have set it because of a broken anchor
+	var soFar expandedSize
+	for _, pair := range n.Pairs {
+		r.walk(pair.Key)
+		r.walk(pair.Value)
+		soFar.nodes += pair.Value.expandedSize.nodes
+		if !r.withinLimits(soFar, pair.Key) {
+			return
+		}
+	}
+	r.finishMap(n)
+}
+
+func (r *resolver) targetOf(alias *Node) *Node {
+	target := r.anchors[alias.Text]
+	switch {
+	case target == nil:
+		r.report(r.unknownAlias(alias))
+	case target.expandedSize.nodes == 0:
+		r.report(diag.Errorf(diag.Syntax, alias.Span(),
+			"the alias %s stands inside its own anchor, so it would never end", diag.Quote(alias.Written())))
+	default:
+		if target.chunk != alias.chunk {
+			r.current.uses = append(r.current.uses, use{target: target, revision: target.Revision()})
+		}
+		return target
+	}
+	return &Node{Kind: Broken, chunk: alias.chunk, span: alias.span, expandedSize: expandedSize{nodes: 1}}
+}
+
+func (r *resolver) unknownAlias(alias *Node) diag.Diagnostic {
+	unknown := diag.Errorf(diag.Syntax, alias.Span(), "the alias %s has no anchor above it", diag.Quote(alias.Written()))
+	var near []string
+	if len(r.anchors) <= maxAnchorsToSuggest {
+		near = spell.Nearest(alias.Text, slices.Sorted(maps.Keys(r.anchors)))
+	}
+	if len(near) == 0 {
+		unknown.Message += "; if this is text, put it in quotes"
+		return unknown
+	}
+	unknown.Message += "; did you mean " + diag.Quote("*"+near[0]) + "?"
+	return unknown.WithFix("change to "+diag.Quote("*"+near[0]), diag.Edit{Span: alias.Span(), Text: "*" + near[0]})
+}
