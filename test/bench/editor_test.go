@@ -57,7 +57,7 @@ func (e *editor) await(wanted func(message) bool) {
 		if m.Method != "" && m.ID != nil {
 			settings := make([]object, len(m.Params.Items))
 			for i, item := range m.Params.Items {
-				settings[i] = (object{})
+				settings[i] = object{}
 				if item.Section == "yaml" {
 					settings[i] = object{"schemaStore": object{"enable": false}, "kubernetesCRDStore": object{"enable": false}, "validate": true, "completion": true,
 						"schemas": object{"file://" + programs.Root() + "/schemas/cloakpipe.manifest.schema.json": "*.yaml"}}
@@ -96,7 +96,7 @@ func lineOf(round, tools, inTool int) int {
 	return sample.FirstToolLine + round*613%tools*sample.ToolLines + inTool
 }
 
-// keystroke misspells a tool's `ttl` on even rounds, and mends it on odd ones.
+// keystroke misspells a tool's `ttl` on even rounds, and corrects it on odd ones.
 func (e *editor) keystroke(round, tools int) {
 	line, typed, removed := lineOf(round/2, tools, 10), "z"+strconv.Itoa(1e6+round), 0
 	if round%2 == 1 {
@@ -123,7 +123,7 @@ func measure(b *testing.B, command []string, tools int, isAnchored bool) map[str
 	}
 }
 
-// BenchmarkEditor gives our figures, and how many times as large the peer's are. The peer's fixed wait before it validates is taken out.
+// BenchmarkEditor reports our figures, and the ratio of the peer's to ours. The peer's fixed delay before it validates is subtracted.
 func BenchmarkEditor(b *testing.B) {
 	ours := []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}
 	hurry := write(b, filepath.Join(b.TempDir(), "hurry.cjs"), "const original = setTimeout; setTimeout = (run, ms, ...rest) => original(run, ms == 200 ? 0 : ms, ...rest);")

@@ -38,7 +38,7 @@ func gateArgs(b *testing.B, flags ...string) []string {
 	return slices.Concat([]string{"gate", "--manifest", manifest}, flags, []string{"--", os.Args[0], "toolserver"})
 }
 
-// overStdio gives a function that makes calls, with so many in flight.
+// overStdio returns a function that makes calls, with a given number in flight.
 func overStdio(b *testing.B, command *exec.Cmd) func(tool string, count, inFlight int) {
 	in, out := start(b, command)
 	return func(tool string, count, inFlight int) {
@@ -140,7 +140,8 @@ func (a agent) inSession() times {
 	return timed(2000, func(int) { a.post(call("read", "")) })
 }
 
-// BenchmarkHTTP sets a session's calls beside those through mcp-proxy, which checks and records nothing. Then come 1,000 stateless clients at once.
+// BenchmarkHTTP compares one session's calls with calls through mcp-proxy, which checks and records nothing.
+// It then measures 1,000 concurrent stateless clients.
 func BenchmarkHTTP(b *testing.B) {
 	port, peerPort := programs.FreePort(b), programs.FreePort(b)
 	gate := exec.Command(programs.Build(b, "./cmd/cloakpipe"), gateArgs(b, "--listen", "127.0.0.1:"+port)...)

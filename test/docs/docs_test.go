@@ -1,4 +1,4 @@
-// Package docs holds the manual to the product: its tables come from the Go types, and its commands run.
+// Package docs checks the manual against the product: its tables come from the Go types, and its commands run.
 package docs
 
 import (
@@ -138,7 +138,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	})
 }
 
-// stepsOf are the lines of a page that match, less the rest of the pattern.
+// stepsOf joins what a pattern captures in a page into one script.
 func stepsOf(t *testing.T, page, pattern string) (script string) {
 	text, err := os.ReadFile(filepath.Join(programs.Root(), page))
 	steps := regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)

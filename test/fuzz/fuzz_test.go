@@ -1,4 +1,4 @@
-// Package fuzz has a target for each parser. `make test` runs their seeds and what they have found; `make fuzz` looks further.
+// Package fuzz has a fuzz target for each parser. `make test` runs the saved inputs, and `make fuzz` searches for new ones.
 package fuzz
 
 import (
@@ -48,7 +48,7 @@ func seed(f *testing.F, examples string, more ...string) {
 	}
 }
 
-// inBounds holds a diagnostic to its text: all its places are in it, its fixes apply, and its message is one safe line.
+// inBounds checks that a diagnostic's spans lie inside the text, that its fixes apply, and that its message is one printable line.
 func inBounds(t *testing.T, text string, d diag.Diagnostic) {
 	spans := []source.Span{d.Span}
 	for _, related := range d.Related {
@@ -76,7 +76,7 @@ func (noFiles) ReadDir(string) ([]fs.DirEntry, error)    { return nil, fs.ErrNot
 func (noFiles) Clean(path string) string                 { return filepath.Clean(path) }
 func (noFiles) Canonical(path string) string             { return filepath.Clean(path) }
 
-// edit does with a file all that `check` and an editor would.
+// edit runs everything on a file that `check` and an editor would.
 func edit(t *testing.T, path, text string) *workspace.Workspace {
 	w := workspace.New(noFiles{})
 	for _, file := range []*source.File{source.New("/nowhere/cloakpipe.manifest.yaml", aManifest), source.New("/nowhere/p.cedar", "permit (principal, action, resource);"), source.New(path, text)} {
@@ -168,7 +168,7 @@ func FuzzStrings(f *testing.F) {
 	})
 }
 
-// FuzzAgentMessage holds the gate's reader to another's: what it passes on has one reading.
+// FuzzAgentMessage checks that another JSON parser reads each accepted message in the same way as the gate.
 func FuzzAgentMessage(f *testing.F) {
 	f.Add(`{"jsonrpc":"2.0", "id":1e0,"method":"tools/call","params":{"name":"t\u00e9","arguments":{"a":[1.50]},"_meta":{"progressToken":1}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -200,7 +200,7 @@ func FuzzAgentMessage(f *testing.F) {
 	})
 }
 
-// FuzzEvents holds that a stream reads the same however it is cut up.
+// FuzzEvents checks that a stream gives the same events however it is split into reads.
 func FuzzEvents(f *testing.F) {
 	f.Add(": a\r\nid: 1\nretry: 5\revent: message\ndata: {\"id\":1,\ndata: \"result\":{}}\r\n\r\ndata: [{\"method\":\"a\"}]\n\n")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -218,7 +218,7 @@ func FuzzEvents(f *testing.F) {
 	})
 }
 
-// FuzzToolList holds that whatever a server lists is pinned, and drafted into a manifest that compiles.
+// FuzzToolList checks that whatever a server lists can be pinned, and drafted into a manifest that compiles.
 func FuzzToolList(f *testing.F) {
 	f.Add(`{"tools":[{"name":"t","description":"d","annotations":{"readOnlyHint":true},"inputSchema":{"required":["a"],"$defs":{"d":{"items":{"$ref":"#/$defs/d"}}},"properties":{` +
 		`"a":{"anyOf":[{"type":["null","string"],"pattern":"^a.b","maxLength":3},{"$ref":"#/$defs/d"}]},"b":{"allOf":[{"exclusiveMinimum":1,"type":"integer"}],"enum":[2]},"c":{"const":{}}}}}]}`)

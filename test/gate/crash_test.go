@@ -39,14 +39,14 @@ func payment(number int, id string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"pay","arguments":{"id":%q}}}`, number, id)
 }
 
-// setUpPayments gives a gate's arguments. Each payment is a task's own tool call, and only so many are allowed.
+// setUpPayments returns the arguments of a gate that allows only a limited number of payment calls.
 func (p place) setUpPayments(budget int) []string {
 	p.write("pay.yaml", "{ release: r, version: v, policy: pay.cedar, tools: { pay: { args: { id: { type: string } }, effect: write, idempotency_key: '{id}' } } }")
 	p.write("pay.cedar", fmt.Sprintf("permit (principal, action, resource) when { context.counters.pay_1h < %d };", budget))
 	return []string{"--manifest", "pay.yaml", "--", os.Args[0], "toolserver", "ran"}
 }
 
-// checkPayments holds the three promises against all that has run, and gives how much that is.
+// checkPayments compares the payments that ran with the ledger and the budget, and returns how many ran.
 func (p place) checkPayments(budget int, flags ...string) int {
 	text, err := os.ReadFile(filepath.Join(p.dir, "ran"))
 	p.must(err)

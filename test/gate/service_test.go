@@ -157,7 +157,7 @@ func TestThreeGatesShareOnePostgreSQL(t *testing.T) {
 	}
 	awaitHealth(http.StatusOK)
 
-	// The agents retry each other's payments, at any gate. Payments are let out step by step, so that each fault meets some.
+	// The agents retry each other's payments, at any gate. Payments are released in steps, so that some are in flight at each failure.
 	var limit, next atomic.Int64
 	var denied atomic.Bool
 	var agents sync.WaitGroup
@@ -201,7 +201,7 @@ func TestThreeGatesShareOnePostgreSQL(t *testing.T) {
 	}
 }
 
-// The manual's command is run as it stands, but for where things are.
+// The manual's command is run as written, except for its paths.
 func TestTheProductionSetUp(t *testing.T) {
 	p := newPlace(t, programs.Build(t, "./cmd/cloakpipe"))
 	page, err := os.ReadFile(filepath.Join(programs.Root(), "docs", "deploy.md"))

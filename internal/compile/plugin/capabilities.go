@@ -41,7 +41,7 @@ func (c compiler) checkCapabilities() {
 	}
 }
 
-// checkComplete makes one error of all that the table lacks.
+// checkComplete reports all the missing capabilities in one error.
 func (c compiler) checkComplete(table *shape.Field[CapabilitiesSpec]) {
 	var names, lines []string
 	for _, key := range Format.TypeOf(reflect.TypeFor[CapabilitiesSpec]()).Keys {
@@ -53,7 +53,7 @@ func (c compiler) checkComplete(table *shape.Field[CapabilitiesSpec]) {
 		return
 	}
 	header := table.Entry.Key.Span()
-	c.withdraw(func(d diag.Diagnostic) bool { return d.Code == diag.MissingKey && d.Span == header })
+	c.removeDiagnostics(func(d diag.Diagnostic) bool { return d.Code == diag.MissingKey && d.Span == header })
 	c.Diagnostics = append(c.Diagnostics, diag.Errorf(diag.MissingKey, header, "a capabilities table must list all twelve, and this one lacks %s", diag.List(names, "and")).
 		WithFix("add them with their defaults", table.Node.AppendTOML(c.File, lines...)))
 }

@@ -55,7 +55,7 @@ func (c compiler) checkPosition() {
 	if !is {
 		return
 	}
-	c.withdraw(func(d diag.Diagnostic) bool {
+	c.removeDiagnostics(func(d diag.Diagnostic) bool {
 		return d.Span == pair.Key.Span() && d.Code == diag.UnknownKey || d.Code == diag.MissingKey && strings.Contains(d.Message, `key "integrity"`)
 	})
 	wrong := diag.Errorf(diag.PluginIntegrityPosition, pair.Key.Span(),

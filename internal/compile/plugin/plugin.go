@@ -1,4 +1,5 @@
-// Package plugin compiles the manifest.toml of a plugin for Tovio, and signs and verifies its package. It runs no plugin.
+// Package plugin checks the manifest.toml of a plugin for Tovio, a separate product, and signs and verifies
+// the plugin's package. It never runs a plugin.
 package plugin
 
 import (
@@ -65,17 +66,17 @@ func Compile(file *source.File) *Manifest {
 }
 
 var (
-	telltaleKey = lazy.Regexp(`(?m)^[ \t]*\[?[ \t]*["']?(api_version|publisher|runtime|events|timeout_ms|integrity)["']?[ \t]*[=.\]]`)
-	number      = `(0|[1-9]\d*)`
-	identifier  = `(` + number + `|\d*[A-Za-z-][0-9A-Za-z-]*)`
-	semVer      = lazy.Regexp(`^` + number + `\.` + number + `\.` + number + `(-` + identifier + `(\.` + identifier + `)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$`)
-	ownEvents   = lazy.Regexp(`^#+\s*cloakpipe:\s*events\s+(.*)`)
+	distinctiveKey = lazy.Regexp(`(?m)^[ \t]*\[?[ \t]*["']?(api_version|publisher|runtime|events|timeout_ms|integrity)["']?[ \t]*[=.\]]`)
+	number         = `(0|[1-9]\d*)`
+	identifier     = `(` + number + `|\d*[A-Za-z-][0-9A-Za-z-]*)`
+	semVer         = lazy.Regexp(`^` + number + `\.` + number + `\.` + number + `(-` + identifier + `(\.` + identifier + `)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$`)
+	ownEvents      = lazy.Regexp(`^#+\s*cloakpipe:\s*events\s+(.*)`)
 )
 
-// IsOurs tells a plugin manifest from another tool's manifest.toml, also while it does not parse.
+// IsOurs distinguishes a plugin manifest from another tool's manifest.toml, even if it has syntax errors.
 func IsOurs(text string) bool {
 	first := ""
-	for _, match := range telltaleKey().FindAllStringSubmatch(text, -1) {
+	for _, match := range distinctiveKey().FindAllStringSubmatch(text, -1) {
 		if first != "" && match[1] != first {
 			return true
 		}
@@ -84,8 +85,8 @@ func IsOurs(text string) bool {
 	return false
 }
 
-// withdraw takes back what the decoder has said, where this format says it otherwise.
-func (c compiler) withdraw(isWrong func(diag.Diagnostic) bool) {
+// removeDiagnostics drops diagnostics of the decoder that this package replaces with its own.
+func (c compiler) removeDiagnostics(isWrong func(diag.Diagnostic) bool) {
 	c.Diagnostics = slices.DeleteFunc(c.Diagnostics, isWrong)
 }
 
@@ -161,7 +162,7 @@ func Events(file *source.File, document *syntax.Document) (known []string) {
 	for _, choice := range Event("").Choices() {
 		known = append(known, choice.Name)
 	}
-	for _, comment := range document.Comments {
+	for _, comment := range document.Comments() {
 		if match := ownEvents().FindStringSubmatch(comment.In(file.Text)); match != nil {
 			known = append(known, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
 		}

@@ -12,10 +12,10 @@ import (
 
 const publishersSchema = "cloakpipe.publishers/v1"
 
-// TrustStatus is a repository's word on a publisher.
+// TrustStatus says whether a repository trusts a publisher.
 type TrustStatus string
 
-// The standings. A publisher who is not listed has neither.
+// The statuses. A publisher who is not listed has neither.
 const (
 	Trusted TrustStatus = "trusted"
 	Revoked TrustStatus = "revoked"
@@ -52,19 +52,19 @@ func ParsePublishers(text string) (*Publishers, error) {
 }
 
 // TrustStatus is Revoked if any entry says so.
-func (p *Publishers) TrustStatus(identity string) (standing TrustStatus) {
+func (p *Publishers) TrustStatus(identity string) (status TrustStatus) {
 	for _, publisher := range p.Publishers {
-		if strings.EqualFold(publisher.Identity, identity) && standing != Revoked {
-			standing = publisher.Status
+		if strings.EqualFold(publisher.Identity, identity) && status != Revoked {
+			status = publisher.Status
 		}
 	}
-	return standing
+	return status
 }
 
-// Set gives the file's text with a publisher's new standing. It is sorted, for review.
-func (p *Publishers) Set(identity string, standing TrustStatus) ([]byte, error) {
+// Set changes a publisher's status, and returns the file's new text. The entries are sorted, to keep diffs small.
+func (p *Publishers) Set(identity string, status TrustStatus) ([]byte, error) {
 	p.Publishers = slices.DeleteFunc(p.Publishers, func(publisher Publisher) bool { return strings.EqualFold(publisher.Identity, identity) })
-	p.Schema, p.Publishers = publishersSchema, append(p.Publishers, Publisher{Identity: strings.ToLower(identity), Status: standing})
+	p.Schema, p.Publishers = publishersSchema, append(p.Publishers, Publisher{Identity: strings.ToLower(identity), Status: status})
 	slices.SortFunc(p.Publishers, func(a, b Publisher) int { return strings.Compare(a.Identity, b.Identity) })
 	text, err := json.Marshal(p, jsontext.WithIndent("  "))
 	return append(text, '\n'), err

@@ -32,8 +32,8 @@ func (m *Manifest) signedBytes(artifactSum string) []byte {
 	return fmt.Appendf(nil, "cloakpipe/plugin-signature/v1\n%s\n%s", jsonval.Canonical(document), artifactSum)
 }
 
-// Sign gives the manifest with the artifact's digest and, with a signer, a signature and its identity. Without one it has no signature.
-// All else stays as it is written. It gives nil if there is an error that signing does not mend.
+// Sign returns the manifest with the artifact's digest. With a signer it adds a signature and the signer's identity; without one
+// it removes any signature. Everything else stays as written. It returns nil if an error remains after signing.
 func (m *Manifest) Sign(artifactSum string, signer *Signer) *Manifest {
 	if m.Root.Kind != syntax.Map || slices.ContainsFunc(m.Report.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.Syntax || d.Code == diag.DuplicateKey }) {
 		return nil

@@ -28,16 +28,16 @@ func (m *Manifest) Verify(artifactSum string, publishers *Publishers, requirePub
 		return Refused, report(m.Report.File, append(slices.Clone(m.Report.Diagnostics), why))
 	}
 	signed, identity := m.Spec.signed(), m.Spec.PublisherIdentity
-	standing := publishers.TrustStatus(identity.Get())
+	status := publishers.TrustStatus(identity.Get())
 	switch {
 	case signed.SHA256 != nil && !strings.EqualFold(signed.SHA256.Value, artifactSum):
 		return refuse(diag.Errorf(diag.PluginArtifactDigest, signed.SHA256.Node.Span(), "the artifact is not the one that was signed: its SHA-256 is %s", artifactSum))
 	case signed.Signature != nil && !m.isSignedBy(identity.Value, signed.Signature.Value, artifactSum):
 		return refuse(diag.Errorf(diag.PluginSignature, signed.Signature.Node.Span(),
 			"the signature is not its publisher's over this manifest and artifact; %s", NotInterchangeable))
-	case standing == Revoked:
+	case status == Revoked:
 		return refuse(diag.Errorf(diag.PluginPublisher, identity.Node.Span(), "this publisher has been revoked"))
-	case signed.Signature != nil && standing == Trusted:
+	case signed.Signature != nil && status == Trusted:
 		return PublisherVerified, m.Report
 	case !requirePublisher:
 		return Development, m.Report

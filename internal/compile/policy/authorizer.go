@@ -42,7 +42,7 @@ type Outcome int
 
 // The outcomes. The zero value refuses.
 const (
-	// Failed: a policy could not be evaluated.
+	// Failed means that a policy could not be evaluated.
 	Failed Outcome = iota
 	Denied
 	NeedsApproval
@@ -127,7 +127,7 @@ func (a *Authorizer) Decide(request Request) Decision {
 	return a.Evaluate(a.Convert(request.Tool, request.Fingerprint, request.Arguments, request.Task), request.Counters, request.Time)
 }
 
-// Evaluate asks cedar-go. That skips a policy which fails to evaluate; here such a policy refuses the call.
+// Evaluate runs the policies. cedar-go skips a policy that fails to evaluate; here such a policy refuses the call.
 func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time.Time) Decision {
 	if call.arguments == nil || call.task == nil {
 		return decided(Failed, slices.Clone(call.failed))
@@ -139,12 +139,12 @@ func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time
 	context := types.NewRecord(types.RecordMap{"task": call.task, "counters": types.NewRecord(counters), "time": timeRecord(at)})
 	known := &entities{computed: a.computed, resource: types.Entity{UID: call.resource, Attributes: types.NewRecord(types.RecordMap{"args": call.arguments})}}
 	known.env = eval.Env{Entities: known, Principal: a.release, Action: call.action, Resource: call.resource, Context: context}
-	answer, said := cedargo.Authorize(call.scope, known, cedargo.Request{Principal: a.release, Action: call.action, Resource: call.resource, Context: context})
+	answer, diagnostic := cedargo.Authorize(call.scope, known, cedargo.Request{Principal: a.release, Action: call.action, Resource: call.resource, Context: context})
 	var failed, deciding []*Policy
-	for _, failure := range said.Errors {
+	for _, failure := range diagnostic.Errors {
 		failed = append(failed, call.scope.policy(failure.PolicyID))
 	}
-	for _, reason := range said.Reasons {
+	for _, reason := range diagnostic.Reasons {
 		deciding = append(deciding, call.scope.policy(reason.PolicyID))
 	}
 	switch {

@@ -8,8 +8,8 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/eval"
 )
 
-// computed is a function of ours inside a policy. cedar-go cannot be given functions,
-// so it becomes an attribute of an entity, which cedar-go asks us for when, and only if, evaluation gets there.
+// computed is one of our own functions inside a policy. cedar-go has no way to add a function, so each use becomes
+// an attribute of a synthetic entity. cedar-go asks us for that entity only if evaluation reaches it.
 type computed struct {
 	operands []ast.Node
 	// apply gives nil for operands that it does not take.

@@ -26,7 +26,8 @@ var windows = []struct {
 	{"_24h", 24 * time.Hour, endingIn(`[_-](?:d|day|daily|24)`, `24_?(?:h|hrs?|hours?)|1_?(?:d|day)|1440_?(?:m|mins?|minutes)|86400_?s`)},
 }
 
-// endingIn needs no separator before a number, unless that would cut the 1h out of 21h.
+// endingIn matches a tool's name followed by a window. A number needs no separator before it if it follows a letter,
+// so that 21h is not read as 2 and 1h.
 func endingIn(words, numbers string) func() *regexp.Regexp {
 	return lazy.Regexp(`(?i)^(.*?)(?:[_-](?:per|last))?(?:` + words + `|[_-](?:` + numbers + `))$|^(.*\pL)(?:` + numbers + `)$`)
 }
@@ -50,7 +51,7 @@ func CounterNames(tool string) []string {
 	return names
 }
 
-// CountersLike are the counters of some tools that a name may stand for. They have the window that it names, or there are none.
+// CountersLike suggests counters for a misspelt name. It suggests only counters with the window that the name ends in.
 func CountersLike(name string, tools []string) (counters []string) {
 	for _, window := range windows {
 		match := window.misspelt().FindStringSubmatch(name)
@@ -64,7 +65,7 @@ func CountersLike(name string, tools []string) (counters []string) {
 	return counters
 }
 
-// NoSuchCounter is the message for a name that is none.
+// NoSuchCounter is the message for an unknown counter.
 func NoSuchCounter(name string) string {
 	return "there is no counter " + diag.Quote(name) + ": a counter is a declared tool's name with `_1h` or `_24h`"
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 )
 
-// keyOf stands for a value inside a set, where Cedar can only ask whether it equals another. Equal values have one key,
+// keyOf returns the hash that represents a value inside a set, where Cedar only tests for equality. Equal values have the same key,
 // and so do 5 and decimal("5.0"). cedar-go's own hashes would let a caller choose items that collide,
 // which makes building and searching a set quadratic.
 func keyOf(value types.Value) types.Value {

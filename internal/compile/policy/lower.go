@@ -22,7 +22,7 @@ func TypeOf(e *cedar.Expr) types.EntityType {
 	return ActionType
 }
 
-// lowering turns our trees into cedar-go's.
+// lowering translates our syntax trees to cedar-go's.
 type lowering struct{ computed []computed }
 
 // policy makes the scope a part of the condition, which means the same.

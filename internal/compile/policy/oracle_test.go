@@ -64,18 +64,18 @@ func TestCedarGoAgrees(t *testing.T) {
 				t.Fatalf("%s\n ours: %v\n cedar-go: %v", text, ours.Report.Diagnostics, err)
 			}
 			if err == nil {
-				answer, said := cedargo.Authorize(theirs, types.EntityMap{call.UID: call}, cedargo.Request{
+				answer, diagnostic := cedargo.Authorize(theirs, types.EntityMap{call.UID: call}, cedargo.Request{
 					Principal: types.NewEntityUID("Release", "r"), Action: types.NewEntityUID("Action", "t"), Resource: call.UID,
 					Context: types.NewRecord(types.RecordMap{"task": plainCedar(task, nil)}),
 				})
-				want, count := map[cedargo.Decision]Outcome{cedargo.Allow: Allowed, cedargo.Deny: Denied}[answer], len(said.Reasons)
-				if len(said.Errors) > 0 {
-					want, count = Failed, len(said.Errors)
+				want, count := map[cedargo.Decision]Outcome{cedargo.Allow: Allowed, cedargo.Deny: Denied}[answer], len(diagnostic.Reasons)
+				if len(diagnostic.Errors) > 0 {
+					want, count = Failed, len(diagnostic.Errors)
 				}
 				got := ours.For("r", []string{"t"}).Decide(Request{Tool: "t", Fingerprint: "f", Arguments: arguments.(jsonval.Object), Task: task})
 				seen[want] = true
 				if got.Outcome != want || len(got.Policies) != count {
-					t.Fatalf("%s: %v, but cedar-go says %v %v", text, got, answer, said)
+					t.Fatalf("%s: %v, but cedar-go says %v %v", text, got, answer, diagnostic)
 				}
 			}
 			at := rapid.IntRange(0, len(tokens)-1).Draw(t, "at")

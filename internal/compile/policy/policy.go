@@ -1,4 +1,4 @@
-// Package policy compiles a manifest's Cedar file, and asks cedar-go about calls.
+// Package policy compiles the Cedar policy file that a manifest names, and evaluates it for a call, using cedar-go.
 package policy
 
 import (
@@ -83,7 +83,7 @@ func toolsOf(test *cedar.Expr) (names []string) {
 	return slices.Compact(names)
 }
 
-// IsFor reports whether the policy's scope takes in a tool.
+// IsFor reports whether the policy's scope includes a tool.
 func (p *Policy) IsFor(tool string) bool {
 	names, all := p.Tools()
 	return all || slices.Contains(names, tool)

@@ -6,10 +6,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
 
-// Read is a place that a policy looks at.
+// Read is a path into the arguments, the task context or the counters that a policy reads.
 type Read struct {
 	Path []string
-	// IsWhole: the value there is used. Otherwise it only matters that there is one.
+	// IsWhole means that the value is used. Otherwise the policy only tests whether it exists.
 	IsWhole bool
 }
 

@@ -74,9 +74,9 @@ func (a *Authorizer) Convert(tool, fingerprint string, arguments, task jsonval.O
 	if c.arguments != nil && c.task != nil {
 		return c
 	}
-	oddArguments, oddTask := oddParts(arguments), oddParts(task)
+	badArguments, badTask := unrepresentable(arguments), unrepresentable(task)
 	for _, p := range s.policies {
-		if usesAny(p.reads.arguments, oddArguments) || usesAny(p.reads.task, oddTask) {
+		if usesAny(p.reads.arguments, badArguments) || usesAny(p.reads.task, badTask) {
 			c.failed = append(c.failed, p.Policy)
 		}
 	}

@@ -34,10 +34,10 @@ func (s *selection) member(name string) *selection {
 	return s.members[name]
 }
 
-// present stands for a value of which policies only ask whether it is there. Like any value but a record, it has no attributes.
+// present replaces a value that policies only test for existence. Like any value but a record, it has no attributes.
 const present = types.True
 
-// convert gives the selected parts of a value. It gives nil if one of them holds a number that Cedar cannot.
+// convert converts the selected parts of a value. It returns nil if one holds a number that Cedar cannot represent.
 func (s *selection) convert(value jsonval.Value) types.Value {
 	if s.isWhole {
 		return toCedar(value)
@@ -60,19 +60,19 @@ func (s *selection) convert(value jsonval.Value) types.Value {
 	return types.NewRecord(members)
 }
 
-// oddParts is an object with only the members that hold a number which Cedar cannot.
-func oddParts(object jsonval.Object) jsonval.Object {
-	odd := jsonval.Object{}
+// unrepresentable returns only those members of an object that hold a number which Cedar cannot represent.
+func unrepresentable(object jsonval.Object) jsonval.Object {
+	found := jsonval.Object{}
 	for name, member := range object {
 		if inner, isObject := member.(jsonval.Object); isObject {
-			if parts := oddParts(inner); len(parts) > 0 {
-				odd[name] = parts
+			if parts := unrepresentable(inner); len(parts) > 0 {
+				found[name] = parts
 			}
 		} else if !CanRepresent(member) {
-			odd[name] = member
+			found[name] = member
 		}
 	}
-	return odd
+	return found
 }
 
 // usesAny reports whether one of reads uses a value in object.

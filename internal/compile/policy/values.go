@@ -11,7 +11,7 @@ import (
 )
 
 // toCedar converts directly: in Cedar's own JSON, a caller could pass an entity off as data.
-// It gives nil if value holds a number that Cedar cannot.
+// It returns nil if value holds a number that Cedar cannot represent.
 func toCedar(value jsonval.Value) types.Value {
 	switch value := value.(type) {
 	case string:
@@ -70,13 +70,13 @@ func timeRecord(at time.Time) types.Record {
 	})
 }
 
-// CanParse reports whether a function such as decimal or ip can make its value from text.
+// CanParse reports whether a Cedar function such as decimal or ip accepts text.
 func CanParse(function, text string) bool {
 	_, err := eval.Eval(ast.NewExtensionCall(types.Path(function), ast.String(text)).AsIsNode(), eval.Env{})
 	return err == nil
 }
 
-// CanRepresent reports whether Cedar has every number in a value.
+// CanRepresent reports whether Cedar can represent every number in a value.
 func CanRepresent(value jsonval.Value) bool {
 	return !jsonval.HasNumber(value, func(number jsonval.Number) bool { return toNumber(number) == nil })
 }

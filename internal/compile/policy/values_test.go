@@ -60,7 +60,7 @@ func TestOnlyANumberThatIsReadCanFailAPolicy(t *testing.T) {
 }
 
 // plainCedar converts all of a value into cedar-go's own sets and records. A number that Cedar cannot hold becomes odd.
-func plainCedar(value jsonval.Value, odd types.Value) types.Value {
+func plainCedar(value jsonval.Value, found types.Value) types.Value {
 	switch value := value.(type) {
 	case string:
 		return types.String(value)
@@ -77,7 +77,7 @@ func plainCedar(value jsonval.Value, odd types.Value) types.Value {
 		var items []types.Value
 		for _, item := range value {
 			if item != nil {
-				items = append(items, plainCedar(item, odd))
+				items = append(items, plainCedar(item, found))
 			}
 		}
 		return types.NewSet(items...)
@@ -85,12 +85,12 @@ func plainCedar(value jsonval.Value, odd types.Value) types.Value {
 		members := types.RecordMap{}
 		for name, member := range value {
 			if member != nil {
-				members[types.String(name)] = plainCedar(member, odd)
+				members[types.String(name)] = plainCedar(member, found)
 			}
 		}
 		return types.NewRecord(members)
 	}
-	return odd
+	return found
 }
 
 var valueGrammar = map[string][]string{
@@ -127,8 +127,8 @@ func TestConversionAgreesWithAPlainOne(t *testing.T) {
 				continue
 			}
 			seen[got.Outcome]++
-			for _, odd := range []types.Value{types.Long(1), types.Long(7)} {
-				want := decidePlainly(t, strings.ReplaceAll(text, "ONE", "1"), plainCedar(arguments, odd), plainCedar(task, odd))
+			for _, found := range []types.Value{types.Long(1), types.Long(7)} {
+				want := decidePlainly(t, strings.ReplaceAll(text, "ONE", "1"), plainCedar(arguments, found), plainCedar(task, found))
 				if got.Outcome != want {
 					t.Fatalf("%s on %s in %s: %v, want %v", text, jsonval.Exact(arguments), jsonval.Exact(task), got.Outcome, want)
 				}
@@ -146,11 +146,11 @@ func decidePlainly(t *rapid.T, text string, arguments, task types.Value) Outcome
 		t.Fatal(text, err)
 	}
 	call := types.Entity{UID: types.NewEntityUID(CallType, "f"), Attributes: types.NewRecord(types.RecordMap{"args": arguments})}
-	answer, said := cedargo.Authorize(policies, types.EntityMap{call.UID: call}, cedargo.Request{
+	answer, diagnostic := cedargo.Authorize(policies, types.EntityMap{call.UID: call}, cedargo.Request{
 		Action: types.NewEntityUID(ActionType, "t"), Resource: call.UID, Context: types.NewRecord(types.RecordMap{"task": task}),
 	})
 	switch {
-	case len(said.Errors) > 0:
+	case len(diagnostic.Errors) > 0:
 		return Failed
 	case answer == cedargo.Allow:
 		return Allowed

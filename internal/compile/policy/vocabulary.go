@@ -36,7 +36,7 @@ var Builtins = []Builtin{
 	{"context.time.weekday", "The day in UTC, from 1 for Monday to 7 for Sunday."},
 }
 
-// Under is the builtin's last name, if it is a member of parent. The variables are the members of no path.
+// Under returns the builtin's last name, and whether it is a direct member of parent. A variable's parent is the empty path.
 func (b Builtin) Under(parent []string) (name string, is bool) {
 	names := strings.Split(b.Path, ".")
 	return names[len(names)-1], slices.Equal(names[:len(names)-1], parent)
@@ -45,8 +45,8 @@ func (b Builtin) Under(parent []string) (name string, is bool) {
 // NamesTool reports whether an entity of the type that is written is a tool.
 func NamesTool(entityType string) bool { return entityType == ActionType || entityType == toolType }
 
-// Reaches reports whether the policy can be evaluated as far as offset for a release's tool. It knows the scope,
-// and the tests of `action` that a `when` clause has passed by then.
+// Reaches reports whether evaluation of the policy can get as far as offset, for a call to a release's tool.
+// It considers the scope, and the tests of `action` in `when` clauses before offset.
 func (p *Policy) Reaches(offset int, release, tool string) bool {
 	if !p.IsForRelease(release) || !p.IsFor(tool) {
 		return false
@@ -65,7 +65,7 @@ func (p *Policy) Reaches(offset int, release, tool string) bool {
 	return true
 }
 
-// IsForRelease reports whether the policy's scope takes in a release.
+// IsForRelease reports whether the policy's scope includes a release.
 func (p *Policy) IsForRelease(release string) bool {
 	if p.Principal == nil || p.Principal.Form != cedar.Binary {
 		return true

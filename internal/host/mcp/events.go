@@ -11,7 +11,7 @@ import (
 // EventStream is the media type of server-sent events.
 const EventStream = "text/event-stream"
 
-// Resumption is what a stream of events has said about how to take it up again.
+// Resumption is what an event stream has said about how to reconnect to it.
 type Resumption struct {
 	LastID string
 	Delay  time.Duration

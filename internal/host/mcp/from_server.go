@@ -44,7 +44,7 @@ func ReadFromServer(line []byte) (messages []*Message) {
 // isCall reports whether an object is a request or a notification.
 func isCall(o Object) bool {
 	method, isString := String(o.Get("method"))
-	return isString && (!isInDoubt(o) || strings.HasPrefix(method, "notifications/") && !isLogRecord(o))
+	return isString && (!mayNotBeRPC(o) || strings.HasPrefix(method, "notifications/") && !isLogRecord(o))
 }
 
 func isAnswer(o Object) bool {
@@ -52,10 +52,10 @@ func isAnswer(o Object) bool {
 	if o.Get("method").Kind() == '"' || o.Get("id") == nil || result == nil && failure == nil {
 		return false
 	}
-	if !isInDoubt(o) {
+	if !mayNotBeRPC(o) {
 		return true
 	}
-	// A call would wait for ever for an answer that was dropped, so one in MCP's shape gets the benefit of the doubt.
+	// A call whose answer was dropped would wait for ever, so accept anything that has the shape of an MCP answer.
 	return !isLogRecord(o) && (result.Kind() == '{' || failure.Kind() == '{')
 }
 
@@ -63,8 +63,8 @@ func isLogRecord(o Object) bool {
 	return slices.ContainsFunc(o, func(member Member) bool { return slices.Contains(logMembers, member.Name) })
 }
 
-// isInDoubt reports whether an object lacks `jsonrpc`, as some servers' messages do, and also has a member that JSON-RPC does not.
-func isInDoubt(o Object) bool {
+// mayNotBeRPC reports whether an object lacks `jsonrpc`, as some servers' messages do, and also has a member that JSON-RPC does not define.
+func mayNotBeRPC(o Object) bool {
 	return o.Get("jsonrpc") == nil && slices.ContainsFunc(o, func(member Member) bool { return !slices.Contains(rpcMembers, member.Name) })
 }
 

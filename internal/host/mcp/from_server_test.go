@@ -72,10 +72,10 @@ func TestWhichRequestABrokenLineAnswers(t *testing.T) {
 		`{'jsonrpc': '2.0', 'id': 1, 'result': {}}`:                "",
 		"{\n" + `"jsonrpc": "2.0", "id": 1, "result": {}` + "\n}":  "",
 	} {
-		var skimmer AnswerScanner
+		var scanner AnswerScanner
 		var got Key
 		for line := range strings.SplitSeq(text, "\n") {
-			got += skimmer.Answered([]byte(line))
+			got += scanner.Answered([]byte(line))
 		}
 		if got != want {
 			t.Errorf("%q: %q, not %q", text, got, want)

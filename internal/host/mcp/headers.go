@@ -23,10 +23,11 @@ const (
 	ParamPrefix = "Mcp-Param-"
 )
 
-// FirstModernVersion has no sessions. Versions are dates, and so compare as text.
+// FirstModernVersion is the first version of MCP without sessions. This package calls it and later versions "modern".
+// Versions are dates, so they can be compared as text.
 const FirstModernVersion = "2026-07-28"
 
-// Mirror is an argument that a tool's schema wants in a header too.
+// Mirror is an argument that a tool's schema asks to have repeated in an HTTP header.
 type Mirror struct {
 	Header string
 	Path   []string
@@ -97,7 +98,7 @@ func needsEncoding(text string) bool {
 	return !isPlain(text) || strings.HasPrefix(text, encodedStart) && strings.HasSuffix(text, encodedEnd)
 }
 
-// WriteHeaders sets those that repeat the message. Whatever it holds stays text.
+// WriteHeaders sets the headers that repeat parts of the message. Values that a header cannot hold are encoded.
 func (m *Message) WriteHeaders(header http.Header, mirrors []Mirror) {
 	for name, value := range m.mirrored(mirrors) {
 		text, has := headerText(value)

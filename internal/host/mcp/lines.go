@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// ErrTooLong says that a line was passed over. The next one can be read.
+// ErrTooLong says that a line was skipped. The next one can still be read.
 var ErrTooLong = errors.New("a line is too long")
 
 // LineReader reads the lines of the stdio transport.
@@ -39,11 +39,11 @@ func (r *LineReader) line() (line []byte, err error) {
 	isTooLong := false
 	err = bufio.ErrBufferFull
 	for errors.Is(err, bufio.ErrBufferFull) {
-		var piece []byte
-		piece, err = r.from.ReadSlice('\n')
-		isTooLong = isTooLong || len(line)+len(piece) > r.limit+len("\r\n")
+		var fragment []byte
+		fragment, err = r.from.ReadSlice('\n')
+		isTooLong = isTooLong || len(line)+len(fragment) > r.limit+len("\r\n")
 		if !isTooLong {
-			line = append(line, piece...)
+			line = append(line, fragment...)
 		}
 	}
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))

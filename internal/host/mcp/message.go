@@ -74,7 +74,7 @@ func NewResponse(id jsontext.Value, member string, value jsontext.Value) *Messag
 	return newMessage(text, Members(text))
 }
 
-// DefaultResponse answers a server's request that nobody is there to take: a ping is returned, and any other is refused.
+// DefaultResponse answers a server's request when no client can: a ping succeeds, and any other request gets an error.
 func (m *Message) DefaultResponse(why string) *Message {
 	if m.Method == "ping" {
 		return NewResponse(m.ID, "result", jsontext.Value("{}"))
@@ -110,7 +110,7 @@ func (m *Message) Meta(name string) jsontext.Value { return Members(m.Params.Get
 // IsModern reports whether the request is of 2026-07-28 or later.
 func (m *Message) IsModern() bool { return m.Meta(VersionKey) != nil }
 
-// Key is the same for two ids if a peer could take them for one.
+// Key is a request's id in a form for comparison. Two ids have the same Key if a peer could confuse them.
 type Key string
 
 // KeyOf is "" for what cannot be an id.

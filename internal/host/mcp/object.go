@@ -1,4 +1,5 @@
-// Package mcp reads and edits the messages of the Model Context Protocol, and keeps the spelling of all that it does not change.
+// Package mcp reads, writes and edits the JSON-RPC messages of the Model Context Protocol (MCP), by which an agent calls
+// a server's tools. Whatever it does not change keeps its exact text.
 package mcp
 
 import (

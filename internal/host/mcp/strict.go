@@ -15,7 +15,7 @@ const (
 	MaxFromServer = 256 << 20
 )
 
-// Ambiguity is why a server might read a message otherwise than the gate.
+// Ambiguity is a reason why a server might understand a message differently from the gate.
 type Ambiguity struct {
 	Reason string
 	// Why is for people, and repeats nothing that was sent.
@@ -33,10 +33,10 @@ const (
 // TooLong is the ambiguity of a message that is not read at all.
 var TooLong = &Ambiguity{Unreadable, "it is longer than 16 MiB"}
 
-// judgedNames are the members of a message, and of its params, that a gate reads to decide it.
-var judgedNames = []string{"jsonrpc", "id", "method", "params", "result", "error", "name", "arguments", "uri"}
+// inspectedNames are the members of a message, and of its params, that a gate reads to decide it.
+var inspectedNames = []string{"jsonrpc", "id", "method", "params", "result", "error", "name", "arguments", "uri"}
 
-// ReadFromAgent takes only a message that has one reading. It removes the white space from text, in place.
+// ReadFromAgent accepts only an unambiguous message. It removes the white space from text, in place.
 func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 	if text.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) != nil {
 		return nil, &Ambiguity{Unreadable, "it is not JSON, or has a duplicate member, bad UTF-8 or a lone surrogate"}
@@ -52,7 +52,7 @@ func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 	m := newMessage(text, Members(text))
 	answersNoID := m.IsResponse() && m.ID.Kind() == 'n' && m.Members.Get("error") != nil
 	switch {
-	case hasRespelling(m.Members, judgedNames...), m.hasRespeltParams():
+	case hasRespelling(m.Members, inspectedNames...), m.hasRespeltParams():
 		return nil, &Ambiguity{Noncanonical, "a member differs from one of the protocol's only in letter case"}
 	case m.ID != nil && KeyOf(m.ID) == "" && !answersNoID:
 		return nil, &Ambiguity{Noncanonical, "its id is no string or integer"}
@@ -67,7 +67,7 @@ func ReadFromAgent(text jsontext.Value) (*Message, *Ambiguity) {
 func (m *Message) hasRespeltParams() bool {
 	switch m.Method {
 	case CallTool, GetPrompt, ReadResource, Subscribe, Unsubscribe:
-		return hasRespelling(m.Params, judgedNames...)
+		return hasRespelling(m.Params, inspectedNames...)
 	case Listen:
 		// A server in Python also takes a member under its name in snake case.
 		filter := Members(m.Params.Get("notifications"))
@@ -93,7 +93,7 @@ func hasRespelling(object Object, names ...string) bool {
 	})
 }
 
-// fold goes both ways, since readers differ: Go takes ſ for s, and Java also ı and İ for i.
+// fold converts to upper case and then to lower case, because parsers differ: Go takes ſ for s, and Java also ı and İ for i.
 func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 // depth is how deeply valid JSON nests.

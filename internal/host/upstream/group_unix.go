@@ -29,7 +29,7 @@ sleep "$1"
 kill -KILL "-$group"`
 
 func startGroup(server *exec.Cmd) (*group, error) {
-	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "cloakpipe-watchdog", fmt.Sprint(grace.Seconds()))
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "cloakpipe-watchdog", fmt.Sprint(gracePeriod.Seconds()))
 	watchdog.Dir, watchdog.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	// In a group of its own, it survives a signal to ours.
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	// So many requests of one connection may be open at once. More wait.
+	// maxExchanges is how many requests of one connection may be open at once. Further ones wait.
 	maxExchanges = 4096
 	// acceptTimeout is for a notification or a handshake, behind which other messages wait.
 	acceptTimeout = 10 * time.Second
@@ -56,26 +56,26 @@ func HTTP(address string, header http.Header) (Dial, error) {
 	transport.DialContext = (&net.Dialer{Timeout: acceptTimeout}).DialContext
 	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return func(listener Listener) (Server, error) {
-		r := &remote{client: client, address: address, header: header, listener: listener, room: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}, session: &session{}}
-		r.life, r.end = context.WithCancelCause(context.Background())
-		context.AfterFunc(r.life, func() {
-			_ = r.room.Acquire(context.Background(), maxExchanges) // each exchange ends with life
-			listener.Ended(context.Cause(r.life))
+		r := &remote{client: client, address: address, header: header, listener: listener, slots: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}, session: &session{}}
+		r.ctx, r.end = context.WithCancelCause(context.Background())
+		context.AfterFunc(r.ctx, func() {
+			_ = r.slots.Acquire(context.Background(), maxExchanges) // every exchange ends once ctx is cancelled
+			listener.Ended(context.Cause(r.ctx))
 		})
 		return r, nil
 	}, nil
 }
 
-// remote is one agent's dealings with an HTTP server: a session, if the server gives one.
+// remote is one agent's connection to an HTTP server, with a session if the server uses them.
 type remote struct {
 	client   *http.Client
 	address  string
 	header   http.Header
 	listener Listener
-	life     context.Context
+	ctx      context.Context
 	end      context.CancelCauseFunc
-	// room is held by whatever may still call the listener.
-	room *semaphore.Weighted
+	// slots limits the open requests. Every goroutine that may still call the listener holds one.
+	slots *semaphore.Weighted
 
 	mu      sync.Mutex
 	session *session
@@ -85,35 +85,35 @@ type remote struct {
 // exchange is a request that has no answer yet.
 type exchange struct {
 	message *mcp.Message
-	// life ends a little after the answer, or with a cancellation.
-	life context.Context
-	end  context.CancelFunc
+	// ctx is cancelled shortly after the answer, or when the request is cancelled.
+	ctx context.Context
+	end context.CancelFunc
 	// written is closed once the request is on its way, or will never be. settled is closed once it is no longer open.
 	written, settled chan struct{}
 	markWritten      func()
 }
 
 func (r *remote) Send(m *mcp.Message) error {
-	if m.Method == mcp.Cancelled && r.cancel(mcp.KeyOf(m.Params.Get("requestId"))) {
+	if m.Method == mcp.Cancelled && r.cancelRequest(mcp.KeyOf(m.Params.Get("requestId"))) {
 		return nil
 	}
-	if err := r.room.Acquire(r.life, 1); err != nil {
+	if err := r.slots.Acquire(r.ctx, 1); err != nil {
 		return ErrUnsent
 	}
 	if !m.IsRequest() {
-		defer r.room.Release(1)
-		return r.tell(m)
+		defer r.slots.Release(1)
+		return r.sendOneWay(m)
 	}
 	e := &exchange{message: m, written: make(chan struct{}), settled: make(chan struct{})}
 	e.markWritten = sync.OnceFunc(func() { close(e.written) })
-	e.life, e.end = context.WithCancel(r.life)
+	e.ctx, e.end = context.WithCancel(r.ctx)
 	r.mu.Lock()
 	r.open[mcp.KeyOf(m.ID)] = e
 	r.mu.Unlock()
 	go func() {
-		defer r.room.Release(1)
+		defer r.slots.Release(1)
 		defer e.end()
-		r.carry(e)
+		r.runExchange(e)
 	}()
 	// What follows needs the session and the version.
 	if m.Method == mcp.Initialize {
@@ -129,8 +129,9 @@ func await(event <-chan struct{}) {
 	}
 }
 
-// cancel reports whether it has done all: a modern request is cancelled by closing its stream.
-func (r *remote) cancel(key mcp.Key) bool {
+// cancelRequest reports whether the cancellation is complete, so that no notification need be sent.
+// A modern request is cancelled by closing its stream.
+func (r *remote) cancelRequest(key mcp.Key) bool {
 	r.mu.Lock()
 	e, hasSession := r.open[key], r.session.version != ""
 	r.mu.Unlock()
@@ -146,7 +147,7 @@ func (r *remote) cancel(key mcp.Key) bool {
 	return false
 }
 
-// settle takes an exchange from the open ones, and gives it if it was there. A nil one stands for any.
+// settle removes the open exchange with this key, and returns it. If e is not nil, it removes only e.
 func (r *remote) settle(key mcp.Key, e *exchange) *exchange {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -159,7 +160,7 @@ func (r *remote) settle(key mcp.Key, e *exchange) *exchange {
 	return e
 }
 
-// fail tells the listener, unless the request has had its answer. A nil exchange stands for any.
+// fail tells the listener, unless the request has been answered. If e is not nil, it applies only to e.
 func (r *remote) fail(key mcp.Key, e *exchange, failure Failure) {
 	e = r.settle(key, e)
 	if e != nil {
@@ -220,14 +221,14 @@ func (r *remote) post(ctx context.Context, s *session, m *mcp.Message, written f
 	return response, err
 }
 
-// tell sends a notification or a response, and waits until the server has taken it, so that nothing overtakes it.
-func (r *remote) tell(m *mcp.Message) error {
+// sendOneWay sends a notification or a response, and waits until the server has accepted it, so that messages stay in order.
+func (r *remote) sendOneWay(m *mcp.Message) error {
 	s, err := r.sessionFor(m)
 	if err != nil {
 		return unsent(err)
 	}
 	renewals := s.renewals.Load()
-	ctx, cancel := context.WithTimeout(r.life, acceptTimeout)
+	ctx, cancel := context.WithTimeout(r.ctx, acceptTimeout)
 	defer cancel()
 	response, err := r.post(ctx, s, m, func() {})
 	if err != nil {
@@ -251,5 +252,5 @@ func (r *remote) tell(m *mcp.Message) error {
 
 func (r *remote) Close() {
 	r.end(errors.New("the connection was closed"))
-	r.leave(r.current())
+	r.deleteSession(r.current())
 }

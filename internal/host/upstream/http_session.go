@@ -39,8 +39,8 @@ func (r *remote) current() *session {
 	return r.session
 }
 
-// enter makes a session the current one.
-func (r *remote) enter(s *session) {
+// setSession makes a session the current one.
+func (r *remote) setSession(s *session) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.session.stopListening != nil {
@@ -49,8 +49,8 @@ func (r *remote) enter(s *session) {
 	r.session = s
 }
 
-// leave tells the server that a session is over.
-func (r *remote) leave(s *session) {
+// deleteSession tells the server that a session is over.
+func (r *remote) deleteSession(s *session) {
 	if s.id == "" || s.isExpired.Load() {
 		return
 	}
@@ -78,8 +78,8 @@ func (r *remote) sessionFor(m *mcp.Message) (s *session, err error) {
 	return s, nil
 }
 
-// carry sees a request through to its answer or its failure. It sends it twice at most.
-func (r *remote) carry(e *exchange) {
+// runExchange sends a request and waits for its answer or its failure. It sends it at most twice.
+func (r *remote) runExchange(e *exchange) {
 	defer e.markWritten()
 	key := mcp.KeyOf(e.message.ID)
 	s, err := r.sessionFor(e.message)
@@ -88,7 +88,7 @@ func (r *remote) carry(e *exchange) {
 		return
 	}
 	renewals := s.renewals.Load()
-	failure := r.ask(s, e)
+	failure := r.postRequest(s, e)
 	if !errors.Is(failure.Why, errSessionEnded) {
 		r.fail(key, e, failure)
 		return
@@ -107,7 +107,7 @@ func (r *remote) carry(e *exchange) {
 	s, failure.Why = r.renew(s, renewals)
 	if failure.Why == nil {
 		s.isUnused.Store(false)
-		failure = r.ask(s, e)
+		failure = r.postRequest(s, e)
 		if errors.Is(failure.Why, errSessionEnded) {
 			r.expire(s)
 		}
@@ -129,7 +129,7 @@ func (r *remote) expire(s *session) (mayRenew bool) {
 }
 
 // renew gives the session that takes the place of one that has expired.
-// renewals is its count from before the caller found that out, so that callers who find out together share one attempt.
+// renewals is the session's count from before the caller noticed the expiry, so that callers who notice together share one attempt.
 func (r *remote) renew(expired *session, renewals int64) (*session, error) {
 	expired.renewing.Lock()
 	defer expired.renewing.Unlock()
@@ -145,7 +145,7 @@ func (r *remote) renew(expired *session, renewals int64) (*session, error) {
 
 // reopen repeats the agent's handshake. Nothing of that reaches the listener.
 func (r *remote) reopen(handshake *mcp.Message) error {
-	ctx, cancel := context.WithTimeout(r.life, acceptTimeout)
+	ctx, cancel := context.WithTimeout(r.ctx, acceptTimeout)
 	defer cancel()
 	s := &session{handshake: handshake}
 	s.isUnused.Store(true)
@@ -154,10 +154,10 @@ func (r *remote) reopen(handshake *mcp.Message) error {
 		err = r.confirm(ctx, s)
 	}
 	if err != nil {
-		r.leave(s)
+		r.deleteSession(s)
 		return err
 	}
-	r.enter(s)
+	r.setSession(s)
 	r.startListening(s)
 	r.listener.Missed()
 	return nil

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A request's stream is taken up again so many times in a row with nothing new on it.
+	// maxResumptions is how often in a row a request's stream is resumed without a new event.
 	maxResumptions = 3
 	resumeDelay    = 500 * time.Millisecond
 	maxResumeDelay = 5 * time.Second
@@ -22,9 +22,9 @@ const (
 	strayTimeout = 2 * time.Second
 )
 
-// ask posts a request, once, and reads what comes back. Its failure counts only if no answer has come by then.
-func (r *remote) ask(s *session, e *exchange) Failure {
-	response, err := r.post(e.life, s, e.message, e.markWritten)
+// postRequest posts a request once, and reads the response. The failure applies only if the request is still unanswered.
+func (r *remote) postRequest(s *session, e *exchange) Failure {
+	response, err := r.post(e.ctx, s, e.message, e.markWritten)
 	if err != nil {
 		return Failure{Why: err, IsUnsent: errors.Is(err, ErrUnsent)}
 	}
@@ -36,7 +36,7 @@ func (r *remote) ask(s *session, e *exchange) Failure {
 	}
 	if id := response.Header.Get(mcp.SessionHeader); e.message.Method == mcp.Initialize && id != "" {
 		s = &session{id: id, handshake: e.message}
-		r.enter(s)
+		r.setSession(s)
 	}
 	resumption := &mcp.Resumption{Delay: resumeDelay}
 	if err := r.read(response, e, resumption); err != nil {
@@ -91,9 +91,9 @@ func (r *remote) deliver(m *mcp.Message, on *exchange) {
 	r.listener.Receive(m)
 }
 
-// awaitElsewhere is for a session, in which an answer may come on a stream that is taken up again, or on the GET stream.
+// awaitElsewhere waits for an answer that, in a session, may still come on a resumed stream or on the GET stream.
 func (r *remote) awaitElsewhere(s *session, e *exchange, resumption *mcp.Resumption, isAccepted bool) {
-	waiting, stop := context.WithCancel(e.life)
+	waiting, stop := context.WithCancel(e.ctx)
 	defer stop()
 	select {
 	case <-e.settled:
@@ -145,10 +145,10 @@ func (r *remote) follow(ctx context.Context, s *session, e *exchange, resumption
 		}
 		if response.StatusCode == http.StatusOK {
 			wasOpen = true
-			_ = r.read(response, e, resumption) // however it has ended, it is taken up again
+			_ = r.read(response, e, resumption) // it is resumed however it ended
 		}
 		response.Body.Close()
-		if !mayPass(response) {
+		if !isRetryable(response) {
 			return wasOpen && hasEndedSession(response)
 		}
 		if resumption.LastID != last || time.Since(started) > acceptTimeout {
@@ -158,29 +158,29 @@ func (r *remote) follow(ctx context.Context, s *session, e *exchange, resumption
 	return false
 }
 
-// mayPass reports whether asking for a stream again may help.
-func mayPass(response *http.Response) bool {
+// isRetryable reports whether asking for a stream again may help.
+func isRetryable(response *http.Response) bool {
 	status := response.StatusCode
 	return status == http.StatusConflict || status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented ||
 		status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), mcp.EventStream)
 }
 
-// startListening opens the stream on which a server speaks unasked, and gives it a moment to be ready for the first request.
+// startListening opens the GET stream, on which a server sends messages of its own accord, and waits briefly for it to be ready.
 func (r *remote) startListening(s *session) {
 	r.mu.Lock()
-	if s.listening != nil || !r.room.TryAcquire(1) {
+	if s.listening != nil || !r.slots.TryAcquire(1) {
 		r.mu.Unlock()
 		return
 	}
-	listening, stop := context.WithCancel(r.life)
+	listening, stop := context.WithCancel(r.ctx)
 	s.listening, s.stopListening = listening, stop
 	r.mu.Unlock()
-	ready, isReady := context.WithTimeout(r.life, 200*time.Millisecond)
+	ready, isReady := context.WithTimeout(r.ctx, 200*time.Millisecond)
 	go func() {
-		defer r.room.Release(1)
+		defer r.slots.Release(1)
 		defer stop()
 		hasExpired := r.follow(listening, s, nil, &mcp.Resumption{Delay: resumeDelay}, isReady)
-		// A server that ends every session at once is not asked for one after another: an unused one waits for a request.
+		// An unused session is renewed only by the next request, or a server that ends every session at once would cause an endless loop.
 		if hasExpired && r.expire(s) && !s.isUnused.Load() {
 			_, _ = r.renew(s, 0) // the next request tries again, and reports a failure
 		}

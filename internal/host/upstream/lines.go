@@ -57,10 +57,11 @@ func (w *countingWriter) Write(data []byte) (int, error) {
 
 var errHungUp = errors.New("it closed its output")
 
-// relay ends at a line that is too long: which request that answered cannot be known, so that one would wait for ever.
+// relay passes a server's messages to the listener. It stops at a line that is too long, because the request
+// that the line answered is unknown and would wait for ever.
 func relay(from io.Reader, listener Listener) error {
 	reader := mcp.NewLineReader(from, mcp.MaxFromServer)
-	var skimmer mcp.AnswerScanner
+	var scanner mcp.AnswerScanner
 	for {
 		line, err := reader.Next()
 		if errors.Is(err, mcp.ErrTooLong) {
@@ -72,12 +73,12 @@ func relay(from io.Reader, listener Listener) error {
 		messages := mcp.ReadFromServer(line)
 		if messages == nil {
 			listener.Garbled(line)
-			if request := skimmer.Answered(line); request != "" {
+			if request := scanner.Answered(line); request != "" {
 				listener.Failed(request, Failure{Why: errUnreadable})
 			}
 			continue
 		}
-		skimmer = mcp.AnswerScanner{}
+		scanner = mcp.AnswerScanner{}
 		for _, m := range messages {
 			listener.Receive(m)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // How long a server gets to end after its input is closed, and then after SIGTERM.
-const grace = 450 * time.Millisecond
+const gracePeriod = 450 * time.Millisecond
 
 // Command is a server that is started for each connection. Its stderr is ours.
 // It inherits no CLOAKPIPE_ variable, nor one for whose name withholds is true. withholds may be nil.
@@ -77,14 +77,14 @@ func (p *process) wait() {
 	_ = p.command.Wait() // explain reads the status
 	close(p.exited)
 	if p.group.terminate() {
-		time.Sleep(grace)
+		time.Sleep(gracePeriod)
 		p.group.kill()
 	}
 	p.group.release()
 	p.limitReading()
 }
 
-// limitReading is for a server that has exited, since a child that left its group may keep the output open for ever.
+// limitReading sets a read deadline after the server has exited, because a child that left its group may keep the output open for ever.
 func (p *process) limitReading() { _ = p.output.SetReadDeadline(time.Now().Add(2 * time.Second)) }
 
 func (p *process) Read(into []byte) (int, error) {
@@ -116,8 +116,8 @@ func (p *process) explain(why error) error {
 func (p *process) stop() {
 	defer p.group.release()
 	p.input.Close()
-	p.hasExited(grace)
-	deadline := time.Now().Add(grace)
+	p.hasExited(gracePeriod)
+	deadline := time.Now().Add(gracePeriod)
 	for remains := p.group.terminate(); remains; remains = p.group.remains() {
 		if time.Now().After(deadline) {
 			p.group.kill()

@@ -1,4 +1,4 @@
-// Package upstream connects to MCP servers.
+// Package upstream connects the gate to the MCP servers behind it, over stdio or HTTP.
 package upstream
 
 import (
@@ -8,7 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
-// Server is a connection to one.
+// Server is a connection to an MCP server.
 type Server interface {
 	// Send waits while the server is not reading. After an error, the message may have arrived all the same.
 	Send(message *mcp.Message) error
@@ -16,10 +16,10 @@ type Server interface {
 	Close()
 }
 
-// Listener hears from a server. A method that blocks makes the server wait.
+// Listener receives what a server sends. A method that blocks makes the server wait.
 type Listener interface {
 	Receive(message *mcp.Message)
-	// Garbled takes what is no message.
+	// Garbled receives output that is not a message.
 	Garbled(line []byte)
 	// Failed says that one request will get no answer, while the connection goes on.
 	Failed(request mcp.Key, failure Failure)
@@ -34,7 +34,7 @@ type Listener interface {
 // Failure is why a request has no answer. Unless it says otherwise, the server may have acted on it.
 type Failure struct {
 	Why error
-	// IsUnsent: the server cannot have seen it. IsRefusal: the server has turned it away.
+	// IsUnsent means that the server cannot have seen the request, and IsRefusal that the server rejected it.
 	IsUnsent, IsRefusal bool
 	// IsNotRun is a refusal by which MCP says that the request was not run: HTTP 401, 403 or 429, or an expired session.
 	IsNotRun bool

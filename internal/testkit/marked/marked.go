@@ -41,7 +41,7 @@ type SyntaxError struct {
 	Fixed string
 }
 
-// Check says how parse falls short of the fault. The fixed text must parse.
+// Check returns an error unless parse reports the expected syntax error. The fixed text must parse.
 func (f SyntaxError) Check(parse func(string) *diag.Diagnostic) error {
 	text, spans := Strip(f.Text)
 	got := parse(text)

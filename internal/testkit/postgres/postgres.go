@@ -16,7 +16,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 )
 
-// Password is the one user's.
+// Password is that of the server's only user.
 const Password = "s3cret-of-the-database"
 
 // Server is running, unless it has been stopped.

@@ -32,7 +32,8 @@ func Find(t testing.TB, name string) string {
 	return ""
 }
 
-// Packages is a folder of the repository whose npm packages `make tools` has fetched. Without them it does as Find does.
+// Packages returns a folder of the repository whose npm packages `make tools` has fetched.
+// Without them the test fails or is skipped, as with Find.
 func Packages(t testing.TB, folder string) string {
 	t.Helper()
 	path := filepath.Join(Root(), folder)

@@ -1,4 +1,4 @@
-// Package sample makes releases of any size, for benchmarks, and locks for tests.
+// Package sample generates manifests and policies of any size for benchmarks, and tools locks for tests.
 package sample
 
 import (
@@ -15,7 +15,8 @@ const (
 	FirstToolLine = 4
 )
 
-// Manifest has so many tools, each with its own patterns and bounds, raised by extra. If isAnchored, they share a rule.
+// Manifest has the given number of tools, each with its own patterns and bounds. extra is added to each upper bound.
+// If isAnchored is set, the tools share a rule through a YAML anchor.
 func Manifest(tools, extra int, isAnchored bool) string {
 	var text strings.Builder
 	text.WriteString("release: sample\nversion: \"1\"\npolicy: policy.cedar\ntools:\n")
@@ -43,7 +44,7 @@ func Manifest(tools, extra int, isAnchored bool) string {
 	return text.String()
 }
 
-// Policy goes with a Manifest of so many tools.
+// Policy goes with a Manifest of the same number of tools.
 func Policy(tools int) string {
 	var text strings.Builder
 	text.WriteString("permit (principal, action, resource);\n")

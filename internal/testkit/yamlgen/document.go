@@ -1,4 +1,4 @@
-// Package yamlgen writes values as YAML in every style, and makes the slips of someone typing, for property tests.
+// Package yamlgen generates YAML in every style, and typing mistakes in it, for property tests.
 package yamlgen
 
 import (
@@ -163,7 +163,7 @@ func (w *writer) flow(value jsonval.Value, indent string) {
 	}
 }
 
-// Mistype is text after one keystroke, cut or paste.
+// Mistype returns text after one random keystroke, cut or paste.
 func Mistype(t *rapid.T, text string) string {
 	start := rapid.IntRange(0, 1<<20).Draw(t, "at") * 7919 % (len(text) + 1)
 	end := min(start+rapid.SampledFrom([]int{0, 0, 1, 1, 5, 30}).Draw(t, "cut"), len(text))

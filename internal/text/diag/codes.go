@@ -39,7 +39,7 @@ const (
 // CodeInfo documents a code.
 type CodeInfo struct {
 	Code Code
-	// When says what draws the code.
+	// When says what causes a diagnostic with this code.
 	When string
 	// Advice says what to do, where a diagnostic has no fix to show.
 	Advice string

@@ -1,4 +1,4 @@
-// Package diag defines diagnostics, their fixes and the list of codes.
+// Package diag defines diagnostics (the errors and warnings about a file), their fixes, and the list of their codes.
 package diag
 
 import (
@@ -20,16 +20,16 @@ const (
 	Info    Severity = "info"
 )
 
-// Diagnostic is one fault in one file.
+// Diagnostic is one problem in one file.
 type Diagnostic struct {
 	Code     Code
 	Severity Severity
 	Span     source.Span
 	// Message is one line that stands by itself. Text from the file goes in through Quote.
 	Message string
-	// Reference is the id that the format's own documentation gives the fault, if it has one.
+	// Reference is the id that the format's own documentation gives the problem, if it has one.
 	Reference string
-	// Witness is a value that gets through, where the message says that one does.
+	// Witness is an example of a value that the gate would allow, if the message says that there is one.
 	Witness *string
 	Related []Related
 	// Fixes are alternatives.
@@ -42,12 +42,12 @@ type Related struct {
 	Message string
 }
 
-// Fix is a change to the diagnostic's file that mends it.
+// Fix is a change to the file that resolves a diagnostic.
 type Fix struct {
 	Title string
 	// Edits are in order and do not overlap.
 	Edits []Edit
-	// IsSafe: it cannot change what the gate allows or the author meant, so it may be applied unseen.
+	// IsSafe means that the fix cannot change what the gate allows or what the author meant, so it may be applied without review.
 	IsSafe bool
 }
 
@@ -73,15 +73,15 @@ func (d Diagnostic) WithSafeFix(title string, edits ...Edit) Diagnostic {
 	return d
 }
 
-// SafeIf returns d with its fix marked IsSafe, if it has only one and the author's intent is plain.
-func (d Diagnostic) SafeIf(isPlain bool) Diagnostic {
-	if isPlain && len(d.Fixes) == 1 {
+// SafeIf returns d with its fix marked IsSafe, if it has only one and the author's intent is clear.
+func (d Diagnostic) SafeIf(isClear bool) Diagnostic {
+	if isClear && len(d.Fixes) == 1 {
 		d.Fixes = []Fix{{Title: d.Fixes[0].Title, Edits: d.Fixes[0].Edits, IsSafe: true}}
 	}
 	return d
 }
 
-// WithGuesses returns d with a question after its message, if there is a near miss to ask about.
+// WithGuesses returns d with "did you mean …?" after its message, if there is a similar name to suggest.
 func (d Diagnostic) WithGuesses(near ...string) Diagnostic {
 	if len(near) > 0 {
 		d.Message += "; did you mean " + QuotedList(near, "or") + "?"
@@ -144,8 +144,8 @@ type Report struct {
 	Diagnostics []Diagnostic
 }
 
-// NewReport sorts diagnostics by position. A file past a limit was not read whole,
-// so that is then all that is said about it.
+// NewReport sorts diagnostics by position. A file that exceeds a limit was not read completely,
+// so only that error is kept.
 func NewReport(file *source.File, diagnostics []Diagnostic) Report {
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Span.Start, b.Span.Start), cmp.Compare(a.Span.End, b.Span.End))

@@ -13,7 +13,8 @@ import (
 // so that two different values never share a digest.
 func Canonical(value Value) []byte { return format(value, Number.String) }
 
-// Exact is Canonical, but with the digits that a float64 loses, so that it is judged as value is. It is not for digests.
+// Exact is like Canonical, but keeps the digits that a float64 loses, so that the text gets the same verdict as value.
+// It is not for digests.
 func Exact(value Value) []byte { return format(value, Number.Exact) }
 
 func format(value Value, spell func(Number) string) []byte {

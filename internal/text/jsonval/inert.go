@@ -8,7 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Inert is the same JSON, with what a terminal would obey or hide written as escapes. JSON itself asks that only of ASCII's controls.
+// Inert returns equivalent JSON that is safe to print: control and invisible characters are written as escapes.
+// JSON itself requires that only for ASCII control characters.
 func Inert(text string) string {
 	isActive := func(r rune) bool {
 		return r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff

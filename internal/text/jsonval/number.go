@@ -29,7 +29,7 @@ type Number struct {
 	rounded *decimal
 }
 
-// Reading orders numbers as one kind of server would: -1, 0 or 1.
+// Reading is one way in which a server may interpret numbers: as float64, or with all their digits. It compares two: -1, 0 or 1.
 type Reading func(a, b Number) int
 
 // Readings are the ways to read a number. Where they disagree, the stricter verdict holds.

@@ -11,10 +11,10 @@ import (
 // MaxDepth is how deeply a call or a task context may nest.
 const MaxDepth = 128
 
-// ErrUnreadable is all that Parse says of bad input, since more would repeat what a caller sent.
+// ErrUnreadable is the only error of Parse. A more detailed one would repeat what a caller sent.
 var ErrUnreadable = errors.New("not strict JSON")
 
-// Parse reads JSON that has only one reading: no duplicate member, bad UTF-8 or lone surrogate.
+// Parse accepts only unambiguous JSON: no duplicate member, bad UTF-8 or lone surrogate.
 func Parse(text string) (Value, error) {
 	decoder := jsontext.NewDecoder(strings.NewReader(text))
 	value, ok := readValue(decoder)

@@ -1,4 +1,4 @@
-// Package jsonval holds JSON values as the gate compares and hashes them.
+// Package jsonval represents JSON values, and defines how the gate parses, compares and hashes them.
 package jsonval
 
 import (
@@ -71,7 +71,7 @@ func HasNumber(value Value, test func(Number) bool) bool {
 	return false
 }
 
-// With is object with a value at a path, in place of whatever stood in its way. object stays as it is.
+// With returns a copy of object with a value set at a path. It replaces anything on the path that is not an object.
 func With(object Object, path []string, value Value) Object {
 	if len(path) > 1 {
 		inner, _ := object[path[0]].(Object)

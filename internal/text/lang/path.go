@@ -1,4 +1,5 @@
-// Package lang holds what the languages inside a manifest's strings share. Each has a package below.
+// Package lang holds what is shared by the small languages inside a manifest's strings: conditions, templates,
+// patterns and durations. Each has a package below this one, and so has Cedar.
 //
 // A parser's spans are byte ranges in the string's value; the compiler maps them to the file.
 package lang
@@ -39,7 +40,7 @@ func IsName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !IsNameRune(r) })
 }
 
-// SyntaxError finds what keeps p from being a path: an empty name, or a character that no name may hold.
+// SyntaxError finds an empty name, or a character that no name may contain. why is "" if p is valid.
 func (p Path) SyntaxError() (at source.Span, why string) {
 	for i, name := range p.Names {
 		if name == "" {

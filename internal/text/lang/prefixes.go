@@ -17,8 +17,9 @@ const (
 	FromPolicy
 )
 
-// borrowedPrefixes are what people put before a path, from Cedar or from other tools. A longer one comes before its own start.
-var borrowedPrefixes = []struct {
+// originPrefixes are what people write before a path, out of habit from Cedar or other tools.
+// The first match wins, so a longer prefix comes before a shorter one.
+var originPrefixes = []struct {
 	names  []string
 	origin Origin
 }{
@@ -32,7 +33,7 @@ var borrowedPrefixes = []struct {
 // Prefix says where the start of a path claims that its value comes from, and how many names that takes.
 // One name by itself claims nothing, since an argument may be called `task` or `context`.
 func (p Path) Prefix() (origin Origin, length int) {
-	for _, prefix := range borrowedPrefixes {
+	for _, prefix := range originPrefixes {
 		if len(p.Names) > len(prefix.names) && slices.EqualFunc(p.Names[:len(prefix.names)], prefix.names, strings.EqualFold) {
 			return prefix.origin, len(prefix.names)
 		}

@@ -1,4 +1,4 @@
-// Package lazy puts off what a package would otherwise do at every start of the program.
+// Package lazy delays the compilation of regular expressions until their first use, so that the program starts quickly.
 package lazy
 
 import (

@@ -18,34 +18,34 @@ type Decoder struct {
 	Format      *Format
 	File        *source.File
 	Diagnostics []diag.Diagnostic
-	// ReportCount counts the reports, with the repeats that were dropped.
+	// ReportCount counts every report, including the duplicates that were dropped.
 	ReportCount int
 
-	reported map[fault]bool
+	reported map[reportKey]bool
 }
 
-// fault tells diagnostics apart, so that what many aliases lead to is reported once.
-type fault struct {
+// reportKey identifies a diagnostic, so that an error which many aliases lead to is reported once.
+type reportKey struct {
 	code   diag.Code
 	span   source.Span
 	node   *syntax.Node
 	detail string
 }
 
-// Report adds a diagnostic, unless its place has one with its code.
+// Report adds a diagnostic, unless there is already one with the same code and span.
 func (d *Decoder) Report(found diag.Diagnostic) {
-	d.report(fault{code: found.Code, span: found.Span}, found)
+	d.report(reportKey{code: found.Code, span: found.Span}, found)
 }
 
-// ReportOnce adds a diagnostic about a node, unless the node has drawn its code elsewhere.
+// ReportOnce adds a diagnostic about a node, unless that node already has one with the same code.
 func (d *Decoder) ReportOnce(about *syntax.Node, found diag.Diagnostic) {
-	d.report(fault{code: found.Code, node: about}, found)
+	d.report(reportKey{code: found.Code, node: about}, found)
 }
 
-func (d *Decoder) report(id fault, found diag.Diagnostic) {
+func (d *Decoder) report(id reportKey, found diag.Diagnostic) {
 	d.ReportCount++
 	if d.reported == nil {
-		d.reported = map[fault]bool{}
+		d.reported = map[reportKey]bool{}
 	}
 	if !d.reported[id] {
 		d.reported[id] = true
@@ -53,14 +53,14 @@ func (d *Decoder) report(id fault, found diag.Diagnostic) {
 	}
 }
 
-// Decode reads an entry of a lazy map, or with no Key the document's root.
+// Decode decodes a record: the document's root if the entry has no Key, or else an entry of a map that is tagged `lazy`.
 func Decode[T Record](d *Decoder, entry syntax.Pair) *Field[T] {
 	field := new(Field[T])
 	d.decode(field, slot{entry: entry, typ: d.Format.TypeOf(reflect.TypeFor[T]())})
 	return field
 }
 
-// slot is a written value and what it must be.
+// slot is a value in the file, together with the type that it must have.
 type slot struct {
 	entry syntax.Pair
 	typ   *Type
@@ -83,7 +83,7 @@ func (d *Decoder) decode(field anyField, s slot) {
 		origin.Broken = !d.fill(origin, value, s)
 	default:
 		origin.Broken = true
-		// Under a key that is only a guess, a value that does not fit says that the guess is wrong.
+		// If the key was only guessed, a value of the wrong type means that the guess was wrong, and is not an error of its own.
 		if !origin.UncertainKey {
 			d.ReportOnce(n, s.wrongType(n))
 		}
@@ -138,7 +138,7 @@ func (d *Decoder) fill(origin *Origin, value any, s slot) bool {
 	return true
 }
 
-// isJSON reports whether n is whole, and JSON has every number in it.
+// isJSON reports whether n has no broken part, and JSON can represent every number in it.
 func (d *Decoder) isJSON(n *syntax.Node) bool {
 	good := n.Kind != syntax.Broken
 	if n.Kind == syntax.Number {
@@ -174,7 +174,7 @@ func (d *Decoder) fillString(target reflect.Value, n *syntax.Node, s slot) bool 
 	return true
 }
 
-// isBlank takes in all that \s does in a schema's pattern.
+// isBlank accepts everything that \s matches in a JSON Schema pattern.
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
 func (d *Decoder) fillCount(target reflect.Value, n *syntax.Node, s slot) bool {

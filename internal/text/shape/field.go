@@ -1,14 +1,14 @@
-// Package shape reads a format's structure from its Go types. The same description decodes
-// a syntax tree, and gives the JSON Schema and the documentation their keys.
+// Package shape describes a file format by its Go types, and decodes a syntax tree into those types.
+// The same description supplies the keys for completion, the JSON Schema and the documentation.
 //
-// A format is a struct of *Field members. Their tags say:
+// A record is a mapping with a fixed set of keys, declared as a struct of *Field members. Their tags say:
 //
 //	json:"name"      the key; required without omitempty
-//	also:"a b"       other spellings, which draw a fix
+//	also:"a b"       synonyms; writing one is an error with a fix
 //	example:"15m"    a value for messages
 //	holds:"path"     what a string means, for an editor; each format has its own words
 //	or:"word"        a string that may stand in place of a record; the compiler checks it
-//	pattern:"^a$"    what the compiler holds a string to, for the schema
+//	pattern:"^a$"    the pattern that the compiler checks, for the schema
 //	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions)
 //
 // The comment above a member is the key's documentation, in Markdown.
@@ -26,19 +26,19 @@ type Field[T any] struct {
 	Value T
 }
 
-// Origin says where a value is written, and how far it can be trusted.
+// Origin says where a value is written, and whether an error affects it.
 type Origin struct {
 	// Entry is the pair as written. An item of a list has no Key.
 	Entry syntax.Pair
 	// Node is the entry's value, or what it is an alias for.
 	Node *syntax.Node
-	// Broken: there is no value, and an error has said why.
+	// Broken means that there is no value. The error has been reported.
 	Broken bool
-	// UncertainKey: the key is misspelt or stands twice, so the value may not be what the author means.
+	// UncertainKey means that the key is misspelt or duplicated, so the value may not be what the author intended.
 	UncertainKey bool
-	// HasUnknownKey: the record has a key that was not understood.
+	// HasUnknownKey means that the record has a key that was not understood.
 	HasUnknownKey bool
-	// HasUncertainValue: one of the record's own keys is Uncertain, or has an item that is.
+	// HasUncertainValue means that one of the record's own fields is Uncertain, or is a list with a broken item.
 	HasUncertainValue bool
 	isItem            bool
 }
@@ -46,7 +46,7 @@ type Origin struct {
 // HasValue reports whether f is written and has a value.
 func (f *Field[T]) HasValue() bool { return f != nil && !f.Broken }
 
-// Certain reports whether other errors may be drawn from f: it is usable, and not in doubt.
+// Certain reports whether f has a value that no error affects. Only then may further errors be based on it.
 func (f *Field[T]) Certain() bool { return f.HasValue() && !f.UncertainKey }
 
 // Uncertain reports whether f is written, but with an error that leaves its meaning open.
@@ -102,7 +102,7 @@ type Any struct{ JSON jsonval.Value }
 // Choice is one value of a Chooser.
 type Choice struct {
 	Name string
-	// Also are other words for it, which draw a fix.
+	// Also are synonyms. Writing one is an error with a fix.
 	Also []string
 	Doc  string
 }
@@ -122,15 +122,15 @@ type Sampler interface {
 	Sample() string
 }
 
-// CompatibilityChecker is a Record of which some keys rule others out.
+// CompatibilityChecker is a Record in which some keys exclude others. Completion does not offer an excluded key.
 type CompatibilityChecker interface {
-	// KeysAreCompatible reports whether the keys that are written can stand together. A key may have no value yet.
+	// KeysAreCompatible reports whether the keys that are written may appear together. A key may have no value yet.
 	KeysAreCompatible() bool
 }
 
-// Fixer is a Record that knows what authors write in its place.
+// Fixer is a Record that can suggest a fix when something other than a mapping is written in its place.
 type Fixer interface {
-	// SuggestFix gives advice for a value that is no mapping, and what to write instead, if that is plain.
+	// SuggestFix returns advice for the message, and the replacement text if the author's intent is clear.
 	SuggestFix(entry syntax.Pair) (advice, written string)
 }
 
@@ -139,8 +139,8 @@ type ItemFixer interface {
 	SuggestItemFix(item *syntax.Node) (advice, written string)
 }
 
-// EntryImplier is a Record in which another spelling of a key can say more than the key does.
+// EntryImplier is a Record in which a synonym of a key can imply a second entry, so that renaming the key is not enough.
 type EntryImplier interface {
-	// ImpliedEntry gives the entry that the record lacks for the key to mean what was written, or "".
+	// ImpliedEntry returns the entry that the written key implies and the record lacks, or "".
 	ImpliedEntry(written string) string
 }

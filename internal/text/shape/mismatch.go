@@ -27,10 +27,10 @@ func (s slot) subject() string {
 
 func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	meant := spell.Nearest(n.Text, s.typ.ChoiceNames())
-	isPlain := len(meant) == 1 && spell.IsTypo(n.Text, meant[0])
+	isClear := len(meant) == 1 && spell.IsTypo(n.Text, meant[0])
 	for _, choice := range s.typ.Choices {
 		if isSpelling(n.Text, choice.Name, choice.Also) {
-			meant, isPlain = []string{choice.Name}, true
+			meant, isClear = []string{choice.Name}, true
 		}
 	}
 	bad := diag.Errorf(diag.InvalidValue, n.Span(), "%s cannot be %s; ", s.subject(), diag.Quote(n.Text))
@@ -42,7 +42,7 @@ func (s slot) badChoice(n *syntax.Node) diag.Diagnostic {
 	for _, name := range meant {
 		bad = bad.WithFix("change to "+diag.Quote(name), n.ReplaceText(name)...)
 	}
-	return bad.SafeIf(isPlain)
+	return bad.SafeIf(isClear)
 }
 
 func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
@@ -61,15 +61,15 @@ func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 	}
 	wrong := diag.Errorf(diag.WrongType, entry.ValueSpan(), "%s must be %s, %s", s.subject(), want, got)
 	if s.entry.Value != n {
-		// Other uses of the anchor may be right, so no fix is plain.
+		// Other uses of the anchor may be correct, so no fix is offered.
 		return wrong.WithRelated(s.entry.Value.Span(), "it is used through this alias")
 	}
-	advice, fix := s.mend(entry)
+	advice, fix := s.suggestFix(entry)
 	switch {
 	case advice != "":
 		wrong.Message += "; " + advice
 	case s.key != nil && s.key.Example != "":
-		wrong.Message += "; write it" + strings.TrimPrefix(s.key.asIn(), ",")
+		wrong.Message += "; write it" + strings.TrimPrefix(s.key.exampleClause(), ",")
 	}
 	if fix.Edits != nil {
 		wrong.Fixes = []diag.Fix{fix}
@@ -79,7 +79,7 @@ func (s slot) wrongType(n *syntax.Node) diag.Diagnostic {
 
 var severalValues = lazy.Regexp(`^-\D|\d,\d{3}\b|[\[\]|;]|[^,\s]\s+[^,\s]`)
 
-// mayMeanSeveral reports whether a fix might make one value of what was meant as several, or several of 1,000.
+// mayMeanSeveral reports whether a fix might get the number of values wrong: by joining several into one, or by splitting `1,000`.
 func (s slot) mayMeanSeveral(n *syntax.Node) bool {
 	if s.typ.Kind != KindList {
 		return len(n.Items) > 1
@@ -92,8 +92,8 @@ var booleanWords = map[string]string{
 	"false": "false", "no": "false", "n": "false", "off": "false", "0": "false",
 }
 
-// mend says what the author seems to have meant by a value of the wrong kind.
-func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
+// suggestFix guesses what the author meant by a value of the wrong type.
+func (s slot) suggestFix(entry syntax.Pair) (advice string, fix diag.Fix) {
 	n, written := entry.Value, ""
 	switch s.typ.Kind {
 	case KindString, KindNonBlank, KindLabel:
@@ -104,8 +104,8 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
 			return "if this is an item, a space must follow its `-`", diag.Fix{}
 		}
-		if mender, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can {
-			advice, written = mendOnlyItem(mender, n)
+		if fixer, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can {
+			advice, written = fixLoneItem(fixer, n)
 		} else if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
 			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
 		}
@@ -118,7 +118,7 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 			advice, written = "for none, write {}", "{}"
 		}
 	case KindRecord:
-		advice, written = s.mendRecord(entry)
+		advice, written = s.fixRecord(entry)
 	case KindChoice, KindAny:
 	}
 	if written == n.Written() && written != "" {
@@ -133,12 +133,12 @@ func (s slot) mend(entry syntax.Pair) (advice string, fix diag.Fix) {
 	return advice, diag.Fix{Title: "change to " + written, Edits: []diag.Edit{entry.Replaced(written)}}
 }
 
-// mendOnlyItem is for one item that stands in place of its list.
-func mendOnlyItem(mender ItemFixer, n *syntax.Node) (advice, written string) {
+// fixLoneItem suggests a fix for a single item that is written in place of a list.
+func fixLoneItem(fixer ItemFixer, n *syntax.Node) (advice, written string) {
 	_, hasAnchor := n.Anchor()
 	switch {
 	case n.Kind != syntax.Map:
-		advice, written = mender.SuggestItemFix(n)
+		advice, written = fixer.SuggestItemFix(n)
 	case n.Style == syntax.Block:
 		return "start each item with `- `", ""
 	case len(n.Pairs) > 0:
@@ -150,13 +150,13 @@ func mendOnlyItem(mender ItemFixer, n *syntax.Node) (advice, written string) {
 	return advice, "[" + written + "]"
 }
 
-func (s slot) mendRecord(entry syntax.Pair) (advice, written string) {
+func (s slot) fixRecord(entry syntax.Pair) (advice, written string) {
 	record := reflect.Zero(s.typ.Go).Interface()
-	if mender, can := record.(ItemFixer); can && s.isItem {
-		return mender.SuggestItemFix(entry.Value)
+	if fixer, can := record.(ItemFixer); can && s.isItem {
+		return fixer.SuggestItemFix(entry.Value)
 	}
-	if mender, can := record.(Fixer); can {
-		return mender.SuggestFix(entry)
+	if fixer, can := record.(Fixer); can {
+		return fixer.SuggestFix(entry)
 	}
 	return "", ""
 }

@@ -50,7 +50,7 @@ func (d *Decoder) fillKey(record reflect.Value, key *Key, entry syntax.Pair, gue
 	d.decode(fieldAt(fresh), slot{entry: entry, typ: key.Type, key: key})
 }
 
-// guessKey reports an unknown key, and takes it for the key that it seems to be, so that no error follows from it.
+// guessKey reports an unknown key, and decodes its value under the key that was probably meant, to avoid follow-up errors.
 func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	unknown := diag.Errorf(diag.UnknownKey, entry.Key.Span(), "%s has no key %s", withArticle(t.Noun), diag.Quote(entry.Key.Text))
 	meant := t.keysLike(entry.Key.Text)
@@ -61,20 +61,20 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	case len(meant) > 0:
 		unknown.Message += ", and " + diag.Quote(meant[0]) + " is already there"
 	default:
-		unknown.Message += d.Format.whereElse(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
+		unknown.Message += d.Format.misplacedKeyHint(entry) + "; its keys are " + diag.List(t.KeyNames(), "and")
 	}
-	isPlain := len(free) == 1 && t.Key(free[0]).isPlainlyMeantBy(entry.Key.Text)
-	if presumer, can := record.Interface().(EntryImplier); can && isPlain {
-		if lacking := presumer.ImpliedEntry(entry.Key.Text); lacking != "" {
-			unknown.Message, isPlain = unknown.Message+" It means that only beside `"+lacking+"`", false
+	isClear := len(free) == 1 && t.Key(free[0]).isClearlyMeantBy(entry.Key.Text)
+	if implier, can := record.Interface().(EntryImplier); can && isClear {
+		if lacking := implier.ImpliedEntry(entry.Key.Text); lacking != "" {
+			unknown.Message, isClear = unknown.Message+" It means that only beside `"+lacking+"`", false
 		}
 	}
 	for _, name := range free {
-		if edits, isSafe := t.Key(name).respell(record, entry); edits != nil {
-			unknown, isPlain = unknown.WithFix("change to "+diag.Quote(name), edits...), isPlain && isSafe
+		if edits, isSafe := t.Key(name).renameTo(record, entry); edits != nil {
+			unknown, isClear = unknown.WithFix("change to "+diag.Quote(name), edits...), isClear && isSafe
 		}
 	}
-	unknown = unknown.SafeIf(isPlain)
+	unknown = unknown.SafeIf(isClear)
 	if d.Format.IsLenient {
 		unknown.Severity, free = diag.Warning, nil
 	}
@@ -84,11 +84,12 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 	d.Report(unknown)
 }
 
-// respell makes an entry one for the key, and mends a value of the wrong kind. It is nil if that would only bring another error.
-func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
+// renameTo returns the edits that change an entry's key to k, and fix its value if that has the wrong type.
+// It returns nil if the change would only cause another error.
+func (k *Key) renameTo(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
 	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
 	switch {
-	case !k.canJoin(record):
+	case !k.canAddTo(record):
 		return nil, false
 	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
 		return entry.Key.ReplaceText(k.Name), true
@@ -99,13 +100,13 @@ func (k *Key) respell(record reflect.Value, entry syntax.Pair) (edits []diag.Edi
 	return nil, false
 }
 
-func (k *Key) isPlainlyMeantBy(written string) bool {
+func (k *Key) isClearlyMeantBy(written string) bool {
 	return isSpelling(written, k.Name, k.Also) || spell.IsTypo(written, k.Name)
 }
 
-// HasKeyLike reports whether a name is plainly meant as one of a record's keys.
+// HasKeyLike reports whether a name is clearly a misspelling or synonym of one of a record's keys.
 func (t *Type) HasKeyLike(written string) bool {
-	return slices.ContainsFunc(t.Keys, func(key *Key) bool { return key.isPlainlyMeantBy(written) })
+	return slices.ContainsFunc(t.Keys, func(key *Key) bool { return key.isClearlyMeantBy(written) })
 }
 
 func (t *Type) keysLike(written string) []string {
@@ -126,8 +127,8 @@ func isSpelling(written, name string, others []string) bool {
 	return matches(name) || slices.ContainsFunc(others, matches)
 }
 
-// whereElse explains a key that is wrongly indented, or has run into its value.
-func (f *Format) whereElse(entry syntax.Pair) string {
+// misplacedKeyHint explains a key that is wrongly indented, or has no colon between it and its value.
+func (f *Format) misplacedKeyHint(entry syntax.Pair) string {
 	for _, record := range f.Records {
 		if record.Key(entry.Key.Text) != nil {
 			return " (it belongs in " + withArticle(record.Noun) + ")"
@@ -150,11 +151,11 @@ func (d *Decoder) missingKey(record *Origin, key *Key) {
 		span = record.Entry.Value.Span()
 		span.End = min(span.End, d.File.Line(d.File.LineOf(span.Start)).End)
 	}
-	d.report(fault{code: diag.MissingKey, node: record.Node, detail: key.Name},
-		diag.Errorf(diag.MissingKey, span, "the %s needs the key %s%s", key.owner.Noun, diag.Quote(key.Name), key.asIn()))
+	d.report(reportKey{code: diag.MissingKey, node: record.Node, detail: key.Name},
+		diag.Errorf(diag.MissingKey, span, "the %s needs the key %s%s", key.owner.Noun, diag.Quote(key.Name), key.exampleClause()))
 }
 
-func (k *Key) asIn() string {
+func (k *Key) exampleClause() string {
 	if k == nil || k.Example == "" {
 		return ""
 	}

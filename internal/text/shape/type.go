@@ -58,16 +58,16 @@ type Key struct {
 	Example     string
 	Holds       string
 	Or, Pattern string
-	// Open: its choices are only suggestions.
+	// Open means that the choices are only suggestions.
 	Open bool
-	// Nullable: null means the same as leaving the key out.
+	// Nullable means that null is the same as leaving the key out.
 	Nullable bool
-	// NonEmpty: a list needs an item, and a map's names a character.
+	// NonEmpty means that a list needs an item, and that a map's names cannot be empty.
 	NonEmpty bool
 
-	// lazy: a map's values are left to the caller, who may have them cached.
+	// lazy means that the caller decodes the map's values, because it may have them cached.
 	lazy bool
-	// noQuote: the string is in a language that no number or boolean is a text of.
+	// noQuote means that quoting a number or a boolean is no fix, because the string has a syntax of its own.
 	noQuote bool
 	field   reflect.StructField
 	owner   *Type
@@ -106,7 +106,7 @@ type Format struct {
 	Root *Type
 	// Records are the root and all the records under it, outermost first.
 	Records []*Type
-	// IsLenient: an unknown key is only a warning, and stands for no other.
+	// IsLenient means that an unknown key is only a warning, and its value is ignored.
 	IsLenient bool
 	isTOML    bool
 
@@ -121,13 +121,13 @@ func Describe[Root Record](goSource string) *Format {
 	return f
 }
 
-// InTOML has messages speak of the format as TOML does.
+// InTOML makes messages use TOML's words and syntax.
 func (f *Format) InTOML() *Format {
 	f.isTOML = true
 	return f
 }
 
-// WarningOfUnknownKeys makes the format lenient.
+// WarningOfUnknownKeys makes an unknown key a warning, and not an error.
 func (f *Format) WarningOfUnknownKeys() *Format {
 	f.IsLenient = true
 	return f
@@ -145,7 +145,7 @@ func (k *Key) Takes() string {
 	return takes
 }
 
-// word is the format's own for a kind of value.
+// word translates the name of a kind of value: TOML calls a mapping a table.
 func (f *Format) word(kind string) string {
 	if f.isTOML && kind == KindMap.String() {
 		return "a table"

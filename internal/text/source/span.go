@@ -1,4 +1,4 @@
-// Package source holds text and places in it. A place is a byte offset;
+// Package source represents a file's text and positions in it. A position is a byte offset;
 // lines and columns are computed only for output.
 package source
 

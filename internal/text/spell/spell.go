@@ -1,4 +1,4 @@
-// Package spell finds the name that a misspelt one stands for.
+// Package spell suggests the name that a misspelt one was meant to be.
 package spell
 
 import (
@@ -38,8 +38,8 @@ func Nearest(word string, candidates []string) []string {
 	return nil
 }
 
-// IsTypo reports whether a near miss is so near that nothing else can have been meant: one edit away,
-// or two from a long word with the same first letter. `reload` is near `read`, but no slip for it.
+// IsTypo reports whether word is so close to meant that nothing else can have been intended: one edit away,
+// or two from a long word with the same first letter. `reload` is near `read`, but is no typo of it.
 func IsTypo(word, meant string) bool {
 	a, b := []rune(strings.ToLower(word)), []rune(strings.ToLower(meant))
 	return within(1, a, b) || len(b) >= 7 && within(2, a, b) && a[0] == b[0]

@@ -83,21 +83,25 @@ func (n *Node) holds(offset int) bool {
 	return n.Style == Block || n.Span().Start < offset && (n.unclosed || offset < n.Span().End)
 }
 
-func (n *Node) entryBefore(offset int) (Pair, bool) {
-	entry := func(i int) Pair {
-		if n.Kind == Map {
-			return n.Pairs[i]
-		}
-		return Pair{Value: n.Items[i]}
+func (n *Node) entryCount() int { return len(n.Pairs) + len(n.Items) }
+
+// entryAt is a mapping's pair as written, or a list's item as a pair with no Key.
+func (n *Node) entryAt(index int) Pair {
+	if n.Kind == Map {
+		return n.Pairs[index]
 	}
-	after := sort.Search(len(n.Pairs)+len(n.Items), func(i int) bool { return entry(i).startNode().Span().Start > offset })
+	return Pair{Value: n.Items[index]}
+}
+
+func (n *Node) entryBefore(offset int) (Pair, bool) {
+	after := sort.Search(n.entryCount(), func(i int) bool { return n.entryAt(i).startNode().Span().Start > offset })
 	if after == 0 {
 		return Pair{}, false
 	}
-	if after > 1 && entry(after-2).startNode().unclosed && entry(after-2).startNode().Span().End == offset {
+	if after > 1 && n.entryAt(after-2).startNode().unclosed && n.entryAt(after-2).startNode().Span().End == offset {
 		after-- // a quote has just been opened, right before the next entry
 	}
-	return entry(after - 1), true
+	return n.entryAt(after - 1), true
 }
 
 func (p Pair) startNode() *Node {

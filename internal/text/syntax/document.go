@@ -13,8 +13,9 @@ import (
 type Document struct {
 	Root        *Node
 	Diagnostics []diag.Diagnostic
-	// Comments are kept only for TOML.
-	Comments []source.Span
+
+	// text is a YAML file's, in which Comments searches.
+	text string
 }
 
 // HasGaps reports whether a syntax error has kept some of the text out of the tree.
@@ -68,6 +69,7 @@ func (p *Parser) Parse(file *source.File) *Document {
 	}
 	p.version++
 	document := p.parseYAML(whole)
+	document.text = file.Text
 	for text, kept := range p.chunks {
 		if kept.version != p.version {
 			delete(p.chunks, text)

@@ -64,7 +64,7 @@ func ParseTOML(file *source.File, recovering bool) *Document {
 	if r.failure != nil {
 		return &Document{Root: p.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{r.failure.Diagnostic}}
 	}
-	return &Document{Root: p.root, Diagnostics: p.errors, Comments: p.comments}
+	return &Document{Root: p.root, Diagnostics: p.errors}
 }
 
 // finishTables sets each table's entries, and checks the depth. TOML has no merge keys, so the entries are the pairs.

@@ -22,7 +22,7 @@ var otherSpellings = map[string]string{
 	"allow": "permit", "deny": "forbid", "if": "when", "where": "when", "true": "true", "false": "false",
 }
 
-// meant is the word among fitting that written is a slip for, if any.
+// meant returns the word among fitting that written is a typo or a synonym of, or "".
 func meant(written string, fitting []string) string {
 	if other := otherSpellings[strings.ToLower(written)]; slices.Contains(fitting, other) {
 		return other
@@ -83,8 +83,8 @@ func (p *parser) close(opener Token, closer string) {
 	}
 }
 
-// unended is for what follows a policy in place of its semicolon.
-func (p *parser) unended() {
+// missingSemicolon reports what follows a policy in place of its semicolon.
+func (p *parser) missingSemicolon() {
 	if p.token.Kind != End && p.token.Text != "@" && !slices.Contains(Effects, p.token.Text) {
 		p.unexpected("`when`, `unless` or `;`", "when", "unless")
 		return

@@ -93,7 +93,7 @@ func (p *parser) is(subject *Expr, container func() *Expr) *Expr {
 
 func (p *parser) identifiers(separator string) []Name {
 	names := []Name{p.identifier()}
-	for p.within(len(names)) && p.take(separator) {
+	for p.withinChainLimit(len(names)) && p.take(separator) {
 		names = append(names, p.identifier())
 	}
 	return names
@@ -107,17 +107,17 @@ func (p *parser) identifier() Name {
 	return p.advance().name()
 }
 
-// within holds a chain to its limit.
-func (p *parser) within(links int) bool {
-	if links > maxChain {
+// withinChainLimit reports whether a chain of operators or attributes is short enough, and fails if it is not.
+func (p *parser) withinChainLimit(length int) bool {
+	if length > maxChain {
 		p.fail(diag.Errorf(diag.TooLarge, p.last.Span, "an expression chains more than 1,000 operators or attributes; only `&&` and `||` may"))
 	}
-	return links <= maxChain
+	return length <= maxChain
 }
 
 func (p *parser) sum() *Expr {
 	sum := p.product()
-	for links := 0; p.within(links) && (p.token.Text == "+" || p.token.Text == "-"); links++ {
+	for length := 0; p.withinChainLimit(length) && (p.token.Text == "+" || p.token.Text == "-"); length++ {
 		sum = p.binary(sum, p.product)
 	}
 	return sum
@@ -126,21 +126,21 @@ func (p *parser) sum() *Expr {
 func (p *parser) product() *Expr {
 	factor := func() *Expr { return p.unary(0) }
 	product := factor()
-	for links := 0; p.within(links) && p.token.Text == "*"; links++ {
+	for length := 0; p.withinChainLimit(length) && p.token.Text == "*"; length++ {
 		product = p.binary(product, factor)
 	}
 	return product
 }
 
-func (p *parser) unary(links int) *Expr {
-	if !p.within(links) || p.token.Text != "!" && p.token.Text != "-" {
+func (p *parser) unary(length int) *Expr {
+	if !p.withinChainLimit(length) || p.token.Text != "!" && p.token.Text != "-" {
 		return p.member()
 	}
 	operator := p.advance()
 	if operator.Text == "-" && p.token.Kind == Digits {
 		return p.long(operator) // the lowest Long is not the negation of any
 	}
-	return p.finish(operator.Span, Expr{Form: Unary, Name: operator.name(), Operands: []*Expr{p.unary(links + 1)}})
+	return p.finish(operator.Span, Expr{Form: Unary, Name: operator.name(), Operands: []*Expr{p.unary(length + 1)}})
 }
 
 // long reads digits, after a sign that may be empty.
@@ -159,7 +159,7 @@ func (p *parser) long(sign Token) *Expr {
 
 func (p *parser) member() *Expr {
 	e := p.primary()
-	for links := 0; p.within(links); links++ {
+	for length := 0; p.withinChainLimit(length); length++ {
 		next := Expr{Form: Access, Operands: []*Expr{e}}
 		opener := p.token
 		switch {

@@ -14,8 +14,8 @@ const (
 	maxChain = 1000
 )
 
-// parser reads one policy after another. After an error it sees only an End until the policy is over,
-// so that every rule returns what it has.
+// parser reads one policy after another. After an error it sees only End tokens until the policy is over,
+// so that every grammar rule returns what it has read so far.
 type parser struct {
 	text        string
 	token, last Token
@@ -47,7 +47,7 @@ func Parse(text string) (policies []*Policy, errors []diag.Diagnostic) {
 	return policies, errors
 }
 
-// deepBracket looks ahead of the parser, so that the limit is named whatever else is wrong.
+// deepBracket checks the nesting before parsing, so that this limit is reported whatever else is wrong.
 func deepBracket(text string) (source.Span, bool) {
 	depth := 0
 	for token := range Tokens(text) {
@@ -94,7 +94,7 @@ func (p *parser) fail(why diag.Diagnostic) {
 	}
 }
 
-// skipToPolicy goes on at what looks like the start of a policy, so that one error draws no others.
+// skipToPolicy resumes at what looks like the start of a policy, so that one error causes no others.
 func (p *parser) skipToPolicy(from int) {
 	p.failure, p.token = nil, codeAt(p.text, from)
 	for ; p.token.Kind != End; p.advance() {
@@ -132,7 +132,7 @@ func (p *parser) policy() *Policy {
 		policy.Clauses = append(policy.Clauses, Clause{Span: keyword.Span.To(p.last.Span), Unless: keyword.Text == "unless", Body: body})
 	}
 	if !p.take(";") {
-		p.unended()
+		p.missingSemicolon()
 	}
 	return policy
 }

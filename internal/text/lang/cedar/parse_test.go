@@ -14,7 +14,7 @@ const head = "permit (principal, action, resource)"
 func when(condition string) string { return head + " when { " + condition + " };" }
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.SyntaxError{
+	for _, problem := range []marked.SyntaxError{
 		{Text: "«allow» (principal, action, resource);", Says: "permit", Fixed: head + ";"},
 		{Text: "permit (principal, «actoin», resource);", Says: "action", Fixed: head + ";"},
 		{Text: "permit (principal, action«)»;", Says: "`,`"},
@@ -50,7 +50,7 @@ func TestErrors(t *testing.T) {
 		{Text: when(strings.Repeat("if true then 1 else ", 63) + "«if» true then 1 else 1"), Says: "64 levels"},
 		{Text: when(strings.Repeat("!", 1000) + "«!»true"), Says: "1,000"},
 	} {
-		err := fault.Check(func(text string) *diag.Diagnostic {
+		err := problem.Check(func(text string) *diag.Diagnostic {
 			_, errors := Parse(text)
 			if len(errors) > 1 {
 				t.Errorf("%s: errors follow from the first: %v", text, errors)

@@ -18,7 +18,7 @@ type Reference struct {
 	Next Token
 }
 
-// References finds them by their tokens alone, so that it reads on past a syntax error.
+// References finds entities and paths by their tokens alone, so it works after a syntax error too.
 func References(text string, within source.Span) (found []Reference) {
 	text = text[:within.End]
 	var before []string // the tokens that have been passed
@@ -76,7 +76,7 @@ func (p *parser) loosePath(variable Token, groups int) Reference {
 	}
 }
 
-// looseName reads a word or a string, and forgives what is wrong with it.
+// looseName reads a word or a string, and ignores any error in it.
 func (p *parser) looseName() Name {
 	if p.token.Kind != Quoted {
 		return p.advance().name()

@@ -56,7 +56,7 @@ func tokenAt(text string, start int) Token {
 	return Token{Kind: kind, Text: text[start : start+length], Span: source.Span{Start: start, End: start + length}}
 }
 
-// codeAt is tokenAt past any comments. One that never ends is left for the parser to stumble on.
+// codeAt is like tokenAt, but skips comments. It returns an unclosed comment, so that the parser reports it.
 func codeAt(text string, start int) Token {
 	token := tokenAt(text, start)
 	for token.Kind == Comment && (token.Text[1] == '/' || strings.HasSuffix(token.Text[2:], "*/")) {

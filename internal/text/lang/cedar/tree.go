@@ -1,5 +1,5 @@
-// Package cedar gives Cedar policies the places that cedar-go does not keep: a tree with a span on every
-// name and expression, which is there for a half-typed policy too. It knows no meanings; cedar-go evaluates.
+// Package cedar parses Cedar policies into a tree with a span on every name and expression, which cedar-go's own tree lacks.
+// It gives a tree for a half-typed policy too. It only parses: cedar-go evaluates.
 package cedar
 
 import (
@@ -18,7 +18,7 @@ type Policy struct {
 	// Each part of the scope is a Variable alone, or a Binary or an Is on it. It is nil if an error came first.
 	Principal, Action, Resource *Expr
 	Clauses                     []Clause
-	// Broken: it has a syntax error.
+	// Broken means that it has a syntax error.
 	Broken bool
 }
 

@@ -1,4 +1,4 @@
-// Package condition holds the language of `approval.when`.
+// Package condition parses and evaluates `approval.when`, the condition under which a call needs approval, such as `cents > 100`.
 package condition
 
 import (
@@ -30,7 +30,7 @@ type Atom struct {
 	Group      Or
 }
 
-// Comparison sets an argument against a literal.
+// Comparison compares an argument with a literal.
 type Comparison struct {
 	Span     source.Span
 	Path     lang.Path

@@ -10,7 +10,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.SyntaxError{
+	for _, problem := range []marked.SyntaxError{
 		{Text: `a «=» 1`, Says: "==", Fixed: `a == 1`},
 		{Text: `a > 1 «AND» b => 2 or c == X`, Says: "&&", Fixed: `a > 1 && b >= 2 || c == 'X'`},
 		{Text: `a «=» 1 &&`, Says: "=="},
@@ -37,7 +37,7 @@ func TestErrors(t *testing.T) {
 		{Text: "a«\u00a0»> 1", Says: "no-break space"},
 		{Text: "x y " + strings.Repeat("(", 64) + "«(»", Says: "64 levels"},
 	} {
-		if err := fault.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
+		if err := problem.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
 			t.Error(err)
 		}
 	}

@@ -11,13 +11,13 @@ import (
 
 const maxDepth = 64
 
-// parser reads on past a slip whose meaning is plain, such as `and`, and stops at any other.
+// parser continues after a mistake whose meaning is clear, such as `and` for `&&`, and stops at any other.
 type parser struct {
 	text        string
 	tokens      []Token
 	at          int
 	comparisons []*Comparison
-	faults      lang.Errors
+	errors      lang.Errors
 	stopped     bool
 }
 
@@ -31,10 +31,10 @@ func Parse(text string) (*Condition, *diag.Diagnostic) {
 	if !p.stopped && p.next().Kind != End {
 		p.stop(p.notAJoin())
 	}
-	if p.faults != nil {
+	if p.errors != nil {
 		root = nil
 	}
-	return &Condition{Root: root, Comparisons: p.comparisons}, p.faults.First()
+	return &Condition{Root: root, Comparisons: p.comparisons}, p.errors.First()
 }
 
 func tooDeep(tokens []Token) *diag.Diagnostic {
@@ -54,12 +54,12 @@ func tooDeep(tokens []Token) *diag.Diagnostic {
 
 func (p *parser) next() Token { return p.tokens[p.at] }
 
-func (p *parser) stop(why diag.Diagnostic) { p.faults, p.stopped = append(p.faults, why), true }
+func (p *parser) stop(why diag.Diagnostic) { p.errors, p.stopped = append(p.errors, why), true }
 
-// mend notes that the next token is written in place of meant.
-func (p *parser) mend(meant, format string, args ...any) {
+// reportMisspelling reports that the next token should be meant, with a safe fix.
+func (p *parser) reportMisspelling(meant, format string, args ...any) {
 	span := p.next().Span
-	p.faults = append(p.faults, errorf(span, format, args...).WithSafeFix("change to "+diag.Printable(meant), diag.Edit{Span: span, Text: meant}))
+	p.errors = append(p.errors, errorf(span, format, args...).WithSafeFix("change to "+diag.Printable(meant), diag.Edit{Span: span, Text: meant}))
 }
 
 var otherSpellings = map[string]string{
@@ -68,14 +68,14 @@ var otherSpellings = map[string]string{
 	"=>": ">=", "≥": ">=", "ge": ">=", "gte": ">=", "gt": ">", "=<": "<=", "≤": "<=", "le": "<=", "lte": "<=", "lt": "<",
 }
 
-// take passes over an operator, however it is spelt.
+// take consumes an operator, even in a wrong spelling.
 func (p *parser) take(operator string) bool {
 	written := p.next().Text
 	if p.stopped || written != operator && otherSpellings[strings.ToLower(written)] != operator {
 		return false
 	}
 	if written != operator {
-		p.mend(operator, "a condition has no `%s`; write `%s`", written, operator)
+		p.reportMisspelling(operator, "a condition has no `%s`; write `%s`", written, operator)
 	}
 	p.at++
 	return true
@@ -153,11 +153,11 @@ func (p *parser) literal(operator Operator) jsonval.Value {
 		return jsonval.ParseNumber(token.Text)
 	case lower == "true" || lower == "false":
 		if lower != token.Text {
-			p.mend(lower, "write `%s` in lower case, or put it in quotes if it is text", lower)
+			p.reportMisspelling(lower, "write `%s` in lower case, or put it in quotes if it is text", lower)
 		}
 		return lower == "true"
 	case !operator.Orders() && !looksNumeric(token.Text):
-		p.faults = append(p.faults, unquoted(token))
+		p.errors = append(p.errors, unquoted(token))
 		return token.Text
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package duration holds the language of `ttl`: 15m, 1h30m, 7d.
+// Package duration parses and formats the durations in a manifest, such as 15m, 1h30m and 7d.
 package duration
 
 import (
@@ -19,7 +19,7 @@ const day = 24 * time.Hour
 type unit struct {
 	letter string
 	length time.Duration
-	// words draw a fix.
+	// words are the spellings for which a fix is offered.
 	words []string
 }
 
@@ -36,7 +36,7 @@ var group = lazy.Regexp(`([0-9.]*)([^0-9.]*)`)
 // Parse gives a duration above zero, or its one error.
 func Parse(text string) (time.Duration, *diag.Diagnostic) {
 	whole, meant := source.Span{End: len(text)}, meaning(text)
-	if at, why := fault(text); why != "" {
+	if at, why := syntaxError(text); why != "" {
 		wrong := diag.Errorf(diag.DurationSyntax, at, "%s is not a duration: %s", diag.Quote(text), why)
 		if meant > 0 {
 			wrong = wrong.WithFix("change to "+Format(meant), diag.Edit{Span: whole, Text: Format(meant)})
@@ -68,7 +68,7 @@ func Format(d time.Duration) string {
 	return text.String()
 }
 
-func fault(text string) (at source.Span, why string) {
+func syntaxError(text string) (at source.Span, why string) {
 	last := -1
 	for _, match := range group().FindAllStringSubmatchIndex(text, -1) {
 		at = source.Span{Start: match[0], End: match[1]}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.SyntaxError{
+	for _, problem := range []marked.SyntaxError{
 		{Text: `«90 Minutes»`, Says: "no spaces", Fixed: "1h30m"},
 		{Text: `«1h »30m`, Says: "no spaces", Fixed: "1h30m"},
 		{Text: `«0.5d»`, Says: "whole", Fixed: "12h"},
@@ -23,7 +23,7 @@ func TestErrors(t *testing.T) {
 		{Text: `«106752d»`, Says: "longer than 106751d"},
 		{Text: `«18446744073709551617s»`, Says: "longer than"},
 	} {
-		if err := fault.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
+		if err := problem.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
 			t.Error(err)
 		}
 	}

@@ -44,7 +44,7 @@ func explain(text string, failed syntax.Error) diag.Diagnostic {
 	}
 }
 
-// locate finds which occurrence of the offending text is the one: the first up to which the pattern fails in the same way.
+// locate finds which occurrence of the offending text caused the error: the first at which a prefix of the pattern fails in the same way.
 func locate(text string, failed syntax.Error) source.Span {
 	var starts []int
 	for start := range len(text) {

@@ -1,4 +1,4 @@
-// Package pattern holds a manifest's regular expressions, in RE2 syntax.
+// Package pattern parses and matches a manifest's regular expressions, in RE2 syntax, and explains their errors.
 package pattern
 
 import (

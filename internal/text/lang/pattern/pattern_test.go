@@ -13,7 +13,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.SyntaxError{
+	for _, problem := range []marked.SyntaxError{
 		{Text: `b-a[«b-a»]`, Says: "backwards"},
 		{Text: `é[a-c«z-a»]z-a`, Says: "backwards"},
 		{Text: `(a)[(]«(?:»b\)`, Says: "never closed"},
@@ -43,7 +43,7 @@ func TestErrors(t *testing.T) {
 		{Text: `[«[:digits:]»]`, Says: "no class"},
 		{Text: "«" + strings.Repeat("(", 1001) + strings.Repeat(")", 1001) + "»", Says: "too complex"},
 	} {
-		if err := fault.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
+		if err := problem.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
 			t.Error(err)
 		}
 	}

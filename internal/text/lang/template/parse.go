@@ -18,21 +18,21 @@ var (
 )
 
 // Parse gives what it can read of a template, and the first error.
-// That has a fix only if it is plain how to mend every error.
+// The error has a fix only if it is clear how to fix every error.
 func Parse(text string) (*Template, *diag.Diagnostic) {
 	t := &Template{text: text}
-	var faults lang.Errors
+	var errors lang.Errors
 	for _, match := range braced().FindAllStringIndex(text, -1) {
-		if placeholder, fault := parsePlaceholder(text, source.Span{Start: match[0], End: match[1]}); fault != nil {
-			faults = append(faults, *fault)
+		if placeholder, problem := parsePlaceholder(text, source.Span{Start: match[0], End: match[1]}); problem != nil {
+			errors = append(errors, *problem)
 		} else {
 			t.Placeholders = append(t.Placeholders, placeholder)
 		}
 	}
-	if faults == nil && t.Placeholders == nil {
+	if errors == nil && t.Placeholders == nil {
 		return t, errorf(source.Span{End: len(text)}, "the template has no placeholder, so all calls would be one operation; name an argument in braces, as in `{ticket_id}`")
 	}
-	return t, faults.First()
+	return t, errors.First()
 }
 
 func errorf(span source.Span, format string, args ...any) *diag.Diagnostic {
@@ -40,8 +40,8 @@ func errorf(span source.Span, format string, args ...any) *diag.Diagnostic {
 }
 
 func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagnostic) {
-	if fault := checkBraces(text, span); fault != nil {
-		return nil, fault
+	if problem := checkBraces(text, span); problem != nil {
+		return nil, problem
 	}
 	placeholder, inside := &Placeholder{Span: span}, source.Span{Start: span.Start + 1, End: span.End - 1}
 	function := source.At(inside.Start)
@@ -69,7 +69,7 @@ func parsePlaceholder(text string, span source.Span) (*Placeholder, *diag.Diagno
 	return placeholder, nil
 }
 
-func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
+func checkBraces(text string, span source.Span) (problem *diag.Diagnostic) {
 	written := span.In(text)
 	switch {
 	case written == "}":
@@ -77,19 +77,19 @@ func checkBraces(text string, span source.Span) (fault *diag.Diagnostic) {
 	case !strings.HasSuffix(written, "}"):
 		return errorf(span, "this `{` is never closed with `}`")
 	case strings.HasPrefix(written, "{{"):
-		fault = errorf(span, "a placeholder has single braces and no spaces, as in `{ticket_id}`")
+		problem = errorf(span, "a placeholder has single braces and no spaces, as in `{ticket_id}`")
 	case strings.ContainsFunc(written, unicode.IsSpace):
-		fault = errorf(span, "a placeholder cannot hold spaces")
+		problem = errorf(span, "a placeholder cannot hold spaces")
 	default:
 		return nil
 	}
 	tidy := "{" + spacedParentheses().ReplaceAllString(strings.TrimSpace(strings.Trim(span.In(text), "{}")), "$1") + "}"
 	if !strings.ContainsFunc(tidy, unicode.IsSpace) {
 		if _, stillWrong := parsePlaceholder(tidy, source.Span{End: len(tidy)}); stillWrong == nil {
-			*fault = fault.WithSafeFix("change to "+tidy, diag.Edit{Span: span, Text: tidy})
+			*problem = problem.WithSafeFix("change to "+tidy, diag.Edit{Span: span, Text: tidy})
 		}
 	}
-	return fault
+	return problem
 }
 
 var spacedParentheses = lazy.Regexp(`\s*([()])\s*`)

@@ -1,4 +1,4 @@
-// Package template holds the language of `idempotency_key`.
+// Package template parses and renders `idempotency_key`, a text with placeholders such as `{ticket_id}/{sha256(body)}`.
 package template
 
 import (

@@ -9,7 +9,7 @@ import (
 )
 
 func TestErrors(t *testing.T) {
-	for _, fault := range []marked.SyntaxError{
+	for _, problem := range []marked.SyntaxError{
 		{Text: `«always»`, Says: "no placeholder"},
 		{Text: `«»`, Says: "no placeholder"},
 		{Text: `«{a:»{b}`, Says: "never closed"},
@@ -27,7 +27,7 @@ func TestErrors(t *testing.T) {
 		{Text: `{a.gr«ö»sse}`, Says: "letters a to z"},
 		{Text: `{tags«[»0]}`, Says: "letters a to z"},
 	} {
-		if err := fault.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
+		if err := problem.Check(func(text string) *diag.Diagnostic { _, d := Parse(text); return d }); err != nil {
 			t.Error(err)
 		}
 	}

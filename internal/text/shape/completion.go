@@ -7,7 +7,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// Addable lists the keys that a record with these entries lacks, and could take.
+// Addable lists the keys that could be added to a record with these entries, for completion.
 func (f *Format) Addable(t *Type, entries []syntax.Pair) []*Key {
 	d, record := &Decoder{Format: f}, reflect.New(t.Go).Elem()
 	for _, entry := range entries {
@@ -15,28 +15,29 @@ func (f *Format) Addable(t *Type, entries []syntax.Pair) []*Key {
 			d.fillKey(record, key, entry, false)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(t.Keys), func(key *Key) bool { return !key.canJoin(record) })
+	return slices.DeleteFunc(slices.Clone(t.Keys), func(key *Key) bool { return !key.canAddTo(record) })
 }
 
-// canJoin reports whether a record lacks the key, and no other rules it out.
-func (k *Key) canJoin(record reflect.Value) bool {
-	coheres := func() bool {
-		coherent, has := record.Interface().(CompatibilityChecker)
-		return !has || coherent.KeysAreCompatible()
+// canAddTo reports whether a record lacks the key, and has no other key that excludes it.
+func (k *Key) canAddTo(record reflect.Value) bool {
+	isCompatible := func() bool {
+		checker, has := record.Interface().(CompatibilityChecker)
+		return !has || checker.KeysAreCompatible()
 	}
 	member := k.in(record)
 	if !member.IsNil() {
 		return false
 	}
-	if !coheres() {
-		return true // there is no telling which key is the wrong one
+	if !isCompatible() {
+		return true // the record already has a conflict, and either key may be the wrong one
 	}
 	member.Set(reflect.New(k.field.Type.Elem()))
 	defer member.SetZero()
-	return coheres()
+	return isCompatible()
 }
 
-// Slot is a place in a format: a type, and the key that it stands at or under. Type is nil outside of the format.
+// Slot describes what a format expects at some position: a type, and the key whose value (or list item) it is.
+// Type is nil at a position that the format does not define.
 type Slot struct {
 	Type *Type
 	Key  *Key

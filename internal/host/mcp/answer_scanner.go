@@ -7,37 +7,38 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// AnswerScanner finds the request that a line answers, where that line is not JSON. Its zero value is ready for use.
+// AnswerScanner finds out which request a line answers when the line is not valid JSON,
+// so that the request can fail instead of waiting for ever. Its zero value is ready for use.
 type AnswerScanner struct {
-	// cut is an answer that a raw line break in one of its strings has cut short before its id.
-	cut *outline
+	// unfinished is an answer that was interrupted before its id, by a raw line break in one of its strings.
+	unfinished *topLevel
 }
 
-// Answered takes each of a run of lines that are no messages. It gives "" unless the line plainly answers a request.
+// Answered is called for each of consecutive lines that are not messages. It returns "" unless the line clearly answers a request.
 func (s *AnswerScanner) Answered(line []byte) Key {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, byteOrderMark))
-	candidates := []*outline{s.cut}
+	candidates := []*topLevel{s.unfinished}
 	if bytes.HasPrefix(line, []byte("{")) {
-		candidates = append(candidates, new(outline))
+		candidates = append(candidates, new(topLevel))
 	}
-	s.cut = nil
+	s.unfinished = nil
 	for _, o := range candidates {
 		if o == nil || !o.add(line) {
 			continue
 		}
 		if members := o.members(); isAnswer(members) {
-			s.cut = nil
+			s.unfinished = nil
 			return KeyOf(members.Get("id"))
 		}
-		if s.cut == nil && o.isInString && o.depth > 1 {
-			s.cut = o
+		if s.unfinished == nil && o.isInString && o.depth > 1 {
+			s.unfinished = o
 		}
 	}
 	return ""
 }
 
-// outline is the top level of an object as JSON. Whatever is nested deeper is left empty.
-type outline struct {
+// topLevel is the top level of an object, as JSON. Nested objects and arrays are left empty.
+type topLevel struct {
 	text       []byte
 	depth      int
 	isInString bool
@@ -46,7 +47,7 @@ type outline struct {
 var notFinite = lazy.Regexp(`^-?(NaN|Infinity)`)
 
 // add reports false if something follows the object's end.
-func (o *outline) add(line []byte) bool {
+func (o *topLevel) add(line []byte) bool {
 	for i := 0; i < len(line); i++ {
 		if o.depth == 0 && o.text != nil {
 			return false
@@ -76,13 +77,13 @@ func (o *outline) add(line []byte) bool {
 	return true
 }
 
-func (o *outline) keep(text ...byte) {
+func (o *topLevel) keep(text ...byte) {
 	if o.depth <= 1 {
 		o.text = append(o.text, text...)
 	}
 }
 
-func (o *outline) open(bracket byte) {
+func (o *topLevel) open(bracket byte) {
 	switch {
 	case o.depth == 0:
 		o.keep(bracket)
@@ -95,7 +96,7 @@ func (o *outline) open(bracket byte) {
 }
 
 // members is nil for an object that breaks off at its top level, where its id may be incomplete.
-func (o *outline) members() Object {
+func (o *topLevel) members() Object {
 	if o.depth > 1 {
 		return Members(append(slices.Clip(o.text), '}'))
 	}
