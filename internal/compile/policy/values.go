@@ -28,7 +28,8 @@ func toCedar(value jsonval.Value) types.Value {
 	return nil
 }
 
-// toNumber gives nil also where the text and the float64 differ: a policy would judge one, and the server might read the other.
+// toNumber returns nil for a number that Cedar cannot represent, and for one with more digits than a float64 keeps:
+// a policy would see one value, and the server might read another.
 func toNumber(number jsonval.Number) types.Value {
 	if long, fits := number.Int64(); fits {
 		return types.Long(long)

@@ -28,7 +28,7 @@ type Cursor struct {
 	Parent *Node
 	// Node is the key or the value. It is nil between two entries, and may be empty.
 	Node *Node
-	// InHeader: the key is part of a TOML table's header.
+	// InHeader means that the key is part of a TOML table's header.
 	InHeader bool
 }
 

@@ -14,7 +14,7 @@ type Document struct {
 	Root        *Node
 	Diagnostics []diag.Diagnostic
 
-	// text is a YAML file's, in which Comments searches.
+	// text is the text of a YAML file, which Comments searches.
 	text string
 }
 
@@ -110,6 +110,6 @@ func (p *Parser) chunkAt(text string, span source.Span) *chunk {
 	return found
 }
 
-func (p *chunk) errorf(code diag.Code, span source.Span, format string, args ...any) {
-	p.errors = append(p.errors, diag.Errorf(code, span, format, args...))
+func (c *chunk) errorf(code diag.Code, span source.Span, format string, args ...any) {
+	c.errors = append(c.errors, diag.Errorf(code, span, format, args...))
 }

@@ -14,13 +14,13 @@ import (
 func ParseJSON(text string) *Document { return newResolver().resolveWhole(readJSON(text)) }
 
 func readJSON(text string) *chunk {
-	p := &chunk{text: text, json: true}
-	r := jsonReader{chunk: p, decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))}
-	p.root, p.failure = r.document()
-	if p.failure != nil {
-		p.root = p.brokenAt(source.At(0))
+	c := &chunk{text: text, json: true}
+	r := jsonReader{chunk: c, decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))}
+	c.root, c.failure = r.document()
+	if c.failure != nil {
+		c.root = c.brokenAt(source.At(0))
 	}
-	return p
+	return c
 }
 
 type jsonReader struct {

@@ -114,6 +114,6 @@ func (n *Node) Entries() []Pair { return n.entries }
 func (n *Node) Revision() int { return n.chunk.revision }
 
 // brokenAt returns a placeholder for a value that could not be parsed.
-func (p *chunk) brokenAt(span source.Span) *Node {
-	return &Node{Kind: Broken, chunk: p, span: span}
+func (c *chunk) brokenAt(span source.Span) *Node {
+	return &Node{Kind: Broken, chunk: c, span: span}
 }

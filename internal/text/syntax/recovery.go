@@ -15,7 +15,8 @@ type recoveryParser struct {
 	depth int
 	// closers are those of the open flow collections.
 	closers []byte
-	// byIndent: a flow collection also ends at a line that is indented no further than the one it starts on.
+	// byIndent means that a flow collection also ends at a line that is indented no further than its first.
+	// leftOpen records that some collection had no closing bracket.
 	byIndent, leftOpen bool
 	recoveryPosition
 }
@@ -23,25 +24,25 @@ type recoveryParser struct {
 type recoveryPosition struct{ at, lineStart, indent int }
 
 // recoverTree returns the chunk that replaces a failed one in a recovered tree.
-func (p *chunk) recoverTree(read func(*recoveryParser) *Node) *chunk {
-	if p.recovered == nil {
-		p.recovered = &chunk{text: p.text, json: p.json}
+func (c *chunk) recoverTree(read func(*recoveryParser) *Node) *chunk {
+	if c.recovered == nil {
+		c.recovered = &chunk{text: c.text, json: c.json}
 		for _, byIndent := range []bool{false, true} {
-			r := &recoveryParser{chunk: p.recovered, text: p.text, byIndent: byIndent, recoveryPosition: recoveryPosition{indent: indentAt(p.text, 0)}}
+			r := &recoveryParser{chunk: c.recovered, text: c.text, byIndent: byIndent, recoveryPosition: recoveryPosition{indent: indentAt(c.text, 0)}}
 			root := read(r)
 			// In JSON, indentation may be absent. If going by it leaves text unread, keep the first attempt.
 			r.skipBlank()
-			if !byIndent || r.ended() || !p.json {
-				p.recovered.root = root
+			if !byIndent || r.ended() || !c.json {
+				c.recovered.root = root
 			}
 			if !r.leftOpen {
 				break
 			}
 		}
-		p.recovered.errors = nil
+		c.recovered.errors = nil
 	}
-	p.recovered.start = p.start
-	return p.recovered
+	c.recovered.start = c.start
+	return c.recovered
 }
 
 func (r *recoveryParser) document() *Node { return r.value(-1, false) }

@@ -51,41 +51,41 @@ func (r *resolver) report(d diag.Diagnostic) {
 }
 
 // resolveWhole resolves a chunk that is a whole document.
-func (r *resolver) resolveWhole(p *chunk) *Document {
-	r.reportErrors(p)
+func (r *resolver) resolveWhole(c *chunk) *Document {
+	r.reportErrors(c)
 	r.current = &dependencies{}
-	r.walk(p.root)
-	return r.document(p.root)
+	r.walk(c.root)
+	return r.document(c.root)
 }
 
 // resolveEntries resolves a chunk that holds some of a mapping's entries.
 // It reuses the previous result if none of the anchors that the chunk uses has changed.
-func (r *resolver) resolveEntries(p *chunk) {
-	r.reportErrors(p)
-	if p.dependencies != nil && !slices.ContainsFunc(p.dependencies.uses, r.isStale) {
-		for _, node := range p.dependencies.defines {
+func (r *resolver) resolveEntries(c *chunk) {
+	r.reportErrors(c)
+	if c.dependencies != nil && !slices.ContainsFunc(c.dependencies.uses, r.isStale) {
+		for _, node := range c.dependencies.defines {
 			r.anchors[node.anchor] = node
 		}
 	} else {
-		r.resolveAgain(p)
+		r.resolveAgain(c)
 	}
-	for _, pair := range p.root.Pairs {
+	for _, pair := range c.root.Pairs {
 		r.total.nodes += pair.Value.expandedSize.nodes
 		r.withinLimits(r.total, pair.Key)
 	}
 }
 
-func (r *resolver) resolveAgain(p *chunk) {
+func (r *resolver) resolveAgain(c *chunk) {
 	before := len(r.diagnostics)
-	r.current, p.dependencies = &dependencies{}, nil
-	p.revision++
-	for _, pair := range p.root.Pairs {
+	r.current, c.dependencies = &dependencies{}, nil
+	c.revision++
+	for _, pair := range c.root.Pairs {
 		r.walk(pair.Key)
 		r.walk(pair.Value)
 	}
 	// A chunk with an error is resolved every time, so that the error is reported at its current position.
 	if len(r.diagnostics) == before && !r.stopped {
-		p.dependencies = r.current
+		c.dependencies = r.current
 	}
 }
 
@@ -93,20 +93,20 @@ func (r *resolver) isStale(u use) bool {
 	return r.anchors[u.target.anchor] != u.target || u.target.Revision() != u.revision
 }
 
-func (r *resolver) reportErrors(p *chunk) {
-	for _, problem := range p.errors {
-		r.report(problem.Shift(p.start))
+func (r *resolver) reportErrors(c *chunk) {
+	for _, problem := range c.errors {
+		r.report(problem.Shift(c.start))
 	}
-	if p.failure != nil {
-		r.report(p.failure.Shift(p.start))
-		r.defineBrokenAnchors(p)
+	if c.failure != nil {
+		r.report(c.failure.Shift(c.start))
+		r.defineBrokenAnchors(c)
 	}
 }
 
 // defineBrokenAnchors defines the anchors of a chunk that could not be parsed, so that their aliases cause no further errors.
-func (r *resolver) defineBrokenAnchors(p *chunk) {
-	for _, name := range anchorNames(p.text) {
-		r.anchors[name] = &Node{Kind: Broken, anchor: name, chunk: p, expandedSize: expandedSize{nodes: 1}}
+func (r *resolver) defineBrokenAnchors(c *chunk) {
+	for _, name := range anchorNames(c.text) {
+		r.anchors[name] = &Node{Kind: Broken, anchor: name, chunk: c, expandedSize: expandedSize{nodes: 1}}
 	}
 }
 

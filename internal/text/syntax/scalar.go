@@ -22,14 +22,14 @@ func skipSpace(text string, offset int) int {
 }
 
 // readInline gives a plain or quoted scalar its Text. It is Broken if it has a bad escape.
-func (p *chunk) readInline(n *Node) {
+func (c *chunk) readInline(n *Node) {
 	content := n.content()
 	special := [...]string{Plain: "\n", SingleQuoted: "\n'", DoubleQuoted: "\n\\"}[n.Style]
-	n.Text = content.In(p.text)
+	n.Text = content.In(c.text)
 	if !strings.ContainsAny(n.Text, special) {
 		return
 	}
-	b := stringBuilder{text: p.text[:content.End]}
+	b := stringBuilder{text: c.text[:content.End]}
 	var firstBad source.Span
 	var escapes []source.Span
 	for at := content.Start; at < content.End; {
@@ -56,7 +56,7 @@ func (p *chunk) readInline(n *Node) {
 	b.finish(n)
 	if firstBad.Len() > 0 && !n.unclosed {
 		n.Kind = Broken
-		p.errors = append(p.errors, badEscape(p.text, firstBad, escapes))
+		c.errors = append(c.errors, badEscape(c.text, firstBad, escapes))
 	}
 }
 

@@ -13,18 +13,18 @@ type blockLine struct {
 }
 
 // readBlock gives a | or > scalar its Text. parent is the column of the key or dash that it belongs to.
-func (p *chunk) readBlock(n *Node, parent int) *failure {
-	headerLine := lineAt(p.text, n.span.Start)
-	header := strings.Fields(p.text[n.span.Start:headerLine.End])[0]
+func (c *chunk) readBlock(n *Node, parent int) *failure {
+	headerLine := lineAt(c.text, n.span.Start)
+	header := strings.Fields(c.text[n.span.Start:headerLine.End])[0]
 	indent := -1
 	if at := strings.IndexAny(header, "123456789"); at >= 0 {
 		indent = max(parent, 0) + int(header[at]-'0')
 	}
-	lines, end := blockLines(p.text, nextLine(p.text, headerLine.End), parent, indent)
-	if stray := skipSpace(p.text, end); stray < n.span.End {
-		return failf(restOfLine(p.text, stray), "this line is indented less than the text of the block that it is in")
+	lines, end := blockLines(c.text, nextLine(c.text, headerLine.End), parent, indent)
+	if stray := skipSpace(c.text, end); stray < n.span.End {
+		return failf(restOfLine(c.text, stray), "this line is indented less than the text of the block that it is in")
 	}
-	b := stringBuilder{text: p.text}
+	b := stringBuilder{text: c.text}
 	last := -1
 	for i, line := range lines {
 		if line.content.Len() == 0 {

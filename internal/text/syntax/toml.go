@@ -16,7 +16,7 @@ type statement struct {
 	// keys are the segments of its key as they are written here. path leads from the root through all of them.
 	keys []*Node
 	path []Pair
-	// isHeader: path ends in the table that it opens.
+	// isHeader marks a table's header, whose path ends in the table that it opens.
 	isHeader bool
 }
 
@@ -48,23 +48,23 @@ type tomlReader struct {
 
 // ParseTOML parses TOML 1.1. If recovering is set, a statement with an error stays in the tree as far as it can be guessed.
 func ParseTOML(file *source.File, recovering bool) *Document {
-	p := &chunk{text: file.Text, toml: true}
+	c := &chunk{text: file.Text, toml: true}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
-		return &Document{Root: p.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
+		return &Document{Root: c.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	r := &tomlReader{
-		chunk: p, recovering: recovering, members: map[*Node]map[string]int{}, origins: map[*Node]origin{}, lastClosingBrace: strings.LastIndexByte(p.text, '}'),
+		chunk: c, recovering: recovering, members: map[*Node]map[string]int{}, origins: map[*Node]origin{}, lastClosingBrace: strings.LastIndexByte(c.text, '}'),
 	}
-	p.root = r.table(source.Span{End: len(p.text)}, byHeader)
+	c.root = r.table(source.Span{End: len(c.text)}, byHeader)
 	r.skipBlank()
 	for ; r.at < len(r.text) && r.failure == nil; r.skipBlank() {
 		r.statement()
 	}
-	r.finishTables(p.root, 1)
+	r.finishTables(c.root, 1)
 	if r.failure != nil {
-		return &Document{Root: p.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{r.failure.Diagnostic}}
+		return &Document{Root: c.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{r.failure.Diagnostic}}
 	}
-	return &Document{Root: p.root, Diagnostics: p.errors}
+	return &Document{Root: c.root, Diagnostics: c.errors}
 }
 
 // finishTables sets each table's entries, and checks the depth. TOML has no merge keys, so the entries are the pairs.

@@ -13,8 +13,8 @@ import (
 func (n *Node) IsTOML() bool { return n.chunk.toml }
 
 // statementsBefore are those that start by offset.
-func (p *chunk) statementsBefore(offset int) []statement {
-	return p.statements[:sort.Search(len(p.statements), func(i int) bool { return p.statements[i].span.Start > offset })]
+func (c *chunk) statementsBefore(offset int) []statement {
+	return c.statements[:sort.Search(len(c.statements), func(i int) bool { return c.statements[i].span.Start > offset })]
 }
 
 // tomlCursor finds an offset among the statements, since a table's parts need not stand together.
@@ -108,8 +108,8 @@ func (n *Node) AppendTOML(file *source.File, lines ...string) diag.Edit {
 }
 
 // dottedStart is where the dotted key starts that made a table inside an inline one.
-func (p *chunk) dottedStart(n *Node) int {
-	return skipSpace(p.text, strings.LastIndexAny(p.text[:n.span.Start], "{,\n")+1)
+func (c *chunk) dottedStart(n *Node) int {
+	return skipSpace(c.text, strings.LastIndexAny(c.text[:n.span.Start], "{,\n")+1)
 }
 
 // RemoveTOML takes an entry of a table out, and gives its text. A comment after it goes too only if withComment is set.

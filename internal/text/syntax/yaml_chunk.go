@@ -14,53 +14,53 @@ import (
 
 // parseWhole reads a document that cannot be split.
 func parseWhole(text string, start int) *chunk {
-	p := &chunk{text: text, start: start}
-	p.root, p.failure = p.readYAML()
-	if p.failure != nil {
-		p.root, p.errors = p.brokenAt(source.At(0)), nil
+	c := &chunk{text: text, start: start}
+	c.root, c.failure = c.readYAML()
+	if c.failure != nil {
+		c.root, c.errors = c.brokenAt(source.At(0)), nil
 	}
-	return p
+	return c
 }
 
 // parseEntries reads one or more entries of a block mapping. The root is always a Map.
 func parseEntries(text string) *chunk {
-	p := &chunk{text: text}
-	p.root, p.failure = p.readYAML()
-	if p.failure == nil && (p.root.Kind != Map || p.root.Style != Block || p.root.anchor != "") {
-		p.failure = preferEarlierCause(text, nil, missingColon(text, skipSpace(text, 0)))
+	c := &chunk{text: text}
+	c.root, c.failure = c.readYAML()
+	if c.failure == nil && (c.root.Kind != Map || c.root.Style != Block || c.root.anchor != "") {
+		c.failure = preferEarlierCause(text, nil, missingColon(text, skipSpace(text, 0)))
 	}
-	if p.failure != nil {
-		p.keepFirstKey()
+	if c.failure != nil {
+		c.keepFirstKey()
 	}
-	return p
+	return c
 }
 
-func (p *chunk) readYAML() (*Node, *failure) {
-	if at := strings.IndexFunc(p.text, isControl); at >= 0 {
-		return nil, failf(oneByte(at), `YAML cannot hold the control character U+%04X; remove it, or write \x%02[1]X inside double quotes`, p.text[at])
+func (c *chunk) readYAML() (*Node, *failure) {
+	if at := strings.IndexFunc(c.text, isControl); at >= 0 {
+		return nil, failf(oneByte(at), `YAML cannot hold the control character U+%04X; remove it, or write \x%02[1]X inside double quotes`, c.text[at])
 	}
-	if len(p.text) > chunkPrecheckSize {
-		if why, past := precheckLimits(p.text); past {
+	if len(c.text) > chunkPrecheckSize {
+		if why, past := precheckLimits(c.text); past {
 			return nil, &failure{Diagnostic: why}
 		}
 	}
-	tokens := tokenize(p.text)
-	root, failed := p.readTokens(tokens)
+	tokens := tokenize(c.text)
+	root, failed := c.readTokens(tokens)
 	if failed != nil {
-		return nil, preferEarlierCause(p.text, tokens, failed)
+		return nil, preferEarlierCause(c.text, tokens, failed)
 	}
 	return root, nil
 }
 
 func isControl(r rune) bool { return r < ' ' && !isSpace(byte(r)) }
 
-func (p *chunk) readTokens(tokens []token) (*Node, *failure) {
+func (c *chunk) readTokens(tokens []token) (*Node, *failure) {
 	if len(tokens) == 0 {
-		return &Node{Kind: Null, chunk: p}, nil
+		return &Node{Kind: Null, chunk: c}, nil
 	}
 	n := normalizers.Get().(*normalizer)
 	defer n.recycle()
-	n.text = p.text
+	n.text = c.text
 	if failed := n.read(tokens); failed != nil {
 		return nil, failed
 	}
@@ -68,7 +68,7 @@ func (p *chunk) readTokens(tokens []token) (*Node, *failure) {
 	if failed != nil {
 		return nil, failed
 	}
-	builder := treeBuilder{chunk: p, emitted: n.emitted}
+	builder := treeBuilder{chunk: c, emitted: n.emitted}
 	root := builder.node(parsed)
 	return root, builder.failure
 }
@@ -89,21 +89,21 @@ func (n *normalizer) parse(input yamltoken.Tokens) (ast.Node, *failure) {
 var keyStart = lazy.Regexp(`^("[^"\\]*"|'[^']*'|[^\s"'#&*!|>%@,\[\]{}?:-][^#:]*?)[ \t]*:(\s|$)`)
 
 // keepFirstKey keeps the key that a failed chunk starts with, so that the name still counts as declared.
-func (p *chunk) keepFirstKey() {
-	p.errors = nil
-	p.root = &Node{Kind: Map, Style: Block, Uncertain: true, chunk: p}
-	line := restOfLine(p.text, skipSpace(p.text, 0))
-	found := keyStart().FindStringSubmatchIndex(line.In(p.text))
+func (c *chunk) keepFirstKey() {
+	c.errors = nil
+	c.root = &Node{Kind: Map, Style: Block, Uncertain: true, chunk: c}
+	line := restOfLine(c.text, skipSpace(c.text, 0))
+	found := keyStart().FindStringSubmatchIndex(line.In(c.text))
 	if found == nil {
 		return
 	}
-	key := &Node{Kind: String, chunk: p, span: source.Span{Start: found[2], End: found[3]}.Shift(line.Start)}
-	key.Style = map[byte]Style{'"': DoubleQuoted, '\'': SingleQuoted}[p.text[line.Start]]
-	p.readInline(key)
-	value := source.Span{Start: key.span.End, End: len(strings.TrimRight(p.text, whiteSpace))}
+	key := &Node{Kind: String, chunk: c, span: source.Span{Start: found[2], End: found[3]}.Shift(line.Start)}
+	key.Style = map[byte]Style{'"': DoubleQuoted, '\'': SingleQuoted}[c.text[line.Start]]
+	c.readInline(key)
+	value := source.Span{Start: key.span.End, End: len(strings.TrimRight(c.text, whiteSpace))}
 	// If the error is in the key itself, drop the key, or it would also be reported as unknown.
-	if p.failure.Span.Start > key.span.End {
-		p.root.Pairs, p.root.Uncertain = []Pair{{Key: key, Value: p.brokenAt(value)}}, false
+	if c.failure.Span.Start > key.span.End {
+		c.root.Pairs, c.root.Uncertain = []Pair{{Key: key, Value: c.brokenAt(value)}}, false
 	}
 }
 

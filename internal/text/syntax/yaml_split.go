@@ -25,7 +25,7 @@ type splitter struct {
 	text     string // up to the end of the document
 	// rereadBudget is how many more bytes may be parsed again in search of a closing quote or bracket.
 	rereadBudget int
-	// isFirstVersion: nothing is cached, so every chunk must be parsed.
+	// isFirstVersion means that nothing is cached, so every chunk must be parsed.
 	isFirstVersion bool
 }
 
@@ -142,14 +142,14 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})
 		return next
 	}
-	p, next := s.parseEntry(at, indent)
-	p = s.parser.orRecovered(p, (*recoveryParser).entries)
-	if isSection && p.failure != nil && p.failure.Code == diag.Syntax {
+	c, next := s.parseEntry(at, indent)
+	c = s.parser.orRecovered(c, (*recoveryParser).entries)
+	if isSection && c.failure != nil && c.failure.Code == diag.Syntax {
 		key := s.sectionKey(at, header[1])
-		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(p, child, next.start)})
+		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(c, child, next.start)})
 		return next
 	}
-	s.add(n, p)
+	s.add(n, c)
 	return next
 }
 
@@ -172,9 +172,9 @@ func (s *splitter) readAhead(first line) {
 }
 
 func (s *splitter) sectionKey(at line, header string) *Node {
-	p := s.parser.chunkAt(s.text, source.Span{Start: at.start, End: at.start + len(header)})
-	s.resolver.resolveEntries(p)
-	return p.root.Pairs[0].Key
+	c := s.parser.chunkAt(s.text, source.Span{Start: at.start, End: at.start + len(header)})
+	s.resolver.resolveEntries(c)
+	return c.root.Pairs[0].Key
 }
 
 // parseEntry parses the entry at a line. If a string or a flow collection is still open at its end,
@@ -199,9 +199,9 @@ func (s *splitter) parseEntry(at line, indent int) (*chunk, line) {
 }
 
 // add gives n the pairs of a chunk.
-func (s *splitter) add(n *Node, p *chunk) {
-	s.resolver.resolveEntries(p)
-	n.Pairs, n.Uncertain = append(n.Pairs, p.root.Pairs...), n.Uncertain || p.root.Uncertain
+func (s *splitter) add(n *Node, c *chunk) {
+	s.resolver.resolveEntries(c)
+	n.Pairs, n.Uncertain = append(n.Pairs, c.root.Pairs...), n.Uncertain || c.root.Uncertain
 }
 
 // brokenFlowMapping reads `key: {` with an entry to a line, which failed as a whole, as if it were in block style.
@@ -219,11 +219,11 @@ func (s *splitter) brokenFlowMapping(failed *chunk, first line, end int) *Node {
 		}
 		chunks, at = append(chunks, s.parser.chunkAt(s.text, source.Span{Start: at.start, End: at.start + len(entry)})), next
 	}
-	if !slices.ContainsFunc(chunks, func(p *chunk) bool { return p.failure != nil }) {
+	if !slices.ContainsFunc(chunks, func(c *chunk) bool { return c.failure != nil }) {
 		s.resolver.reportErrors(failed) // the error lies between the entries
 	}
-	for _, p := range chunks {
-		s.add(n, p)
+	for _, c := range chunks {
+		s.add(n, c)
 	}
 	s.resolver.finishMap(n)
 	return n

@@ -28,7 +28,7 @@ const (
 type token struct {
 	kind  tokenKind
 	style Style
-	// startsLine: only white space stands before it on its line.
+	// startsLine means that only white space comes before it on its line.
 	startsLine bool
 	inFlow     bool
 	span       source.Span
