@@ -1,4 +1,4 @@
-# Each tool has slips that are easy to make. `cloakpipe check examples/mistakes` finds them all.
+# Each tool has mistakes that are easy to make. `cloakpipe check examples/mistakes` finds them all.
 release: support-agent
 version: 2026.10.3
 tools:

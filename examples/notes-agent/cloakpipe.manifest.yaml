@@ -1,4 +1,4 @@
-# An agent that keeps notes, in front of @modelcontextprotocol/server-filesystem.
+# An agent that keeps notes. Its server is @modelcontextprotocol/server-filesystem.
 release: notes-agent
 version: "1"
 tools:
@@ -10,7 +10,7 @@ tools:
       path: *note
       content: { type: string, max_len: 10000, required: true }
     effect: write
-    repeat: run # writing the same text again does no harm, and may be meant
+    repeat: run # writing the same text again does no harm, and the agent may mean to
     approval:
       approvers: ["mail:owner"]
       ttl: 10m

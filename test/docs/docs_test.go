@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,7 +86,8 @@ func TestGeneratedPartsAreCurrent(t *testing.T) {
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	step         = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
+	// A step is a command and its output. The command may have a here-document, or lines that end in a backslash.
+	step = regexp.MustCompile(`(?m)^\$ (.*<<'EOF'\n(?:.*\n)*?EOF|(?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
 )
 
 // The console blocks of a page are one shell session, beside a copy of examples/. In their output, … stands for anything.
@@ -128,12 +131,50 @@ func runShell(t *testing.T, path, script string) string {
 	return string(printed)
 }
 
+var (
+	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
+)
+
+// anchorsOf returns the anchors that GitHub gives to a page's headings.
+func anchorsOf(text string) (anchors []string) {
+	for _, match := range heading.FindAllStringSubmatch(text, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	eachPage(t, func(t *testing.T, path, text string) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+		for _, link := range localLink.FindAllStringSubmatch(text, -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
+			if _, err := os.Stat(target); err != nil {
 				t.Error(err)
+				continue
 			}
+			anchor := link[2]
+			if anchor == "" {
+				continue
+			}
+			page, err := os.ReadFile(target)
+			if err != nil || !slices.Contains(anchorsOf(string(page)), anchor) {
+				t.Errorf("%s has no heading for #%s", target, anchor)
+			}
+		}
+	})
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	readme, err := os.ReadFile(filepath.Join(programs.Root(), "README.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	eachPage(t, func(t *testing.T, path, _ string) {
+		name := filepath.Base(path)
+		if name != "README.md" && !strings.Contains(string(readme), "](docs/"+name+") |") {
+			t.Error("the README's table of pages lacks it")
 		}
 	})
 }
