@@ -132,9 +132,10 @@ func TestCommentsAttachAsInASecondParser(t *testing.T) {
 		matchNodes(document.Root, second.Content[0], twins)
 		for _, comment := range document.AttachedComments() {
 			written := comment.Span.In(text)
+			startsLine := strings.TrimSpace(lineAt(text, comment.Span.Start).In(text)) == written
 			for ours, theirs := range twins {
-				isAbove := slices.Contains(strings.Split(theirs.HeadComment, "\n"), written)
-				// It moves a comment that follows an anchor down to the next line.
+				// The second parser moves a comment that follows a dash or an anchor down to the next line.
+				isAbove := startsLine && slices.Contains(strings.Split(theirs.HeadComment, "\n"), written)
 				isAfter := theirs.LineComment == written && ours.Span().Start < comment.Span.Start
 				if theirs.Kind != yaml.ScalarNode || !isAbove && !isAfter {
 					continue
