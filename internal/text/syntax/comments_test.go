@@ -134,8 +134,9 @@ func TestCommentsAttachAsInASecondParser(t *testing.T) {
 			written := comment.Span.In(text)
 			startsLine := strings.TrimSpace(lineAt(text, comment.Span.Start).In(text)) == written
 			for ours, theirs := range twins {
-				// The second parser moves a comment that follows a dash or an anchor down to the next line.
-				isAbove := startsLine && slices.Contains(strings.Split(theirs.HeadComment, "\n"), written)
+				// The second parser moves a comment down past a dash or an anchor, so only adjacent nodes count.
+				isAbove := startsLine && ours.Span().Start < nextLine(text, skipComments(text, comment.Span.Start)) &&
+					slices.Contains(strings.Split(theirs.HeadComment, "\n"), written)
 				isAfter := theirs.LineComment == written && ours.Span().Start < comment.Span.Start
 				if theirs.Kind != yaml.ScalarNode || !isAbove && !isAfter {
 					continue
