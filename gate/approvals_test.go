@@ -94,15 +94,17 @@ func TestAPolicyMayAskForApproval(t *testing.T) {
 
 func TestADenialBeatsEveryEarlierReceipt(t *testing.T) {
 	a := newSite(t, "").start()
-	path := a.approve("refund", `{}`, 30*time.Second, minute)
+	path := a.approve("refund", `{}`, 4*time.Second, minute)
 	a.deny("refund", `{}`)
 	a.touch(path) // as when a folder is copied again
 	a.expect("refund", `{}`, "approval_denied")
-	a.approve("refund", `{}`, 30*time.Second, minute)
+	a.approve("refund", `{}`, 30*time.Second, minute) // it may have been on its way
+	a.expect("refund", `{}`, "approval_denied")
+	a.approve("refund", `{}`, 0, minute)
 	a.expect("refund", `{}`, "allow")
 
 	// The folder may be on another machine than the one that denies.
-	path = a.approve("refund", `{"n":1}`, 30*time.Second, minute)
+	path = a.approve("refund", `{"n":1}`, 4*time.Second, minute)
 	a.must(os.Rename(path, path+".away"))
 	a.deny("refund", `{"n":1}`)
 	a.must(os.Rename(path+".away", path))

@@ -120,3 +120,14 @@ func TestALockCoversThePageAfterAnEmptyCursor(t *testing.T) {
 	s.ToolsLock = s.write("lock", sample.Lock(`{"tools":[{"name":"post"}]}`))
 	s.start().expect("post", `{}`, "allow")
 }
+
+func TestRequestsKeepTheirOrderWhileTheToolsAreListed(t *testing.T) {
+	s := newSite(t, "")
+	s.ToolsLock = s.write("lock", sample.Lock(`{"tools":[{"name":"post"}]}`))
+	a := s.start()
+	a.send(callText(1, "post", `{}`) + "\n" + `{"id":2,"method":"resources/read","params":{"uri":"doc://public/a"}}`)
+	a.next()
+	a.next()
+	arrived := s.arrived("")
+	s.same(member(arrived[len(arrived)-1], "method"), "resources/read")
+}

@@ -172,7 +172,7 @@ func TestGatesOnOneLedgerShareAKey(t *testing.T) {
 	s.same(os.IsNotExist(err), true)
 
 	s.SigningKey, s.RotateKey = s.path("new.key"), true
-	for _, failing := range []Server{Command("./no-such-server"), Command("sh", "-c", "exit 1")} {
+	for _, failing := range []Server{Command("./no-such-server"), Command("sh", "-c", "exit 1"), Command("sh", "-c", "exec <&-; sleep 1.2")} {
 		s.same(s.open().Serve(t.Context(), strings.NewReader(callText(1, "read", `{}`)), io.Discard, failing, nil) != nil, true)
 		s.same([]bool{opens("gate.key", false), opens("new.key", false)}, []bool{true, false})
 	}

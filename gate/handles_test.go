@@ -1,10 +1,17 @@
 package gate
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
@@ -59,12 +66,13 @@ func TestOnlyARetryThatAsksForATaskGetsTheHandle(t *testing.T) {
 		again := a.ask("tools/call", call(asking[0]))
 		s.same([]any{outcome(again), strings.Contains(again, handle[1:len(handle)-1])}, []any{"replay", true})
 		s.same(outcome(a.ask("tools/call", call(asking[1]))), "reconcile_before_retry")
+		s.same(outcome(s.start().ask("tools/call", call(asking[0]))), "reconcile_before_retry") // its server has not given the handle
 		s.same(outcome(s.connect(a.gate, `{"taskId":"t-2"}`).ask("tools/call", call(asking[0]))), "reconcile_before_retry")
 
 		a.makeServerSay(`{"method":"notifications/tasks","params":{"taskId":"h","status":"completed","result":{"content":[],"n":7}}}`)
 		a.next()
 		s.same(member(a.ask("tools/call", call("")), "result", "n"), "7")
-		s.same(strings.Contains(a.ask("tools/call", call(asking[0])), `"taskId"`), handle == oldHandle)
+		s.same(strings.Contains(a.ask("tools/call", call(asking[0])), `"taskId":"cloakpipe-`), handle == oldHandle)
 		s.same(s.calls(), 1)
 	}
 }
@@ -77,4 +85,61 @@ func TestAHandleWhoseEndIsNeverSeenIsUnknown(t *testing.T) {
 	a.in.Close()
 	a.must(<-a.served)
 	a.same(a.states(), []store.State{store.Unknown, store.Unknown})
+}
+
+func TestAReplayThroughAHandleSaysThatItIsOne(t *testing.T) {
+	s := newSite(t, "")
+	a := s.start()
+	const call = `{"name":"post","task":{}}`
+	a.answered("tools/call", call, `"result":`+oldHandle)
+	a.expect("click", `{}`, "allow")
+	s.same(outcome(a.ask("tools/call", call)), "reconcile_before_retry")
+	a.answered("tasks/result", `{"taskId":"h"}`, `"result":{"content":[],"n":7}`)
+
+	restarted := s.start()
+	handle := `{"taskId":"` + member(restarted.ask("tools/call", call), "result", "task", "taskId") + `"}`
+	s.same(member(restarted.ask("tasks/get", handle), "result", "status"), "completed")
+	answer := restarted.ask("tasks/result", handle)
+	s.same([]any{outcome(answer), member(answer, "result", "n"), strings.Contains(answer, "was not run again")}, []any{"replay", "7", true})
+	s.same([]int{s.calls(), len(s.arrived("tasks/result"))}, []int{2, 1})
+}
+
+func TestTasksShareNothingAtAServerWithoutSessions(t *testing.T) {
+	s, methods := newSite(t, ""), make(chan string, 100)
+	hungUp := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		methods <- member(string(body), "method")
+		if bytes.Contains(body, []byte("hang")) {
+			<-r.Context().Done()
+			close(hungUp)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(mcp.Response(mcp.Members(body).Get("id"), "result", []byte(`{"task":{"taskId":"h"},"tasks":[{"taskId":"h"}]}`)))
+	}))
+	t.Cleanup(server.Close)
+	w := s.listen(Service{TaskKey: s.ApproverKeys[0], Drain: 1}, URL(server.URL, nil))
+	ann, bob := s.task("ann"), s.task("bob")
+	w.post(callText(1, "read", `{},"task":{}`), ann...)
+	<-methods
+	for _, method := range []string{"tasks/get", "tasks/result", "tasks/update", "tasks/cancel", "subscriptions/listen"} {
+		request := `{"id":1,"method":"` + method + `","params":{"taskId":"h","notifications":{"taskIds":["h"]}}}`
+		s.same([]any{w.post(request, bob...), len(methods)}, []any{"error", 0})
+		s.same([]any{w.post(request, ann...), <-methods}, []any{"allow", method})
+	}
+	for want, task := range map[string][]string{"[]": bob, `[{"taskId":"h"}]`: ann} {
+		_, _, answer := w.send(http.MethodPost, `{"id":1,"method":"tasks/list"}`, task...)
+		s.same([]string{member(answer, "result", "tasks"), <-methods}, []string{want, "tasks/list"})
+	}
+
+	// A cancellation would name only the id, which another task may be using too.
+	ctx, hangUp := context.WithCancel(t.Context())
+	go func() {
+		<-methods
+		hangUp()
+	}()
+	_, err := w.begin(ctx, http.MethodPost, callText(1, "read", `{"do":"hang"}`), bob...)
+	<-hungUp
+	s.same([]any{errors.Is(err, context.Canceled), len(methods)}, []any{true, 0})
 }

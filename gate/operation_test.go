@@ -223,6 +223,15 @@ func TestTheSameCallIsARetryOnlyWhileNothingCameBetween(t *testing.T) {
 	})
 }
 
+func TestAnotherReleaseInTheSameTaskComesBetweenToo(t *testing.T) {
+	s := newSite(t, "")
+	a := s.start()
+	a.expect("post", `{}`, "allow")
+	s.write("m.yaml", strings.Replace(testManifest, "release: demo", "release: other", 1))
+	s.start().expect("post", `{}`, "allow")
+	a.expect("post", `{}`, "already_done")
+}
+
 func TestTheSameCallIsARetryOnlyForTenMinutes(t *testing.T) {
 	a := newSite(t, "").start()
 	a.expect("post", `{}`, "allow")

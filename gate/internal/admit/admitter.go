@@ -181,7 +181,7 @@ func (a *Admitter) Start() error {
 		if err := a.store.ClaimLedger(a.signingKey, true); err != nil {
 			return err
 		}
-		a.log.Info("the ledger now takes only this key", "keyid", a.signingKey.ID)
+		a.log.Info("the ledger has a new key; gates that are running keep the old one until they restart", "keyid", a.signingKey.ID)
 	}
 	a.isStarted = true
 	a.upkeep.start()

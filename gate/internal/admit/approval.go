@@ -91,8 +91,7 @@ func (t *Ticket) judgeReceipts(tx *store.Tx, known store.Approval, continued *st
 	}
 	if filed := t.filedReceipt; filed != nil && found.digest == "" {
 		judge(filed.Receipt, func(grant *approval.Grant) bool {
-			return !known.DeniedAt.IsZero() &&
-				(!grant.ApprovedAt.After(known.DeniedAt) || !filed.WrittenAt.After(known.DeniedAt) || tx.IsDeniedReceipt(grant.ID))
+			return !known.DeniedAt.IsZero() && (filed.MayPredate(grant, known.DeniedAt) || tx.IsDeniedReceipt(grant.ID))
 		})
 	}
 	return found

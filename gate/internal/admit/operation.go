@@ -18,6 +18,9 @@ import (
 // replayWindow is how long the same call is taken for a retry, where the manifest does not say what a repeat means.
 const replayWindow = 10 * time.Minute
 
+// MaxHandleAge is the longest that work in the background is waited for.
+const MaxHandleAge = 24 * time.Hour
+
 // operation identifies the side effect that a call asks for.
 type operation struct {
 	id            string
@@ -53,7 +56,7 @@ func (t *Ticket) identifyOperation() {
 		return
 	}
 	release, taskID := t.rules.Manifest.Release, string(t.entry.TaskID)
-	t.taskKey = t.admitter.keyedHash(release, taskID)[:16]
+	t.taskKey = t.admitter.keyedHash(taskID)[:16] // another release in the same task may write to the same place
 	if t.IsNotification || taskID == "" && decision.NeedsTaskID(t.tool) {
 		return
 	}
@@ -127,7 +130,8 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 	state := earlier.StateAt(tx.Now)
 	switch state {
 	case store.InFlight, store.Unknown:
-		if handle := t.usableHandle(earlier); handle != nil && state == store.InFlight {
+		handle := t.usableHandle(earlier)
+		if handle != nil && state == store.InFlight && t.isRetryOf(tx, earlier) {
 			return t.replay(earlier, Replay{Handle: handle}), true
 		}
 		return t.refuseRetry(earlier, ReconcileBeforeRetry, "the same call was forwarded before, and its operation is "+string(state)), true
@@ -145,11 +149,14 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 }
 
 func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {
-	replay := Replay{Result: done.Result, Handle: t.usableHandle(done), IsAssumed: !alwaysReplays(t.tool)}
+	replay := Replay{Result: done.Result, IsAssumed: !alwaysReplays(t.tool)}
+	if done.Result == nil {
+		replay.Handle = t.usableHandle(done)
+	}
 	if replay.Result == nil && replay.Handle == nil {
 		return t.refuseRetry(done, AlreadyDone, "the same call has taken effect, and its result is not known")
 	}
-	if !replay.IsAssumed || tx.IsInReplayWindow(t.taskKey, done.ID) {
+	if t.isRetryOf(tx, done) {
 		return t.replay(done, replay)
 	}
 	ruling := t.refuseRetry(done, AlreadyDone, "")
@@ -158,9 +165,14 @@ func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {
 	return ruling
 }
 
+// isRetryOf reports whether the call may be taken for a retry, and not for a wish to do the same again.
+func (t *Ticket) isRetryOf(tx *store.Tx, earlier *store.Operation) bool {
+	return alwaysReplays(t.tool) || tx.IsInReplayWindow(t.taskKey, earlier.ID)
+}
+
 // usableHandle is nil for another task, to which a handle would open work that is not its own.
 func (t *Ticket) usableHandle(earlier *store.Operation) []byte {
-	if earlier.Handle == nil || earlier.Call.TaskID != t.entry.TaskID || t.TakesHandle == nil || !t.TakesHandle(earlier.Handle) {
+	if earlier.Handle == nil || earlier.Call.TaskID != t.entry.TaskID || t.TakesHandle == nil || !t.TakesHandle(earlier.ID, earlier.Handle) {
 		return nil
 	}
 	return earlier.Handle

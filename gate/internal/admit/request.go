@@ -41,8 +41,8 @@ type Request struct {
 	// RequestState is the canonical JSON of what the server gave when it asked for input, or nil. HasInput says that the call brings input.
 	RequestState []byte
 	HasInput     bool
-	// TakesHandle reports whether the agent could use a handle that an earlier attempt got. It may be nil.
-	TakesHandle func(handle []byte) bool
+	// TakesHandle reports whether the agent could use the handle that an operation got. It may be nil.
+	TakesHandle func(operationID string, handle []byte) bool
 
 	// Objection is why the request cannot be forwarded, in any mode, or zero.
 	Objection Objection
@@ -81,7 +81,7 @@ type Ruling struct {
 	OperationID string
 }
 
-// Replay is what an earlier attempt got. It has a result, a handle that the agent takes, or both.
+// Replay is what an earlier attempt got. It has the result or, while that is not known, a handle that the agent takes.
 type Replay struct {
 	Result, Handle []byte
 	// IsAssumed says that the manifest leaves open whether the same call is a retry, so the agent must be told that it was not run.

@@ -137,6 +137,9 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 	switch {
 	case op.State == store.InFlight && state == store.InFlight:
 		op.Handle = result.Body
+		if !alwaysReplays(t.tool) {
+			tx.OpenReplayWindow(t.taskKey, op.ID, MaxHandleAge)
+		}
 		tx.Update(*op)
 		return false
 	case lacksResult && state == store.Done:

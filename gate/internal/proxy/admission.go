@@ -16,13 +16,15 @@ func needsAdmission(m *mcp.Message) bool {
 }
 
 // requestFor says what a message asks for, in the terms of admission.
-func requestFor(m *mcp.Message, rules *admit.Rules, task jsonval.Object) admit.Request {
+func (c *Connection) requestFor(m *mcp.Message, rules *admit.Rules, task jsonval.Object) admit.Request {
 	r := admit.Request{Rules: rules, Task: task, Method: m.Method, IsNotification: m.ID == nil}
 	switch m.Method {
 	case mcp.CallTool:
 		r.Kind, r.Name, r.Arguments = admit.ToolCall, nameIn(m.Params), m.Params.Get("arguments")
 		r.RequestState, r.HasInput = canonical(m.Params.Get("requestState")), m.Params.Get("inputResponses") != nil
-		r.TakesHandle = func(handle []byte) bool { return takesHandle(m, handle) }
+		r.TakesHandle = func(operationID string, handle []byte) bool {
+			return takesHandle(m, handle) && c.state.handles.follows(operationID, handle)
+		}
 	case mcp.GetPrompt:
 		r.Kind, r.Name, r.Arguments = admit.Prompt, nameIn(m.Params), m.Params.Get("arguments")
 	case mcp.ReadResource:

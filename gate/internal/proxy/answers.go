@@ -41,16 +41,12 @@ type refusal struct {
 	OperationID string `json:"operationId,omitzero"`
 }
 
-// answer is the gate's own, to a request that is not forwarded.
-func (p *Proxy) answer(to caller, ruling admit.Ruling) []byte {
-	if ruling.Replay != nil {
-		return replay(to, ruling)
-	}
+func refusalOf(ruling admit.Ruling) refusal {
 	data := refusal{Refusal: ruling.Refusal}
 	if data.Reason == admit.OperationConflict || data.Reason == admit.ReconcileBeforeRetry || data.Reason == admit.AlreadyDone {
 		data.OperationID = ruling.OperationID
 	}
-	return p.refuse(to, data)
+	return data
 }
 
 // ErrorCode is the JSON-RPC code of a refusal.
@@ -91,7 +87,7 @@ func (p *Proxy) refuse(to caller, data refusal) []byte {
 		message += " at " + data.Path
 	}
 	message += ". " + cmp.Or(advice[data.Reason], "Nothing was done. Tell the user.")
-	return ownResult(to, withText(nil, message).With("isError", jsontext.Value("true")), text)
+	return completeResult(to, withMeta(withText(nil, message).With("isError", jsontext.Value("true")), "cloakpipe", text))
 }
 
 const (
@@ -126,16 +122,19 @@ var advice = map[rule.Reason]string{
 
 const notRunAgain = "CloakPipe: this call was not run again. The same call was done a moment ago, and this is its result."
 
-func replay(to caller, ruling admit.Ruling) []byte {
+func replayedResult(ruling admit.Ruling) mcp.Object {
 	earlier := ruling.Replay
-	result := mcp.Members(earlier.Result)
 	switch {
-	case earlier.Handle != nil && (to.asksForTask || earlier.Result == nil):
-		result = mcp.Members(earlier.Handle)
+	case earlier.Result == nil:
+		return mcp.Members(earlier.Handle)
 	case earlier.IsAssumed:
-		result = withText(result, notRunAgain)
+		return withText(mcp.Members(earlier.Result), notRunAgain)
 	}
-	return ownResult(to, result, fmt.Appendf(nil, `{"replayed":true,"operationId":"%s"}`, ruling.OperationID))
+	return mcp.Members(earlier.Result)
+}
+
+func markReplayed(result mcp.Object, operationID string) mcp.Object {
+	return withMeta(result, "cloakpipe", fmt.Appendf(nil, `{"replayed":true,"operationId":"%s"}`, operationID))
 }
 
 // withText adds a last text block to a result.
@@ -144,10 +143,8 @@ func withText(result mcp.Object, text string) mcp.Object {
 	return result.With("content", mcp.Array(append(mcp.Items(result.Get("content")), block.Text())))
 }
 
-// ownResult marks a result as the gate's.
-func ownResult(to caller, result mcp.Object, mark jsontext.Value) []byte {
-	meta := mcp.Members(result.Get("_meta")).With("cloakpipe", mark)
-	return completeResult(to, result.With("_meta", meta.Text()))
+func withMeta(result mcp.Object, name string, value jsontext.Value) mcp.Object {
+	return result.With("_meta", mcp.Members(result.Get("_meta")).With(name, value).Text())
 }
 
 func completeResult(to caller, result mcp.Object) []byte {

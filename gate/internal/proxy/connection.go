@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 )
@@ -70,6 +71,28 @@ func (p *Proxy) Connect(server Server, options Options) (*Connection, error) {
 	}
 	go c.forwardInOrder()
 	return c, nil
+}
+
+// AwaitServer pings a server that may still be starting. It reports whether that is running once it has answered, or has had its time to.
+func (c *Connection) AwaitServer(ctx context.Context) (isRunning bool) {
+	waiting, stop := context.WithTimeout(ctx, answerTimeout)
+	defer stop()
+	go func() {
+		defer stop()
+		// A ping that could not be written is answered by the gate itself, and the server's end follows.
+		if response := c.askServer(waiting, c.proxy.Admitter.Rules(), "ping", nil); isOwnRefusal(response) && !c.isRemote {
+			<-waiting.Done()
+		}
+	}()
+	select {
+	case <-c.ended:
+	case <-waiting.Done():
+	}
+	return !isClosed(c.ended) && ctx.Err() == nil
+}
+
+func isOwnRefusal(response mcp.Object) bool {
+	return mcp.ErrorCode(response) == ErrorCode(admit.UpstreamUnavailable, false)
 }
 
 // Ended is closed once the server has ended, after its last message.

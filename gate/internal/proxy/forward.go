@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -71,15 +72,16 @@ func (c *Connection) take(s *step, task jsonval.Object) {
 			s.request = r
 		}
 	}
-	if m.Method == mcp.Complete && objection.Reason == "" {
-		s.ownAnswer = ownCompletion(m, rules)
+	if objection.Reason == "" {
+		s.ownAnswer = c.answerInServersPlace(m, rules, task)
 	}
+	isAnswered := s.ownAnswer != nil
 	c.afterToolList(m, rules, func(listed listFinding) {
 		if listed.versionError != nil && objection.Reason == "" {
 			s.ownAnswer = mcp.Response(m.ID, "error", listed.versionError)
 		}
-		if objection.Reason != "" || needsAdmission(m) {
-			asked := requestFor(m, rules, task)
+		if objection.Reason != "" || needsAdmission(m) && !isAnswered {
+			asked := c.requestFor(m, rules, task)
 			asked.Objection = cmp.Or(objection, listed.objection)
 			s.ticket = c.proxy.Admitter.Decide(asked)
 			m.Mirrors = c.proxy.MirrorsFor(m)
@@ -89,6 +91,14 @@ func (c *Connection) take(s *step, task jsonval.Object) {
 		}
 		c.enqueue(s)
 	})
+}
+
+// answerInServersPlace gives nil for all that the server may answer.
+func (c *Connection) answerInServersPlace(m *mcp.Message, rules *admit.Rules, task jsonval.Object) []byte {
+	if m.Method == mcp.Complete {
+		return ownCompletion(m, rules)
+	}
+	return c.state.handles.answer(m, task)
 }
 
 func (c *Connection) enqueue(s *step) {
@@ -172,7 +182,7 @@ func (c *Connection) forward(s *step) {
 	if s.ticket != nil {
 		ruling := s.ticket.Wait()
 		if !ruling.IsForwarded && s.ownAnswer == nil {
-			s.ownAnswer = c.proxy.answer(s.caller(), ruling)
+			s.ownAnswer = c.answerRuling(s, ruling)
 		}
 		if s.request != nil {
 			s.request.ticket, s.request.name = s.ticket, s.ticket.Subject()
@@ -191,6 +201,18 @@ func (c *Connection) forward(s *step) {
 		}
 	}
 	c.send(s)
+}
+
+func (c *Connection) answerRuling(s *step, ruling admit.Ruling) []byte {
+	to := s.caller()
+	if ruling.Replay == nil {
+		return c.proxy.refuse(to, refusalOf(ruling))
+	}
+	result := replayedResult(ruling)
+	if to.asksForTask && ruling.Replay.Result != nil {
+		result = c.state.handles.addReplay(ruling.OperationID, decision.TaskName(s.request.task), result)
+	}
+	return completeResult(to, markReplayed(result, ruling.OperationID))
 }
 
 func (s *step) caller() caller {

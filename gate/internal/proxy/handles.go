@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 )
 
@@ -15,9 +16,7 @@ import (
 // The gate never polls: it learns how the work has ended from what the server tells the agent.
 
 const (
-	maxHandles = 10_000
-	// maxHandleAge is for a handle whose server keeps it longer, or does not say.
-	maxHandleAge   = 24 * time.Hour
+	maxHandles     = 10_000
 	tasksExtension = "io.modelcontextprotocol/tasks"
 )
 
@@ -44,17 +43,21 @@ func takesHandle(call *mcp.Message, handle []byte) bool {
 	return isPresent(mcp.Members(capabilities.Get("extensions")).Get(tasksExtension))
 }
 
-// handles are the side effects that one server is working on in the background.
+// handles are those that one server has given out, by their ids.
 type handles struct {
 	mu   sync.Mutex
 	byID map[string]*handle
 }
 
 type handle struct {
-	ticket *admit.Ticket
+	// owner names the task that it was given to.
+	owner  string
 	expiry *time.Timer
-	// hasEnded is set for one that is kept only because its result may still be seen.
-	hasEnded bool
+	// ticket is that of its side effect, while something about that may still be learnt. Else it is nil.
+	ticket    *admit.Ticket
+	isRunning bool
+	// replayed is set if the gate has made the handle itself, to hand out this stored result.
+	replayed mcp.Object
 }
 
 // settlements are records on their way to the store.
@@ -75,37 +78,60 @@ func (s settlements) wait() {
 
 var lost = admit.Result{Outcome: admit.Lost}
 
-// follow takes the handle that a side effect was answered with.
-func (h *handles) follow(ticket *admit.Ticket, result jsontext.Value) (pending settlements) {
+// follow takes the handle that a call was answered with.
+func (h *handles) follow(r *request, result jsontext.Value) (pending settlements) {
 	task := taskIn(mcp.Members(result))
-	id := stringIn(task, "taskId")
+	id, added := stringIn(task, "taskId"), &handle{owner: decision.TaskName(r.task)}
+	if r.isOperation() {
+		added.ticket, added.isRunning = r.ticket, true
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.byID) >= maxHandles {
-		h.dropEnded()
+	pending = pending.with(h.settle(id, lost)) // a server that uses an id again has forgotten the earlier work
+	if id == "" || !h.add(id, added, lifetimeOf(task)) {
+		return pending.with(r.ticket.Settle(lost))
 	}
-	if id == "" || len(h.byID) >= maxHandles {
-		return pending.with(ticket.Settle(lost))
+	return pending.with(h.noteStatus(task))
+}
+
+// add reports whether there was room. The caller holds h.mu.
+func (h *handles) add(id string, added *handle, lifetime time.Duration) bool {
+	h.drop(id)
+	for other, found := range h.byID {
+		if len(h.byID) < maxHandles {
+			break
+		}
+		if !found.isRunning {
+			h.drop(other)
+		}
+	}
+	if len(h.byID) >= maxHandles {
+		return false
 	}
 	if h.byID == nil {
 		h.byID = map[string]*handle{}
 	}
-	pending = pending.with(h.settle(id, lost)) // a server that uses an id again has forgotten the earlier work
-	h.drop(id)
-	added := &handle{ticket: ticket}
-	added.expiry = time.AfterFunc(lifetimeOf(task), func() { h.expire(id, added) })
+	added.expiry = time.AfterFunc(lifetime, func() { h.expire(id, added) })
 	h.byID[id] = added
-	return pending.with(h.noteStatus(task))
+	return true
+}
+
+// follows reports whether this server has given a handle for an operation. To any other, its id means nothing or something else.
+func (h *handles) follows(operationID string, result []byte) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	found := h.byID[stringIn(taskIn(mcp.Members(result)), "taskId")]
+	return found != nil && found.ticket != nil && found.ticket.OperationID() == operationID
 }
 
 func lifetimeOf(task mcp.Object) time.Duration {
 	for _, member := range []string{"ttlMs", "ttl"} {
 		milliseconds, err := strconv.ParseFloat(string(task.Get(member)), 64)
-		if err == nil && milliseconds > 0 && milliseconds < float64(maxHandleAge.Milliseconds()) {
+		if err == nil && milliseconds > 0 && milliseconds < float64(admit.MaxHandleAge.Milliseconds()) {
 			return time.Duration(milliseconds) * time.Millisecond
 		}
 	}
-	return maxHandleAge
+	return admit.MaxHandleAge
 }
 
 func (h *handles) expire(id string, expired *handle) {
@@ -165,7 +191,7 @@ func (h *handles) noteStatus(task mcp.Object) (wait func()) {
 		}
 		return h.settle(id, admit.Result{Outcome: admit.Succeeded})
 	case "failed":
-		defer h.drop(id)
+		defer h.stopFollowing(id)
 		return h.settle(id, admit.Result{Outcome: admit.Errored})
 	case "cancelled":
 		return h.settle(id, lost)
@@ -178,7 +204,7 @@ func (h *handles) noteResult(id string, result jsontext.Value) (wait func()) {
 	if ended.Outcome != admit.Succeeded && ended.Outcome != admit.Errored {
 		return nil
 	}
-	defer h.drop(id)
+	defer h.stopFollowing(id)
 	return h.settle(id, ended)
 }
 
@@ -186,10 +212,10 @@ func (h *handles) noteResult(id string, result jsontext.Value) (wait func()) {
 func (h *handles) settle(id string, result admit.Result) (wait func()) {
 	found := h.byID[id]
 	isNews := result.Outcome == admit.Errored || result.Outcome == admit.Succeeded
-	if found == nil || found.hasEnded && !isNews {
+	if found == nil || found.ticket == nil || !found.isRunning && !isNews {
 		return nil
 	}
-	found.hasEnded = true
+	found.isRunning = false
 	return found.ticket.Settle(result)
 }
 
@@ -200,11 +226,9 @@ func (h *handles) drop(id string) {
 	}
 }
 
-func (h *handles) dropEnded() {
-	for id, found := range h.byID {
-		if found.hasEnded {
-			h.drop(id)
-		}
+func (h *handles) stopFollowing(id string) {
+	if found := h.byID[id]; found != nil {
+		found.ticket = nil
 	}
 }
 
@@ -212,20 +236,20 @@ func (h *handles) areAllEnded() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, found := range h.byID {
-		if !found.hasEnded {
+		if found.isRunning {
 			return false
 		}
 	}
 	return true
 }
 
-func (h *handles) giveUpAll() {
-	var pending settlements
+// giveUpAll is for a server that has ended, or has forgotten its session.
+func (h *handles) giveUpAll() (pending settlements) {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	for id := range h.byID {
 		pending = pending.with(h.settle(id, lost))
 		h.drop(id)
 	}
-	h.mu.Unlock()
-	pending.wait()
+	return pending
 }

@@ -39,11 +39,11 @@ type ServerState struct {
 }
 
 // Close gives up on the background work that has not ended, and returns once that is recorded.
-func (s *ServerState) Close() { s.handles.giveUpAll() }
+func (s *ServerState) Close() { s.handles.giveUpAll().wait() }
 
 // RefuseUnreadable records a message that cannot be read in one way, and gives its answer.
 func (p *Proxy) RefuseUnreadable(ambiguity *mcp.Ambiguity, task jsonval.Object) []byte {
-	return p.answer(caller{}, p.decideUnreadable(ambiguity, task).Wait())
+	return p.refuse(caller{}, refusalOf(p.decideUnreadable(ambiguity, task).Wait()))
 }
 
 // MirrorsFor gives the arguments of a tool call that HTTP repeats in headers, as far as the tool's schema has been seen.

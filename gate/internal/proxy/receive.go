@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"bytes"
+
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
@@ -17,7 +19,7 @@ func (l listener) Receive(m *mcp.Message) {
 		return
 	}
 	if m.Method == mcp.ToolsChanged {
-		l.Missed()
+		l.forgetTools()
 	}
 	l.state.handles.noteNotification(m).wait()
 	l.options.Unasked(m)
@@ -27,14 +29,21 @@ func (l listener) Garbled(line []byte) {
 	l.proxy.Log.Warn("the server wrote a line that is no message", "line", diag.Printable(string(line[:min(len(line), 1000)])))
 }
 
-func (l listener) Missed() {
-	l.state.tools.invalidate()
-	if l.writesHeaders() {
-		l.proxy.mirrors.Clear()
+func (l listener) Missed() { l.forgetTools() }
+
+func (l listener) SessionExpired() {
+	l.forgetTools()
+	go l.state.handles.giveUpAll().wait()
+}
+
+func (c *Connection) forgetTools() {
+	c.state.tools.invalidate()
+	if c.writesHeaders() {
+		c.proxy.mirrors.Clear()
 	}
 }
 
-func (l listener) RenewsSession() bool { return l.options.IsAgentOnStdio }
+func (l listener) IsOnlyClient() bool { return l.options.IsAgentOnStdio }
 
 func (l listener) Failed(key mcp.Key, failure upstream.Failure) {
 	r, _ := l.requests.claim(key)
@@ -73,17 +82,24 @@ func (l listener) receiveResponse(m *mcp.Message) {
 		return
 	}
 	if r.isToolCall && mcp.ErrorCode(m.Members) == mcp.HeaderMismatch {
-		l.Missed() // the tool's schema may have changed
+		l.forgetTools() // the tool's schema may have changed
 	}
 	switch {
 	case r.isOperation():
 		l.answerWhenSettled(r, l.settle(r, resultOf(r, m)), m.Text)
 	case listMembers[r.method] != "" && !r.isOwn:
 		l.requests.answer(r, l.proxy.filterLists(m, r.rules, r.task))
+	case r.isToolCall && l.sharesServer() && bytes.Contains(m.Text, []byte("taskId")):
+		l.answerWhenSettled(r, l.settle(r, resultOf(r, m)), m.Text) // so that a handle's owner is known
+	case r.method == mcp.ListTasks && l.sharesServer():
+		l.answerWhenSettled(r, l.state.handles.noteResponse(r, m), l.state.handles.onlyOwn(m, r.task))
 	default:
 		l.answerWhenSettled(r, l.state.handles.noteResponse(r, m), m.Text)
 	}
 }
+
+// sharesServer reports whether the server cannot tell this connection's task from others.
+func (c *Connection) sharesServer() bool { return c.options.Shared != nil }
 
 // receiveStray takes a response to no open request.
 func (l listener) receiveStray(m *mcp.Message) {
@@ -101,7 +117,7 @@ func (c *Connection) settle(r *request, result admit.Result) (pending settlement
 	}
 	pending = pending.with(r.ticket.Settle(result))
 	if result.Outcome == admit.Running {
-		pending = append(pending, c.state.handles.follow(r.ticket, result.Body)...)
+		pending = append(pending, c.state.handles.follow(r, result.Body)...)
 	}
 	return pending
 }

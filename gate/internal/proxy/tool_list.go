@@ -58,7 +58,7 @@ func (l *toolList) store(names map[string]bool, changes int) (isCurrent bool) {
 	return changes == l.changes
 }
 
-// listWaiters are a connection's tool calls, and their cancellations, that wait for the list.
+// listWaiters are a connection's tool calls that wait for the list, and the requests and cancellations that must not overtake them.
 type listWaiters struct {
 	mu    sync.Mutex
 	queue []listWaiter
@@ -98,7 +98,7 @@ func (c *Connection) currentTools(call *mcp.Message) map[string]bool {
 
 // afterToolList lets a message proceed, in its order, once as much is known of the server's tools as it needs.
 func (c *Connection) afterToolList(m *mcp.Message, rules *admit.Rules, proceed func(listFinding)) {
-	if c.proxy.Pins == nil && !c.writesHeaders() || m.Method != mcp.CallTool && m.Method != mcp.Cancelled {
+	if c.proxy.Pins == nil && !c.writesHeaders() || !needsAdmission(m) && m.Method != mcp.Cancelled {
 		proceed(listFinding{})
 		return
 	}

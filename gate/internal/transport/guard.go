@@ -102,8 +102,5 @@ func (g *guard) authenticate(r *http.Request) (agent, *rejection) {
 	if err != nil {
 		return agent{}, &rejection{http.StatusUnauthorized, "the " + tasktoken.Header + " header " + err.Error()}
 	}
-	if id := decision.TaskID(task); id != "" {
-		return agent{task: task, name: "id " + id, until: until}, nil
-	}
-	return agent{task: task, name: jsonval.Digest(jsonval.Canonical(task)), until: until}, nil
+	return agent{task: task, name: decision.TaskName(task), until: until}, nil
 }

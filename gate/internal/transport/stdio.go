@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
-
-// startupCheck is how long a server must run before the gate's start counts as a success.
-const startupCheck = time.Second
 
 // ErrServerEnded is in the error for a server that ended before the agent did.
 var ErrServerEnded = errors.New("the server ended")
@@ -35,14 +31,11 @@ func ServeStdio(ctx context.Context, p *proxy.Proxy, server proxy.Server, in io.
 		return err
 	}
 	defer connection.CloseAndWait(ctx)
-	if p.Admitter.WillRotateKey() {
-		select {
-		case <-connection.Ended():
-			return serverEnded(connection)
-		case <-ctx.Done():
+	if p.Admitter.WillRotateKey() && !connection.AwaitServer(ctx) {
+		if ctx.Err() != nil {
 			return nil
-		case <-time.After(startupCheck):
 		}
+		return serverEnded(connection)
 	}
 	if err := p.Admitter.Start(); err != nil {
 		return err

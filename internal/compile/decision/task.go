@@ -63,3 +63,11 @@ func holdsOneFor(r *rule.Rule, at []string, task jsonval.Object) bool {
 	items, _ := held.(jsonval.Array)
 	return present && slices.ContainsFunc(append(slices.Clip(items), held), func(value jsonval.Value) bool { return r.Check(value, task) == nil })
 }
+
+// TaskName is the same for all task contexts that stand for one task: those with one taskId, or without one those that are equal.
+func TaskName(task jsonval.Object) string {
+	if id := TaskID(task); id != "" {
+		return "id " + id
+	}
+	return jsonval.Digest(jsonval.Canonical(task))
+}

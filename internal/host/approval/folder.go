@@ -10,13 +10,27 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 )
 
-const maxReceiptBytes = 1 << 20
+const (
+	maxReceiptBytes = 1 << 20
+	// fileTimeTolerance covers file systems that round times, and clocks that differ a little.
+	fileTimeTolerance = 5 * time.Second
+)
 
 // Filed is a receipt that lies in a folder.
 type Filed struct {
 	// Receipt is empty, and so invalid, if the file cannot be read.
 	Receipt   []byte
 	WrittenAt time.Time
+}
+
+// MayPredate reports whether the receipt, whose grant is given, could have been signed before a time.
+func (f Filed) MayPredate(grant *Grant, at time.Time) bool {
+	signedAt := grant.ApprovedAt
+	// A date that is clearly later than its own file comes from a clock that is ahead, by as much as a gate allows.
+	if signedAt.Sub(f.WrittenAt) > fileTimeTolerance {
+		signedAt = signedAt.Add(-maxSkew)
+	}
+	return !signedAt.After(at) || !f.WrittenAt.After(at)
 }
 
 // File is where the call's receipt lies in a folder of them.

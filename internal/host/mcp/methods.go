@@ -14,6 +14,7 @@ const (
 	Complete      = "completion/complete"
 	GetTask       = "tasks/get"
 	GetTaskResult = "tasks/result"
+	UpdateTask    = "tasks/update"
 	CancelTask    = "tasks/cancel"
 	ListTasks     = "tasks/list"
 	// TaskStatus is how a server tells of a task up to 2025-11-25, and TaskChanged from then on.

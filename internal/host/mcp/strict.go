@@ -71,12 +71,12 @@ func (m *Message) hasRespeltParams() bool {
 	case Listen:
 		// A server in Python also takes a member under its name in snake case.
 		filter := Members(m.Params.Get("notifications"))
-		return hasRespelling(m.Params, "notifications") || slices.ContainsFunc(filter, func(member Member) bool {
+		return hasRespelling(m.Params, "notifications") || hasRespelling(filter, "taskIds") || slices.ContainsFunc(filter, func(member Member) bool {
 			return member.Name != ResourceSubscriptions && fold(strings.ReplaceAll(member.Name, "_", "")) == fold(ResourceSubscriptions)
 		})
 	case Complete:
 		return hasRespelling(m.Params, "ref") || hasRespelling(Members(m.Params.Get("ref")), "type", "name")
-	case GetTask, GetTaskResult:
+	case GetTask, GetTaskResult, UpdateTask, CancelTask:
 		return hasRespelling(m.Params, "taskId")
 	}
 	return false

@@ -158,7 +158,9 @@ func (c *client) Garbled([]byte) {}
 
 func (c *client) Missed() {}
 
-func (c *client) RenewsSession() bool { return false }
+func (c *client) SessionExpired() {}
+
+func (c *client) IsOnlyClient() bool { return false }
 
 // Failed takes a refusal over HTTP for an error in answer, which is how a server without sessions may meet a handshake.
 func (c *client) Failed(request mcp.Key, failure upstream.Failure) {

@@ -43,8 +43,9 @@ func flag(name string, isSet bool) string {
 
 func (c *client) Receive(m *mcp.Message) { c.heard <- string(m.Text) + flag("not-run", m.WasNotRun) }
 func (c *client) Garbled(line []byte)    { c.heard <- "garbled " + string(line) }
+func (c *client) SessionExpired()        { c.missed.Add(1) }
 func (c *client) Missed()                { c.missed.Add(1) }
-func (c *client) RenewsSession() bool    { return c.renews }
+func (c *client) IsOnlyClient() bool     { return c.renews }
 func (c *client) Ended(why error)        { c.heard <- "ended: " + why.Error() }
 
 func (c *client) Failed(request mcp.Key, f Failure) {

@@ -129,17 +129,18 @@ func await(event <-chan struct{}) {
 	}
 }
 
-// cancelRequest reports whether the cancellation is complete, so that no notification need be sent.
-// A modern request is cancelled by closing its stream.
-func (r *remote) cancelRequest(key mcp.Key) bool {
+// cancelRequest reports whether the server needs no notification. Without a session a request is cancelled by closing its stream,
+// since the server could take its id for that of another client's request.
+func (r *remote) cancelRequest(key mcp.Key) (isDone bool) {
 	r.mu.Lock()
-	e, hasSession := r.open[key], r.session.version != ""
+	e := r.open[key]
+	idsAreOwn := r.session.id != "" || r.listener.IsOnlyClient() && r.session.version != ""
 	r.mu.Unlock()
 	if e == nil {
-		return !hasSession
+		return !idsAreOwn
 	}
 	await(e.written)
-	if e.message.IsModern() {
+	if e.message.IsModern() || !idsAreOwn {
 		e.end()
 		return true
 	}

@@ -93,7 +93,7 @@ func (r *remote) runExchange(e *exchange) {
 		r.fail(key, e, failure)
 		return
 	}
-	if !r.listener.RenewsSession() {
+	if !r.listener.IsOnlyClient() {
 		r.fail(key, e, failure)
 		r.end(errSessionEnded)
 		return
@@ -117,13 +117,13 @@ func (r *remote) runExchange(e *exchange) {
 
 // expire notes that the server has forgotten a session, and reports whether the connection goes on.
 func (r *remote) expire(s *session) (mayRenew bool) {
-	if !r.listener.RenewsSession() {
+	if !r.listener.IsOnlyClient() {
 		r.end(errSessionEnded)
 		return false
 	}
 	// The listener must not rely on what it knew of the server, even if a later request is the one that renews.
 	if !s.isExpired.Swap(true) {
-		r.listener.Missed()
+		r.listener.SessionExpired()
 	}
 	return true
 }

@@ -25,8 +25,11 @@ type Listener interface {
 	Failed(request mcp.Key, failure Failure)
 	// Missed says that a notification may have been lost.
 	Missed()
-	// RenewsSession reports whether a session that has expired is replaced by a new one. If not, the connection ends with it.
-	RenewsSession() bool
+	// SessionExpired says that the server has forgotten the session, and all that was done in it.
+	SessionExpired()
+	// IsOnlyClient reports whether the listener stands for one client that knows nothing of HTTP. An expired session is then
+	// replaced by a new one, where else the connection would end with it; and its ids are its own even without a session.
+	IsOnlyClient() bool
 	// Ended is called once, after all else.
 	Ended(why error)
 }
