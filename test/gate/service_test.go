@@ -214,7 +214,7 @@ func TestTheProductionSetUp(t *testing.T) {
 	}
 	p.start(p.program("sh", "-c", strings.NewReplacer(
 		"postgres://gate@db.internal/gate?sslmode=verify-full", postgres.Start(t).URL, "/run/secrets/", "", "0.0.0.0:8931", "127.0.0.1:"+port,
-		"https://crm.internal/host/mcp", upstream, "cloakpipe gate", "CRM_AUTHORIZATION=x exec "+p.binary+" gate",
+		"https://crm.internal/mcp", upstream, "cloakpipe gate", "CRM_AUTHORIZATION=x exec "+p.binary+" gate",
 	).Replace(regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(string(page))[1])))
 	gate := service{url: "http://127.0.0.1:" + port + "/mcp"}
 	p.eventually("the gate is up", func() bool { return gate.health() == http.StatusOK })
