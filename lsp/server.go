@@ -141,7 +141,7 @@ func (s *server) Initialized(context.Context, *protocol.InitializedParams) error
 	}
 	watched, err := protocol.Marshal(&protocol.DidChangeWatchedFilesRegistrationOptions{
 		Watchers: []protocol.FileSystemWatcher{
-			{GlobPattern: protocol.Pattern(workspace.Glob)},
+			{GlobPattern: protocol.Pattern(workspace.Glob())},
 			// A folder that is moved is one event, with none for its files.
 			{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindCreate | protocol.WatchKindDelete},
 		},

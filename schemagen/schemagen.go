@@ -5,124 +5,15 @@
 package schemagen
 
 import (
-	"cmp"
-	stdjson "encoding/json"
-	"reflect"
-	"strconv"
-	"strings"
-
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
-	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/invopop/jsonschema"
-
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/schema"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 )
 
 // Manifest is the JSON Schema of a gate manifest.
-func Manifest() ([]byte, error) {
-	return generate(manifest.Format, "CloakPipe gate manifest", "What one release of an AI agent may do at its tools. What it does not list is refused.")
-}
+func Manifest() ([]byte, error) { return schema.Of(workspace.Manifest) }
 
 // Tests is the JSON Schema of a manifest's tests.
-func Tests() ([]byte, error) {
-	return generate(suite.Format, "CloakPipe tests", "Calls, and what a gate manifest must decide for each.")
-}
+func Tests() ([]byte, error) { return schema.Of(workspace.Tests) }
 
 // Plugin is the JSON Schema of a Tovio plugin's manifest.toml.
-func Plugin() ([]byte, error) {
-	return generate(plugin.Format, "Tovio plugin manifest", "Who made a plugin, which events it handles, what it may touch, and how its artifact is checked.", func(root *jsonschema.Schema) {
-		timeout := root.Properties.Value("timeout_ms")
-		timeout.Type, timeout.Minimum, timeout.Maximum = "integer", stdjson.Number(strconv.Itoa(plugin.MinTimeout)), stdjson.Number(strconv.Itoa(plugin.MaxTimeout))
-		root.Properties.Value("events").MinItems = new(uint64(1))
-	})
-}
-
-func generate(format *shape.Format, title, description string, refinements ...func(*jsonschema.Schema)) ([]byte, error) {
-	reflector := jsonschema.Reflector{
-		Anonymous: true, ExpandedStruct: true, AllowAdditionalProperties: format.IsLenient,
-		Mapper: func(goType reflect.Type) *jsonschema.Schema { return leafSchema(format.TypeOf(goType)) },
-		Namer: func(goType reflect.Type) string {
-			if t := format.TypeOf(goType); t != nil {
-				return definitionName(t)
-			}
-			return ""
-		},
-	}
-	root := reflector.ReflectFromType(format.Root.Go)
-	root.Title, root.Description = title, description
-	for _, record := range format.Records {
-		schema := root
-		if record != format.Root {
-			schema = root.Definitions[definitionName(record)]
-		}
-		for _, key := range record.Keys {
-			describeKey(schema.Properties.Value(key.Name), key, format.Doc(key))
-		}
-	}
-	for _, refine := range refinements {
-		refine(root)
-	}
-	text, err := json.Marshal(root, jsontext.WithIndent("  "))
-	return append(text, '\n'), err
-}
-
-func definitionName(record *shape.Type) string { return strings.ReplaceAll(record.Noun, " ", "-") }
-
-// leafSchema is the schema of a type that is more than its Go kind says, and nil for any other.
-func leafSchema(t *shape.Type) *jsonschema.Schema {
-	if t == nil {
-		return nil
-	}
-	const nonBlank = `\S`
-	switch t.Kind {
-	case shape.KindNonBlank:
-		return &jsonschema.Schema{Type: "string", Pattern: nonBlank}
-	case shape.KindLabel:
-		return &jsonschema.Schema{Pattern: nonBlank, Extras: map[string]any{"type": []string{"string", "number"}}}
-	case shape.KindNumber:
-		return &jsonschema.Schema{Type: "number"}
-	case shape.KindCount:
-		return &jsonschema.Schema{Type: "integer", Minimum: "0"}
-	case shape.KindAny:
-		return &jsonschema.Schema{}
-	case shape.KindChoice:
-		schema, docs := &jsonschema.Schema{Type: "string"}, []string{}
-		for _, choice := range t.Choices {
-			schema.Enum, docs = append(schema.Enum, choice.Name), append(docs, choice.Doc)
-		}
-		schema.Extras = map[string]any{"markdownEnumDescriptions": docs}
-		return schema
-	case shape.KindString, shape.KindBool, shape.KindList, shape.KindMap, shape.KindRecord:
-	}
-	return nil
-}
-
-func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
-	if schema.Extras == nil {
-		schema.Extras = map[string]any{}
-	}
-	schema.Description, schema.Extras["markdownDescription"] = doc, doc
-	switch {
-	case key.NonEmpty && key.Type.Kind == shape.KindList:
-		schema.MinItems = new(uint64(1))
-	case key.NonEmpty:
-		schema.PropertyNames = &jsonschema.Schema{MinLength: new(uint64(1))}
-	}
-	if key.Pattern != "" {
-		schema.Pattern = key.Pattern
-	}
-	if key.Or != "" {
-		schema.Ref, schema.OneOf = "", []*jsonschema.Schema{{Const: key.Or}, {Ref: schema.Ref}}
-	}
-	if choices := cmp.Or(schema.Items, schema); key.Open {
-		delete(choices.Extras, "markdownEnumDescriptions")
-		choices.Enum, choices.AnyOf = nil, []*jsonschema.Schema{{Enum: choices.Enum}, {Type: "string"}}
-	}
-	if key.Nullable {
-		schema.Type, schema.Extras["type"] = "", []string{schema.Type, "null"}
-	}
-}
+func Plugin() ([]byte, error) { return schema.Of(workspace.Plugin) }

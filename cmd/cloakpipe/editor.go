@@ -3,15 +3,15 @@ package main
 import (
 	"errors"
 	"log/slog"
-	"maps"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/schema"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/lsp"
-	"github.com/cloakpipe-tools/cloakpipe/schemagen"
 )
 
 func lspCommand() *cobra.Command {
@@ -36,10 +36,11 @@ func lspCommand() *cobra.Command {
 	return command
 }
 
-var schemas = map[string]func() ([]byte, error){"manifest": schemagen.Manifest, "plugin": schemagen.Plugin, "tests": schemagen.Tests}
-
 func schemaCommand() *cobra.Command {
-	names := slices.Sorted(maps.Keys(schemas))
+	var names []string
+	for _, kind := range schema.Kinds() {
+		names = append(names, string(kind))
+	}
 	return &cobra.Command{
 		Use:       "schema NAME",
 		Short:     "Print a JSON Schema, for an editor without the language server",
@@ -48,13 +49,12 @@ func schemaCommand() *cobra.Command {
 		Args:      takes("a name: " + diag.List(names, "or")),
 		ValidArgs: names,
 		RunE: func(command *cobra.Command, args []string) error {
-			generate := schemas[args[0]]
-			if generate == nil {
+			if !slices.Contains(names, args[0]) {
 				return usagef("there is no schema %s; there is %s", diag.Quote(args[0]), diag.List(names, "and"))
 			}
-			schema, err := generate()
+			text, err := schema.Of(workspace.Kind(args[0]))
 			if err == nil {
-				_, err = command.OutOrStdout().Write(schema)
+				_, err = command.OutOrStdout().Write(text)
 			}
 			return err
 		},

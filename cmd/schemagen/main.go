@@ -12,19 +12,10 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
-	"github.com/cloakpipe-tools/cloakpipe/schemagen"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/schema"
 )
 
 var errStale = errors.New("a schema is stale; run `go run ./cmd/schemagen`")
-
-var schemas = []struct {
-	name     string
-	generate func() ([]byte, error)
-}{
-	{"cloakpipe.manifest.schema.json", schemagen.Manifest},
-	{"tovio.plugin.schema.json", schemagen.Plugin},
-	{"cloakpipe.tests.schema.json", schemagen.Tests},
-}
 
 func main() { os.Exit(run()) }
 
@@ -52,12 +43,12 @@ func run() int {
 }
 
 func update(folder string, checkOnly bool) (stale error) {
-	for _, schema := range schemas {
-		fresh, err := schema.generate()
+	for _, kind := range schema.Kinds() {
+		fresh, err := schema.Of(kind)
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(folder, schema.name)
+		path := filepath.Join(folder, kind.Registration().Schema.File)
 		saved, err := os.ReadFile(path)
 		switch {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):

@@ -15,9 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
-	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/schema"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
@@ -66,9 +64,12 @@ func codeTable(codes []diag.CodeInfo) string {
 var generatedPart = regexp.MustCompile(`(?s)(<!-- generated: ([a-z ]+) -->\n).*?(<!-- end -->)`)
 
 func TestGeneratedPartsAreCurrent(t *testing.T) {
-	parts := map[string]string{"manifest keys": keyTables(manifest.Format), "codes": codeTable(diag.Codes),
-		"warnings": codeTable(diag.WarningCodes), "test keys": keyTables(suite.Format),
-		"plugin keys": keyTables(plugin.Format), "plugin codes": codeTable(diag.PluginCodes),
+	parts := map[string]string{"codes": codeTable(diag.Codes),
+		"warnings": codeTable(diag.WarningCodes), "plugin codes": codeTable(diag.PluginCodes),
+	}
+	for _, kind := range schema.Kinds() {
+		// The parts are named in the singular, as in "test keys".
+		parts[strings.TrimSuffix(string(kind), "s")+" keys"] = keyTables(kind.Registration().Format)
 	}
 	eachPage(t, func(t *testing.T, path, text string) {
 		fresh := generatedPart.ReplaceAllStringFunc(text, func(part string) string {

@@ -1,11 +1,8 @@
-// Package ide answers an editor's questions, in byte offsets. It works on recovered, so that a half-typed file
+// Package ide answers an editor's questions, in byte offsets. It works on recovered trees, so that a half-typed file
 // gets answers too, and takes every key, choice and explanation from the formats' Go types.
 package ide
 
 import (
-	"slices"
-
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -29,63 +26,6 @@ type Document interface {
 
 	// nameAt is what the name at offset stands for, or nil.
 	nameAt(offset int) *name
-}
-
-// Open gives nil for a file that is none of ours, or cannot be read. Each kind of file has its Document.
-func Open(w *workspace.Workspace, path string) Document {
-	kind := w.Kind(path)
-	if kind == workspace.Manifest {
-		release, err := w.Release(path)
-		if err != nil {
-			return nil
-		}
-		if release.Manifest.Recovered().IsLegacy() {
-			return newLegacyDocument(release.Manifest, w.ReviewManifest(release))
-		}
-		return newGateManifest(w, release)
-	}
-	if kind == workspace.Tests {
-		run, err := w.Run(path)
-		if err != nil {
-			return nil
-		}
-		return newTestsFile(w, run)
-	}
-	if kind == workspace.Plugin {
-		m, err := w.Plugin(path)
-		if err != nil {
-			return nil
-		}
-		return newPluginDocument(m)
-	}
-	releases := recoveredReleasesOf(w, path)
-	if kind != workspace.Policy && len(releases) == 0 {
-		return nil
-	}
-	set, err := w.Policy(path)
-	if err != nil {
-		return nil
-	}
-	return &policyFile{workspace: w, set: set, releases: releases}
-}
-
-func recovered(w *workspace.Workspace) []*workspace.Release {
-	releases := w.Releases()
-	for i, release := range releases {
-		releases[i] = w.Recovered(release)
-	}
-	return releases
-}
-
-func recoveredReleasesOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
-	policy, err := w.Saved().Stat(policyPath)
-	isThePolicy := func(path string) bool {
-		other, _ := w.Saved().Stat(path) // it is nil after an error, and then not the same
-		return path == policyPath || err == nil && policy.Same(other)
-	}
-	return slices.DeleteFunc(recovered(w), func(release *workspace.Release) bool {
-		return !isThePolicy(release.PolicyPath)
-	})
 }
 
 // Kind is what a completion, a symbol or a token is. An editor picks an icon or a colour by it.

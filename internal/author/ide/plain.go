@@ -17,6 +17,12 @@ type plainDocument struct {
 	report diag.Report
 }
 
+// newPlainDocument is for a file in YAML or JSON.
+func newPlainDocument(report diag.Report, format *shape.Format) *plainDocument {
+	root := new(syntax.Parser).Recovered(report.File).Root
+	return &plainDocument{report: report, structured: structured{file: report.File, root: root, format: format}}
+}
+
 func newLegacyDocument(m *manifest.Manifest, report diag.Report) *plainDocument {
 	recovered := m.Recovered()
 	return &plainDocument{report: report, structured: structured{file: m.Report.File, root: recovered.Root, format: recovered.Format, languages: map[string]language{

@@ -148,7 +148,7 @@ const maxFoundTools = 1000
 
 // FindTools lists the workspace's tools whose names have the characters of query, in that order. The shortest come first.
 func FindTools(w *workspace.Workspace, query string) (found []FoundTool) {
-	for _, release := range recovered(w) {
+	for _, release := range recoveredReleases(w) {
 		m := release.Manifest
 		for _, tool := range m.Tools {
 			if hasInOrder(strings.ToLower(tool.Name), strings.ToLower(query)) {

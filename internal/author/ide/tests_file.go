@@ -19,20 +19,20 @@ type testsFile struct {
 	plainDocument
 	workspace *workspace.Workspace
 	run       *workspace.Run
-	// release is a recovered tree of the one under test, or nil.
+	// release is the one under test, from its recovered tree, or nil.
 	release *workspace.Release
 }
 
 func newTestsFile(w *workspace.Workspace, run *workspace.Run) *testsFile {
 	file := run.Report.File
-	t := &testsFile{workspace: w, run: run}
-	t.plainDocument = plainDocument{report: run.Report, structured: structured{
-		file: file, root: new(syntax.Parser).Recovered(file).Root, format: suite.Format, completeName: t.completeMember, completeFree: t.completeListed,
-		languages: map[string]language{
-			suite.HoldsManifest: {complete: t.completeManifest}, suite.HoldsPointer: {complete: t.completePointer},
-			suite.HoldsTool: {complete: t.completeTool, tokens: wholeToken(KindTool)},
-		},
-	}}
+	t := &testsFile{plainDocument: *newPlainDocument(run.Report, suite.Format), workspace: w, run: run}
+	t.completeName = t.completeMember
+	t.completeFree = t.completeListed
+	t.languages = map[string]language{
+		suite.HoldsManifest: {complete: t.completeManifest},
+		suite.HoldsPointer:  {complete: t.completePointer},
+		suite.HoldsTool:     {complete: t.completeTool, tokens: wholeToken(KindTool)},
+	}
 	written := suite.DefaultManifest
 	if n := t.root.Lookup("manifest"); n != nil {
 		written = n.Text

@@ -47,16 +47,3 @@ func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
 	}
 	return file
 }
-
-// KindIn is the kind that the file at path has been compiled as, whatever its name.
-func (w *Workspace) KindIn(path string) Kind {
-	switch e := w.entry(path); {
-	case e.policy != nil:
-		return Policy
-	case e.plugin != nil:
-		return Plugin
-	case e.suite != nil:
-		return Tests
-	}
-	return Manifest
-}

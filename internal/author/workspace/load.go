@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
@@ -63,17 +61,6 @@ func LoadBoundRelease(from files.FS, named string, contracts []string) (*Release
 	release.Manifest = release.Manifest.Bind(release.contracts)
 	release.Reports[0] = release.Manifest.Report
 	return release, nil
-}
-
-// HasErrors reports whether a gate would refuse to start.
-func (r *Release) HasErrors() bool { return diag.Count(diag.Error, r.Reports...) > 0 }
-
-// Decider is nil if the release has an error.
-func (r *Release) Decider() *decision.Decider {
-	if r.HasErrors() {
-		return nil
-	}
-	return decision.New(r.Manifest, r.Policy)
 }
 
 // ManifestsAmong picks the gate manifests from paths that a scan would not skip.

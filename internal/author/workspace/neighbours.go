@@ -21,13 +21,6 @@ const taskSampleName = "task-context.json"
 
 var errDanglingLink = errors.New("it is a link that leads nowhere")
 
-// parsed is what a file beside a manifest holds, or why it is of no use.
-type parsed struct {
-	from  *source.File
-	value any
-	err   error
-}
-
 // neighbour is a file beside a manifest, parsed, and the same pointer while it is unchanged. A missing file is nil, and no error.
 func neighbour[T any](w *Workspace, path string, parse func(*source.File) (*T, error)) (*T, error) {
 	e, err := w.current(path)
@@ -42,7 +35,7 @@ func neighbour[T any](w *Workspace, path string, parse func(*source.File) (*T, e
 	}
 	if e.neighbour.from != e.file {
 		value, err := parse(e.file)
-		e.neighbour = parsed{from: e.file, value: value, err: err}
+		e.neighbour = cached{from: e.file, value: value, err: err}
 	}
 	return e.neighbour.value.(*T), e.neighbour.err
 }

@@ -10,41 +10,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
-// Check gives all the diagnostics of a file of the given kind, and then those of the files that it names.
-func (w *Workspace) Check(path string, kind Kind) ([]diag.Report, error) {
-	switch kind {
-	case Manifest:
-		release, err := w.Release(path)
-		if err != nil {
-			return nil, err
-		}
-		return release.Review(), nil
-	case Policy:
-		set, err := w.Policy(path)
-		if err != nil {
-			return nil, err
-		}
-		return []diag.Report{w.reviewPolicy(set, w.ReleasesOf(path))}, nil
-	case Plugin:
-		m, err := w.Plugin(path)
-		if err != nil {
-			return nil, err
-		}
-		return []diag.Report{ReviewPlugin(m)}, nil
-	case Tests:
-		run, err := w.Run(path)
-		if err != nil {
-			return nil, err
-		}
-		if run.Release == nil {
-			return []diag.Report{run.Report}, nil
-		}
-		return append([]diag.Report{run.Report}, run.Release.Review()...), nil
-	case Other:
-	}
-	return nil, nil
-}
-
 // Review is a release's Reports with the warnings. The gate's verdicts need none of them.
 func (r *Release) Review() []diag.Report {
 	w := r.workspace

@@ -75,17 +75,3 @@ func scan(in files.FS, folder string, maxEntries int) (found []Found, unreadable
 func isEditorLock(entry fs.DirEntry) bool {
 	return strings.HasPrefix(entry.Name(), ".#") || strings.HasPrefix(entry.Name(), "._")
 }
-
-// detectKind reads the start of a file only if its name leaves its kind open. A file that cannot be read is then none of ours.
-func detectKind(in files.FS, path string) Kind {
-	return kindOf(path, func() string {
-		if _, err := files.StatRegular(in, path); err != nil {
-			return ""
-		}
-		file, err := in.Read(path, headSize)
-		if err != nil {
-			return ""
-		}
-		return file.Text
-	})
-}

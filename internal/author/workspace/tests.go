@@ -21,14 +21,7 @@ type Run struct {
 
 // Suite compiles a file of tests.
 func (w *Workspace) Suite(path string) (*suite.Suite, error) {
-	e, err := w.current(path)
-	if err != nil {
-		return nil, err
-	}
-	if e.suite == nil || e.suite.Report.File != e.file {
-		e.suite = suite.Compile(e.file)
-	}
-	return e.suite, nil
+	return Compiled(w, path, Tests, suite.Compile)
 }
 
 // Run runs a file's tests. The error is from reading that file.
@@ -42,7 +35,8 @@ func (w *Workspace) Run(path string) (*Run, error) {
 		return run, nil
 	}
 	manifestPath := w.Beside(path, s.Manifest)
-	switch release, err := w.Release(manifestPath); {
+	release, err := w.Release(manifestPath)
+	switch {
 	case manifestPath == path:
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is this file itself", diag.Quote(s.Manifest)))
 	case err != nil:
@@ -50,7 +44,8 @@ func (w *Workspace) Run(path string) (*Run, error) {
 	case release.Manifest.IsLegacy():
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is in the legacy format; test what `cloakpipe manifest migrate` prints", diag.Quote(s.Manifest)))
 	default:
-		if run.Release = release; !release.HasErrors() {
+		run.Release = release
+		if !release.HasErrors() {
 			run.Results = s.Run(release.Manifest, release.Decider(), time.Now())
 		}
 	}

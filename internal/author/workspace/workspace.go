@@ -5,15 +5,12 @@ package workspace
 import (
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
-	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -39,12 +36,18 @@ type entry struct {
 
 	compiler manifest.Compiler
 	manifest *manifest.Manifest
-	policy   *policy.Set
-	plugin   *plugin.Manifest
-	suite    *suite.Suite
+	// compiled has the results for the other kinds. A file is compiled as whatever another file names it as.
+	compiled map[Kind]cached
 	analyzer analysis.Analyzer
-	// neighbour is for a file that is read and not served.
-	neighbour parsed
+	// neighbour is the result for a tools lock or a sample task context.
+	neighbour cached
+}
+
+// cached is what was made of one version of a file, or why nothing could be.
+type cached struct {
+	from  *source.File
+	value any
+	err   error
 }
 
 // New is a workspace over some saved files, with no buffer open.
@@ -135,84 +138,39 @@ func (w *Workspace) current(path string) (*entry, error) {
 	return e, nil
 }
 
-// Policy compiles a Cedar file.
-func (w *Workspace) Policy(path string) (*policy.Set, error) {
+// Compiled is a file compiled as one kind. It is the same value while the file is unchanged.
+func Compiled[T any](w *Workspace, path string, kind Kind, compile func(*source.File) *T) (*T, error) {
 	e, err := w.current(path)
 	if err != nil {
 		return nil, err
 	}
-	if e.policy == nil || e.policy.Report.File != e.file {
-		e.policy = policy.Compile(e.file)
+	if e.compiled == nil {
+		e.compiled = map[Kind]cached{}
 	}
-	return e.policy, nil
+	if e.compiled[kind].from != e.file {
+		e.compiled[kind] = cached{from: e.file, value: compile(e.file)}
+	}
+	return e.compiled[kind].value.(*T), nil
+}
+
+// KindIn is the kind that the file at path has been compiled as, whatever its name.
+func (w *Workspace) KindIn(path string) Kind {
+	for _, each := range Kinds {
+		if _, has := w.entry(path).compiled[each.Kind]; has {
+			return each.Kind
+		}
+	}
+	return Manifest
+}
+
+// Policy compiles a Cedar file.
+func (w *Workspace) Policy(path string) (*policy.Set, error) {
+	return Compiled(w, path, Policy, policy.Compile)
 }
 
 // Plugin compiles a plugin manifest.
 func (w *Workspace) Plugin(path string) (*plugin.Manifest, error) {
-	e, err := w.current(path)
-	if err != nil {
-		return nil, err
-	}
-	if e.plugin == nil || e.plugin.Report.File != e.file {
-		e.plugin = plugin.Compile(e.file)
-	}
-	return e.plugin, nil
-}
-
-// Release is a manifest with the policy that it names.
-type Release struct {
-	Manifest *manifest.Manifest
-	// PolicyPath is empty if the manifest names none. Policy is nil then, or if the file cannot be read.
-	PolicyPath string
-	Policy     *policy.Set
-	// Reports are the manifest's errors, and then the policy's. Review adds the warnings.
-	Reports   []diag.Report
-	contracts []*manifest.Manifest
-	workspace *Workspace
-}
-
-const ballastPerByte, maxBallast = 48, 64 << 20
-
-// Release compiles a manifest and its policy. The error is from reading the manifest.
-func (w *Workspace) Release(path string) (*Release, error) {
-	e, err := w.current(path)
-	if err != nil {
-		return nil, err
-	}
-	if e.manifest == nil {
-		// A first compile makes far more garbage than it keeps. While these bytes are held the collector runs less, and untouched they take no memory.
-		defer runtime.KeepAlive(make([]byte, min(ballastPerByte*len(e.file.Text), maxBallast)))
-	}
-	if e.manifest == nil || e.manifest.Report.File != e.file {
-		e.manifest = e.compiler.Compile(e.file)
-	}
-	return w.withPolicy(e.manifest), nil
-}
-
-// Recovered is a release whose manifest is a recovered tree: for an editor, and never for a verdict.
-func (w *Workspace) Recovered(release *Release) *Release {
-	if recovered := release.Manifest.Recovered(); recovered != release.Manifest {
-		return w.withPolicy(recovered)
-	}
-	return release
-}
-
-func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
-	path := m.Report.File.Path
-	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}, workspace: w}
-	if m.Policy == nil {
-		return release
-	}
-	release.PolicyPath = w.Beside(path, m.Policy.Text)
-	var err error
-	if release.PolicyPath == path {
-		err = errSelf
-	} else if release.Policy, err = w.Policy(release.PolicyPath); err == nil {
-		release.Reports = append(release.Reports, release.Policy.Report)
-		return release
-	}
-	release.Reports[0] = diag.NewReport(m.Report.File, append(slices.Clone(m.Report.Diagnostics), w.unreadablePolicy(m, err)))
-	return release
+	return Compiled(w, path, Plugin, plugin.Compile)
 }
 
 // paths are those of the known or open files of a kind, in order.
@@ -223,19 +181,4 @@ func (w *Workspace) paths(kind Kind) []string {
 	}
 	maps.DeleteFunc(kinds, func(_ string, other Kind) bool { return other != kind })
 	return slices.Sorted(maps.Keys(kinds))
-}
-
-// Releases compiles every known or open manifest that can be read, in the order of their paths.
-func (w *Workspace) Releases() (releases []*Release) {
-	for _, path := range w.paths(Manifest) {
-		if release, err := w.Release(path); err == nil {
-			releases = append(releases, release)
-		}
-	}
-	return releases
-}
-
-// ReleasesOf are the known or open manifests that name a policy.
-func (w *Workspace) ReleasesOf(policyPath string) []*Release {
-	return slices.DeleteFunc(w.Releases(), func(release *Release) bool { return release.PolicyPath != policyPath })
 }

@@ -1,0 +1,87 @@
+package ide
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+)
+
+// Open gives nil for a file that is none of ours, or cannot be read.
+func Open(w *workspace.Workspace, path string) Document {
+	// A manifest may name a file of any name as its policy.
+	kind := cmp.Or(w.Kind(path), workspace.Policy)
+	if open, has := specialized[kind]; has {
+		return open(w, path)
+	}
+	reports, err := w.Check(path, kind)
+	if err != nil {
+		return nil
+	}
+	return newPlainDocument(reports[0], kind.Registration().Format)
+}
+
+// specialized has the kinds of file that offer more than a plainDocument does.
+var specialized = map[workspace.Kind]func(w *workspace.Workspace, path string) Document{
+	workspace.Manifest: openManifest,
+	workspace.Policy:   openPolicy,
+	workspace.Plugin:   openPlugin,
+	workspace.Tests:    openTests,
+}
+
+func openManifest(w *workspace.Workspace, path string) Document {
+	release, err := w.Release(path)
+	if err != nil {
+		return nil
+	}
+	if release.Manifest.Recovered().IsLegacy() {
+		return newLegacyDocument(release.Manifest, w.ReviewManifest(release))
+	}
+	return newGateManifest(w, release)
+}
+
+func openTests(w *workspace.Workspace, path string) Document {
+	run, err := w.Run(path)
+	if err != nil {
+		return nil
+	}
+	return newTestsFile(w, run)
+}
+
+func openPlugin(w *workspace.Workspace, path string) Document {
+	m, err := w.Plugin(path)
+	if err != nil {
+		return nil
+	}
+	return newPluginDocument(m)
+}
+
+func openPolicy(w *workspace.Workspace, path string) Document {
+	releases := recoveredReleasesOf(w, path)
+	if w.Kind(path) != workspace.Policy && len(releases) == 0 {
+		return nil
+	}
+	set, err := w.Policy(path)
+	if err != nil {
+		return nil
+	}
+	return &policyFile{workspace: w, set: set, releases: releases}
+}
+
+func recoveredReleases(w *workspace.Workspace) []*workspace.Release {
+	releases := w.Releases()
+	for i, release := range releases {
+		releases[i] = w.Recovered(release)
+	}
+	return releases
+}
+
+// recoveredReleasesOf are those that name a policy, by any path.
+func recoveredReleasesOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
+	policy, err := w.Saved().Stat(policyPath)
+	return slices.DeleteFunc(recoveredReleases(w), func(release *workspace.Release) bool {
+		other, _ := w.Saved().Stat(release.PolicyPath) // it is nil after an error, and so not the same
+		isSame := release.PolicyPath == policyPath || err == nil && policy.Same(other)
+		return !isSame
+	})
+}
