@@ -11,7 +11,7 @@ test: tools
 	@scripts/test
 
 race: tools
-	go test -race -count=1 ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/toolfetch ./internal/prove/change ./internal/author/workspace
+	go test -race -count=1 ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
 
 bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/transport"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/taskcontext"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -33,8 +34,7 @@ func parseTask(text []byte) (jsonval.Object, error) {
 	if text == nil {
 		return nil, nil
 	}
-	value, _ := jsonval.Parse(string(text))
-	if task, isObject := value.(jsonval.Object); isObject && !jsonval.Overflows(task) {
+	if task, err := taskcontext.Parse(string(text)); err == nil {
 		return task, nil
 	}
 	return nil, errors.New("the task context must be an object in strict JSON")

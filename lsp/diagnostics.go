@@ -34,7 +34,8 @@ func (s *server) listings() map[string]listing {
 		for _, report := range found {
 			for _, tests := range s.workspace.TestsOf(report.File.Path) {
 				if run, err := s.workspace.Run(tests); err == nil && tests != path {
-					found, s.hasLenses = append(found, run.Report), true
+					found = append(found, run.Report)
+					s.hasLenses = true
 				}
 			}
 		}
@@ -93,10 +94,11 @@ func (s *server) diagnostic(m mapper, d diag.Diagnostic) protocol.Diagnostic {
 	return converted
 }
 
-// show notes that the client gets l, and reports whether that is news to it.
+// show records that the client gets l, and reports whether l differs from what the client has.
 func (s *server) show(path string, l listing) bool {
 	before, had := s.shown[path]
-	if s.shown[path] = l; len(l.items) == 0 && l.version.IsZero() {
+	s.shown[path] = l
+	if len(l.items) == 0 && l.version.IsZero() {
 		delete(s.shown, path)
 		return len(before.items) > 0
 	}
@@ -124,7 +126,7 @@ func (s *server) publishLoop() {
 	}
 }
 
-// news is what to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
+// news is the diagnostics to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
 func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
 	defer s.refreshLenses()
 	if s.phase != running || s.client.pulls && !s.client.refreshes {

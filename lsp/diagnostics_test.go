@@ -160,7 +160,7 @@ func TestABadMessageEndsNothing(t *testing.T) {
 	e.pushed(manifestName, "v3 []")
 }
 
-func TestABrokenLockIsShownUntilItIsMended(t *testing.T) {
+func TestABrokenLockIsShownUntilItIsFixed(t *testing.T) {
 	const lockName, text = "cloakpipe.tools.lock", "release: r\nversion: v\n"
 	e := start(t, `{}`, map[string]string{manifestName: text, lockName: "{,}"})
 	e.open(manifestName, text)

@@ -23,7 +23,7 @@ type document struct {
 func (s *server) DidOpen(_ context.Context, params *protocol.DidOpenTextDocumentParams) error {
 	if path, isFile := pathOf(params.TextDocument.URI); isFile {
 		if before, had := s.shown[path]; had {
-			s.shown[path] = listing{items: before.items} // so that it gets a list, whatever it had
+			s.shown[path] = listing{items: before.items} // so that its diagnostics are sent even if they are unchanged
 		}
 		s.setText(document{file: source.New(path, params.TextDocument.Text), version: params.TextDocument.Version})
 	}

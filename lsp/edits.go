@@ -82,7 +82,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 func (s *server) quickFix(m mapper, action ide.Action) *protocol.CodeAction {
 	return &protocol.CodeAction{
 		Title: strings.ToUpper(action.Title[:1]) + action.Title[1:], Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(action.IsSafe),
-		Diagnostics: []protocol.Diagnostic{s.diagnostic(m, action.Mends)}, Edit: s.workspaceEdit(action.Edit),
+		Diagnostics: []protocol.Diagnostic{s.diagnostic(m, action.Diagnostic)}, Edit: s.workspaceEdit(action.Edit),
 	}
 }
 

@@ -17,7 +17,7 @@ type served struct {
 	mapper
 }
 
-// serve is not ok for any other file. Only a manifest can answer without knowing the rest of the workspace.
+// serve gives false for a file that is none of ours. Only a manifest can answer without knowing the rest of the workspace.
 func (s *server) serve(id protocol.TextDocumentIdentifier) (d served, ok bool) {
 	path, isFile := pathOf(id.URI)
 	if !isFile {
@@ -26,7 +26,8 @@ func (s *server) serve(id protocol.TextDocumentIdentifier) (d served, ok bool) {
 	if kind := s.workspace.Kind(path); kind != workspace.Manifest && kind != workspace.Plugin {
 		s.awaitScans()
 	}
-	if d.Document = ide.Open(s.workspace, path); d.Document == nil {
+	d.Document = ide.Open(s.workspace, path)
+	if d.Document == nil {
 		return d, false
 	}
 	d.mapper = s.mapper(d.File())

@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// Version is told to the client.
 	Version string
-	// Log is where faults go. Nil discards them.
+	// Log receives internal errors. Nil discards them.
 	Log *slog.Logger
 }
 
@@ -55,7 +55,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 func (s *server) handler(next jsonrpc2.Handler) jsonrpc2.Handler {
 	return func(ctx context.Context, request *jsonrpc2.Request) (result any, err error) {
 		err = s.locked(request.Method(), func() (err error) {
-			if err = s.admits(request.Method()); err == nil {
+			err = s.admits(request.Method())
+			if err == nil {
 				s.noteSpellings(request)
 				result, err = next(ctx, request)
 			}
@@ -69,7 +70,7 @@ func (s *server) handler(next jsonrpc2.Handler) jsonrpc2.Handler {
 	}
 }
 
-// locked does work with the server's state to itself, and turns a panic into an error.
+// locked runs work while it holds the server's lock, and turns a panic into an error.
 func (s *server) locked(what string, work func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,7 +84,7 @@ func (s *server) locked(what string, work func() error) (err error) {
 	return work()
 }
 
-// admits holds the client to the protocol's order: initialize first, and only exit after shutdown.
+// admits enforces the protocol's order: initialize first, and only exit after shutdown.
 func (s *server) admits(method string) error {
 	switch {
 	case method == protocol.MethodExit:

@@ -45,9 +45,9 @@ type server struct {
 	open      map[string]document
 	spellings map[string]uri.URI
 	shown     map[string]listing
-	// hasLenses: an open file has tests, whose results an edit elsewhere may change.
+	// hasLenses is true if an open file has tests, whose results an edit elsewhere may change.
 	hasLenses bool
-	// scans give what they have found, and wait for that if they must.
+	// scans are the folder scans under way. Each function waits for its scan, and gives the result.
 	scans []func() []workspace.Found
 	// roots are the workspace folders.
 	roots []string

@@ -29,7 +29,7 @@ func newStream(in io.Reader, out io.Writer) stream {
 	return stream{Stream: jsonrpc2.NewHeaderStream(ends{Reader: in, Writer: out}), in: bufio.NewReader(in)}
 }
 
-// Read gives the next message. A frame that is none gets an error for an answer, and is passed over.
+// Read gives the next message. A frame that holds no message is answered with an error, and skipped.
 func (s stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
 	for {
 		length, err := s.readHeader()
@@ -80,7 +80,7 @@ func (s stream) readBody(length int64) (jsonrpc2.Message, error) {
 	return message, nil
 }
 
-// ends leaves their closing to their owner.
+// ends joins a reader and a writer. It does not close them, since the caller owns them.
 type ends struct {
 	io.Reader
 	io.Writer

@@ -54,7 +54,8 @@ func mutate(t *rapid.T, object jsonval.Object) {
 	place := rapid.SampledFrom(places).Draw(t, "place")
 	name := rapid.SampledFrom(append(slices.Sorted(maps.Keys(place)), "", "type", "other")).Draw(t, "name")
 	strays, _ := jsonval.Parse(strayValues)
-	if place[name] = rapid.SampledFrom(strays.(jsonval.Array)).Draw(t, "value"); rapid.IntRange(0, 5).Draw(t, "remove") == 5 {
+	place[name] = rapid.SampledFrom(strays.(jsonval.Array)).Draw(t, "value")
+	if rapid.IntRange(0, 5).Draw(t, "remove") == 5 {
 		delete(place, name)
 	}
 }
@@ -76,7 +77,8 @@ func TestTheSchemaRefusesExactlyTheCompilersErrorsOfStructure(t *testing.T) {
 				errors := new(manifest.Compiler).Compile(source.New("m.json", string(text))).Report.Diagnostics
 				instance, _ := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 				refusal := schema.Validate(instance)
-				if outcomes[refusal == nil]++; (refusal != nil) != slices.ContainsFunc(errors, isStructural) {
+				outcomes[refusal == nil]++
+				if (refusal != nil) != slices.ContainsFunc(errors, isStructural) {
 					t.Fatalf("%s\n schema: %v\n compiler: %v", text, refusal, errors)
 				}
 				if refusal != nil {

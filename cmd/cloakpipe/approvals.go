@@ -79,7 +79,8 @@ func printWaiting(out io.Writer, waiting []store.Approval) {
 }
 
 func describeCall(call approval.Call) string {
-	if call.Tool = cmp.Or(call.Tool, "a call"); call.TaskID == "" {
+	call.Tool = cmp.Or(call.Tool, "a call")
+	if call.TaskID == "" {
 		return diag.Printable(call.Tool) + " in no task"
 	}
 	return diag.Printable(call.Tool + " in task " + call.TaskID)

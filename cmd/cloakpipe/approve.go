@@ -48,7 +48,8 @@ func approveCommand() *cobra.Command {
 
 func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 	given := command.Flags().Changed
-	switch waits := given("fingerprint"); {
+	waits := given("fingerprint")
+	switch {
 	case !given("key"):
 		return needs(command, "key")
 	case waits && (given("manifest") || given("tool") || given("args") || given("task-context")):
@@ -104,13 +105,14 @@ func (f *approveFlags) speltOut(command *cobra.Command) (approval.Call, error) {
 	}
 	m, taskID := call.release.Manifest, decision.TaskID(call.Task)
 	fingerprint, err := call.fingerprint()
-	switch checked, refused := call.decider.Check(call.Call); {
+	checked, refused := call.decider.Check(call.Call)
+	switch {
 	case err != nil:
 		return approval.Call{}, err
 	case m.Tool(call.Tool) == nil:
-		return approval.Call{}, wanting(fmt.Errorf("the manifest declares no tool %s", diag.Quote(call.Tool)))
+		return approval.Call{}, rejected(fmt.Errorf("the manifest declares no tool %s", diag.Quote(call.Tool)))
 	case taskID == "":
-		return approval.Call{}, wanting(errors.New("a receipt is for one task, so it needs a --task-context with a taskId"))
+		return approval.Call{}, rejected(errors.New("a receipt is for one task, so it needs a --task-context with a taskId"))
 	case checked == nil:
 		fmt.Fprint(os.Stderr, "The gate will refuse this call, whatever its receipt says:\n", describeVerdict(refused, paletteFor(os.Stderr)))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/taskcontext"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
@@ -23,7 +24,7 @@ import (
 type callFlags struct {
 	manifest, tool, arguments, task string
 	contracts                       []string
-	// isDecided: the call gets a verdict. A fingerprint, and so a receipt, needs only a legacy release's own digest.
+	// isDecided is true if the call gets a verdict. A fingerprint, and so a receipt, needs only a legacy release's own digest.
 	isDecided bool
 }
 
@@ -43,13 +44,16 @@ type namedCall struct {
 }
 
 func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
-	if err = needs(command, "manifest", "tool"); err != nil {
+	err = needs(command, "manifest", "tool")
+	if err != nil {
 		return call, err
 	}
-	if call.Arguments, err = readArguments(f.arguments); err != nil {
+	call.Arguments, err = readArguments(f.arguments)
+	if err != nil {
 		return call, err
 	}
-	if call.Task, err = readTaskContext(f.task); err != nil {
+	call.Task, err = readTaskContext(f.task)
+	if err != nil {
 		return call, err
 	}
 	if f.contracts == nil && !f.isDecided {
@@ -67,7 +71,7 @@ func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
 func (c namedCall) fingerprint() (string, error) {
 	fingerprint := c.decider.Fingerprint(c.Tool, c.Arguments)
 	if fingerprint == "" {
-		return "", wanting(errors.New("the arguments hold a number beyond a float64, so the call has no fingerprint"))
+		return "", rejected(errors.New("the arguments hold a number beyond a float64, so the call has no fingerprint"))
 	}
 	return fingerprint, nil
 }
@@ -88,7 +92,7 @@ func readArguments(given string) (jsonval.Value, error) {
 		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", files.Unreadable(given, err))
 	}
 	arguments, err := parseJSON(file)
-	if errors.Is(err, errWanting) {
+	if errors.Is(err, errRejected) {
 		return nil, errors.New("the arguments are not JSON that the gate would read")
 	}
 	return arguments, err
@@ -102,14 +106,14 @@ func readTaskContext(path string) (jsonval.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, err := parseJSON(file)
-	if err != nil {
+	// This shows where a syntax error is.
+	if _, err := parseJSON(file); err != nil {
 		return nil, err
 	}
-	task, isObject := value.(jsonval.Object)
-	if !isObject || jsonval.Overflows(task) {
+	task, err := taskcontext.Parse(file.Text)
+	if err != nil {
 		complain(fmt.Sprintf(`the task context in %s must be a JSON object, such as {"taskId": "t-1"}, with no number beyond a float64`, path))
-		return nil, errWanting
+		return nil, errRejected
 	}
 	return task, nil
 }
@@ -127,7 +131,7 @@ func parseJSON(file *source.File) (jsonval.Value, error) {
 	if len(report.Diagnostics) > 0 && report.Diagnostics[0].Code == diag.TooLarge {
 		// That is a manifest's limit, which is not the one for a call.
 		complain(fmt.Sprintf("%s is not strict JSON, or nests more than %d levels deep", file.Path, jsonval.MaxDepth))
-		return nil, errWanting
+		return nil, errRejected
 	}
 	return nil, show(report)
 }

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,17 +59,14 @@ func validateCommand() *cobra.Command {
 
 func check(paths []string, fixes bool) ([]diag.Report, error) {
 	w := workspace.New(disk.FS)
-	var all []workspace.Found
-	for _, path := range paths {
-		found, err := filesAt(w, path)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
+	all, err := w.FilesToCheck(paths)
+	if err != nil {
+		return nil, err
 	}
 	reports, err := w.CheckAll(all)
 	if err == nil && fixes {
-		if err = fix(w, reports); err == nil {
+		err = fix(w, reports)
+		if err == nil {
 			reports, err = w.CheckAll(all)
 		}
 	}
@@ -83,7 +78,7 @@ func check(paths []string, fixes bool) ([]diag.Report, error) {
 
 // fix rewrites the files that have safe fixes, in the encoding that they have.
 func fix(w *workspace.Workspace, reports []diag.Report) error {
-	sortReports(reports)
+	render.SortReports(reports)
 	for _, report := range reports {
 		fixed := w.Fixed(report, w.KindIn(report.File.Path))
 		if fixed == report.File {
@@ -99,30 +94,4 @@ func fix(w *workspace.Workspace, reports []diag.Report) error {
 		fmt.Fprintln(os.Stderr, "fixed", render.Path(fixed.Path))
 	}
 	return nil
-}
-
-func filesAt(w *workspace.Workspace, path string) ([]workspace.Found, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return filesUnder(path)
-	}
-	path, err := w.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	kind := w.Kind(path)
-	if strings.EqualFold(filepath.Ext(path), ".toml") {
-		kind = workspace.Plugin
-	} else if kind == workspace.Other {
-		kind = workspace.Manifest
-	}
-	return []workspace.Found{{Path: path, Kind: kind}}, nil
-}
-
-func filesUnder(folder string) ([]workspace.Found, error) {
-	found, err := scanFolder(folder)
-	if err == nil && len(found) == 0 {
-		return nil, fmt.Errorf("there is nothing to check under %s: no file is named cloakpipe.manifest.yaml, *.cloakpipe.yaml or the like, outside node_modules, vendor and other repositories",
-			diag.Quote(folder))
-	}
-	return found, err
 }

@@ -2,22 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/gitrev"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/compare"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 type diffFlags struct {
@@ -40,12 +31,21 @@ func diffCommand() *cobra.Command {
 	return command
 }
 
-func (f *diffFlags) run(command *cobra.Command, args []string) (err error) {
-	var changes []change.Change
+func (f *diffFlags) changes(command *cobra.Command, args []string) ([]change.Change, error) {
 	if command.Flags().Changed("base") {
-		changes, err = compareWithBase(f.base, orHere(args))
-	} else if err = takes("the old manifest and the new, or --base", "the new manifest too; for a revision against the files on disk, write --base REV")(command, args); err == nil {
-		changes, err = compareNamed(args[0], args[1])
+		return compare.WithBase(f.base, orHere(args), complain)
+	}
+	takesBothSides := takes("the old manifest and the new, or --base", "the new manifest too; for a revision against the files on disk, write --base REV")
+	if err := takesBothSides(command, args); err != nil {
+		return nil, err
+	}
+	return compare.Named(args[0], args[1], complain)
+}
+
+func (f *diffFlags) run(command *cobra.Command, args []string) error {
+	changes, err := f.changes(command, args)
+	if reports, has := errors.AsType[render.Errors](err); has {
+		return show(reports...)
 	}
 	if err != nil {
 		return err
@@ -63,133 +63,7 @@ func (f *diffFlags) run(command *cobra.Command, args []string) (err error) {
 		err = render.Changes(out, changes, paletteFor(os.Stdout))
 	}
 	if err == nil && f.failOn != "" && verdict != change.Same && verdict != change.Narrower {
-		return errWanting
+		return errRejected
 	}
 	return err
-}
-
-func sideOf(release *workspace.Release) change.Release {
-	if release == nil {
-		return change.Release{}
-	}
-	return change.Release{Manifest: release.Manifest, Policy: release.Policy}
-}
-
-func compareNamed(old, current string) ([]change.Change, error) {
-	before, err := valid(loadSide(old))
-	if err != nil {
-		return nil, err
-	}
-	after, err := valid(loadSide(current))
-	if err != nil {
-		return nil, err
-	}
-	return change.Compare(sideOf(before), sideOf(after)), nil
-}
-
-// loadSide takes a file, or else REV:PATH. As in git, the path is from the repository's top unless it starts with a dot.
-func loadSide(named string) (*workspace.Release, error) {
-	name, path, hasColon := strings.Cut(named, ":")
-	if _, err := os.Lstat(named); err == nil || !hasColon || filepath.IsAbs(named) {
-		release, loadErr := workspace.LoadRelease(disk.FS, named)
-		if loadErr != nil && err != nil && filepath.Ext(named) == "" {
-			return nil, fmt.Errorf("%w; a revision is written REV:PATH, or --base REV", loadErr)
-		}
-		return release, loadErr
-	}
-	revision, err := gitrev.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer revision.Close()
-	if !strings.HasPrefix(path, "./") && !strings.HasPrefix(path, "../") {
-		if path, err = gitrev.FromTop(path); err != nil {
-			return nil, err
-		}
-	}
-	release, err := workspace.New(revision).Release(filepath.Clean(path))
-	if err != nil {
-		return nil, files.Unreadable(named, err)
-	}
-	if release.HasErrors() {
-		complain("these errors are in the revision " + diag.Quote(name))
-	}
-	return release, nil
-}
-
-func compareWithBase(base string, named []string) (changes []change.Change, err error) {
-	revision, err := gitrev.Open(base)
-	if err != nil {
-		return nil, err
-	}
-	defer revision.Close()
-	past := workspace.New(revision)
-	paths, err := manifestsOnEitherSide(revision, past, named)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		before, err := past.Release(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, files.Unreadable(base+":"+path, err)
-		}
-		// No gate starts on it, and the change that mends it must still be reviewed.
-		if before != nil && before.HasErrors() {
-			complain(fmt.Sprintf("%s has errors in %s, and counts as allowing nothing there: %s", path, diag.Quote(base), firstError(before)))
-			before = nil
-		}
-		var after *workspace.Release
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			if after, err = valid(workspace.LoadRelease(disk.FS, path)); err != nil {
-				return nil, err
-			}
-		}
-		for _, each := range change.Compare(sideOf(before), sideOf(after)) {
-			each.File = filepath.ToSlash(path)
-			changes = append(changes, each)
-		}
-		past.Forget(path)
-	}
-	return changes, nil
-}
-
-func firstError(release *workspace.Release) string {
-	for _, report := range release.Reports {
-		if i := slices.IndexFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
-			return report.Diagnostics[i].Message
-		}
-	}
-	return ""
-}
-
-// manifestsOnEitherSide gives paths from the current folder, which is how git takes them.
-func manifestsOnEitherSide(revision *gitrev.Revision, past *workspace.Workspace, named []string) (all []string, err error) {
-	for _, path := range named {
-		path = gitrev.FromHere(path)
-		files, err := revision.Files([]string{path})
-		if err != nil {
-			return nil, err
-		}
-		var found []workspace.Found
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if found, err = scanFolder(path); err != nil {
-				return nil, err
-			}
-		} else if kind := workspace.New(disk.FS).Kind(path); kind != workspace.Manifest && kind != workspace.Other {
-			return nil, usagef("%s is no gate manifest; name the manifest that it belongs to, or a folder", path)
-		} else if err == nil || slices.Contains(files, path) {
-			found = []workspace.Found{{Path: path, Kind: workspace.Manifest}}
-		}
-		paths := past.ManifestsAmong(files)
-		for _, file := range found {
-			if file.Kind == workspace.Manifest {
-				paths = append(paths, gitrev.FromHere(file.Path))
-			}
-		}
-		if all = append(all, paths...); len(paths) == 0 {
-			return nil, fmt.Errorf("there is no manifest under %s, now or at the base", diag.Quote(path))
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all), nil
 }

@@ -29,7 +29,7 @@ func lspCommand() *cobra.Command {
 			if !errors.Is(err, lsp.ErrNoShutdown) {
 				complain("the connection to the editor broke: " + err.Error())
 			}
-			return errWanting
+			return errRejected
 		},
 	}
 	command.Flags().Bool("stdio", true, "ignored; some editors pass it")

@@ -45,7 +45,7 @@ func evalCommand() *cobra.Command {
 				_, err = fmt.Fprint(command.OutOrStdout(), describeVerdict(verdict, paletteFor(os.Stdout)))
 			}
 			if err == nil && verdict.Outcome != decision.Allow {
-				return errWanting
+				return errRejected
 			}
 			return err
 		},

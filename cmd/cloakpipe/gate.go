@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -61,7 +60,8 @@ func gateCommand() *cobra.Command {
 
 func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	server, err := f.upstream.server(command, args)
-	if err = cmp.Or(needs(command, "manifest"), err); err != nil {
+	err = cmp.Or(needs(command, "manifest"), err)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -83,21 +83,21 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	signal.Notify(hangUps, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	started := context.AfterFunc(ctx, func() { os.Exit(0) }) // nothing is owed yet, and the database may be busy for long
+	// While the gate starts it owes no answers, and may wait long for a busy database, so a signal ends it at once.
+	stopExiting := context.AfterFunc(ctx, func() { os.Exit(0) })
 	task, err := readTaskContext(f.task)
 	var g *gate.Gate
 	if err == nil {
 		g, err = f.open()
 	}
-	if started(); err != nil {
+	stopExiting()
+	if err != nil {
 		return err
 	}
 	go f.reloadOn(ctx, hangUps, g)
 	if task != nil {
 		f.listening.service.TaskContext = jsonval.Exact(task)
 	}
-	// With a heap this small the collector would run all the time. Untouched, these bytes take no memory.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
 	if listener != nil {
 		f.listening.service.Hurry = secondSignal(ctx)
 		err = g.Listen(ctx, listener, server, f.listening.service)
@@ -112,7 +112,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		f.config.Log.Warn("the database did not close cleanly", "why", closing)
 	}
 	if errors.Is(err, gate.ErrServerEnded) {
-		return wanting(err)
+		return rejected(err)
 	}
 	return err
 }
@@ -134,7 +134,9 @@ func taskContextPath(flag string) string { return cmp.Or(flag, os.Getenv("CLOAKP
 func (f *gateFlags) open() (*gate.Gate, error) {
 	at, c := f.resolved(), &f.config
 	c.LedgerDB, c.OperationsDB, c.StateDB, c.SigningKey = at.ledger, at.operations, at.state, at.signingKey
-	c.Shadow, c.RefuseAsResults, c.Log = f.mode == "shadow", f.refusals == "result", slog.New(slog.NewTextHandler(os.Stderr, nil))
+	c.Shadow = f.mode == "shadow"
+	c.RefuseAsResults = f.refusals == "result"
+	c.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	if at.operations == "" || at.state == "" || !c.NoLedger && (at.ledger == "" || at.signingKey == "") {
 		return nil, errNoHome
 	}
@@ -157,7 +159,8 @@ func (f *gateFlags) reloadOn(ctx context.Context, hangUps <-chan os.Signal, g *g
 		}
 		err := g.Reload()
 		if reports, has := errors.AsType[render.Errors](err); has {
-			err, _ = gate.ErrManifest, show(reports...)
+			_ = show(reports...) // a reload has no exit status
+			err = gate.ErrManifest
 		}
 		if err != nil {
 			f.config.Log.Error("the old manifest stays in force", "why", err)

@@ -57,7 +57,8 @@ func (f *storeFlags) with(parts store.Parts, options store.Options, use func(*st
 		if parts&part == 0 {
 			continue
 		}
-		if locations[part] = location; location == "" {
+		locations[part] = location
+		if location == "" {
 			return errNoHome
 		}
 	}

@@ -13,14 +13,13 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolfetch"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolslock"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -59,10 +58,12 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	lockPath := filepath.Join(filepath.Dir(f.manifest), toolset.LockName)
-	if err := f.checkLock(lockPath, servers); err != nil {
-		return err
+	if !f.adds && !f.isForced && servers != nil {
+		if err := toolslock.CheckReplacesNothing(lockPath, servers); err != nil {
+			return err
+		}
 	}
-	entries := newEntries(old, servers)
+	entries := draft.NewEntries(old, servers, complain)
 	file, err := f.draft(old, servers, entries)
 	if err != nil {
 		return err
@@ -78,7 +79,8 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	if f.adds || f.isForced {
 		write = atomicfile.Replace
 	}
-	if err = write(f.manifest, []byte(file.Saved), 0o644); err == nil {
+	err = write(f.manifest, []byte(file.Saved), 0o644)
+	if err == nil {
 		_, err = fmt.Fprintln(command.OutOrStdout(), "wrote", wrote, "to", render.Path(f.manifest))
 	}
 	return err
@@ -86,7 +88,8 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 
 // existing is the manifest to add to, or nil for a new one.
 func (f *initFlags) existing() (*manifest.Manifest, error) {
-	switch _, err := os.Lstat(f.manifest); {
+	_, err := os.Lstat(f.manifest)
+	switch {
 	case f.adds && f.isForced:
 		return nil, usagef("--add keeps the manifest, and --force replaces it; give one of them")
 	case !f.adds && strings.EqualFold(filepath.Ext(f.manifest), ".json"):
@@ -106,76 +109,18 @@ func (f *initFlags) existing() (*manifest.Manifest, error) {
 	return release.Manifest, nil
 }
 
-// checkLock keeps a new manifest from quietly replacing what someone has pinned.
-func (f *initFlags) checkLock(path string, servers []listedServer) error {
-	if f.adds || f.isForced || servers == nil {
-		return nil
-	}
-	lock, err := readLock(path, true)
-	for _, server := range servers {
-		if err == nil && lock.Hashes[server.name] != nil && lock.Drifts(server.name, server.Tools) != nil {
-			return fmt.Errorf("%s pins other tools for the server %s; --force replaces them", path, diag.Quote(server.name))
-		}
-	}
-	return err
-}
-
-// newEntries are those that old, if any, lacks. A manifest has one rule for a name, so of two servers' the first stands.
-func newEntries(old *manifest.Manifest, servers []listedServer) (entries draft.Entries) {
-	toolOwners, promptOwners := owners{}, owners{}
-	var resources, templates []jsonval.Object
-	for _, server := range servers {
-		for _, name := range server.Order {
-			if toolOwners.claim(name, server.name) && (old == nil || old.Tool(name) == nil) {
-				entries.Tools = append(entries.Tools, server.Tools[name])
-			}
-		}
-		for _, prompt := range server.Prompts {
-			name, _ := prompt["name"].(string)
-			if name != "" && promptOwners.claim(name, server.name) && (old == nil || old.Prompt(name) == nil) {
-				entries.Prompts = append(entries.Prompts, prompt)
-			}
-		}
-		resources, templates = append(resources, server.Resources...), append(templates, server.Templates...)
-	}
-	var existing []*rule.Rule
-	if old != nil {
-		existing = old.Resources
-	}
-	var omissions []string
-	entries.Resources, omissions = draft.Resources(existing, templates, resources)
-	for _, omission := range omissions {
-		complain(omission)
-	}
-	return entries
-}
-
-// owners has, for each name, the first server that lists it.
-type owners map[string]string
-
-// claim reports whether a name was free.
-func (o owners) claim(name, server string) bool {
-	owner, isTaken := o[name]
-	if !isTaken {
-		o[name] = server
-	} else if owner != server {
-		complain(fmt.Sprintf("the servers %s and %s both have %s; its rules are drafted from the first", diag.Quote(owner), diag.Quote(server), diag.Quote(name)))
-	}
-	return !isTaken
-}
-
 func summarize(entries draft.Entries) string {
-	parts := []string{counted(len(entries.Tools), "tool")}
+	parts := []string{render.Counted(len(entries.Tools), "tool")}
 	if len(entries.Resources) > 0 {
-		parts = append(parts, counted(len(entries.Resources), "resource rule"))
+		parts = append(parts, render.Counted(len(entries.Resources), "resource rule"))
 	}
 	if len(entries.Prompts) > 0 {
-		parts = append(parts, counted(len(entries.Prompts), "prompt"))
+		parts = append(parts, render.Counted(len(entries.Prompts), "prompt"))
 	}
 	return diag.List(parts, "and")
 }
 
-func (f *initFlags) draft(old *manifest.Manifest, servers []listedServer, entries draft.Entries) (*source.File, error) {
+func (f *initFlags) draft(old *manifest.Manifest, servers []toolset.Server, entries draft.Entries) (*source.File, error) {
 	folder, _ := filepath.Abs(filepath.Dir(f.manifest)) // without one, the release is "agent"
 	release := cmp.Or(strings.TrimSpace(f.release), strings.ToValidUTF8(strings.Trim(filepath.Base(folder), " ./\\"), ""), "agent")
 	switch {

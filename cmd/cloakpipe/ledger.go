@@ -83,7 +83,7 @@ func countCalls(f *storeFlags) ([]ledger.Count, error) {
 	err := f.eachEntry(func(line string) error {
 		var entry ledger.Entry
 		if json.Unmarshal([]byte(line), &entry) != nil {
-			return wanting(errors.New("an entry cannot be read; `cloakpipe ledger verify` says which"))
+			return rejected(errors.New("an entry cannot be read; `cloakpipe ledger verify` says which"))
 		}
 		summary.Add(entry)
 		return nil

@@ -23,7 +23,9 @@ type listenFlags struct {
 
 func (f *listenFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.address, "listen", "", "serve Streamable HTTP at `HOST:PORT`, in place of stdin and stdout; port 0 picks one")
-	f.only, f.idle.Duration, f.drain.Duration = pflag.NewFlagSet("", pflag.ContinueOnError), gate.DefaultSessionIdle, gate.DefaultDrain
+	f.only = pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.idle.Duration = gate.DefaultSessionIdle
+	f.drain.Duration = gate.DefaultDrain
 	f.only.StringVar(&f.tokenFile, "listen-token-file", "", "a `FILE` with the bearer token for all but /health")
 	f.only.StringVar(&f.service.TaskKey, "task-key", "", "the `FILE` of the key that signs each request's task; only its public part is read")
 	f.only.StringArrayVar(&f.service.Hosts, "allow-host", nil, "on loopback, a `NAME` that a proxy in front passes on as the Host; repeats")
@@ -54,7 +56,8 @@ func (f *listenFlags) listen() (_ net.Listener, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.service.Token = strings.TrimSpace(file.Text); f.service.Token == "" || strings.ContainsFunc(f.service.Token, unicode.IsControl) {
+		f.service.Token = strings.TrimSpace(file.Text)
+		if f.service.Token == "" || strings.ContainsFunc(f.service.Token, unicode.IsControl) {
 			return nil, fmt.Errorf("%s must hold a token, on one line", f.tokenFile)
 		}
 	}

@@ -14,24 +14,28 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
-// errWanting is exit status 1: the input was read and found wanting, and the command has said how.
+// errRejected is exit status 1: the input was read and rejected, and the command has said why.
 // Any other error is status 2: wrong usage, or a file that cannot be read.
-var errWanting = errors.New("the input was found wanting")
+var errRejected = errors.New("the input was rejected")
 
-// wanting says how, and gives errWanting.
-func wanting(how error) error {
-	complain(how.Error())
-	return errWanting
+// rejected prints why, and gives errRejected.
+func rejected(why error) error {
+	complain(why.Error())
+	return errRejected
 }
 
 // usageError is an error after which the command's --help is worth a look.
 type usageError struct{ error }
 
-func main() { os.Exit(run()) }
+func main() {
+	tuneCollector()
+	os.Exit(run())
+}
 
 func run() int {
 	stdout := bufio.NewWriter(os.Stdout)
@@ -44,14 +48,14 @@ func run() int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errWanting):
+	case errors.Is(err, errRejected):
 		return 1
 	}
 	complain(err.Error())
 	if errors.As(err, new(operator.Refusal)) {
 		return 1
 	}
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(workspace.WrongKindError)) {
 		fmt.Fprintf(os.Stderr, "Try '%s --help'.\n", failed.CommandPath())
 	}
 	return 2
@@ -90,7 +94,7 @@ func rootCommand() *cobra.Command {
 
 var flagValues = map[string]string{"bool": "true or false", "int": "a whole number", "int64": "a whole number"}
 
-// completeBuiltins holds cobra's own commands to what ours do: an example, and status 2 for wrong usage.
+// completeBuiltins gives cobra's own commands what ours have: an example, and status 2 for wrong usage.
 func completeBuiltins(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
@@ -109,7 +113,7 @@ func completeBuiltins(root *cobra.Command) {
 	}
 }
 
-// group is a command that only holds others. By itself it is wrong usage, so that a script cannot pass by it.
+// group is a command that only holds others. Run by itself it is wrong usage, so that a script that forgets the subcommand fails.
 func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{
 		Use: name, Short: short, Example: example, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,

@@ -105,7 +105,7 @@ func pruneCommand(f *storeFlags) *cobra.Command {
 			}
 			return f.with(store.Operations, store.Options{}, func(s *store.Store) error {
 				count, err := s.Prune(time.Now().Add(-age.Duration))
-				fmt.Fprintln(command.OutOrStdout(), "pruned", counted(count, "operation"))
+				fmt.Fprintln(command.OutOrStdout(), "pruned", render.Counted(count, "operation"))
 				return err
 			})
 		},

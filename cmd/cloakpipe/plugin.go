@@ -1,14 +1,9 @@
 package main
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,27 +11,14 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/pluginpkg"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func pluginCommand() *cobra.Command {
 	return group("plugin", "Check, sign and verify a Tovio plugin's package", "  cloakpipe plugin validate .",
 		validatePluginCommand(), signPluginCommand(), verifyPluginCommand(), trustCommand())
-}
-
-// readPlugin takes a package's folder, or a manifest of any name.
-func readPlugin(path string) (*plugin.Manifest, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path += string(filepath.Separator) + plugin.FileName
-	}
-	file, err := files.Read(disk.FS, disk.FS.Clean(path))
-	if err != nil {
-		return nil, files.Unreadable(path, err)
-	}
-	return plugin.Compile(file), nil
 }
 
 func validatePluginCommand() *cobra.Command {
@@ -46,7 +28,7 @@ func validatePluginCommand() *cobra.Command {
 		Example: "  cloakpipe plugin validate manifest.toml", Args: takes("the path of a manifest or its folder"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return output.report(command, func() ([]diag.Report, error) {
-				m, err := readPlugin(args[0])
+				m, err := pluginpkg.ReadManifest(args[0])
 				if err != nil {
 					return nil, err
 				}
@@ -58,56 +40,12 @@ func validatePluginCommand() *cobra.Command {
 	return command
 }
 
-// readPackage gives a package's manifest, and the SHA-256 of its artifact.
-func readPackage(path, artifact string) (*plugin.Manifest, string, error) {
-	m, err := readPlugin(path)
-	if err == nil && artifact == "" {
-		artifact, err = soleArtifact(filepath.Dir(m.Report.File.Path))
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	sum := sha256.New()
-	file, err := os.Open(artifact)
-	if err == nil {
-		defer file.Close()
-		_, err = io.Copy(sum, file)
-	}
-	if err != nil {
-		return nil, "", files.Unreadable(artifact, err)
-	}
-	return m, hex.EncodeToString(sum.Sum(nil)), nil
-}
-
-// packageError is about a package that could be read, and so is exit status 1.
-type packageError struct{ error }
-
+// withExitStatus gives status 1 for a package that could be read.
 func withExitStatus(err error) error {
-	if errors.As(err, new(packageError)) {
-		return wanting(err)
+	if errors.As(err, new(pluginpkg.ArtifactError)) {
+		return rejected(err)
 	}
 	return err
-}
-
-func soleArtifact(folder string) (string, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return "", files.Unreadable(folder, err)
-	}
-	var names []string
-	for _, entry := range entries {
-		info, err := os.Stat(filepath.Join(folder, entry.Name()))
-		if strings.HasSuffix(entry.Name(), ".wasm") && !strings.HasPrefix(entry.Name(), "._") && err == nil && info.Mode().IsRegular() {
-			names = append(names, entry.Name())
-		}
-	}
-	switch len(names) {
-	case 0:
-		return "", packageError{fmt.Errorf("the package in %s has no artifact: there is no *.wasm file; --artifact names another", folder)}
-	case 1:
-		return filepath.Join(folder, names[0]), nil
-	}
-	return "", packageError{fmt.Errorf("the package in %s has several artifacts, %s; name one with --artifact", folder, diag.QuotedList(names, "and"))}
 }
 
 const artifactUsage = "the artifact's `FILE`, from the current folder (default the package's one *.wasm)"
@@ -127,7 +65,7 @@ func signPluginCommand() *cobra.Command {
 				}
 				signer = &plugin.Signer{PublicHex: key.Hex, Sign: key.Sign}
 			}
-			m, sum, err := readPackage(args[0], artifact)
+			m, sum, err := pluginpkg.Read(args[0], artifact)
 			if err != nil {
 				return withExitStatus(err)
 			}
@@ -161,10 +99,10 @@ type verifiedPackage struct {
 }
 
 func verifyPackage(path, artifact string, requirePublisher bool) (verifiedPackage, diag.Report, error) {
-	m, sum, err := readPackage(path, artifact)
+	m, sum, err := pluginpkg.Read(path, artifact)
 	var publishers *plugin.Publishers
 	if err == nil {
-		publishers, err = readPublishers(publishersPath())
+		publishers, err = pluginpkg.Publishers()
 	}
 	if err != nil {
 		return verifiedPackage{Status: plugin.Refused, Error: err.Error()}, diag.Report{}, err
@@ -189,12 +127,13 @@ func verifyPluginCommand() *cobra.Command {
 				return withExitStatus(failure)
 			}
 			if !asJSON {
-				if err = render.Text(os.Stderr, []diag.Report{report}, paletteFor(os.Stderr)); err == nil {
+				err = render.Text(os.Stderr, []diag.Report{report}, paletteFor(os.Stderr))
+				if err == nil {
 					_, err = fmt.Fprintln(command.OutOrStdout(), "status:", verified.Status)
 				}
 			}
 			if err == nil && verified.Status == plugin.Refused {
-				return errWanting
+				return errRejected
 			}
 			return err
 		},

@@ -3,9 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,18 +42,12 @@ func (f *reportFlags) addTo(command *cobra.Command) {
 	command.Flags().BoolVar(&f.isStrict, "strict", false, "fail on warnings too")
 }
 
-func sortReports(reports []diag.Report) {
-	slices.SortFunc(reports, func(a, b diag.Report) int {
-		return strings.Compare(filepath.ToSlash(a.File.Path), filepath.ToSlash(b.File.Path))
-	})
-}
-
 func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Report, error)) error {
 	reports, err := compile()
 	if err != nil {
 		return err
 	}
-	sortReports(reports)
+	render.SortReports(reports)
 	out := command.OutOrStdout()
 	switch f.format {
 	case "json":
@@ -67,31 +58,22 @@ func (f *reportFlags) report(command *cobra.Command, compile func() ([]diag.Repo
 		err = render.GitHub(out, reports, disk.FromRepositoryRoot)
 		fmt.Fprintln(os.Stderr, tally(reports))
 	default:
-		if err = render.Text(out, reports, paletteFor(os.Stdout)); err == nil {
+		err = render.Text(out, reports, paletteFor(os.Stdout))
+		if err == nil {
 			_, err = fmt.Fprintln(out, tally(reports))
 		}
 	}
 	if err == nil && (diag.Count(diag.Error, reports...) > 0 || f.isStrict && diag.Count(diag.Warning, reports...) > 0) {
-		return errWanting
+		return errRejected
 	}
 	return err
 }
 
 // tally is the closing line.
 func tally(reports []diag.Report) string {
-	found := counted(diag.Count(diag.Error, reports...), "error")
+	found := render.Counted(diag.Count(diag.Error, reports...), "error")
 	if warnings := diag.Count(diag.Warning, reports...); warnings > 0 {
-		found += " and " + counted(warnings, "warning")
+		found += " and " + render.Counted(warnings, "warning")
 	}
-	return found + " in " + counted(len(reports), "file")
-}
-
-func counted(count int, noun string) string {
-	switch count {
-	case 0:
-		return "no " + noun + "s"
-	case 1:
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
+	return found + " in " + render.Counted(len(reports), "file")
 }

@@ -39,14 +39,8 @@ func (f *sourceFlags) addTo(flags *pflag.FlagSet) {
 	flags.Var(&f.timeout, "timeout", "how long a server may take to start and list its tools")
 }
 
-// listedServer is what one server says of its tools.
-type listedServer struct {
-	name string
-	*toolset.Listing
-}
-
 // list asks each server that is named. With none it gives none.
-func (f *sourceFlags) list(command *cobra.Command, args []string, fetch func(context.Context, upstream.Dial) (*toolset.Listing, error)) (listed []listedServer, err error) {
+func (f *sourceFlags) list(command *cobra.Command, args []string, fetch func(context.Context, upstream.Dial) (*toolset.Listing, error)) (listed []toolset.Server, err error) {
 	dials, err := f.dials(command, args)
 	if err != nil {
 		return nil, err
@@ -56,7 +50,7 @@ func (f *sourceFlags) list(command *cobra.Command, args []string, fetch func(con
 		if err != nil {
 			return nil, err
 		}
-		listed = append(listed, listedServer{f.name, listing})
+		listed = append(listed, toolset.Server{Name: f.name, Listing: listing})
 	}
 	// A server is in a group of its own, which a Ctrl-C does not reach.
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
@@ -64,20 +58,22 @@ func (f *sourceFlags) list(command *cobra.Command, args []string, fetch func(con
 	for _, name := range slices.Sorted(maps.Keys(dials)) {
 		limited, cancel := context.WithTimeoutCause(ctx, f.timeout.Duration, fmt.Errorf("it timed out after %s; --timeout allows longer", &f.timeout))
 		listing, err := fetch(limited, dials[name])
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return nil, fmt.Errorf("cannot list the tools of the server %s: %w", diag.Quote(name), err)
 		}
 		for _, refusal := range listing.Refusals {
 			complain(fmt.Sprintf("the draft for %s may be incomplete: %v", diag.Quote(name), refusal))
 		}
-		listed = append(listed, listedServer{name, listing})
+		listed = append(listed, toolset.Server{Name: name, Listing: listing})
 	}
 	return listed, nil
 }
 
 func (f *sourceFlags) dials(command *cobra.Command, args []string) (map[string]upstream.Dial, error) {
 	dials := map[string]upstream.Dial{}
-	switch dial, err := f.dial(command, args); {
+	dial, err := f.dial(command, args)
+	switch {
 	case err != nil:
 		return nil, err
 	case dial != nil && f.from != "":

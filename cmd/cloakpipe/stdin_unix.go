@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// polledStdin lets the thread that reads a call go on to decide it. A blocking read would have to wake another first.
+// polledStdin makes stdin non-blocking, so that the thread that reads a call also decides it, and need not wake another.
 // It leaves alone what others may share, such as a terminal.
 func polledStdin() (stdin *os.File, restore func()) {
 	in, err := os.Stdin.Stat()

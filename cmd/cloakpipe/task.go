@@ -22,7 +22,8 @@ func signTaskCommand() *cobra.Command {
 			if err := needs(command, "manifest", "key"); err != nil {
 				return err
 			}
-			if task = taskContextPath(task); task == "" || expires.Duration == 0 {
+			task = taskContextPath(task)
+			if task == "" || expires.Duration == 0 {
 				return usagef("sign needs --task-context, and an --expires above zero")
 			}
 			release, err := valid(workspace.LoadRelease(disk.FS, manifest))

@@ -1,22 +1,17 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
-	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolfetch"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/toolslock"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 func toolsCommand() *cobra.Command {
@@ -24,7 +19,7 @@ func toolsCommand() *cobra.Command {
 		pinCommand(), driftCommand())
 }
 
-// lockFlags are a lock, and the servers to hold it against.
+// lockFlags name a lock, and the servers to compare with it.
 type lockFlags struct {
 	sourceFlags
 	path string
@@ -35,7 +30,7 @@ func (f *lockFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.path, "lock", toolset.LockName, "the lock's `FILE`")
 }
 
-func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]listedServer, error) {
+func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]toolset.Server, error) {
 	servers, err := f.list(command, args, toolfetch.Fetch)
 	if err == nil && servers == nil {
 		return nil, usagef("tools %s needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE", command.Name())
@@ -43,42 +38,14 @@ func (f *lockFlags) listSome(command *cobra.Command, args []string) ([]listedSer
 	return servers, err
 }
 
-// readLock gives an empty lock for a file that is not there, if mayBeNew.
-func readLock(path string, mayBeNew bool) (*toolset.Lock, error) {
-	lock, err := workspace.ReadLock(disk.FS, path)
-	if mayBeNew && errors.Is(err, fs.ErrNotExist) {
-		return &toolset.Lock{}, nil
-	}
+// pin updates the lock, and prints what has changed.
+func pin(out io.Writer, path string, servers []toolset.Server) error {
+	drifts, err := toolslock.Pin(path, servers)
 	if err != nil {
-		return nil, files.Unreadable(path, err)
+		return err
 	}
-	return lock, nil
-}
-
-// pin replaces some servers' parts, and prints what has changed in those that had one.
-func pin(out io.Writer, path string, servers []listedServer) error {
-	var drifts []toolset.Drift
-	err := atomicfile.Exclusively(path, func() error {
-		lock, err := readLock(path, true)
-		if err != nil {
-			return err
-		}
-		for _, server := range servers {
-			if lock.Hashes[server.name] != nil {
-				drifts = append(drifts, lock.Drifts(server.name, server.Tools)...)
-			}
-			lock.Pin(server.name, server.Tools)
-		}
-		text, err := lock.Text()
-		if err != nil {
-			return err
-		}
-		return atomicfile.Replace(path, text, 0o644)
-	})
-	if err == nil {
-		printDrifts(out, drifts)
-		_, err = fmt.Fprintln(out, "pinned", countTools(servers), "in", render.Path(path))
-	}
+	printDrifts(out, drifts)
+	_, err = fmt.Fprintln(out, "pinned", countTools(servers), "in", render.Path(path))
 	return err
 }
 
@@ -91,12 +58,12 @@ func printDrifts(to io.Writer, drifts []toolset.Drift) {
 	}
 }
 
-func countTools(servers []listedServer) string {
+func countTools(servers []toolset.Server) string {
 	count := 0
 	for _, server := range servers {
 		count += len(server.Tools)
 	}
-	return counted(count, "tool")
+	return render.Counted(count, "tool")
 }
 
 func pinCommand() *cobra.Command {
@@ -125,7 +92,7 @@ func driftCommand() *cobra.Command {
 		Long:    "Show how a server's tools differ from the lock. The exit status is 1 if they do.",
 		Example: `  cloakpipe tools diff --server memory="npx -y @modelcontextprotocol/server-memory"`,
 		RunE: func(command *cobra.Command, args []string) error {
-			lock, err := readLock(f.path, false)
+			lock, err := toolslock.Read(f.path)
 			if err != nil {
 				return err
 			}
@@ -135,12 +102,13 @@ func driftCommand() *cobra.Command {
 			}
 			var drifts []toolset.Drift
 			for _, server := range servers {
-				if err := lock.CanVouchFor(server.name); err != nil {
-					return wanting(fmt.Errorf("%s: %w", f.path, err))
+				if err := lock.CanVouchFor(server.Name); err != nil {
+					return rejected(fmt.Errorf("%s: %w", f.path, err))
 				}
-				drifts = append(drifts, lock.Drifts(server.name, server.Tools)...)
+				drifts = append(drifts, lock.Drifts(server.Name, server.Tools)...)
 			}
-			switch out := command.OutOrStdout(); {
+			out := command.OutOrStdout()
+			switch {
 			case json:
 				err = render.Value(out, map[string]any{"matches": drifts == nil, "changes": drifts})
 			case drifts == nil:
@@ -149,7 +117,7 @@ func driftCommand() *cobra.Command {
 				printDrifts(out, drifts)
 			}
 			if err == nil && drifts != nil {
-				return errWanting
+				return errRejected
 			}
 			return err
 		},

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -57,7 +56,8 @@ func (f *upstreamFlags) header() (http.Header, error) {
 			return nil, usagef("--upstream-header takes 'Name: value'")
 		}
 		if variable, is := variableIn(value); is {
-			if value = os.Getenv(variable); strings.TrimSpace(value) == "" {
+			value = os.Getenv(variable)
+			if strings.TrimSpace(value) == "" {
 				return nil, fmt.Errorf("the header %s is read from the variable %s, which is not set", name, diag.Quote(variable))
 			}
 		}
@@ -79,30 +79,48 @@ func (f *upstreamFlags) namesVariable(variable string) bool {
 	})
 }
 
-// dial is nil if no server is named.
-func (f *upstreamFlags) dial(command *cobra.Command, args []string) (upstream.Dial, error) {
-	words, err := f.words(command, args)
-	header, headerErr := f.header()
-	switch err = cmp.Or(err, headerErr); {
-	case err != nil, len(words) == 0 && f.url == "":
-		return nil, err
-	case f.url != "":
-		return upstream.HTTP(f.url, header)
-	}
-	return upstream.Command(words, f.namesVariable), nil
+// namedServer is what the flags say: a command's words, or a URL with its header, or neither.
+type namedServer struct {
+	words  []string
+	url    string
+	header http.Header
 }
 
-// server is dial for a gate, which needs one.
+func (f *upstreamFlags) parse(command *cobra.Command, args []string) (namedServer, error) {
+	words, err := f.words(command, args)
+	if err != nil {
+		return namedServer{}, err
+	}
+	header, err := f.header()
+	return namedServer{words: words, url: f.url, header: header}, err
+}
+
+// dial is nil if no server is named.
+func (f *upstreamFlags) dial(command *cobra.Command, args []string) (upstream.Dial, error) {
+	named, err := f.parse(command, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case named.url != "":
+		return upstream.HTTP(named.url, named.header)
+	case len(named.words) > 0:
+		return upstream.Command(named.words, f.namesVariable), nil
+	}
+	return nil, nil
+}
+
+// server is the one that a gate stands before.
 func (f *upstreamFlags) server(command *cobra.Command, args []string) (gate.Server, error) {
-	switch dial, err := f.dial(command, args); {
+	named, err := f.parse(command, args)
+	switch {
 	case err != nil:
 		return gate.Server{}, err
-	case dial == nil:
-		return gate.Server{}, usagef("gate needs a server: --upstream CMD, --upstream-url URL, or -- CMD…")
-	case f.url != "":
-		header, _ := f.header()
-		return gate.URL(f.url, header), nil
+	case named.url != "":
+		// A bad URL is reported before the gate makes its database and its key.
+		_, err = upstream.HTTP(named.url, named.header)
+		return gate.URL(named.url, named.header), err
+	case len(named.words) > 0:
+		return gate.Command(named.words[0], named.words[1:]...), nil
 	}
-	words, _ := f.words(command, args)
-	return gate.Command(words[0], words[1:]...), nil
+	return gate.Server{}, usagef("gate needs a server: --upstream CMD, --upstream-url URL, or -- CMD…")
 }

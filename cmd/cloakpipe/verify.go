@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
@@ -19,9 +16,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
-
-// An entry holds a task's id and a path, which come from files of at most 8 MiB.
-const maxEntry = 64 << 20
 
 type verifyFlags struct {
 	*storeFlags
@@ -52,20 +46,9 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	head, holdsKept := ledger.Start, kept == "" || kept == ledger.Start.Hash
-	err = f.eachLine(func(line string) error {
-		err := head.Follow(line, trusted)
-		holdsKept = holdsKept || head.Hash == kept
-		return err
-	})
-	if errors.Is(err, bufio.ErrTooLong) {
-		err = &ledger.Break{Seq: head.Count, Why: "the line there is too long to be an entry"}
-	}
-	if err == nil && !holdsKept {
-		err = &ledger.Break{Seq: head.Count, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
-	}
+	head, err := ledger.Verify(f.eachLine, trusted, kept)
 	if broken, is := errors.AsType[*ledger.Break](err); is {
-		return wanting(broken)
+		return rejected(broken)
 	}
 	if err == nil {
 		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %d entries, head %s\n", head.Count, head.Hash)
@@ -77,7 +60,8 @@ func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
 	for _, given := range f.keys {
 		key, isHex := keys.ParsePublic(strings.TrimSpace(given))
 		if !isHex {
-			if key, err = keys.ReadPublic(given); err != nil {
+			key, err = keys.ReadPublic(given)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -116,16 +100,9 @@ func (f *verifyFlags) eachLine(visit func(line string) error) error {
 		defer file.Close()
 		from = file
 	}
-	lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
-	for lines.Buffer(nil, maxEntry); lines.Scan(); {
-		if line := strings.TrimSpace(lines.Text()); line != "" {
-			if err := visit(line); err != nil {
-				return err
-			}
-		}
-	}
-	if failed, is := errors.AsType[*fs.PathError](lines.Err()); is {
+	err := ledger.EachLine(from, visit)
+	if failed, is := errors.AsType[*fs.PathError](err); is {
 		return files.Unreadable(f.entries, failed)
 	}
-	return lines.Err()
+	return err
 }

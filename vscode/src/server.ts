@@ -78,7 +78,7 @@ export class Server {
   private async tellOfMissing(command: string, error: NodeJS.ErrnoException): Promise<void> {
     this.log.error(error.message);
     const why = error.code === "ENOENT" ? "there is no such program" : "it does not run here; the log says why";
-    const advice = "Mend the setting cloakpipe.path, or clear it and install the extension's build for this platform.";
+    const advice = "Fix the setting cloakpipe.path, or clear it and install the extension's build for this platform.";
     if (await vscode.window.showErrorMessage(`cloakpipe cannot start ${command}: ${why}. ${advice}`, "Open the setting")) {
       await vscode.commands.executeCommand("workbench.action.openSettings", "cloakpipe.path");
     }

@@ -28,7 +28,8 @@ type Excerpt struct{ Name, Text string }
 // Of is a code's lesson, if there is such a code.
 func Of(code diag.Code) (lesson Lesson, is bool) {
 	_, rest, has := strings.Cut(lessons, "== "+string(code)+"\n")
-	if lesson.CodeInfo, is = code.Info(); !is || !has {
+	lesson.CodeInfo, is = code.Info()
+	if !is || !has {
 		return lesson, false
 	}
 	section, _, _ := strings.Cut(rest, "\n\n== ")

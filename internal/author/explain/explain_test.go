@@ -59,7 +59,8 @@ func run(t *testing.T, binary string, excerpts []Excerpt) string {
 	if files["policy.cedar"] != "" {
 		manifest += "policy: policy.cedar\n"
 	}
-	if files["cloakpipe.manifest.yaml"] = cmp.Or(files["the manifest"], manifest); files["the server's tools/list"] != "" {
+	files["cloakpipe.manifest.yaml"] = cmp.Or(files["the manifest"], manifest)
+	if files["the server's tools/list"] != "" {
 		files["tools.json"], script = files["the server's tools/list"], "cloakpipe tools pin --from tools.json; "+script
 	}
 	if files["manifest.toml"] != "" {

@@ -18,27 +18,28 @@ import (
 
 // Action is a quick fix.
 type Action struct {
-	Title string
-	Mends diag.Diagnostic
-	Edit  FileEdit
-	// IsSafe: `check --fix` would make it, so an editor may too, unseen.
+	Title      string
+	Diagnostic diag.Diagnostic
+	Edit       FileEdit
+	// IsSafe is true if `check --fix` would apply it, so an editor may apply it without asking.
 	IsSafe bool
 }
 
-// actionsFor gives the diagnostics' own fixes, and after each one's those that more finds, and the comment that ignores it. Cedar has no root.
+// actionsFor offers, for each diagnostic, its own fixes, then any that the function more adds, and then a comment that ignores it.
+// root is nil for a Cedar file.
 func actionsFor(report diag.Report, root *syntax.Node, within source.Span, more func(diag.Diagnostic) []Action) (actions []Action) {
 	for _, d := range report.Diagnostics {
 		if !d.Span.Meets(within) {
 			continue
 		}
 		for _, fix := range d.Fixes {
-			actions = append(actions, Action{Title: fix.Title, Mends: d, Edit: FileEdit{File: report.File, Edits: fix.Edits}, IsSafe: len(d.Fixes) == 1 && fix.IsSafe})
+			actions = append(actions, Action{Title: fix.Title, Diagnostic: d, Edit: FileEdit{File: report.File, Edits: fix.Edits}, IsSafe: len(d.Fixes) == 1 && fix.IsSafe})
 		}
 		if more != nil {
 			actions = append(actions, more(d)...)
 		}
 		if edit, can := (analysis.Commented{File: report.File, Root: root}).Silence(d); can {
-			actions = append(actions, Action{Title: "ignore this warning here (" + string(d.Code) + ")", Mends: d, Edit: FileEdit{File: report.File, Edits: []diag.Edit{edit}}})
+			actions = append(actions, Action{Title: "ignore this warning here (" + string(d.Code) + ")", Diagnostic: d, Edit: FileEdit{File: report.File, Edits: []diag.Edit{edit}}})
 		}
 	}
 	return actions
@@ -57,7 +58,7 @@ func (g *gateManifest) Actions(within source.Span) []Action {
 	})
 }
 
-// FixAll is what `check --fix` would make of a file, as one edit. It is not ok if that is nothing.
+// FixAll is what `check --fix` would make of a file, as one edit. ok is false if nothing would change.
 func FixAll(w *workspace.Workspace, path string) (edit FileEdit, ok bool) {
 	kind := cmp.Or(w.Kind(path), workspace.Policy)
 	reports, _ := w.Check(path, kind)
@@ -69,11 +70,13 @@ func FixAll(w *workspace.Workspace, path string) (edit FileEdit, ok bool) {
 	// Whole lines are kept or replaced, so that no character is cut.
 	before, after := strings.SplitAfter(old, "\n"), strings.SplitAfter(fixed, "\n")
 	span := source.Span{End: len(old)}
-	for ; len(before) > 0 && len(after) > 0 && before[0] == after[0]; before, after = before[1:], after[1:] {
+	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
 		span.Start += len(before[0])
+		before, after = before[1:], after[1:]
 	}
-	for ; len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1]; before, after = before[:len(before)-1], after[:len(after)-1] {
+	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
 		span.End -= len(before[len(before)-1])
+		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
 	return FileEdit{File: file, Edits: []diag.Edit{{Span: span, Text: strings.Join(after, "")}}}, fixed != old
 }
@@ -84,7 +87,7 @@ func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {
 	}
 	text := "// Every call is refused until a policy in this file allows it." + g.file.Newline()
 	edit := FileEdit{File: source.New(g.release.PolicyPath, ""), Edits: []diag.Edit{{Text: text}}, IsNew: true}
-	return []Action{{Title: "create the policy file, which allows no call yet", Mends: d, Edit: edit}}
+	return []Action{{Title: "create the policy file, which allows no call yet", Diagnostic: d, Edit: edit}}
 }
 
 func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
@@ -104,7 +107,7 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 	}
 	entry = spell(at.path[depth]) + ": " + entry
 
-	// A mapping that is written elsewhere, or used elsewhere, is other tools' too.
+	// A mapping that is shared by an anchor or an alias belongs to other tools too.
 	owner := entriesAt(g.cursor(last.Key.Span().Start))
 	if len(owner) == 0 {
 		return nil
@@ -119,18 +122,18 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 		return nil
 	}
 	edit := FileEdit{File: g.file, Edits: []diag.Edit{mapping.Append(g.file, syntax.Sample(entry))}}
-	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")) + ", whose value the model chooses", Mends: d, Edit: edit}}
+	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")) + ", whose value the model chooses", Diagnostic: d, Edit: edit}}
 }
 
 // meansAnArgument is false for a path that is meant as the task's, or has a prefix such as `args.`.
-// Declared as it stands, it would hand the model a value that the author takes to be trusted, or to be another argument.
+// Declaring such a path as an argument would let the model choose a value that the author thinks is trusted, or is another argument.
 func (g *gateManifest) meansAnArgument(tool *manifest.Tool, d diag.Diagnostic) bool {
 	return slices.ContainsFunc(tool.Undeclared, func(r manifest.Reference) bool {
 		return r.Span() == d.Span && !r.Dotted().HasOriginPrefix() && analysis.TaskPathMeant(tool, r, g.workspace.TaskSample(g.file.Path)) == nil
 	})
 }
 
-// typeComparedWith is the type that a condition takes a path for, and else a string.
+// typeComparedWith is the type of the value that a condition compares a path with. The default is a string.
 func typeComparedWith(tool *manifest.Tool, path []string) rule.Type {
 	typ := rule.String
 	if tool.Approval != nil && tool.Approval.When != nil {

@@ -32,7 +32,7 @@ func (s *structured) Complete(offset int) []Completion {
 	c := s.cursor(offset)
 	slot := s.format.SlotAt(c.Path)
 	if slot.Holds() != "" && !s.root.IsTOML() && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 {
-		// A template such as {id} has been started without quotes. What is offered brings them.
+		// A template such as {id} has been started without quotes. The completions add the quotes.
 		c.Side, c.Node, c.Parent = syntax.AtValue, c.Parent, nil
 	}
 	var offers []Completion
@@ -52,7 +52,8 @@ func (s *structured) Complete(offset int) []Completion {
 	for i, offer := range offers {
 		// Without a space before it, a comment would become a part of the value.
 		if offer.Edit.Span.Len() == 0 && offer.Edit.Text != "" && !strings.HasSuffix(offer.Edit.Text, " ") && strings.HasPrefix(s.file.Text[offset:], "#") && (c.Node == nil || c.Node.IsEmpty()) {
-			if offers[i].Edit.Text += " "; offer.Snippet != "" {
+			offers[i].Edit.Text += " "
+			if offer.Snippet != "" {
 				offers[i].Snippet += " "
 			}
 		}
@@ -62,7 +63,7 @@ func (s *structured) Complete(offset int) []Completion {
 	})
 }
 
-// startsMapping reports whether what reads as a value is to be the first key of one.
+// startsMapping reports whether text that parses as a value is really the start of a mapping's first key.
 func (s *structured) startsMapping(c syntax.Cursor) bool {
 	if c.Node == nil || !c.Node.IsScalar() || c.Parent != nil && c.Parent.Layout().Flow {
 		return false
@@ -147,7 +148,7 @@ func typingAt(file *source.File, c syntax.Cursor) (at typing, ok bool) {
 	return at, ok
 }
 
-// isGap reports whether nothing is written that must be kept.
+// isGap reports whether the cursor is at an empty place, with no text to keep.
 func (t typing) isGap() bool { return t.Node == nil || t.Node.IsEmpty() || t.isBraces() }
 
 func (t typing) isBraces() bool { return t.Node != nil && t.Node.Kind == syntax.Map && t.Parent == nil }
@@ -189,7 +190,8 @@ func (t typing) whole(offer Completion) Completion {
 	}
 	inside := t.written()
 	quote := t.file.Text[inside.Start : inside.Start+1]
-	if inside.Start++; !t.Node.Unclosed() {
+	inside.Start++
+	if !t.Node.Unclosed() {
 		inside.End, quote = inside.End-1, ""
 	}
 	if edit, ok := t.Node.Splice(t.file, inside, offer.Label); ok {
@@ -225,13 +227,14 @@ func openingQuote(written string) string {
 	return ""
 }
 
-// word puts text in place of typed, which is the end of what is before the cursor, and of the rest of that word.
+// word replaces the word at the cursor with text. typed is the part of that word before the cursor.
 func (t typing) word(offer Completion, typed, text string, belongs func(rune) bool) Completion {
 	if t.isGap() {
 		return t.replace(offer, t.layout().Spell(text))
 	}
 	span := source.Span{Start: t.Offset - len(typed), End: t.wordEnd(belongs)}
-	if span.End = max(t.Offset, min(span.End, t.Node.TextSpan().End)); !strings.HasSuffix(t.file.Text[:t.Offset], typed) {
+	span.End = max(t.Offset, min(span.End, t.Node.TextSpan().End))
+	if !strings.HasSuffix(t.file.Text[:t.Offset], typed) {
 		return offer // it is written with escapes
 	}
 	if edit, ok := t.Node.Splice(t.file, span, text); ok {
@@ -240,7 +243,7 @@ func (t typing) word(offer Completion, typed, text string, belongs func(rune) bo
 	return offer
 }
 
-// commasAround are what a new entry at span of a flow collection lacks: an edit before it, and text after it.
+// commasAround gives the commas that a new entry in a flow collection needs: an edit for the one before it, and text for the one after.
 func commasAround(file *source.File, parent *syntax.Node, span source.Span) (before []diag.Edit, after string) {
 	if parent == nil || parent.Style != syntax.Flow {
 		return nil, ""

@@ -41,7 +41,8 @@ func (p *policyFile) Complete(offset int) (offers []Completion) {
 		r.Names = r.Names[:max(len(r.Names)-1, 1)]
 		seen := map[string]bool{}
 		for _, offer := range p.namesAfter(r) {
-			if offer = c.name(offer, r); !seen[offer.Label] && offer.Edit.Text != "" {
+			offer = c.name(offer, r)
+			if !seen[offer.Label] && offer.Edit.Text != "" {
 				offers, seen[offer.Label] = append(offers, offer), true
 			}
 		}
@@ -149,7 +150,7 @@ func (c cedarCursor) missingBracket(r reference, offset int) string {
 	return ""
 }
 
-// general is Cedar's own words.
+// general offers Cedar's keywords and built-in names.
 func (c cedarCursor) general() []Completion {
 	switch {
 	case c.token.Kind == cedar.Quoted, c.before.Text == "::", c.before.Text == "has":

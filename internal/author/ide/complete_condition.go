@@ -30,7 +30,8 @@ func (g *gateManifest) completeCondition(at typing) []Completion {
 	for i, role := range roles[:current] {
 		if role == condition.AsPath {
 			names := strings.Split(tokens[i].Text, ".")
-			if subject = tool.Args.At(names); subject == nil {
+			subject = tool.Args.At(names)
+			if subject == nil {
 				subject = &rule.Rule{}
 			}
 		}
@@ -54,7 +55,7 @@ func (g *gateManifest) completeCondition(at typing) []Completion {
 	return nil
 }
 
-// isUnfinished reports whether what is typed straight after a token is more of it.
+// isUnfinished reports whether text typed directly after a token would continue that token.
 func isUnfinished(token condition.Token) bool {
 	if token.Kind == condition.Quoted {
 		return len(token.Text) == 1 || !strings.HasSuffix(token.Text, token.Text[:1])
@@ -98,7 +99,8 @@ func literalOffers(at typing, subject *rule.Rule, typed string) (offers []Comple
 func textOffer(at typing, value, typed string) Completion {
 	offer, quote := Completion{Label: value, Kind: KindChoice}, openingQuote(typed)
 	if quote == "" {
-		if quote = "'"; strings.Contains(value, quote) || at.Node.Style == syntax.SingleQuoted && !strings.Contains(value, `"`) {
+		quote = "'"
+		if strings.Contains(value, quote) || at.Node.Style == syntax.SingleQuoted && !strings.Contains(value, `"`) {
 			quote = `"`
 		}
 		if strings.Contains(value, quote) {

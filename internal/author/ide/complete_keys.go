@@ -17,7 +17,7 @@ type newKey struct {
 	*structured
 	span   source.Span
 	layout syntax.Layout
-	// hasColon: it is an entry already, of which only the key may change.
+	// hasColon is true for an existing entry, of which only the key may change.
 	hasColon bool
 	// siblings are the mapping's other entries.
 	siblings   []syntax.Pair
@@ -25,7 +25,7 @@ type newKey struct {
 	comma      string
 }
 
-// completeKey takes a cursor with no Parent for the first key of a mapping that is yet to be.
+// completeKey offers keys. A cursor with no Parent is at the first key of a new mapping.
 func (s *structured) completeKey(c syntax.Cursor, t *shape.Type) (offers []Completion) {
 	k, ok := s.newKeyAt(c)
 	if ok && s.completeName != nil && (t == nil || t.Kind != shape.KindRecord) {
@@ -80,13 +80,15 @@ func (k newKey) has(name string) bool {
 // name offers a key with its colon.
 func (k newKey) name(name string, kind Kind, opensBlock bool) Completion {
 	offer := k.offer(name, kind)
-	switch offer.Edit.Text = k.layout.Spell(name); {
+	offer.Edit.Text = k.layout.Spell(name)
+	switch {
 	case k.hasColon:
 		offer.Also = nil
 	case opensBlock && !k.layout.Flow:
 		offer.Edit.Text += ":"
 	default:
-		if offer.Edit.Text += ": "; k.comma != "" {
+		offer.Edit.Text += ": "
+		if k.comma != "" {
 			offer.Snippet = snippetEscapes.Replace(offer.Edit.Text) + "$0" + k.comma
 			offer.Edit.Text += k.comma
 		}
@@ -123,7 +125,7 @@ func (k newKey) snippet(record *shape.Type, parent shape.Slot) []Completion {
 	return []Completion{offer}
 }
 
-// tabStops makes one of each value of a sample, and of each name that is the author's to choose.
+// tabStops puts a snippet's tab stop at each value of a sample, and at each name that the author chooses.
 func tabStops(sample *syntax.Node, slot shape.Slot) func(*syntax.Node, string) string {
 	fixed, count := map[*syntax.Node]bool{}, 0
 	var findKeys func(*syntax.Node, shape.Slot)

@@ -63,13 +63,14 @@ func hashOffer(at typing, typed string) Completion {
 		return at.word(offer, typed, template.Hash, lang.IsNameRune)
 	}
 	call := template.Hash + "()"
-	if offer = at.word(offer, typed, call, lang.IsNameRune); offer.Edit.Text == call {
+	offer = at.word(offer, typed, call, lang.IsNameRune)
+	if offer.Edit.Text == call {
 		offer.Snippet = template.Hash + "($0)"
 	}
 	return offer
 }
 
-// memberOffers are the names that can end a path of which typed is the start.
+// memberOffers are the names that can complete the path in typed.
 func memberOffers(at typing, tool *manifest.Tool, typed string, fits func(*rule.Rule) bool) (offers []Completion) {
 	names := strings.Split(typed, ".")
 	parent, depth := tool.Args.Follow(names[:len(names)-1])
@@ -93,7 +94,7 @@ func (g *gateManifest) completeTaskPath(at typing) (offers []Completion) {
 		return nil
 	}
 	for _, offer := range g.taskOffers(nil, func(name string) bool { return name != "" && !strings.Contains(name, ".") }) {
-		// A leading "task." is dropped, so a member of that name needs another.
+		// A leading "task." is dropped, so a member that is itself named task needs the prefix written out.
 		if strings.HasPrefix(at.before, template.TaskPrefix) || strings.HasPrefix(offer.Label, template.TaskPrefix) {
 			offer.Label = template.TaskPrefix + offer.Label
 		}

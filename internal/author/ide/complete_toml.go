@@ -18,7 +18,8 @@ func (s *structured) completeTOMLKey(c syntax.Cursor, t *shape.Type) (offers []C
 	before, after := commasAround(s.file, c.Parent, span)
 	for _, key := range s.absentKeys(t, c.Parent, c.Node, c.InHeader) {
 		offer := Completion{Label: key.Name, Filter: key.Name, Kind: KindKey, Detail: takes(key), Doc: s.format.Doc(key), Edit: diag.Edit{Span: span, Text: key.Name}}
-		switch isTable := key.Type.Kind == shape.KindRecord; {
+		isTable := key.Type.Kind == shape.KindRecord
+		switch {
 		case c.InHeader && !isTable, !c.InHeader && !isWritten && !isFlow && !endsLine:
 			continue
 		case c.InHeader && !strings.HasPrefix(rest, "]") && !strings.HasPrefix(rest, "."):

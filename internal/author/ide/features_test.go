@@ -51,7 +51,7 @@ func TestActions(t *testing.T) {
 		eachLineEnd(t, want, given, func(t *testing.T, f *fixture) {
 			got := ""
 			for _, action := range f.document.Actions(f.whole()) {
-				if action.Mends.Span.Touches(f.offset) {
+				if action.Diagnostic.Span.Touches(f.offset) {
 					got += apply(action.Edit.File.Text, action.Edit.Edits...)
 				}
 			}

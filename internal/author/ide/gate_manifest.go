@@ -14,7 +14,7 @@ import (
 type gateManifest struct {
 	structured
 	workspace *workspace.Workspace
-	// compiled is what the gate would see, and release the recovered of it.
+	// compiled is what the gate would see. release is the same file, compiled from its recovered tree.
 	compiled, release *workspace.Release
 }
 
@@ -116,7 +116,7 @@ func (g *gateManifest) afterColon(key *syntax.Node) int {
 
 func isPathRune(r rune) bool { return r == '.' || lang.IsNameRune(r) }
 
-// lastWord is the end of text, as far back as its characters belong.
+// lastWord is the longest ending of text that consists of a word's characters.
 func lastWord(text string, belongs func(rune) bool) string {
 	return text[len(strings.TrimRightFunc(text, belongs)):]
 }

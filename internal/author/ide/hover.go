@@ -48,7 +48,8 @@ func (g *gateManifest) Hover(offset int) (string, source.Span) {
 
 func (g *gateManifest) templateHover(c syntax.Cursor) (string, source.Span) {
 	for _, token := range template.Tokens(c.Node.Text) {
-		switch span, written := c.Node.Locate(token.Span), token.Span.In(c.Node.Text); {
+		span, written := c.Node.Locate(token.Span), token.Span.In(c.Node.Text)
+		switch {
 		case !span.Touches(c.Offset):
 		case token.Kind == template.Function && written == template.Hash:
 			return hashDoc, span
@@ -109,7 +110,7 @@ func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) str
 	}
 }
 
-// rulesAround are all those of the tool, the prompt or the list of resources that a path leads into.
+// rulesAround are all the rules of the tool, the prompt or the list of resources that a path leads into.
 func (g *gateManifest) rulesAround(path []syntax.Pair) (rules []*rule.Rule) {
 	if g.isInResources(path) {
 		return g.release.Manifest.Resources

@@ -64,7 +64,7 @@ type Location struct {
 type FileEdit struct {
 	File  *source.File
 	Edits []diag.Edit
-	// IsNew: the file is empty, and must be created first.
+	// IsNew is true for a file that must be created first.
 	IsNew bool
 }
 

@@ -68,9 +68,10 @@ func (g *gateManifest) completeFromLock(c syntax.Cursor, k newKey) (offers []Com
 	return offers
 }
 
-// drafted makes the offer of a key that of a whole entry, which is lines of YAML.
+// drafted extends the completion of a key to a whole entry, given as lines of YAML.
 func (k newKey) drafted(offer Completion, lines []string) Completion {
-	if offer.Detail = "from the tools lock"; k.hasColon || lines == nil {
+	offer.Detail = "from the tools lock"
+	if k.hasColon || lines == nil {
 		return offer
 	}
 	if k.layout.Flow {

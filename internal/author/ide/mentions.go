@@ -21,8 +21,8 @@ type mention struct {
 	path []string
 	// holds is the language of the node, and "" for the key that declares the name.
 	holds string
-	// goesOn: more names follow in the same path.
-	goesOn bool
+	// hasMore is true if more names follow in the same path.
+	hasMore bool
 }
 
 func (m mention) span() source.Span { return m.node.Locate(m.part) }
@@ -34,14 +34,14 @@ func wholeOf(n *syntax.Node, path []string, holds string) mention {
 // eachItem stands in a path for the items of an array. No file can spell it.
 const eachItem = "\xff"
 
-// mentionsIn lists all of a tool's. It goes by tokens, so that a string with an error has them too.
+// mentionsIn lists a tool's mentions. It reads tokens, so it finds them in a string with an error too.
 func mentionsIn(tool *manifest.Tool) []mention {
 	mentions := declarations(nil, tool.Args, nil)
 	add := func(n *syntax.Node, span source.Span, holds string) {
 		path := lang.PathAt(n.Text, span)
 		for i, name := range path.Names {
 			if name != "" {
-				mentions = append(mentions, mention{node: n, part: path.Segment(i), path: path.Names[:i+1], holds: holds, goesOn: i+1 < len(path.Names)})
+				mentions = append(mentions, mention{node: n, part: path.Segment(i), path: path.Names[:i+1], holds: holds, hasMore: i+1 < len(path.Names)})
 			}
 		}
 	}

@@ -16,17 +16,17 @@ type name struct {
 	span source.Span
 	// targets are several where a policy or an anchor serves several tools.
 	targets []target
-	// places are for what is no target, an anchor or a file: its own place, and then its uses.
+	// places is set in place of targets for an anchor or a file. It has the declaration, and then the uses.
 	places []Location
 }
 
-// target is a release, a tool of it, or with a path an argument of that.
+// target is what a name refers to: a release, one of its tools or, if path is set, one of that tool's arguments.
 type target struct {
 	workspace *workspace.Workspace
 	release   *workspace.Release
 	tool      *manifest.Tool
 	path      []string
-	// isPrompt: tool stands for a prompt, which no policy, test or lock names.
+	// isPrompt is true if tool stands for a prompt, which no policy, test or lock names.
 	isPrompt bool
 }
 
@@ -81,7 +81,7 @@ func (g *gateManifest) nameAt(offset int) *name {
 		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release, tool: tool})
 	}
 	if at, is := mentionAt(tool, c); is && ruleAt(tool, at.path) != nil {
-		return found(at.span(), g.sharers(tool, at)...)
+		return found(at.span(), g.sharedDeclarations(tool, at)...)
 	}
 	return nil
 }
@@ -95,8 +95,8 @@ func mentionAt(tool *manifest.Tool, c syntax.Cursor) (mention, bool) {
 	return mention{}, false
 }
 
-// sharers are the argument that is mentioned and, after it, the same declaration in the tools that an anchor brings it to.
-func (g *gateManifest) sharers(tool *manifest.Tool, at mention) []target {
+// sharedDeclarations are the mentioned argument, and then the same declaration in each tool that shares it through an anchor.
+func (g *gateManifest) sharedDeclarations(tool *manifest.Tool, at mention) []target {
 	targets, declared := []target{{workspace: g.workspace, release: g.release, tool: tool, path: at.path}}, ruleAt(tool, at.path).Key
 	for _, other := range g.release.Manifest.Tools {
 		if r := ruleAt(other, at.path); other != tool && r != nil && r.Key == declared {
@@ -106,7 +106,7 @@ func (g *gateManifest) sharers(tool *manifest.Tool, at mention) []target {
 	return targets
 }
 
-// anchorAt knows an alias, and an anchor that has one.
+// anchorAt is the name at offset if that is an alias, or an anchor that an alias uses.
 func (s *structured) anchorAt(offset int) *name {
 	if line := s.file.Line(s.file.LineOf(offset)); !strings.ContainsAny(line.In(s.file.Text), "*&") {
 		return nil
@@ -137,7 +137,7 @@ func (s *structured) anchorAt(offset int) *name {
 // Usage is where a name is declared and where it is used, each in order and without repeats.
 type Usage struct{ Declarations, Uses []Location }
 
-// UsageAt is that of the name at offset, across a manifest, its policy and its tests.
+// UsageAt finds the declarations and uses of the name at offset, across a manifest, its policy and its tests.
 func UsageAt(d Document, offset int) (u Usage) {
 	named := d.nameAt(offset)
 	if named == nil {

@@ -14,7 +14,7 @@ import (
 type policyFile struct {
 	workspace *workspace.Workspace
 	set       *policy.Set
-	// releases are the recovered that name it.
+	// releases are those that name the policy, compiled from their recovered trees.
 	releases []*workspace.Release
 }
 

@@ -69,7 +69,8 @@ func askAll(d Document, from int) error {
 	}
 	for offset := from; offset <= len(file.Text); offset++ {
 		for _, offer := range d.Complete(offset) {
-			if apply(file.Text, append(offer.Also, offer.Edit)...); !offer.Edit.Span.Touches(offset) {
+			apply(file.Text, append(offer.Also, offer.Edit)...)
+			if !offer.Edit.Span.Touches(offset) {
 				return fmt.Errorf("at %d, %v is elsewhere", offset, offer)
 			}
 		}
@@ -167,7 +168,7 @@ func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 	tryFixes := func(t interface{ Fatalf(string, ...any) }, path, text string) {
 		f, before := errorsIn(path, text)
 		for _, action := range f.document.Actions(f.whole()) {
-			if !action.Edit.IsNew && action.Mends.Severity == diag.Error {
+			if !action.Edit.IsNew && action.Diagnostic.Severity == diag.Error {
 				after := apply(text, action.Edit.Edits...)
 				if _, left := errorsIn(path, after); len(left) >= len(before) {
 					t.Fatalf("%q turns\n%s\ninto\n%s", action.Title, text, after)

@@ -28,7 +28,7 @@ func referencesOf(set *policy.Set, p *policy.Policy) (found []reference) {
 	return found
 }
 
-// under is the names of a path after its prefix, if it has that.
+// under gives the rest of the reference's path, if the path starts with prefix.
 func (r reference) under(prefix []string) (rest []string, is bool) {
 	if r.Type != "" || !cedar.HasPrefix(r.Names, prefix...) {
 		return nil, false
@@ -44,7 +44,7 @@ func (r reference) reaches(t target) bool {
 	return r.policy.Reaches(r.Names[0].Span.Start, t.release.Manifest.Release, t.tool.Name)
 }
 
-// names reports whether r names the target, with which of its Names, and at which part of that.
+// names reports whether r refers to the target. It also gives which of r's Names does so, and the span inside that name.
 func (r reference) names(t target) (index int, span source.Span, is bool) {
 	switch {
 	case t.tool == nil:

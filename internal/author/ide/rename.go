@@ -19,7 +19,7 @@ import (
 // ErrNoName says that there is nothing to rename at a place.
 var ErrNoName = errors.New("only an argument, a tool, a prompt or the release can be renamed")
 
-// PrepareRename gives the name at offset and its span, or the reason why no other name would do.
+// PrepareRename gives the name at offset and its span, or the reason why it cannot be renamed.
 func PrepareRename(d Document, offset int) (current string, span source.Span, err error) {
 	named := d.nameAt(offset)
 	r, err := newRenaming(named)
@@ -44,18 +44,19 @@ func Rename(d Document, offset int, newName string) ([]FileEdit, error) {
 		edits = append(edits, FileEdit{File: r.release.Policy.Report.File, Edits: inPolicy})
 	}
 	inTests, testsErr := r.testEdits(newName)
-	if err = cmp.Or(err, testsErr); err != nil {
+	err = cmp.Or(err, testsErr)
+	if err != nil {
 		return nil, err
 	}
 	return append(edits, inTests...), nil
 }
 
-// renaming is a target that can have another name.
+// renaming is a target that is being renamed.
 type renaming struct {
 	target
 	// peers are its release and the others that name the same policy.
 	peers []target
-	// references are all of that policy's.
+	// references are all the references in that policy.
 	references []reference
 }
 
@@ -145,7 +146,7 @@ func (r *renaming) checkSpelling(name string) error {
 			why = "a name there has only the letters a to z, digits, `_` and `-`"
 		case m.holds == manifest.HoldsCondition && isFirst && !condition.CanStartPath(name):
 			why = "a name there starts with a letter or `_`"
-		case m.holds == manifest.HoldsTemplate && isFirst && m.goesOn && name+"." == template.TaskPrefix:
+		case m.holds == manifest.HoldsTemplate && isFirst && m.hasMore && name+"." == template.TaskPrefix:
 			why = "that would be the task context"
 		}
 		if why != "" {

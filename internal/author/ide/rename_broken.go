@@ -16,7 +16,7 @@ import (
 // checkNothingHidden refuses where an error may hide a use of the name, which would be left behind and quietly stop applying.
 func (r *renaming) checkNothingHidden() error {
 	hidden := func(file *source.File, offset int) error {
-		return fmt.Errorf("the error at %s:%d may hide a use of %s; mend that first",
+		return fmt.Errorf("the error at %s:%d may hide a use of %s; fix that first",
 			diag.Printable(filepath.Base(file.Path)), lineOf(file, offset), diag.Quote(r.declaration().Text))
 	}
 	m, set := r.release.Manifest, r.release.Policy

@@ -16,7 +16,7 @@ func (r *renaming) placeOf(ref reference) string {
 	return fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(file.Path)), lineOf(file, ref.Names[0].Span.Start))
 }
 
-// checkWholeValuesInPolicy finds where a record that holds the name is used as a value, since there is no following it.
+// checkWholeValuesInPolicy finds where a record that holds the name is used as a value, since its later uses cannot be traced.
 func (r *renaming) checkWholeValuesInPolicy() error {
 	var outer []string
 	switch {
@@ -43,7 +43,7 @@ func (r *renaming) checkSharedPolicy(name string) error {
 			continue
 		}
 		for _, peer := range r.peers {
-			if other := r.namesake(peer, ref, name); other != "" {
+			if other := r.describeNameClash(peer, ref, name); other != "" {
 				return fmt.Errorf("the policy at %s is also for %s in %s, which the rename would reach",
 					r.placeOf(ref), other, diag.Printable(filepath.Base(peer.file().Path)))
 			}
@@ -52,8 +52,8 @@ func (r *renaming) checkSharedPolicy(name string) error {
 	return nil
 }
 
-// namesake words what else in a peer's release goes by name at a reference, or is "".
-func (r *renaming) namesake(peer target, ref reference, name string) string {
+// describeNameClash describes what else a reference would mean by name in another release. It is "" if there is nothing.
+func (r *renaming) describeNameClash(peer target, ref reference, name string) string {
 	m, isOwn := peer.release.Manifest, peer.file() == r.file()
 	switch {
 	case r.tool == nil && !isOwn && m.Release == name:

@@ -39,7 +39,7 @@ func (g *gateManifest) isInResources(path []syntax.Pair) bool {
 	return len(path) > 0 && path[0].Key != nil && path[0].Key.Text == "resources"
 }
 
-// Complete leaves out of a resource's rule what is not for a string.
+// Complete offers only the keywords for strings in a resource's rule.
 func (g *gateManifest) Complete(offset int) []Completion {
 	offers := g.structured.Complete(offset)
 	if !g.isInResources(g.cursor(offset).Path) {

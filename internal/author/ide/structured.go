@@ -14,7 +14,7 @@ type structured struct {
 	file   *source.File
 	root   *syntax.Node
 	format *shape.Format
-	// languages are by what a key holds.
+	// languages are keyed by a field's `holds` tag.
 	languages map[string]language
 	// completeName, if set, offers the keys that are the author's to choose.
 	completeName func(at syntax.Cursor, k newKey) []Completion

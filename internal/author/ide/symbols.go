@@ -23,7 +23,7 @@ type Symbol struct {
 	Children       []Symbol
 }
 
-// symbolName is never blank, which an editor refuses.
+// symbolName is never blank, since editors refuse a blank name.
 func symbolName(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return diag.Quote(text)
@@ -164,7 +164,8 @@ func FindTools(w *workspace.Workspace, query string) (found []FoundTool) {
 func hasInOrder(text, characters string) bool {
 	for _, r := range characters {
 		var has bool
-		if _, text, has = strings.Cut(text, string(r)); !has {
+		_, text, has = strings.Cut(text, string(r))
+		if !has {
 			return false
 		}
 	}

@@ -76,7 +76,7 @@ func (t *testsFile) Hover(offset int) (string, source.Span) {
 	return t.plainDocument.Hover(offset)
 }
 
-// toolAt is the one that the test around a cursor calls, or nil.
+// toolAt is the tool that the test around a cursor calls, or nil.
 func (t *testsFile) toolAt(path []syntax.Pair) *manifest.Tool {
 	if t.release == nil || len(path) < 3 || path[1].Value.Lookup("tool") == nil {
 		return nil
@@ -92,7 +92,8 @@ func (t *testsFile) ruleAt(path []syntax.Pair) *rule.Rule {
 	}
 	var names []string
 	for _, entry := range path[3:] {
-		if names = append(names, eachItem); entry.Key != nil {
+		names = append(names, eachItem)
+		if entry.Key != nil {
 			names[len(names)-1] = entry.Key.Text
 		}
 	}

@@ -94,7 +94,7 @@ func (t target) inTests() (found []testMention) {
 	return found
 }
 
-// testEdits refuses where a test would come to say something else.
+// testEdits renames the target in its tests. It fails if that would change a test's meaning.
 func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	all, renamed := r.inTests(), r.target
 	if r.path != nil {
@@ -128,12 +128,14 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	return files, nil
 }
 
-// usedOtherwise is a scalar that aliases lead to more often than it names the target, or nil. It counts namings down.
+// usedOtherwise finds a scalar that names the target, and that an alias also uses for something else. It may be nil.
+// namings has how often each scalar names the target, and is counted down.
 func usedOtherwise(file *source.File, n *syntax.Node, namings map[Location]int) *syntax.Node {
 	n = n.Resolve()
 	place := Location{File: file, Span: n.Span()}
 	if left, isChanging := namings[place]; isChanging && n.IsScalar() {
-		if namings[place]--; left == 0 {
+		namings[place]--
+		if left == 0 {
 			return n
 		}
 	}

@@ -53,7 +53,8 @@ func conditionTokens(text string) (tokens []Token) {
 	parts := condition.Tokens(text)
 	for i, role := range condition.Roles(parts)[:len(parts)-1] {
 		kind := KindOperator
-		switch written := parts[i].Text; {
+		written := parts[i].Text
+		switch {
 		case role == condition.AsPath:
 			kind = KindArgument
 		case role != condition.AsLiteral:
@@ -93,7 +94,8 @@ func (p *policyFile) Tokens(within source.Span) (tokens []Token) {
 }
 
 func cedarKind(before, token cedar.Token, after string) (kind Kind, has bool) {
-	switch isWord := token.Kind == cedar.Word; {
+	isWord := token.Kind == cedar.Word
+	switch {
 	case token.Text == "@", isWord && before.Text == "@":
 		return KindAnnotation, true
 	case token.Kind == cedar.Sign:

@@ -34,7 +34,7 @@ func subjectOf(c change.Change) string {
 	return subject
 }
 
-// describeWitness words a call. show puts a user's text into it.
+// describeWitness describes a call in words. show formats the user's text in it.
 func describeWitness(w *change.Witness, show func(string) string) string {
 	text := fmt.Sprintf("%s → %s for %s", w.Before, w.After, show(Shortened(string(w.Arguments), maxWitness)))
 	if string(w.Task) != "{}" {
@@ -76,7 +76,8 @@ func ChangesInMarkdown(w io.Writer, changes []change.Change) error {
 				continue
 			}
 			fmt.Fprintf(&text, "%s- %s: %s\n", heading, Code(subjectOf(c)), Code(c.Message))
-			if heading = ""; c.Witness != nil {
+			heading = ""
+			if c.Witness != nil {
 				fmt.Fprintf(&text, "  - %s\n", describeWitness(c.Witness, Code))
 			}
 		}

@@ -11,6 +11,6 @@ type Errors []diag.Report
 
 func (e Errors) Error() string {
 	var text strings.Builder
-	_ = Text(&text, e, false) // a Builder takes all
+	_ = Text(&text, e, false) // writing to a Builder cannot fail
 	return strings.TrimSpace(text.String())
 }

@@ -23,15 +23,15 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name    string      `xml:"name,attr"`
-	Class   string      `xml:"classname,attr"`
-	File    string      `xml:"file,attr"`
-	Line    int         `xml:"line,attr"`
-	Failure *junitFault `xml:"failure"`
-	Error   *junitFault `xml:"error"`
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr"`
+	Line    int           `xml:"line,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
 }
 
-type junitFault struct {
+type junitProblem struct {
 	Message string    `xml:"message,attr"`
 	Type    diag.Code `xml:"type,attr"`
 }
@@ -62,7 +62,8 @@ func junitSuiteOf(run *workspace.Run) junitSuite {
 	for _, r := range run.Results {
 		c := at(r.Name, run.Report.File, r.Spec.Name.Node.Span())
 		if r.Failure != nil {
-			c.Failure, isFailure[r.Failure.Span] = &junitFault{Message: r.Failure.Message, Type: r.Failure.Code}, true
+			c.Failure = &junitProblem{Message: r.Failure.Message, Type: r.Failure.Code}
+			isFailure[r.Failure.Span] = true
 			s.Failures++
 		}
 		s.Cases = append(s.Cases, c)
@@ -71,7 +72,7 @@ func junitSuiteOf(run *workspace.Run) junitSuite {
 		for _, d := range report.Diagnostics {
 			if d.Severity == diag.Error && (i > 0 || !isFailure[d.Span]) {
 				c := at(fmt.Sprintf("%s:%d", report.File.Path, report.File.LineOf(d.Span.Start)+1), report.File, d.Span)
-				c.Error = &junitFault{Message: d.Message, Type: d.Code}
+				c.Error = &junitProblem{Message: d.Message, Type: d.Code}
 				s.Cases, s.Errors = append(s.Cases, c), s.Errors+1
 			}
 		}

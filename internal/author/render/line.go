@@ -42,7 +42,8 @@ func visible(text string) string { return diag.Printable(strings.ReplaceAll(text
 func cells(text string) int {
 	count := 0
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
+		kind := width.LookupRune(r).Kind()
+		switch {
 		case unicode.In(r, unicode.Mn, unicode.Me):
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 			count += 2

@@ -58,7 +58,7 @@ func sarifRule(code diag.Code) object {
 	}
 }
 
-// fingerprintsOf tells each diagnostic by its code and the text that it is on, so that it stays the same when lines move.
+// fingerprintsOf identifies each diagnostic by its code and the text that it is on, so that it stays the same when lines move.
 // Equal ones are numbered in the order of the file.
 func fingerprintsOf(report diag.Report, uri string) []string {
 	file := report.File

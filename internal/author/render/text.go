@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -128,4 +129,22 @@ func fixedLine(file *source.File, fix diag.Fix) (shownLine, bool) {
 		return shownLine{}, false
 	}
 	return clip(file.Text[line.Start:changed.Start], text, file.Text[changed.End:line.End]), true
+}
+
+// Counted is a count with its noun, such as "no tests" or "2 tests".
+func Counted(count int, noun string) string {
+	switch count {
+	case 0:
+		return "no " + noun + "s"
+	case 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// SortReports orders reports by their paths, in the same way on every system.
+func SortReports(reports []diag.Report) {
+	slices.SortFunc(reports, func(a, b diag.Report) int {
+		return strings.Compare(filepath.ToSlash(a.File.Path), filepath.ToSlash(b.File.Path))
+	})
 }

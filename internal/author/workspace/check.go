@@ -105,7 +105,7 @@ func (w *Workspace) CheckAll(found []Found) ([]diag.Report, error) {
 	return slices.Collect(maps.Values(reports)), nil
 }
 
-// dropTree keeps a file's text and lets go of the rest, which is far larger.
+// dropTree frees what a file was compiled to, which is far larger than its text.
 func (w *Workspace) dropTree(path string) {
 	e := w.entry(path)
 	w.entries[path] = &entry{file: e.file, info: e.info}

@@ -8,7 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// One fix may bring another fault to light, but not without end.
+// One fix may reveal another error, so fixing is repeated, up to this many times.
 const maxFixRounds = 10
 
 // safeEdits are those of a report's safe fixes that do not get in each other's way.
@@ -28,7 +28,7 @@ func safeEdits(report diag.Report) (edits []diag.Edit) {
 	return edits
 }
 
-// Fixed is a report's file after every safe fix, and after those that they bring to light. The workspace stays as it is.
+// Fixed is a report's file after every safe fix, including the fixes for errors that earlier fixes reveal. The workspace stays as it is.
 func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
 	file, trial := report.File, New(w.Saved())
 	if safeEdits(report) == nil {

@@ -95,7 +95,7 @@ func TestFixingASlipNeverAllowsMoreThanWasMeant(t *testing.T) {
 		return w, release
 	}
 	_, meant := compile(originals[0])
-	mended := 0
+	repaired := 0
 	for i, kind := range []Kind{Manifest, Policy} {
 		for _, text := range slips(originals[i].Text) {
 			w, slipped := compile(originals[i].Edited(text))
@@ -107,7 +107,7 @@ func TestFixingASlipNeverAllowsMoreThanWasMeant(t *testing.T) {
 			if release.HasErrors() {
 				continue
 			}
-			mended++
+			repaired++
 			if fixed.Text == originals[i].Text {
 				continue
 			}
@@ -117,7 +117,7 @@ func TestFixingASlipNeverAllowsMoreThanWasMeant(t *testing.T) {
 			}
 		}
 	}
-	if mended < 300 {
-		t.Errorf("only %d slips were mended", mended)
+	if repaired < 300 {
+		t.Errorf("only %d typos were fixed", repaired)
 	}
 }

@@ -26,7 +26,8 @@ func mustBeClean(b *testing.B, w *Workspace) {
 
 // The benchmarks here are for profiles. Figures come from test/bench.
 func BenchmarkFirstCheck(b *testing.B) {
-	for text := sample.Manifest(2000, 0, false); b.Loop(); {
+	text := sample.Manifest(2000, 0, false)
+	for b.Loop() {
 		mustBeClean(b, open(text, 2000))
 	}
 }

@@ -44,7 +44,8 @@ func LoadRelease(from files.FS, named string, contracts ...string) (*Release, er
 		if contract.Manifest.Format != manifest.ContractFormat && !contract.HasErrors() {
 			return nil, fmt.Errorf("--tool-contract takes a legacy ToolContract, which %s is not", named)
 		}
-		release.contracts, release.Reports = append(release.contracts, contract.Manifest), append(release.Reports, contract.Reports...)
+		release.contracts = append(release.contracts, contract.Manifest)
+		release.Reports = append(release.Reports, contract.Reports...)
 	}
 	return release, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/taskcontext"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -44,8 +45,7 @@ func parseSample(file *source.File) (*jsonval.Object, error) {
 	if why, isUnreadable := diag.Unreadable(file, diag.Syntax); isUnreadable {
 		return nil, errors.New(why.Message)
 	}
-	value, _ := jsonval.Parse(file.Text)
-	if sample, isObject := value.(jsonval.Object); isObject {
+	if sample, err := taskcontext.Parse(file.Text); err == nil || errors.Is(err, taskcontext.ErrOverflow) {
 		return &sample, nil
 	}
 	for _, d := range syntax.ParseJSON(file.Text).Diagnostics {
@@ -53,7 +53,7 @@ func parseSample(file *source.File) (*jsonval.Object, error) {
 			return nil, fmt.Errorf("line %d: %s", file.LineOf(d.Span.Start)+1, d.Message)
 		}
 	}
-	return nil, errors.New("it is not a JSON object")
+	return nil, taskcontext.ErrNotObject
 }
 
 func (w *Workspace) surroundings(manifestPath string) analysis.Surroundings {
@@ -93,7 +93,7 @@ func (w *Workspace) unreadableLock(m *manifest.Manifest) []diag.Diagnostic {
 	file := m.Report.File
 	lock, err := neighbour(w, LockBeside(w.Saved(), file.Path), toolset.ParseLock)
 	if lock != nil {
-		err = lock.Fault()
+		err = lock.Validate()
 	}
 	if err == nil || m.Format == manifest.ContractFormat {
 		return nil

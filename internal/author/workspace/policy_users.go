@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// otherUsers of the same policy are sought under the folder that holds both it and the first manifest.
+// otherUsers finds more manifests that name the same policy, under the folder that holds both the policy and the first manifest.
 func (w *Workspace) otherUsers(users []*Release) (others []*Release) {
 	folder, policyFile := filepath.Dir(users[0].Manifest.Report.File.Path), w.identity(users[0].PolicyPath)
 	way, _ := filepath.Rel(folder, filepath.Dir(users[0].PolicyPath)) // with none, the manifest's own folder will do
@@ -33,7 +33,7 @@ func (w *Workspace) otherUsers(users []*Release) (others []*Release) {
 	return others
 }
 
-// usersUnder lists the manifests under a folder by their policies. What cannot be read shares none.
+// usersUnder lists the manifests under a folder by their policies. It skips what cannot be read.
 func (w *Workspace) usersUnder(folder string) map[string][]string {
 	users := map[string][]string{}
 	found, _ := scan(w.Saved(), folder, maxLookedAt)
@@ -46,7 +46,7 @@ func (w *Workspace) usersUnder(folder string) map[string][]string {
 	return users
 }
 
-// That folder may be a home, or the root.
+// The search for a policy's other users stops after this many entries, since its folder may be a home or the root.
 const maxLookedAt = 20_000
 
 // identity is the same for every spelling of a path.

@@ -53,7 +53,7 @@ func (w *Workspace) reviewPolicy(set *policy.Set, users []*Release) diag.Report 
 		return analysis.PolicyWarnings(set, manifests)
 	}
 	found := warnings()
-	// What looks unknown may be another manifest's, which shares the policy and was not asked about.
+	// A name that looks unknown may belong to a manifest that shares the policy and is not being checked.
 	if len(found) > 0 {
 		if others := w.otherUsers(users); others != nil {
 			users = slices.Concat(users, others)

@@ -10,7 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
-// Run is a file of tests with what became of them.
+// Run is a file of tests with its results.
 type Run struct {
 	// Release is nil if the manifest cannot be read. Results are nil then, or if it has errors.
 	Release *Release

@@ -99,7 +99,7 @@ func (w *Workspace) Add(found []Found) {
 // ChangedOnDisk takes note that a file was written, created or removed.
 func (w *Workspace) ChangedOnDisk(path string) {
 	if w.buffers.Open[path] == nil {
-		w.Forget(path) // its size and time may be as they were
+		w.Forget(path) // a change may leave its size and time the same
 	}
 	delete(w.known, path)
 	if _, err := files.StatRegular(w.Saved(), path); err == nil {

@@ -23,7 +23,8 @@ func (l *Lock) Drifts(server string, tools Tools) (drifts []Drift) {
 	hashes := l.Hashes[server]
 	for _, name := range unionOfKeys(hashes, tools) {
 		drift := Drift{Server: server, Tool: name, Change: "changed"}
-		switch hash, wasPinned := hashes[name]; {
+		hash, wasPinned := hashes[name]
+		switch {
 		case !wasPinned:
 			drift.Change = "added"
 		case tools[name] == nil:

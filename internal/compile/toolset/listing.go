@@ -73,7 +73,8 @@ type Listing struct {
 }
 
 func (l *Listing) parse(result string) (jsonval.Value, error) {
-	if l.bytes += len(result); l.bytes > maxBytes {
+	l.bytes += len(result)
+	if l.bytes > maxBytes {
 		return nil, fmt.Errorf("the list is larger than %d MiB", maxBytes>>20)
 	}
 	page, err := jsonval.Parse(result)
@@ -102,11 +103,13 @@ func (l *Listing) add(page jsonval.Value) error {
 	}
 	for _, tool := range tools {
 		d, err := DefinitionOf(tool)
-		switch earlier := l.Tools[d.Name()]; {
+		earlier := l.Tools[d.Name()]
+		switch {
 		case err != nil:
 			return err
 		case earlier == nil:
-			l.Tools[d.Name()], l.Order = d, append(l.Order, d.Name())
+			l.Tools[d.Name()] = d
+			l.Order = append(l.Order, d.Name())
 		case earlier.Hash() != d.Hash():
 			return fmt.Errorf("two different tools are named %s", diag.Quote(d.Name()))
 		}
@@ -126,4 +129,10 @@ func Saved(value jsonval.Value) (*Listing, error) {
 	}
 	listing := &Listing{}
 	return listing, listing.add(value)
+}
+
+// Server is what one server has listed, with its name in the lock.
+type Server struct {
+	Name string
+	*Listing
 }

@@ -26,7 +26,7 @@ type Lock struct {
 	Hashes map[string]map[string]string
 	// Definitions are those that the lock has and that fit their hashes, by server.
 	Definitions map[string]Tools
-	// IsAltered: its digest is not that of its hashes, as after an edit or a merge.
+	// IsAltered is true if its digest is not that of its hashes, as after an edit or a merge.
 	IsAltered bool
 
 	// file is what it was read from, or nil.
@@ -36,20 +36,20 @@ type Lock struct {
 // ParseLock reads a lock's file.
 func ParseLock(file *source.File) (*Lock, error) {
 	if why, isUnreadable := diag.Unreadable(file, diag.Syntax); isUnreadable {
-		return nil, faultAt(file, why.Span.Start, why.Message)
+		return nil, errorAt(file, why.Span.Start, why.Message)
 	}
 	value, err := jsonval.Parse(file.Text)
 	document := objectOf(value)
 	schema := textOf(document["schema"])
 	switch {
 	case err != nil:
-		return nil, syntaxFault(file)
+		return nil, syntaxError(file)
 	case schema == "":
-		return nil, faultInMember(file, "schema", "it names no `schema`, which must be "+lockSchema)
+		return nil, errorInMember(file, "schema", "it names no `schema`, which must be "+lockSchema)
 	case schema != lockSchema:
-		return nil, faultInMember(file, "schema", fmt.Sprintf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema))
+		return nil, errorInMember(file, "schema", fmt.Sprintf("its schema is %s, and this cloakpipe reads %s", diag.Quote(schema), lockSchema))
 	case objectOf(document["servers"]) == nil:
-		return nil, faultInMember(file, "servers", "it has no `servers`")
+		return nil, errorInMember(file, "servers", "it has no `servers`")
 	}
 	l := &Lock{Hashes: map[string]map[string]string{}, Definitions: map[string]Tools{}, file: file}
 	for server, hashes := range objectOf(document["servers"]) {
@@ -128,7 +128,8 @@ func (l *Lock) Names() (names []string) {
 func (l *Lock) Find(name string) (d Definition, isListed bool) {
 	var first string
 	for server, hashes := range l.Hashes {
-		switch hash, has := hashes[name]; {
+		hash, has := hashes[name]
+		switch {
 		case !has:
 		case isListed && hash != first:
 			return nil, true
@@ -139,22 +140,22 @@ func (l *Lock) Find(name string) (d Definition, isListed bool) {
 	return d, isListed
 }
 
-// Fault says why no server can be held against a lock that was read from a file, or is nil.
-func (l *Lock) Fault() error {
+// Validate says why a lock that was read from a file is of no use for any server, or is nil.
+func (l *Lock) Validate() error {
 	switch {
 	case l.IsAltered:
-		return faultInMember(l.file, "digest", "its digest is not that of its tools, as after an edit or a merge; pin them again")
+		return errorInMember(l.file, "digest", "its digest is not that of its tools, as after an edit or a merge; pin them again")
 	case len(l.Hashes) == 0:
-		return faultInMember(l.file, "servers", "it has no server; pin one")
+		return errorInMember(l.file, "servers", "it has no server; pin one")
 	}
 	return nil
 }
 
-// CanVouchFor says why a server cannot be held against the lock, or is nil.
+// CanVouchFor says why the lock cannot be used to check a server, or is nil.
 func (l *Lock) CanVouchFor(server string) error {
 	switch {
 	case l.IsAltered:
-		return l.Fault()
+		return l.Validate()
 	case l.Hashes[server] == nil:
 		return fmt.Errorf("it has no server %s, but %s; --server-name picks one", diag.Quote(server), cmp.Or(diag.QuotedList(slices.Sorted(maps.Keys(l.Hashes)), "and"), "none"))
 	}

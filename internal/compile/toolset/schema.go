@@ -14,9 +14,9 @@ import (
 // Schema is a part of a tool's JSON Schema, with its local `$ref` followed and its `allOf` merged in.
 type Schema struct {
 	Keywords jsonval.Object
-	// IsOpaque: it has a `$ref` that cannot be followed, or that leads back to where it came from.
+	// IsOpaque is true if it has a `$ref` that cannot be followed, or that leads back to where it came from.
 	IsOpaque bool
-	// IsForbidden: it is `false`.
+	// IsForbidden is true for the schema `false`.
 	IsForbidden bool
 
 	root jsonval.Value
@@ -38,8 +38,10 @@ func (s Schema) At(value jsonval.Value) Schema {
 		pending = append(pending, all...)
 		if reference, has := part["$ref"].(string); has {
 			target, found := s.target(reference)
-			if inner.IsOpaque = inner.IsOpaque || !found || slices.Contains(s.followed, reference); !inner.IsOpaque {
-				pending, inner.followed = append(pending, target), append(inner.followed, reference)
+			inner.IsOpaque = inner.IsOpaque || !found || slices.Contains(s.followed, reference)
+			if !inner.IsOpaque {
+				pending = append(pending, target)
+				inner.followed = append(inner.followed, reference)
 			} else if typ, has := objectOf(target)["type"]; has {
 				inner.merge(jsonval.Object{"type": typ})
 			}
@@ -52,7 +54,8 @@ func (s Schema) At(value jsonval.Value) Schema {
 // merge keeps the keywords that it has, and joins the lists of members.
 func (s Schema) merge(part jsonval.Object) {
 	for keyword, value := range part {
-		switch own, has := s.Keywords[keyword]; {
+		own, has := s.Keywords[keyword]
+		switch {
 		case keyword == "$ref" || keyword == "allOf":
 		case !has:
 			s.Keywords[keyword] = value
@@ -77,25 +80,31 @@ var pointerUnescapes = strings.NewReplacer("~1", "/", "~0", "~")
 func (s Schema) target(reference string) (value jsonval.Value, found bool) {
 	unescaped, err := url.PathUnescape(reference)
 	names := strings.Split(unescaped, "/")
-	if value, found = s.root, err == nil && names[0] == "#"; !found {
+	if err != nil || names[0] != "#" {
 		return nil, false
 	}
+	value = s.root
 	for _, name := range names[1:] {
 		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(listOf(value)) {
 			value = listOf(value)[i]
-		} else if value, found = objectOf(value)[pointerUnescapes.Replace(name)]; !found {
+			continue
+		}
+		value, found = objectOf(value)[pointerUnescapes.Replace(name)]
+		if !found {
 			return nil, false
 		}
 	}
 	return value, true
 }
 
-// Branches are those of a union, each with the keywords around it. Any other schema is its own one branch.
+// Branches are the alternatives of a union, each merged with the keywords around it. Any other schema has one branch, itself.
 func (s Schema) Branches() (branches []Schema) {
-	for pending := []Schema{s}; len(pending) > 0; {
+	pending := []Schema{s}
+	for len(pending) > 0 {
 		first := pending[0]
 		parts := first.split()
-		if pending = slices.Concat(parts, pending[1:]); parts == nil {
+		pending = slices.Concat(parts, pending[1:])
+		if parts == nil {
 			branches = append(branches, first)
 		}
 		if len(branches)+len(pending) > maxMerged || len(first.followed) > maxMerged {
@@ -109,7 +118,7 @@ func (s Schema) split() (parts []Schema) {
 	for _, keyword := range []string{"anyOf", "oneOf", "type"} {
 		around := maps.Clone(s.Keywords)
 		delete(around, keyword)
-		// Of several types, listed values say themselves which they have.
+		// Listed values show their own types, so a list of types adds nothing to them.
 		if types := listOf(s.Keywords["type"]); keyword == "type" && (s.Keywords["enum"] != nil || s.Keywords["const"] != nil) &&
 			len(slices.DeleteFunc(slices.Clone(types), func(name jsonval.Value) bool { return textOf(name) == string(rule.Null) })) > 1 {
 			return nil
@@ -178,7 +187,7 @@ func (s Schema) Members() (names []string) {
 	return names
 }
 
-// Member is the schema of one.
+// Member is the schema of one member.
 func (s Schema) Member(name string) Schema { return s.At(objectOf(s.Keywords["properties"])[name]) }
 
 // TakesOthers reports whether the schema says that an object may have unlisted members.

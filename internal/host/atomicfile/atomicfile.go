@@ -3,11 +3,9 @@ package atomicfile
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 )
 
 // Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
@@ -33,7 +31,8 @@ func write(path string, content []byte, mode fs.FileMode, place func(from, to st
 	}
 	defer os.Remove(temporary.Name())
 	_, err = temporary.Write(content)
-	if err = errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err == nil {
+	err = errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close())
+	if err == nil {
 		err = place(temporary.Name(), path)
 	}
 	if err != nil {
@@ -46,7 +45,7 @@ func write(path string, content []byte, mode fs.FileMode, place func(from, to st
 	return nil
 }
 
-// about puts the file's name in place of the temporary's.
+// about makes an error name the file, and not the temporary file.
 func about(path string, err error) error {
 	if failed, is := errors.AsType[*fs.PathError](err); is {
 		err = failed.Err
@@ -54,20 +53,4 @@ func about(path string, err error) error {
 		err = failed.Err
 	}
 	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
-}
-
-// Exclusively keeps two programs from reading and replacing one file at once, which would lose a change.
-func Exclusively(path string, change func() error) error {
-	lock := path + ".busy"
-	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		switch err := os.Mkdir(lock, 0o700); {
-		case err == nil:
-			defer os.Remove(lock)
-			return change()
-		case !errors.Is(err, fs.ErrExist):
-			return about(path, err)
-		case time.Now().After(deadline):
-			return fmt.Errorf("another program is changing %s; if none is, remove %s", path, lock)
-		}
-	}
 }

@@ -51,7 +51,8 @@ func Open(name string) (*Revision, error) {
 		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
 	}
 	r := &Revision{tree: strings.TrimSpace(tree), here: strings.TrimSuffix(here, "\n"), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
-	if r.requests, err = r.reader.StdinPipe(); err != nil {
+	r.requests, err = r.reader.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	answers, err := r.reader.StdoutPipe()
@@ -62,7 +63,7 @@ func Open(name string) (*Revision, error) {
 	return r, r.reader.Start()
 }
 
-// Close ends git.
+// Close ends the git process.
 func (r *Revision) Close() {
 	r.requests.Close()
 	_ = r.reader.Wait() // every request has been answered
@@ -74,7 +75,7 @@ func FromTop(path string) (string, error) {
 	return filepath.Join(strings.TrimSpace(up), path), err
 }
 
-// Files lists those under some paths. All are from the current folder.
+// Files lists the files under some paths. All paths are relative to the current folder.
 func (r *Revision) Files(paths []string) ([]string, error) {
 	listed, err := git(append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", r.tree, "--"}, paths...)...)
 	return strings.FieldsFunc(filepath.FromSlash(listed), func(r rune) bool { return r == 0 }), err

@@ -86,7 +86,8 @@ func (p *Private) Save(path string) error {
 // ReadOrCreate makes the key on first use. Of several processes that do so at once, all get one key.
 func ReadOrCreate(path string) (*Private, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+		if err == nil {
 			err = Generate().Save(path)
 		}
 		if err != nil && !errors.Is(err, fs.ErrExist) {

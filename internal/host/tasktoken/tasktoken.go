@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/taskcontext"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -37,8 +38,7 @@ func Read(key keys.Public, release, token string) (task jsonval.Object, until ti
 	parsed, err := jwt.ParseWithClaims(token, &read, func(*jwt.Token) (any, error) { return key.Verifier(), nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithExpirationRequired(), jwt.WithAudience(release),
 		jwt.WithIssuedAt(), jwt.WithLeeway(clockSkew))
-	value, _ := jsonval.Parse(string(read.Task))
-	task, isObject := value.(jsonval.Object)
+	task, taskErr := taskcontext.Parse(string(read.Task))
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired), err == nil && !time.Now().Before(read.ExpiresAt.Time):
 		return nil, until, errors.New("has expired")
@@ -48,7 +48,7 @@ func Read(key keys.Public, release, token string) (task jsonval.Object, until ti
 		return nil, until, errors.New("is not a JWT that the task key has signed with EdDSA")
 	case hasCriticalHeader(parsed):
 		return nil, until, errors.New("has a `crit` header, and the gate knows no extension")
-	case !isObject || jsonval.Overflows(task):
+	case taskErr != nil:
 		return nil, until, errors.New("has no object in strict JSON as its claim `task`")
 	}
 	return task, read.ExpiresAt.Time, nil

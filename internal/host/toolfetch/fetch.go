@@ -25,10 +25,10 @@ const (
 		`,"io.modelcontextprotocol/clientCapabilities":{}}`
 )
 
-// client asks one thing at a time.
+// client sends one request at a time.
 type client struct {
 	server upstream.Server
-	// life ends with the caller's timeout, or with the server.
+	// life is cancelled at the caller's timeout, or when the server ends.
 	life     context.Context
 	end      context.CancelCauseFunc
 	received chan *mcp.Message
@@ -59,7 +59,8 @@ func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*toolset.L
 	c := &client{params: mcp.Object{}, received: make(chan *mcp.Message)}
 	c.life, c.end = context.WithCancelCause(ctx)
 	var err error
-	if c.server, err = dial(c); err != nil {
+	c.server, err = dial(c)
+	if err != nil {
 		c.end(nil)
 		return nil, err
 	}
@@ -80,12 +81,13 @@ func fetch(ctx context.Context, dial upstream.Dial, withOffers bool) (*toolset.L
 	return listing, err
 }
 
-// greet shakes hands. A server that refuses to is taken to have no sessions, and is asked what it can do.
+// greet sends `initialize`. A server that refuses it is taken to have no sessions, and gets `server/discover`.
 func (c *client) greet() error {
 	result, err := c.ask(mcp.Initialize, mcp.Members(jsontext.Value(handshake)))
 	if errors.As(err, new(refusal)) {
 		c.params = c.params.With("_meta", jsontext.Value(statelessMeta))
-		if result, err = c.ask("server/discover", c.params); errors.As(err, new(refusal)) {
+		result, err = c.ask("server/discover", c.params)
+		if errors.As(err, new(refusal)) {
 			return nil
 		}
 	} else if err == nil {
@@ -162,7 +164,7 @@ func (c *client) SessionExpired() {}
 
 func (c *client) IsOnlyClient() bool { return false }
 
-// Failed takes a refusal over HTTP for an error in answer, which is how a server without sessions may meet a handshake.
+// Failed turns an HTTP refusal into an error response, since a server without sessions may refuse `initialize` in that way.
 func (c *client) Failed(request mcp.Key, failure upstream.Failure) {
 	if !failure.IsRefusal {
 		c.end(failure.Why)

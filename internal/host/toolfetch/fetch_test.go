@@ -16,7 +16,8 @@ func serving(answer func(m *mcp.Message) string) upstream.Dial {
 	ours, theirs := net.Pipe()
 	go func() {
 		defer theirs.Close()
-		for reader := mcp.NewLineReader(theirs, 1<<20); ; {
+		reader := mcp.NewLineReader(theirs, 1<<20)
+		for {
 			line, err := reader.Next()
 			if err != nil {
 				return
@@ -60,7 +61,8 @@ func TestFetch(t *testing.T) {
 			answer = func(*mcp.Message) string { cancel(); return "" }
 		}
 		listing, err := Fetch(ctx, serving(answer))
-		if cancel(); !strings.Contains(fmt.Sprint(listing.Order, err), want) {
+		cancel()
+		if !strings.Contains(fmt.Sprint(listing.Order, err), want) {
 			t.Errorf("want %s: %v, %v", want, listing.Order, err)
 		}
 	}
