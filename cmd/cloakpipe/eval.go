@@ -123,7 +123,7 @@ func describeVerdict(verdict decision.Verdict, palette render.Palette) string {
 	}
 	var details []string
 	for _, ground := range verdict.Grounds {
-		details = append(details, fmt.Sprintf("%s:%d: %s", render.Path(ground.File.Path), ground.File.LineOf(ground.Span.Start)+1, ground.Why))
+		details = append(details, fmt.Sprintf("%s:%d: %s", render.Path(ground.File.Path), ground.File.LineOf(ground.Span.Start)+1, ground.ForAuthor()))
 	}
 	if len(verdict.Approvers) > 0 {
 		details = append(details, "approvers: "+strings.Join(verdict.Approvers, ", "))

@@ -83,7 +83,7 @@ func TestAddKeepsAnyLayout(t *testing.T) {
 		"some.json": "{\"release\": \"r\", \"version\": 1, \"tools\": {\n  \"old\": {}\n}}",
 	} {
 		file, err := Add(source.New(path, text), definitions(t, `{"name": "new", "inputSchema": {"properties": {"a": {"items": {"maximum": 1}}}}}`))
-		if err != nil || compile(file).Tool("new").Args.Member("a").Items.Max == nil || strings.Count(file.Text, "#") < strings.Count(text, "#") {
+		if err != nil || compile(file).Tool("new").Args.Member("a").Items.Model(nil).Max == nil || strings.Count(file.Text, "#") < strings.Count(text, "#") {
 			t.Errorf("%s: %v\n%v", path, err, file)
 		}
 	}

@@ -64,8 +64,9 @@ func (d *resourceDrafter) addPattern(text string, notes ...string) bool {
 	if fault != nil || len(text) > manifest.MaxEmbedded {
 		return false
 	}
-	if !slices.ContainsFunc(d.rules, func(r *rule.Rule) bool { return r.Pattern != nil && r.Pattern.String() == text }) {
-		d.rules = append(d.rules, &rule.Rule{Pattern: parsed})
+	isSame := func(r *rule.Rule) bool { return manifest.PatternOf(r) != nil && manifest.PatternOf(r).String() == text }
+	if !slices.ContainsFunc(d.rules, isSame) {
+		d.rules = append(d.rules, &rule.Rule{Constraints: []rule.Constraint{manifest.Pattern{Pattern: parsed}}})
 		d.drafted = append(d.drafted, append(comments(notes...), "- { pattern: "+manifest.SpellName(text)+" }"))
 	}
 	return true

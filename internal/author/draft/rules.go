@@ -81,7 +81,7 @@ func (d *drafter) rule(name string, s toolset.Schema, depth int) *Rule {
 		}
 	}
 	if r.takesNull = isNullable; r.own == nil && others == nil {
-		r.own = &rule.Rule{Const: new(jsonval.Value)}
+		r.own = &rule.Rule{Constraints: []rule.Constraint{manifest.Listed{Const: new(jsonval.Value)}}}
 	} else if r.own != nil {
 		r.own.Nullable = r.own.Nullable || isNullable
 	}
@@ -109,28 +109,31 @@ func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 		own.Type = rule.Any // its values are listed, and a bound for one type must not refuse the others
 	}
 	listed, _ := s.Keywords["enum"].(jsonval.Array)
+	notNull := slices.DeleteFunc(slices.Clone(listed), func(value jsonval.Value) bool { return value == nil })
 	if value, has := s.Keywords["const"]; has {
-		own.Const = &value
-	} else if own.Enum = slices.DeleteFunc(slices.Clone(listed), func(value jsonval.Value) bool { return value == nil }); len(own.Enum) == 0 {
-		own.Enum = nil
+		own.Constraints = []rule.Constraint{manifest.Listed{Const: &value}}
+	} else if len(notNull) > 0 {
+		own.Constraints = []rule.Constraint{manifest.Listed{Enum: notNull}}
+		own.Nullable = len(notNull) < len(listed)
 	}
-	isListed, isCut := own.Const != nil || own.Enum != nil, s.IsOpaque || depth > maxDepth || d.rules > maxRulesPerTool
+	isListed := own.Constraints != nil
+	isCut := s.IsOpaque || depth > maxDepth || d.rules > maxRulesPerTool
 	if own.Type == rule.Any && !isListed {
 		return false
 	}
-	r.own, own.Nullable = own, own.Enum != nil && len(own.Enum) < len(listed)
+	r.own = own
 	switch {
 	case isListed && !own.IsSingle():
 		own.Type = rule.Any
 	case own.Type == rule.String:
-		own.MinLen, own.MaxLen = count(s.Keywords["minLength"]), count(s.Keywords["maxLength"])
+		r.add(manifest.Length{Min: count(s.Keywords["minLength"]), Max: count(s.Keywords["maxLength"])})
 		r.setPattern(s.Keywords["pattern"])
 	case own.Type == rule.Number, own.Type == rule.Integer:
-		own.Min, own.Max = r.bound(s, "minimum", "exclusiveMinimum", 1), r.bound(s, "maximum", "exclusiveMaximum", -1)
+		r.add(manifest.Range{Min: r.bound(s, "minimum", "exclusiveMinimum", 1), Max: r.bound(s, "maximum", "exclusiveMaximum", -1)})
 	case isCut && !own.IsSingle():
 		own.Open, r.notes = own.Type == rule.Object, append(r.notes, "The server's schema goes on deeper than a draft can; what is inside passes unchecked.")
 	case own.Type == rule.Array:
-		own.MinLen, own.MaxLen = count(s.Keywords["minItems"]), count(s.Keywords["maxItems"])
+		r.add(manifest.Length{Min: count(s.Keywords["minItems"]), Max: count(s.Keywords["maxItems"])})
 		if items := d.rule("items", s.At(s.Keywords["items"]), depth+1); items.own != nil && s.Keywords["prefixItems"] == nil {
 			r.items = items
 		}
@@ -139,6 +142,10 @@ func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 		own.Open = s.TakesOthers() || r.members == nil && s.Keywords["additionalProperties"] == nil
 	}
 	return true
+}
+
+func (r *Rule) add(constraint rule.Constraint) {
+	r.own.Constraints = append(r.own.Constraints, constraint)
 }
 
 func count(value jsonval.Value) *int {
@@ -199,5 +206,7 @@ func (r *Rule) setPattern(value jsonval.Value) {
 			after = ""
 		}
 	}
-	r.own.Pattern, _ = pattern.Parse(before + text + after)
+	if whole, _ := pattern.Parse(before + text + after); whole != nil {
+		r.add(manifest.Pattern{Pattern: whole})
+	}
 }

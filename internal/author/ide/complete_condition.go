@@ -76,10 +76,8 @@ func operatorOffers(at typing, subject *rule.Rule, typed string) (offers []Compl
 }
 
 func literalOffers(at typing, subject *rule.Rule, typed string) (offers []Completion) {
-	values := subject.Enum
-	if subject.Const != nil {
-		values = jsonval.Array{*subject.Const}
-	} else if values == nil && subject.Type == rule.Boolean {
+	values := subject.Values()
+	if values == nil && subject.Type == rule.Boolean {
 		values = jsonval.Array{true, false}
 	}
 	for _, value := range values {

@@ -16,7 +16,7 @@ const hashDoc = "The SHA-256 of the value, in hex. It keeps a long or private va
 // ruleSummary is a few plain words, for a list.
 func ruleSummary(r *rule.Rule) string {
 	summary := cmp.Or(string(r.Type), "any type")
-	if r.Enum != nil {
+	if rule.Get[manifest.Listed](r).Enum != nil {
 		summary = "enum"
 	}
 	if !r.Required {
@@ -39,13 +39,10 @@ func kindOfValue(r *rule.Rule) string {
 		rule.Any: "a value", rule.String: "a string", rule.Number: "a number", rule.Integer: "an integer",
 		rule.Boolean: "`true` or `false`", rule.Object: "an object", rule.Array: "an array", rule.Null: "`null`",
 	}[r.Type]
-	if bounds := between(r.Min, r.Max); r.Min != nil && r.Max != nil {
-		kind += " from " + bounds
-	} else if bounds != "" {
-		kind += " of " + bounds
-	}
-	if bounds := between(r.MinLen, r.MaxLen); bounds != "" {
-		kind += " of " + bounds + map[rule.Type]string{rule.String: " characters", rule.Array: " items", rule.Object: " members"}[r.Type]
+	for _, constraint := range r.Constraints {
+		if phrase := constraint.Describe(r.Type, code).Phrase; phrase != "" {
+			kind += " " + phrase
+		}
 	}
 	if r.Nullable {
 		kind += ", or `null`"
@@ -53,31 +50,9 @@ func kindOfValue(r *rule.Rule) string {
 	return kind
 }
 
-func between[T any](least, most *T) string {
-	switch {
-	case least != nil && most != nil:
-		return fmt.Sprintf("%v to %v", *least, *most)
-	case least != nil:
-		return fmt.Sprintf("at least %v", *least)
-	case most != nil:
-		return fmt.Sprintf("at most %v", *most)
-	}
-	return ""
-}
-
 func demands(r *rule.Rule) (lines []string) {
-	if r.Const != nil {
-		lines = append(lines, "It must be "+code(asJSON(*r.Const))+".")
-	}
-	if r.Enum != nil {
-		values := make([]string, len(r.Enum))
-		for i, value := range r.Enum {
-			values[i] = asJSON(value)
-		}
-		lines = append(lines, "It must be "+codeList(values, "or")+".")
-	}
-	if r.Pattern != nil {
-		lines = append(lines, "All of it must match "+code(r.Pattern.String())+".")
+	for _, constraint := range r.Constraints {
+		lines = append(lines, constraint.Describe(r.Type, code).Sentences...)
 	}
 	if r.Context != nil {
 		lines = append(lines, describeBinding(r))
@@ -92,11 +67,7 @@ func demands(r *rule.Rule) (lines []string) {
 }
 
 func describeBinding(r *rule.Rule) string {
-	paths := make([]string, len(r.Context))
-	for i, path := range r.Context {
-		paths[i] = strings.Join(path, ".")
-	}
-	line := "It must be what the task context holds at " + codeList(paths, "or")
+	line := "It must be what the task context holds at " + codeList(r.ContextPaths(), "or")
 	if r.OrPattern != nil {
 		line += ", or else contain a match of " + code(r.OrPattern.String())
 	}

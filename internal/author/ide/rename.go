@@ -112,7 +112,7 @@ func (r *renaming) checkAnchors() error {
 // checkWholeValues finds where an object is compared as a whole, with a value whose members keep their names.
 func (r *renaming) checkWholeValues() error {
 	for depth := range r.path {
-		if outer := ruleAt(r.tool, r.path[:depth]); outer.Enum != nil || outer.Const != nil || outer.Context != nil {
+		if outer := ruleAt(r.tool, r.path[:depth]); outer.Values() != nil || outer.Context != nil {
 			return fmt.Errorf("%s is compared as a whole, with values whose members would keep the old name", diag.Quote(outer.Key.Text))
 		}
 	}

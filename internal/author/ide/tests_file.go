@@ -122,7 +122,7 @@ func (t *testsFile) completeListed(at typing) (offers []Completion) {
 	if r == nil {
 		return nil
 	}
-	listed := r.Enum
+	listed := rule.Get[manifest.Listed](r).Enum
 	if r.Type == rule.Boolean {
 		listed = jsonval.Array{true, false}
 	}

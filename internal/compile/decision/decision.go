@@ -81,9 +81,10 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
-	if broken := d.checkArguments(tool, call); broken != nil {
-		refused := d.verdict(Deny, broken.Reason, tool.Name, d.ground(tool, broken.Rule.Key, broken.Why))
-		refused.Path = broken.Path
+	if violation := d.checkArguments(tool, call); violation != nil {
+		refused := d.verdict(Deny, violation.Reason, tool.Name, d.ground(tool, violation.Rule.Key, violation.Why))
+		refused.Path = violation.Path
+		refused.Grounds[0].Detail = violation.Detail
 		return nil, refused
 	}
 	checked := &Checked{Tool: tool, Arguments: call.Arguments.(jsonval.Object), Task: call.Task}
@@ -104,17 +105,18 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 }
 
 func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {
-	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
-		return broken
+	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
+		return violation
 	}
-	path, found := d.watchesOf(tool).refusing.Lookalike(call.Arguments)
-	if !found {
+	lookalike := d.watchesOf(tool).refusing.Lookalike(call.Arguments)
+	if lookalike == nil {
 		return nil
 	}
-	holder, _ := tool.Args.Follow(path)
+	holder, _ := tool.Args.Follow(lookalike.Path)
 	return &rule.Violation{
-		Reason: rule.UndeclaredArgument, Path: rule.Pointer(path...), Rule: holder,
-		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
+		Reason: rule.UndeclaredArgument, Path: rule.Pointer(lookalike.Path...), Rule: holder,
+		Why:    "it has a member that a server could take for one that the policy or the idempotency key reads",
+		Detail: "it has " + lookalike.String() + ", which the policy or the idempotency key reads",
 	}
 }
 
@@ -197,8 +199,10 @@ func (d *Decider) approvalGrounds(call *Checked) []Ground {
 	case approval.When.Parsed.Holds(call.Arguments):
 		return []Ground{d.ground(call.Tool, approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
 	default:
-		if _, found := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); found {
-			return []Ground{d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")}
+		if lookalike := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); lookalike != nil {
+			ground := d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")
+			ground.Detail = "the call has " + lookalike.String() + ", which the condition reads"
+			return []Ground{ground}
 		}
 	}
 	return nil

@@ -40,9 +40,10 @@ func (d *Decider) CheckPrompt(name string, arguments jsonval.Value, task jsonval
 	if arguments == nil {
 		arguments = jsonval.Object{}
 	}
-	if broken := prompt.Args.Check(arguments, task); broken != nil {
-		refused := d.refuse(broken.Reason, broken.Rule.Key, broken.Why)
-		refused.Path = broken.Path
+	if violation := prompt.Args.Check(arguments, task); violation != nil {
+		refused := d.refuse(violation.Reason, violation.Rule.Key, violation.Why)
+		refused.Path = violation.Path
+		refused.Grounds[0].Detail = violation.Detail
 		return refused
 	}
 	return d.allow(prompt.Args.Key, "it passes the prompt's rules")

@@ -1,6 +1,8 @@
 package decision
 
 import (
+	"cmp"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -52,4 +54,9 @@ type Ground struct {
 	File *source.File
 	Span source.Span
 	Why  string
+	// Detail, if set, is Why with the names that an author needs. The caller may have sent them, so it is never for the agent, the ledger or the gate's log.
+	Detail string
 }
+
+// ForAuthor is the fullest account of the ground.
+func (g Ground) ForAuthor() string { return cmp.Or(g.Detail, g.Why) }

@@ -42,11 +42,12 @@ func (c compiler) contractRule(field *shape.Field[ContractRuleSpec]) *rule.Rule 
 		shared.OneOfContext = &shape.Field[shape.List[string]]{Origin: spec.BindTo.Origin, Value: shape.List[string]{*spec.BindTo}}
 	}
 	r := c.ownKeywords(field.Entry.Key, shared)
-	if r.IsBoundWhole = true; spec.Items != nil {
+	r.IsBoundWhole = true
+	if spec.Items != nil {
 		r.Items = c.contractRule(spec.Items)
 	}
 	c.contractMembers(r, spec.Properties, spec.Required)
-	var keywords []keyword
+	var keys []typedKey
 	for family, written := range map[rule.Type][]*shape.Origin{
 		rule.String: {spec.Pattern.Where(), spec.MinLength.Where(), spec.MaxLength.Where()},
 		rule.Number: {spec.Minimum.Where(), spec.Maximum.Where()},
@@ -55,12 +56,12 @@ func (c compiler) contractRule(field *shape.Field[ContractRuleSpec]) *rule.Rule 
 	} {
 		for _, origin := range written {
 			if origin != nil && (origin != spec.Required.Where() || !origin.Broken) {
-				keywords = append(keywords, keyword{Origin: origin, family: family})
+				keys = append(keys, typedKey{Origin: origin, family: family})
 			}
 		}
 	}
 	var certain bool
-	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywords)
+	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keys)
 	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain || spec.Required.Uncertain()
 	c.checkRestricts(&shape.Field[RuleSpec]{Origin: field.Origin, Value: *shared}, r)
 	return r

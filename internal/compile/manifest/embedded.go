@@ -17,6 +17,14 @@ type Embedded[T any] struct {
 	Uncertain bool
 }
 
+// HasSameText reports whether two strings are the same. Either may be nil.
+func (e *Embedded[T]) HasSameText(other *Embedded[T]) bool {
+	if e == nil || other == nil {
+		return e == other
+	}
+	return e.Node.Text == other.Node.Text
+}
+
 // compileEmbedded parses a string, and moves its error from the string's value to the file.
 func compileEmbedded[T any](c compiler, field *shape.Field[string], noun string, parse func(string) (T, *diag.Diagnostic)) *Embedded[T] {
 	if !field.HasValue() {

@@ -54,7 +54,7 @@ func outline(m *Manifest) string {
 	for _, tool := range m.Tools {
 		text += fmt.Sprint(tool.Name, tool.Effect, tool.Args.Key.Span())
 		for _, argument := range tool.Args.Members {
-			text += fmt.Sprint(argument.Key.Span(), argument.Type, argument.Required, argument.Pattern)
+			text += fmt.Sprint(argument.Key.Span(), argument.Type, argument.Required, PatternOf(argument))
 		}
 	}
 	if m.Report.Diagnostics == nil {

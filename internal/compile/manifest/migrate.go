@@ -78,31 +78,35 @@ func (g *migration) rule(old *rule.Rule, where string) *rule.Rule {
 	for i, member := range r.Members {
 		r.Members[i] = g.rule(member, where+rule.Pointer(member.Key.Text))
 	}
+	listed := rule.Get[Listed](&r)
 	switch {
-	case r.Type == rule.Null && r.Const == nil:
-		r.Type, r.Const = rule.Any, new(any)
-	case r.Type == rule.Null && *r.Const == nil:
+	case r.Type == rule.Null && listed.Const == nil:
+		r.Type, r.Constraints = rule.Any, []rule.Constraint{Listed{Const: new(any), Enum: listed.Enum}}
+	case r.Type == rule.Null && *listed.Const == nil:
 		r.Type = rule.Any
 	case r.Type == rule.Null, r.Type == rule.Object && !g.countMembers(&r, where):
 		g.notef(where, "no rule can say this, so no value passes now")
-		return &rule.Rule{Key: r.Key, Required: r.Required, Type: rule.String, MinLen: new(1), MaxLen: new(0)}
+		return &rule.Rule{Key: r.Key, Required: r.Required, Type: rule.String, Constraints: []rule.Constraint{Length{Min: new(1), Max: new(0)}}}
 	}
 	return &r
 }
 
 // countMembers turns minProperties and maxProperties into which members must and may be there, if it can.
 func (g *migration) countMembers(r *rule.Rule, where string) bool {
-	least, most := r.MinLen, r.MaxLen
-	r.MinLen, r.MaxLen = nil, nil
+	length := rule.Get[Length](r)
+	least, most := length.Min, length.Max
+	*r = *rule.Without[Length](r)
 	optional := slices.DeleteFunc(slices.Clone(r.Members), func(member *rule.Rule) bool { return member.Required })
 	required := len(r.Members) - len(optional)
-	for ; least != nil && required < *least; required, optional = required+1, optional[1:] {
+	for least != nil && required < *least {
 		if len(optional) == 0 {
 			g.notef(where, "minProperties has no equivalent, and too few members are declared to require %d", *least)
 			return false
 		}
 		optional[0].Required = true
 		g.notef(where, "minProperties has no equivalent, so %s is now required", diag.Quote(optional[0].Key.Text))
+		required++
+		optional = optional[1:]
 	}
 	if most == nil {
 		return true

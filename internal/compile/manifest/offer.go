@@ -21,11 +21,11 @@ const (
 
 // KeysAreCompatible reports whether the keywords are of one family, which fits the type.
 func (spec RuleSpec) KeysAreCompatible() bool {
-	typ, written := rule.Type(spec.Type.Get()), keywordsOf(&spec)
+	typ, written := rule.Type(spec.Type.Get()), typedKeysOf(&spec)
 	if typ == rule.Any && len(written) > 0 {
 		typ = written[0].family
 	}
-	return !slices.ContainsFunc(written, func(k keyword) bool { return !k.fits(typ) }) &&
+	return !slices.ContainsFunc(written, func(k typedKey) bool { return !k.fits(typ) }) &&
 		(spec.OrPattern == nil || spec.OneOfContext != nil)
 }
 

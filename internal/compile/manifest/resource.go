@@ -29,15 +29,12 @@ func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule)
 		c.Report(diag.Errorf(diag.InvalidValue, item.Value.Type.Entry.Value.Span(), "a resource's URI is a string, so its rule cannot have `type: %s`", r.Type))
 		return
 	}
-	for _, k := range keywordsOf(&item.Value) {
+	for _, k := range typedKeysOf(&item.Value) {
 		if !k.UncertainKey {
 			c.Report(diag.Errorf(diag.RuleMismatch, k.Entry.Key.Span(), "`%s` is for %ss, but a resource's URI is a string", k.Entry.Key.Text, k.family))
 		}
 	}
 }
-
-// ResourceKeywords are the keys of a rule that mean something for a URI.
-var ResourceKeywords = []string{"type", "enum", "const", "pattern", "min_len", "max_len", "one_of_context", "or_pattern"}
 
 var (
 	oneURI    = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]*:[^\s,*{\[(\\|]+$`)

@@ -22,7 +22,7 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	setMembers(r, spec.Properties, c.rule)
 	var certain bool
 	faults = c.ReportCount
-	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), keywordsOf(spec))
+	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), typedKeysOf(spec))
 	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain
 	c.checkRestricts(field, r)
 	r.Uncertain = r.Uncertain || r.UncertainType || c.ReportCount > faults || field.HasUnknownKey || field.HasUncertainValue
@@ -31,20 +31,17 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 
 // ownKeywords compiles all of a rule but its type and the rules inside it.
 func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
-	r := &rule.Rule{
-		Key:      key,
-		Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Open: spec.AdditionalProperties.Get(),
-		Pattern: c.pattern(spec.Pattern), OrPattern: c.pattern(spec.OrPattern),
-		MinLen: count(spec.MinLen), MaxLen: count(spec.MaxLen), Min: optional(spec.Min), Max: optional(spec.Max),
-		Context: c.contextPaths(spec.OneOfContext.Get()), UncertainType: spec.AdditionalProperties.Uncertain(),
+	return &rule.Rule{
+		Key:         key,
+		Required:    spec.Required.Get(),
+		Nullable:    spec.Nullable.Get(),
+		Open:        spec.AdditionalProperties.Get(),
+		Constraints: c.constraints(spec),
+		OrPattern:   c.pattern(spec.OrPattern),
+		Context:     c.contextPaths(spec.OneOfContext.Get()),
+		// Without `type`, the listed values say which types can pass.
+		UncertainType: spec.AdditionalProperties.Uncertain() || spec.Enum != nil && spec.Enum.HasUncertainValue,
 	}
-	for _, item := range spec.Enum.Get() {
-		r.Enum, r.UncertainType = append(r.Enum, item.Value.JSON), r.UncertainType || item.Broken
-	}
-	if spec.Const.HasValue() {
-		r.Const = new(spec.Const.Value.JSON)
-	}
-	return r
 }
 
 // setMembers gives an object rule, or a tool's arguments, the rules of a map.
@@ -69,7 +66,7 @@ func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
 			c.Report(diag.Errorf(diag.OrPatternWithoutContext, spec.OrPattern.Entry.Key.Span(),
 				"`or_pattern` only widens `one_of_context`, which this rule lacks; to restrict the value by itself, use `pattern`"))
 		}
-	case r.Type == rule.Any && !r.UncertainType && !field.HasUnknownKey && spec.Enum == nil && spec.Const == nil &&
+	case r.Type == rule.Any && !r.UncertainType && !field.HasUnknownKey && !hasRestrictingKeyword(spec) &&
 		!spec.Required.Uncertain() && !spec.Nullable.Uncertain():
 		why := "the rule for " + diag.Quote(r.Key.Text) + " lets any value through; give it a `type`, an `enum` or another keyword that restricts it"
 		if field.Entry.Key == nil {
@@ -90,7 +87,8 @@ func (c compiler) contextPaths(entries shape.List[string]) [][]string {
 	var paths [][]string
 	for _, entry := range entries {
 		path := strings.Split(strings.TrimPrefix(entry.Value, "task."), ".")
-		if paths = append(paths, path); entry.Broken || !slices.Contains(path, "") {
+		paths = append(paths, path)
+		if entry.Broken || !slices.Contains(path, "") {
 			continue
 		}
 		empty := diag.Errorf(diag.ContextPath, entry.Node.TextSpan(), "the path %s has an empty segment", diag.Quote(entry.Value))
@@ -100,18 +98,4 @@ func (c compiler) contextPaths(entries shape.List[string]) [][]string {
 		c.Report(empty) // no safe fix: a name may be missing, and another path would then be trusted
 	}
 	return paths
-}
-
-func optional[T any](field *shape.Field[T]) *T {
-	if !field.HasValue() {
-		return nil
-	}
-	return new(field.Value)
-}
-
-func count(field *shape.Field[shape.Count]) *int {
-	if !field.HasValue() {
-		return nil
-	}
-	return new(int(field.Value))
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -57,27 +56,43 @@ func SpellRule(r *rule.Rule) string {
 	return braced(entries)
 }
 
-// RuleKeywords are a rule's entries, but for `items` and `properties`.
-func RuleKeywords(r *rule.Rule) (entries []string) {
-	add := func(is bool, key string, value func() any) {
-		if is {
-			entries = append(entries, fmt.Sprintf("%s: %v", key, value()))
+// RuleKeywords are a rule's entries as YAML, but for `items` and `properties`.
+func RuleKeywords(r *rule.Rule) (spelt []string) {
+	for _, entry := range RuleEntries(r) {
+		spelt = append(spelt, entry.Key+": "+SpellValue(entry.Value))
+	}
+	return spelt
+}
+
+// RuleEntries are a rule's entries, but for `items` and `properties`. Its constraints come in the order of format.go.
+func RuleEntries(r *rule.Rule) (entries []rule.Entry) {
+	add := func(key string, value jsonval.Value) { entries = append(entries, rule.Entry{Key: key, Value: value}) }
+	if r.Type != rule.Any {
+		add("type", string(r.Type))
+	}
+	var groups [][]rule.Entry
+	for _, constraint := range r.Constraints {
+		if group := constraint.Entries(); group != nil {
+			groups = append(groups, group)
 		}
 	}
-	yes := func() any { return true }
-	add(r.Type != rule.Any, "type", func() any { return r.Type })
-	add(r.Const != nil, "const", func() any { return SpellValue(*r.Const) })
-	add(r.Enum != nil, "enum", func() any { return SpellValue(r.Enum) })
-	add(r.Pattern != nil, "pattern", func() any { return SpellName(r.Pattern.String()) })
-	add(r.MinLen != nil, "min_len", func() any { return *r.MinLen })
-	add(r.MaxLen != nil, "max_len", func() any { return *r.MaxLen })
-	add(r.Min != nil, "min", func() any { return r.Min.Exact() })
-	add(r.Max != nil, "max", func() any { return r.Max.Exact() })
-	add(r.Context != nil, "one_of_context", func() any { return SpellValue(contextPaths(r)) })
-	add(r.OrPattern != nil, "or_pattern", func() any { return SpellName(r.OrPattern.String()) })
-	add(r.Open, "additional_properties", yes)
-	add(r.Nullable, "nullable", yes)
-	add(r.Required, "required", yes)
+	slices.SortFunc(groups, func(a, b []rule.Entry) int { return keyIndex(a[0].Key) - keyIndex(b[0].Key) })
+	entries = append(entries, slices.Concat(groups...)...)
+	if r.Context != nil {
+		add("one_of_context", contextPaths(r))
+	}
+	if r.OrPattern != nil {
+		add("or_pattern", r.OrPattern.String())
+	}
+	if r.Open {
+		add("additional_properties", true)
+	}
+	if r.Nullable {
+		add("nullable", true)
+	}
+	if r.Required {
+		add("required", true)
+	}
 	return entries
 }
 

@@ -1,9 +1,11 @@
 package rule
 
 import (
+	"cmp"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -19,7 +21,7 @@ const (
 	TaskContextMissing Reason = "task_context_missing"
 )
 
-// Violation is the first way in which a value breaks a rule. It holds nothing that the caller sent.
+// Violation is the first way in which a value breaks a rule. Only its Detail may hold something that the caller sent.
 type Violation struct {
 	Reason Reason
 	// Path is a JSON pointer made of the manifest's names.
@@ -27,7 +29,12 @@ type Violation struct {
 	Rule *Rule
 	// Why says what the rule wants, for people.
 	Why string
+	// Detail, if set, is Why with the names that an author needs. It is never for the agent, the ledger or the gate's log.
+	Detail string
 }
+
+// ForAuthor is the fullest account of the violation.
+func (v *Violation) ForAuthor() string { return cmp.Or(v.Detail, v.Why) }
 
 // Check gives the first violation, in an order that does not depend on how value is written, or nil.
 func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
@@ -37,19 +44,19 @@ func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
 	if r.hasOverflow(value) {
 		return r.violation(ArgumentInvalid, "it holds a number beyond the range of a float64")
 	}
-	if broken := r.checkContext(value, task); broken != nil {
-		return broken
+	if violation := r.checkContext(value, task); violation != nil {
+		return violation
 	}
-	if why := r.checkKeywords(value); why != "" {
-		return r.violation(ArgumentInvalid, why)
+	if failure := r.checkKeywords(value, task); failure.Reason != "" {
+		return r.violation(failure.Reason, failure.Why)
 	}
 	if object, isObject := value.(jsonval.Object); isObject && r.Type == Object {
 		return r.checkMembers(object, task)
 	}
 	if items, isArray := value.(jsonval.Array); isArray && r.Items != nil {
 		for _, item := range items {
-			if broken := r.Items.Check(item, task); broken != nil {
-				return broken.under("items")
+			if violation := r.Items.Check(item, task); violation != nil {
+				return violation.under("items")
 			}
 		}
 	}
@@ -112,43 +119,35 @@ func (r *Rule) checkContext(value jsonval.Value, task jsonval.Object) *Violation
 	if absent != nil {
 		return r.violation(TaskContextMissing, "the task context has no "+strings.Join(absent, "."))
 	}
-	return r.violation(ScopeMismatch, "it is none of the values that the task context holds for it")
+	mismatch := r.violation(ScopeMismatch, "it is none of the values that the task context holds for it")
+	mismatch.Detail = mismatch.Why + ", at " + strings.Join(r.ContextPaths(), " or ")
+	return mismatch
 }
 
-func (r *Rule) checkKeywords(value jsonval.Value) (why string) {
-	text, _ := value.(string)
-	number, _ := value.(jsonval.Number)
-	switch {
-	case !r.Type.takes(value):
-		return "it is not of type " + string(r.Type)
-	case r.Const != nil && !jsonval.Equal(*r.Const, value):
-		return "it is not the value of const"
-	case r.Enum != nil && !jsonval.Contains(r.Enum, value):
-		return "it is not in enum"
-	case r.MinLen != nil && length(value) < *r.MinLen:
-		return "it is shorter than min_len"
-	case r.MaxLen != nil && length(value) > *r.MaxLen:
-		return "it is longer than max_len"
-	case r.Min != nil && r.Min.Exceeds(number):
-		return "it is below min"
-	case r.Max != nil && number.Exceeds(*r.Max):
-		return "it is above max"
-	case r.Pattern != nil && !r.Pattern.Matches(text):
-		return "it does not match pattern, which must match all of it"
+// ContextPaths are those of Context, each joined by dots.
+func (r *Rule) ContextPaths() []string {
+	paths := make([]string, len(r.Context))
+	for i, path := range r.Context {
+		paths[i] = strings.Join(path, ".")
 	}
-	return ""
+	return paths
 }
 
-func length(value jsonval.Value) int {
-	text, _ := value.(string)
-	items, _ := value.(jsonval.Array)
-	members, _ := value.(jsonval.Object)
-	return utf8.RuneCountInString(text) + len(items) + len(members)
+func (r *Rule) checkKeywords(value jsonval.Value, task jsonval.Object) Failure {
+	if !r.Type.takes(value) {
+		return Invalid("it is not of type " + string(r.Type))
+	}
+	for _, constraint := range r.Constraints {
+		if failure := constraint.Check(value, task); failure.Reason != "" {
+			return failure
+		}
+	}
+	return Failure{}
 }
 
 func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
-	if broken := r.checkUnlisted(object); broken != nil {
-		return broken
+	if violation := r.checkUnlisted(object); violation != nil {
+		return violation
 	}
 	for _, member := range r.Members {
 		if _, present := object[member.Key.Text]; !present && member.Required {
@@ -157,36 +156,68 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 	}
 	for _, member := range r.Members {
 		if value, present := object[member.Key.Text]; present {
-			if broken := member.Check(value, task); broken != nil {
-				return broken.under(member.Key.Text)
+			if violation := member.Check(value, task); violation != nil {
+				return violation.under(member.Key.Text)
 			}
 		}
 	}
 	return nil
 }
 
+// checkUnlisted blames the first member by name, so that the same call always gets the same message.
 func (r *Rule) checkUnlisted(object jsonval.Object) *Violation {
-	var listed map[string]bool
+	var declared map[string]string
+	var refused []string
 	for name := range object {
 		if r.Member(name) != nil {
 			continue
 		}
-		if !r.Open {
-			return r.violation(UndeclaredArgument, "it has a member that is not declared")
+		if r.Open && declared == nil {
+			declared = r.membersByFold()
 		}
-		if listed == nil {
-			listed = r.foldedMembers()
-		}
-		if len(listed) > 0 && listed[Fold(name)] {
-			return r.violation(UndeclaredArgument, "it has a member that a server could take for a declared one")
+		if !r.Open || len(declared) > 0 && hasKey(declared, Fold(name)) {
+			refused = append(refused, name)
 		}
 	}
-	return nil
+	if refused == nil {
+		return nil
+	}
+	name := slices.Min(refused)
+	if r.Open {
+		return r.undeclared("it has a member that a server could take for a declared one",
+			"it has the member "+diag.Quote(name)+", which a server could take for "+diag.Quote(declared[Fold(name)]))
+	}
+	return r.undeclared("it has a member that is not declared", "it has the member "+diag.Quote(name)+", which is not declared")
+}
+
+func hasKey(names map[string]string, key string) bool {
+	_, has := names[key]
+	return has
+}
+
+func (r *Rule) undeclared(why, detail string) *Violation {
+	return &Violation{Reason: UndeclaredArgument, Rule: r, Why: why, Detail: detail}
 }
 
 // KeywordsTake reports whether value passes, if the task context and the rules inside r have nothing against it.
 func (r *Rule) KeywordsTake(value jsonval.Value) bool {
-	return value == nil && r.Nullable || !r.hasOverflow(value) && r.checkKeywords(value) == ""
+	reason := r.keywordsRefuse(value, nil)
+	return reason == "" || reason == TaskContextMissing
+}
+
+// KeywordsTakeIn reports whether value passes in a task context, if `one_of_context` and the rules inside r have nothing against it.
+func (r *Rule) KeywordsTakeIn(value jsonval.Value, task jsonval.Object) bool {
+	return r.keywordsRefuse(value, task) == ""
+}
+
+func (r *Rule) keywordsRefuse(value jsonval.Value, task jsonval.Object) Reason {
+	switch {
+	case value == nil && r.Nullable:
+		return ""
+	case r.hasOverflow(value):
+		return ArgumentInvalid
+	}
+	return r.checkKeywords(value, task).Reason
 }
 
 // NeedsContextFor reports whether value passes only in a task context that holds it.

@@ -34,10 +34,10 @@ func withoutDotOnI(name string) string {
 	}, name)
 }
 
-func (r *Rule) foldedMembers() map[string]bool {
-	folded := make(map[string]bool, len(r.Members))
+func (r *Rule) membersByFold() map[string]string {
+	folded := make(map[string]string, len(r.Members))
 	for _, member := range r.Members {
-		folded[Fold(member.Key.Text)] = true
+		folded[Fold(member.Key.Text)] = member.Key.Text
 	}
 	return folded
 }

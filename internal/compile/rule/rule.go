@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -36,13 +35,9 @@ type Rule struct {
 	Type     Type
 	Required bool
 	Nullable bool
-	Enum     jsonval.Array
-	Const    *jsonval.Value
-	Pattern  *pattern.Pattern
-	// MinLen and MaxLen count a string's code points, an array's items or an object's members.
-	MinLen, MaxLen *int
-	Min, Max       *jsonval.Number
-	Items          *Rule
+	// Constraints are its other keywords, in the order in which they are checked.
+	Constraints []Constraint
+	Items       *Rule
 	// Members are sorted by name. Open lets others through, unchecked, unless they fold to the name of one.
 	Members []*Rule
 	Open    bool
@@ -52,7 +47,7 @@ type Rule struct {
 	// IsBoundWhole: an array in the task context is one value, as in the legacy format.
 	IsBoundWhole bool
 
-	// UncertainType: an error in the rule leaves its type or its members in doubt.
+	// UncertainType: an error in the rule leaves its type or its members open.
 	UncertainType bool
 	// Uncertain: one of its own keywords has an error, so it may not be what its author means.
 	Uncertain bool

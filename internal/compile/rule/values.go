@@ -36,10 +36,8 @@ func (r *Rule) types() (types []Type) {
 		return []Type{Number}
 	case r.Type != Any:
 		return []Type{r.Type}
-	case r.Const != nil:
-		return []Type{TypeOf(*r.Const)}
 	}
-	for _, value := range r.Enum {
+	for _, value := range r.Values() {
 		if !slices.Contains(types, TypeOf(value)) {
 			types = append(types, TypeOf(value))
 		}

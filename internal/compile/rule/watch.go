@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -12,8 +13,8 @@ import (
 type Watch struct {
 	rule    *Rule
 	members map[string]*Watch
-	// unlisted holds the Fold of each of the members that rule does not list.
-	unlisted map[string]bool
+	// unlisted holds, by their Fold, those of the members that rule does not list.
+	unlisted map[string]string
 }
 
 // Watch is for paths into the values of r.
@@ -29,7 +30,7 @@ func (r *Rule) Watch(paths [][]string) *Watch {
 }
 
 func newWatch(r *Rule) *Watch {
-	return &Watch{rule: r, members: map[string]*Watch{}, unlisted: map[string]bool{}}
+	return &Watch{rule: r, members: map[string]*Watch{}, unlisted: map[string]string{}}
 }
 
 func (w *Watch) add(name string) *Watch {
@@ -39,29 +40,49 @@ func (w *Watch) add(name string) *Watch {
 	member := w.rule.Member(name)
 	if member == nil {
 		member = &Rule{}
-		w.unlisted[Fold(name)] = true
+		w.unlisted[Fold(name)] = name
 	}
 	w.members[name] = newWatch(member)
 	return w.members[name]
 }
 
-// Lookalike gives the path of the first object with a member that is neither listed nor read, but that a server could take for one that is read.
-func (w *Watch) Lookalike(value jsonval.Value) (path []string, found bool) {
+// Lookalike is a member that is neither listed nor read, but that a server could take for one that is read.
+type Lookalike struct {
+	// Path leads to the object that has it.
+	Path []string
+	// Name is the caller's, and Read the manifest's or the policy's.
+	Name, Read string
+}
+
+// Lookalike gives the first in a value, or nil.
+func (w *Watch) Lookalike(value jsonval.Value) (first *Lookalike) {
 	object, isObject := value.(jsonval.Object)
 	if !isObject {
-		return nil, false
+		return nil
 	}
 	if len(w.unlisted) > 0 {
 		for name := range object {
-			if w.members[name] == nil && w.rule.Member(name) == nil && w.unlisted[Fold(name)] {
-				return nil, true
+			if w.members[name] != nil || w.rule.Member(name) != nil || first != nil && first.Name < name {
+				continue
+			}
+			if read, isAlike := w.unlisted[Fold(name)]; isAlike {
+				first = &Lookalike{Name: name, Read: read}
 			}
 		}
 	}
+	if first != nil {
+		return first
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.members)) {
-		if below, found := w.members[name].Lookalike(object[name]); found {
-			return append([]string{name}, below...), true
+		if below := w.members[name].Lookalike(object[name]); below != nil {
+			below.Path = append([]string{name}, below.Path...)
+			return below
 		}
 	}
-	return nil, false
+	return nil
+}
+
+// String names both members, for an author.
+func (l *Lookalike) String() string {
+	return "the member " + diag.Quote(l.Name) + ", which a server could take for " + diag.Quote(l.Read)
 }

@@ -113,7 +113,7 @@ type argument struct {
 	*rule.Rule
 	// name is its own or, for `items`, its array's.
 	name string
-	// isConfined: a rule around it lists whole values, or binds them to the task, so no witness for this rule alone gets through.
+	// isConfined: a rule around it lists whole values, binds them to the task or is inexact, so a witness for this rule alone may not get through.
 	isConfined bool
 	// isURI: it is a resource's rule, which has no name, and which no value with a `..` segment passes.
 	isURI bool
@@ -135,8 +135,13 @@ func inspect(m *manifest.Manifest, tool *manifest.Tool, around Surroundings) []f
 }
 
 func (in *inspection) inside(parent argument) {
+	if parent.Members == nil && parent.Items == nil {
+		return
+	}
+	model := parent.Model(nil)
+	isConfined := parent.isConfined || model.Values != nil || model.IsInexact || parent.Context != nil
 	visit := func(r *rule.Rule, name string) {
-		a := argument{Rule: r, name: name, isConfined: parent.isConfined || parent.Enum != nil || parent.Const != nil || parent.Context != nil}
+		a := argument{Rule: r, name: name, isConfined: isConfined}
 		in.checkRule(a)
 		in.inside(a)
 	}

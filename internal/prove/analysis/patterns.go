@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
@@ -25,7 +26,7 @@ type written struct {
 }
 
 func checkPatterns(in *inspection, a argument) {
-	if a.Pattern != nil {
+	if manifest.PatternOf(a.Rule) != nil {
 		w := in.written(a, "pattern")
 		w.checkEscapes()
 		w.checkPartial()

@@ -145,10 +145,7 @@ var kindsOfType = map[rule.Type]kinds{
 }
 
 func kindsOf(r *rule.Rule) (all kinds) {
-	listed := r.Enum
-	if r.Const != nil {
-		listed = jsonval.Array{*r.Const}
-	}
+	listed := r.Values()
 	for _, value := range listed {
 		switch number, isNumber := value.(jsonval.Number); {
 		case !r.KeywordsTake(value):

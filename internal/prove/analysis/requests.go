@@ -45,10 +45,11 @@ func (a argument) isParentURI(value jsonval.Value) bool {
 
 // matchesOnlyParentURIs spares the search for a pattern that spells no `..`.
 func (in *inspection) matchesOnlyParentURIs(a argument) bool {
-	if !a.isURI || a.Pattern == nil || !strings.Contains(a.Pattern.String(), `\.\.`) {
+	own := manifest.PatternOf(a.Rule)
+	if !a.isURI || own == nil || !strings.Contains(own.String(), `\.\.`) {
 		return false
 	}
 	budget := in.share()
-	_, found := solve.Text(budget, &rule.Rule{Type: rule.String, Pattern: a.Pattern}, nil, []automata.Pattern{automata.Search(manifest.ParentSegment)})
+	_, found := solve.Text(budget, matching(own), nil, []automata.Pattern{automata.Search(manifest.ParentSegment)})
 	return !found && !budget.IsSpent()
 }

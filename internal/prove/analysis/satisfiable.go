@@ -4,22 +4,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
 // checkSatisfiable gives rule-unsatisfiable and enum-unreachable. A member's fault is told of the member alone.
 func checkSatisfiable(in *inspection, a argument) {
 	var why string
+	listed := rule.Get[manifest.Listed](a.Rule)
 	switch {
-	case a.Const != nil && in.refuses(a, *a.Const):
-		why = "its `const` " + whyRefused(a, *a.Const)
-	case a.Enum != nil:
-		why = in.checkEnum(a)
-	case a.Const == nil:
+	case listed.Const != nil && in.refuses(a, *listed.Const):
+		why = "its `const` " + whyRefused(a, *listed.Const)
+	case listed.Enum != nil:
+		why = in.checkEnum(a, listed)
+	case listed.Const == nil:
 		why = in.whyEmpty(a.Rule)
 	}
 	if why == "" && in.matchesOnlyParentURIs(a) {
@@ -50,33 +53,33 @@ func whyRefused(a argument, value jsonval.Value) string {
 	}
 	unbound := *a.Rule
 	unbound.Context = nil
-	broken := unbound.Check(value, nil)
+	violation := unbound.Check(value, nil)
 	switch {
-	case broken == nil || broken.Reason == rule.TaskContextMissing:
+	case violation == nil || violation.Reason == rule.TaskContextMissing:
 		return "breaks a rule inside this one"
-	case broken.Path != "":
-		return "is refused at " + diag.Quote(broken.Path) + ", since " + broken.Why
+	case violation.Path != "":
+		return "is refused at " + diag.Quote(violation.Path) + ", since " + violation.ForAuthor()
 	}
-	return "is refused, since " + broken.Why
+	return "is refused, since " + violation.ForAuthor()
 }
 
 // checkEnum reports the items that are refused, or says why all are.
-func (in *inspection) checkEnum(a argument) (why string) {
+func (in *inspection) checkEnum(a argument, listed manifest.Listed) (why string) {
 	list, unlisted := a.Written.Lookup("enum"), a
-	unlisted.Rule = new(*a.Rule)
-	unlisted.Enum = nil
+	unlisted.Rule = rule.Without[manifest.Listed](a.Rule)
+	unlisted.Constraints = slices.Insert(unlisted.Constraints, 0, rule.Constraint(manifest.Listed{Const: listed.Const}))
 	var refused []int
-	for i, value := range a.Enum {
+	for i, value := range listed.Enum {
 		if in.refuses(unlisted, value) {
 			refused = append(refused, i)
 		}
 	}
-	if len(refused) == len(a.Enum) {
-		return "the first item of its `enum` " + whyRefused(unlisted, a.Enum[0]) + ", and no other passes either"
+	if len(refused) == len(listed.Enum) {
+		return "the first item of its `enum` " + whyRefused(unlisted, listed.Enum[0]) + ", and no other passes either"
 	}
 	for _, i := range refused {
 		item := list.Items[i]
-		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, a.Enum[i]))
+		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, listed.Enum[i]))
 		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
 			d = d.WithWideningFix("put it in quotes", item.Quoted())
 		}
@@ -96,20 +99,30 @@ func (in *inspection) whyEmpty(r *rule.Rule) string {
 		}
 		return len(solve.Question{Rules: []*rule.Rule{&r}}.Samples(budget)) == 0 && !budget.IsSpent()
 	}
+	model, own := r.Model(nil), manifest.PatternOf(r)
 	switch {
-	case r.MinLen != nil && r.MaxLen != nil && *r.MinLen > *r.MaxLen:
+	case model.MinLen != nil && model.MaxLen != nil && *model.MinLen > *model.MaxLen:
 		return "`min_len` is above `max_len`"
-	case r.Min != nil && r.Max != nil && r.Min.Exceeds(*r.Max):
+	case model.Min != nil && model.Max != nil && model.Min.Exceeds(*model.Max):
 		return "`min` is above `max`"
-	case r.Min != nil && r.Max != nil && r.Type == rule.Integer && !r.Min.IsWhole() && isEmpty(*r):
+	case model.Min != nil && model.Max != nil && r.Type == rule.Integer && !model.Min.IsWhole() && isEmpty(*r):
 		return "no whole number lies between `min` and `max`"
-	case r.Pattern == nil:
-	case mayMatchNothing(r.Pattern.String()) && isEmpty(rule.Rule{Type: rule.String, Pattern: r.Pattern}):
+	case own == nil:
+	case mayMatchNothing(own.String()) && isEmpty(*matching(own)):
 		return "its `pattern` matches nothing"
-	case (r.MinLen != nil || r.MaxLen != nil) && isEmpty(*r):
+	case (model.MinLen != nil || model.MaxLen != nil) && isEmpty(*matching(own, manifest.Length{Min: model.MinLen, Max: model.MaxLen})):
 		return "all that its `pattern` matches is too long or too short"
 	}
+	// The cases above cover a pattern by itself.
+	if (len(model.Match) > 1 || own == nil && model.Match != nil || model.Avoid != nil) && isEmpty(*r) {
+		return "no string passes all of its keywords"
+	}
 	return ""
+}
+
+// matching is a rule for the strings that match a pattern and pass some other constraints.
+func matching(p *pattern.Pattern, others ...rule.Constraint) *rule.Rule {
+	return &rule.Rule{Type: rule.String, Constraints: append(others, manifest.Pattern{Pattern: p})}
 }
 
 // mayMatchNothing spares most patterns the search: it takes an anchor inside the pattern, or a class that is turned inside out.
@@ -123,7 +136,7 @@ func mayMatchNothing(text string) bool {
 func checkEmptyObject(in *inspection, a argument) {
 	_, isDeliberate := a.Written.Entry("properties")
 	written, _ := a.Written.Entry("type")
-	if a.Type == rule.Object && !a.Open && !isDeliberate && written.Value != nil && a.Const == nil && a.Enum == nil {
+	if a.Type == rule.Object && !a.Open && !isDeliberate && written.Value != nil && a.Values() == nil {
 		in.report(written.Value, diag.Warnf(diag.ObjectEmpty, written.Value.Span(), "an object without `properties` refuses every member, so only {} passes"))
 	}
 }

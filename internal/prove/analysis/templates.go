@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
@@ -54,20 +55,18 @@ func (in *inspection) texts(p *template.Placeholder) string {
 	r := in.tool.Args.At(p.Path.Names)
 	switch {
 	case p.FromTask || r == nil || r.Nullable:
-	case r.Const != nil:
-		return regexp.QuoteMeta(p.Render(*r.Const))
-	case r.Enum != nil:
-		quoted := make([]string, len(r.Enum))
-		for i, value := range r.Enum {
-			quoted[i] = regexp.QuoteMeta(p.Render(value))
+	case r.Values() != nil:
+		var quoted []string
+		for _, value := range r.Values() {
+			quoted = append(quoted, regexp.QuoteMeta(p.Render(value)))
 		}
 		return strings.Join(quoted, "|")
 	case r.Type == rule.Boolean:
 		return "true|false"
 	case r.Type == rule.Integer:
 		return "-?[0-9]+"
-	case r.Pattern != nil:
-		return pattern.Alone(r.Pattern.String())
+	case manifest.PatternOf(r) != nil:
+		return pattern.Alone(manifest.PatternOf(r).String())
 	}
 	return "(?s:.*)"
 }
@@ -78,13 +77,17 @@ func (in *inspection) varies(p *template.Placeholder) bool {
 		return false
 	}
 	query := automata.Query{All: []automata.Pattern{automata.Whole(in.texts(p))}, Lengths: automata.Lengths{Max: automata.Unbounded}}
-	switch r := in.tool.Args.At(p.Path.Names); {
+	r := in.tool.Args.At(p.Path.Names)
+	switch {
 	case r == nil || p.FromTask:
-	case r.Uncertain:
+	case r.Uncertain || solve.IsInexact(r):
 		return false
 	case r.Type == rule.String:
-		query.Lengths = solve.LengthsOf(r)
-	case r.Type == rule.Integer && r.Min != nil && r.Max != nil && r.Min.Float() >= 0 && len(r.Min.String()) == len(r.Max.String()):
+		// texts has already seen to `pattern`.
+		others := solve.QueryOf(rule.Without[manifest.Pattern](r).Model(nil))
+		others.All = append(others.All, query.All...)
+		query = others
+	case r.Type == rule.Integer && hasFixedDigits(r.Model(nil)):
 		return false
 	}
 	shortest, found := query.Find(in.share())
@@ -93,7 +96,11 @@ func (in *inspection) varies(p *template.Placeholder) bool {
 	return found && hasLonger
 }
 
-// areDistinct reports whether the seam shows anyway. It can move only over a character that both may hold.
+func hasFixedDigits(m rule.Model) bool {
+	return m.Min != nil && m.Max != nil && m.Min.Float() >= 0 && len(m.Min.String()) == len(m.Max.String())
+}
+
+// areDistinct reports whether two placeholders have no character in common, so that it is plain where one ends.
 func (in *inspection) areDistinct(first, second *template.Placeholder) bool {
 	return !automata.ShareACharacter(in.share(), in.texts(first), in.texts(second))
 }

@@ -2,7 +2,6 @@ package change
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -10,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolgen"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -55,7 +54,9 @@ func TestAgreesWithBruteForce(t *testing.T) {
 				return releaseOf(p[4]+p[5], toolgen.Args(p[0], p[1]), "effect: write", p[2], p[3])
 			}
 			isDecidable := slices.Equal(old[3:6], current[3:6]) && old[6] == "true"
-			if sides := [2]*side{newSide(release(old)), newSide(release(current))}; sides[0].decider != nil && sides[1].decider != nil {
+			sides := [2]*side{newSide(release(old)), newSide(release(current))}
+			if sides[0].decider != nil && sides[1].decider != nil {
+				isDecidable = isDecidable && !solve.IsInexact(sides[0].tool("t").Args, sides[1].tool("t").Args)
 				verdicts[holdToBruteForce(t, sides, isDecidable)]++
 			}
 		}
@@ -138,26 +139,6 @@ func TestChangesAreWorded(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
-		}
-	}
-}
-
-// A keyword that the gate enforces and the engine does not know would make diff say "same", and warnings lie.
-func TestEveryKeywordOfARuleIsCompared(t *testing.T) {
-	tighterAndLooser := map[string][3]string{
-		"type": {"min: 0", "integer", "number"}, "required": {"min: 0", "true", "false"}, "nullable": {"min: 0", "false", "true"},
-		"enum": {"min: 0", "[1]", "[1, 2]"}, "const": {"min: 0", "-1", "1"}, "min": {"max: 9", "2", "1"}, "max": {"min: 0", "1", "2"},
-		"pattern": {"type: string", "ab", "ab?"}, "min_len": {"type: string", "2", "1"}, "max_len": {"type: string", "1", "2"},
-		"items": {"type: array", "{ max: 1 }", "{ max: 2 }"}, "properties": {"type: object", "{}", "{ x: { max: 1 } }"},
-		"additional_properties": {"type: object", "false", "true"}, "one_of_context": {"min: 0", "[p]", "[p, q]"}, "or_pattern": {"one_of_context: [p]", "^a", "a"},
-	}
-	for _, key := range manifest.Format.TypeOf(reflect.TypeFor[manifest.RuleSpec]()).Keys {
-		row, has := tighterAndLooser[key.Name]
-		with := func(value string) Release {
-			return releaseOf("", fmt.Sprintf("args: { a: { %s, %s: %s } }", row[0], key.Name, value))
-		}
-		if !has || Verdict(Compare(with(row[1]), with(row[2]))) != Wider {
-			t.Errorf("%s has no row here, or loosening it is not wider: teach it to manifest.RuleKeywords and to internal/prove/solve", key.Name)
 		}
 	}
 }

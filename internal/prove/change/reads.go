@@ -56,7 +56,7 @@ func takesOddNumbers(r *rule.Rule) bool {
 	case rule.String, rule.Boolean:
 		return false
 	case rule.Integer:
-		return isLarge(r.Min) || isLarge(r.Max)
+		return isLarge(r.Model(nil).Min) || isLarge(r.Model(nil).Max)
 	case rule.Array:
 		return r.Items == nil || takesOddNumbers(r.Items)
 	case rule.Object:

@@ -32,14 +32,14 @@ func uncoveredRules(sides [2]*side, direction Direction) []Change {
 	if direction == Narrower {
 		own, other, verb = other, own, "gone or changed"
 	}
-	known := map[string]bool{}
+	known := ruleSet{}
 	for _, r := range other.declared().Resources {
-		known[spellResource(r)] = true
+		known.add(r)
 	}
 	var changed []*rule.Rule
 	for _, r := range own.declared().Resources {
-		if spelt := spellResource(r); !known[spelt] {
-			changed, known[spelt] = append(changed, r), true
+		if known.add(r) {
+			changed = append(changed, r)
 		}
 	}
 	others := newURIRules(other.declared().Resources)
@@ -61,6 +61,21 @@ func uncoveredRules(sides [2]*side, direction Direction) []Change {
 		change.Witness = witness
 		return []Change{change}
 	})...)
+}
+
+// ruleSet holds resources' rules. Their spelling only narrows down which to compare.
+type ruleSet map[string][]*rule.Rule
+
+// add reports whether the rule is new. `required` means nothing for a URI.
+func (set ruleSet) add(r *rule.Rule) bool {
+	optional := *r
+	optional.Required = false
+	spelt := spellResource(r)
+	if slices.ContainsFunc(set[spelt], func(known *rule.Rule) bool { return rule.Equal(known, &optional) }) {
+		return false
+	}
+	set[spelt] = append(set[spelt], &optional)
+	return true
 }
 
 func (s *side) decideResource(uri string, task jsonval.Object) decision.Outcome {

@@ -43,21 +43,24 @@ func (c *comparison) change(direction Direction, path, message string) Change {
 }
 
 func (c *comparison) changes() []Change {
-	if c.isOnBothSides() && c.policies.isSame() && spellDecisive(c.tools[0]) == spellDecisive(c.tools[1]) {
+	if c.isOnBothSides() && c.policies.isSame() && decideAlike(c.tools[0], c.tools[1]) {
 		return c.safeguards()
 	}
 	model := c.model()
-	isComplete := c.search(model, false)
-	if !isComplete && !c.budget.IsSpent() {
-		c.suspected = nil
-		isComplete = c.search(model, true)
+	isComplete := false
+	wording := "%s, which is %s if the policy and the task context allow such a call"
+	if solve.IsInexact(c.rules()...) {
+		c.searchInexact(model)
+		wording = "%s, which may be %s; a keyword of this " + c.noun() + " cannot be compared exactly"
+	} else {
+		isComplete = c.search(model, nil)
 	}
 	slices.SortStableFunc(c.found, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	changes := slices.Concat(c.found, c.safeguards())
 	if !c.budget.IsSpent() {
 		for _, suspect := range c.suspected {
 			if !(isComplete && model.isExact) && !has(c.found, suspect.Direction) {
-				changes = append(changes, c.change(Unknown, suspect.Path, fmt.Sprintf("%s, which is %s if the policy and the task context allow such a call", suspect.Message, suspect.Direction)))
+				changes = append(changes, c.change(Unknown, suspect.Path, fmt.Sprintf(wording, suspect.Message, suspect.Direction)))
 			}
 		}
 	} else {
@@ -69,43 +72,94 @@ func (c *comparison) changes() []Change {
 	return changes
 }
 
-// spellDecisive is the same for two tools that are written alike in all that decides a call.
-func spellDecisive(tool *manifest.Tool) string {
-	return fmt.Sprintf("%s %q %q", manifest.SpellRule(tool.Args), spellApproval(tool), spellTemplate(tool))
+// decideAlike reports whether two tools are built alike in all that decides a call.
+func decideAlike(a, b *manifest.Tool) bool {
+	if (a.Approval == nil) != (b.Approval == nil) || a.Approval != nil && !a.Approval.When.HasSameText(b.Approval.When) {
+		return false
+	}
+	return a.IdempotencyKey.HasSameText(b.IdempotencyKey) && rule.Equal(a.Args, b.Args)
+}
+
+// rules are those for all the arguments on each side, with nil where there is no such tool.
+func (c *comparison) rules() []*rule.Rule {
+	rules := make([]*rule.Rule, len(c.tools))
+	for i, tool := range c.tools {
+		if tool != nil {
+			rules[i] = tool.Args
+		}
+	}
+	return rules
+}
+
+// searchInexact looks for witnesses with the real checks. Then it suspects each change that some verdict of the inexact constraints would make.
+func (c *comparison) searchInexact(model *model) {
+	for _, task := range solve.Tasks(c.rules()...) {
+		c.search(model, task)
+	}
+	c.suspected = nil
+	for _, sample := range c.question(model).Samples(c.budget) {
+		if direction := c.directionByRules(sample); direction != Same {
+			path, message := c.cause(sample, direction)
+			c.suspect(c.change(direction, path, message))
+		}
+	}
+}
+
+func (c *comparison) suspect(change Change) {
+	if change.Direction != Same && !slices.Contains(c.suspected, change) {
+		c.suspected = append(c.suspected, change)
+	}
+}
+
+func (c *comparison) directionByRules(sample solve.Sample) Direction {
+	return directionOf(c.rankByRules(1, sample) - c.rankByRules(0, sample))
 }
 
 // search tries a sample of each class of calls. It is complete if each could be given the task context that it stands for.
-func (c *comparison) search(model *model, isCareful bool) (isComplete bool) {
-	question := solve.Question{Rules: make([]*rule.Rule, 2), Probes: model.arguments, IsCareful: isCareful}
+func (c *comparison) search(model *model, task jsonval.Object) (isComplete bool) {
+	question := c.question(model)
+	question.Task = task
+	isComplete = c.trySamples(model, question)
+	if isComplete || c.budget.IsSpent() {
+		return isComplete
+	}
+	c.suspected = nil
+	question.IsCareful = true
+	return c.trySamples(model, question)
+}
+
+func (c *comparison) question(model *model) solve.Question {
+	question := solve.Question{Rules: c.rules(), Probes: model.arguments}
 	if model.readsArguments {
 		question.Trait = func(number jsonval.Number) bool { return !policy.CanRepresent(number) }
 	}
-	for i, tool := range c.tools {
+	for _, tool := range c.tools {
 		if tool != nil {
-			question.Rules[i] = tool.Args
 			question.Probes = append(slices.Clip(question.Probes), probesOf(tool)...)
 		}
 	}
+	return question
+}
+
+func (c *comparison) trySamples(model *model, question solve.Question) (isComplete bool) {
 	worlds := model.worlds(c.budget, c.policies.isSame())
 	isComplete = true
 	for _, sample := range question.Samples(c.budget) {
 		arguments := sample.Value.(jsonval.Object)
-		direction := directionOf(c.rankByRules(1, sample) - c.rankByRules(0, sample))
+		direction := c.directionByRules(sample)
 		if direction == Same && c.policies.isSame() {
 			continue
 		}
 		path, message := c.cause(sample, direction)
-		if direction != Same && !slices.Contains(c.suspected, c.change(direction, path, message)) {
-			c.suspected = append(c.suspected, c.change(direction, path, message))
-		}
-		task := c.filled(sample.Task())
+		c.suspect(c.change(direction, path, message))
+		task := c.filled(sample.Task(question.Task))
 		for i, r := range question.Rules {
 			if r != nil && (r.Check(arguments, task) == nil) != sample.Passes(i) {
 				arguments, isComplete = c.boundToRecords(arguments, task), false
 			}
 		}
 		for _, w := range worlds {
-			c.try(arguments, c.filled(model.taskFor(w, arguments, sample.Task())), w, direction, path, message)
+			c.try(arguments, c.filled(model.taskFor(w, arguments, sample.Task(question.Task))), w, direction, path, message)
 		}
 	}
 	return isComplete

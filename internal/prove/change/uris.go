@@ -30,17 +30,15 @@ func newURIRules(rules []*rule.Rule) *uriRules {
 			u.general = append(u.general, r)
 		}
 		for _, uri := range uris {
-			u.listed, u.listing[uri] = append(u.listed, uri), append(u.listing[uri], r)
+			u.listed = append(u.listed, uri)
+			u.listing[uri] = append(u.listing[uri], r)
 		}
 	}
 	return u
 }
 
 func listedURIs(r *rule.Rule) (uris []string, lists bool) {
-	values := r.Enum
-	if r.Const != nil {
-		values = jsonval.Array{*r.Const}
-	}
+	values := r.Values()
 	for _, value := range values {
 		if uri, isString := value.(string); isString {
 			uris = append(uris, uri)
@@ -52,11 +50,18 @@ func listedURIs(r *rule.Rule) (uris []string, lists bool) {
 // uncoveredBy finds a URI that passes r and none of u. A task that holds more only lets more through,
 // so it is enough to try the empty task, and each task that holds just the URI at one of r's paths.
 func (u *uriRules) uncoveredBy(r *rule.Rule, budget *automata.Budget) (uri string, task jsonval.Object, found bool) {
-	for _, path := range append([][]string{nil}, r.Context...) {
-		s := &uriSearch{others: u, rule: r, path: path, budget: budget}
-		if uri, found := s.find(); found {
-			return uri, s.task(uri), true
+	isInexact := solve.IsInexact(r)
+	for _, given := range solve.Tasks(r) {
+		for _, path := range append([][]string{nil}, r.Context...) {
+			s := &uriSearch{others: u, rule: r, given: given, path: path, budget: budget}
+			if uri, found := s.find(); found {
+				return uri, s.task(uri), true
+			}
+			isInexact = isInexact || s.metInexact
 		}
+	}
+	if isInexact {
+		budget.Abandon()
 	}
 	return "", jsonval.Object{}, false
 }
@@ -68,13 +73,17 @@ type uriSearch struct {
 	// path is where the task holds the URI, or nil.
 	path   []string
 	budget *automata.Budget
+	// given is what the task holds besides.
+	given jsonval.Object
+	// metInexact: a rule with an inexact constraint took a URI, and may yet refuse another like it.
+	metInexact bool
 }
 
 func (s *uriSearch) task(uri string) jsonval.Object {
 	if s.path == nil {
-		return jsonval.Object{}
+		return s.given
 	}
-	return jsonval.With(jsonval.Object{}, s.path, uri)
+	return jsonval.With(s.given, s.path, uri)
 }
 
 func (s *uriSearch) takes(r *rule.Rule, uri string) bool {
@@ -92,18 +101,17 @@ func (s *uriSearch) firstTaker(rules []*rule.Rule, uri string) *rule.Rule {
 	return nil
 }
 
-// patterns are those that a URI must match to pass r, in the search's task.
-func (s *uriSearch) patterns(r *rule.Rule) (all []automata.Pattern, canPass bool) {
-	if r.Pattern != nil {
-		all = append(all, automata.Whole(r.Pattern.String()))
-	}
+// query asks for the URIs that pass r, in the search's task.
+func (s *uriSearch) query(r *rule.Rule) (q automata.Query, canPass bool) {
+	q = solve.QueryOf(r.Model(s.given))
 	if r.Context == nil || slices.ContainsFunc(r.Context, func(path []string) bool { return slices.Equal(path, s.path) }) {
-		return all, true
+		return q, true
 	}
 	if r.OrPattern == nil {
-		return nil, false
+		return q, false
 	}
-	return append(all, automata.Search(r.OrPattern.String())), true
+	q.All = append(q.All, automata.Search(r.OrPattern.String()))
+	return q, true
 }
 
 func (s *uriSearch) find() (uri string, found bool) {
@@ -116,11 +124,11 @@ func (s *uriSearch) find() (uri string, found bool) {
 		}
 		return "", false
 	}
-	all, canPass := s.patterns(s.rule)
+	q, canPass := s.query(s.rule)
 	if !canPass {
 		return "", false
 	}
-	none := []automata.Pattern{automata.Search(manifest.ParentSegment)}
+	q = without(q, automata.Search(manifest.ParentSegment))
 	var covered []string
 	for _, uri := range s.others.listed {
 		if s.takes(s.rule, uri) && s.firstTaker(s.others.listing[uri], uri) != nil {
@@ -128,9 +136,9 @@ func (s *uriSearch) find() (uri string, found bool) {
 		}
 	}
 	if covered != nil {
-		none = append(none, automata.Whole(strings.Join(covered, "|")))
+		q = without(q, automata.Whole(strings.Join(covered, "|")))
 	}
-	return s.refine(automata.Query{All: all, None: none, Lengths: solve.LengthsOf(s.rule)})
+	return s.refine(q)
 }
 
 // refine takes a URI that fits the query. If another rule takes that too, it searches on in each way of breaking that rule.
@@ -146,12 +154,18 @@ func (s *uriSearch) refine(q automata.Query) (uri string, found bool) {
 	if taker == nil {
 		return uri, true
 	}
-	patterns, _ := s.patterns(taker)
+	s.metInexact = s.metInexact || solve.IsInexact(taker)
+	allowed, _ := s.query(taker)
 	var ways []automata.Query
-	for _, pattern := range patterns {
+	for _, pattern := range allowed.All {
 		ways = append(ways, without(q, pattern))
 	}
-	shorter, longer, allowed := q, q, solve.LengthsOf(taker)
+	for _, pattern := range allowed.None {
+		matching := q
+		matching.All = append(slices.Clip(q.All), pattern)
+		ways = append(ways, matching)
+	}
+	shorter, longer := q, q
 	if allowed.Min > q.Min {
 		shorter.Max = allowed.Min - 1
 		ways = append(ways, shorter)

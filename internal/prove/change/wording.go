@@ -59,10 +59,10 @@ func describeRules(before, after *rule.Rule) string {
 	var keys []string
 	values := [2]map[string]string{{}, {}}
 	for i, r := range []*rule.Rule{before, after} {
-		for _, keyword := range manifest.RuleKeywords(r) {
-			key, value, _ := strings.Cut(keyword, ": ")
-			if values[i][key] = value; !slices.Contains(keys, key) {
-				keys = append(keys, key)
+		for _, entry := range manifest.RuleEntries(r) {
+			values[i][entry.Key] = manifest.SpellValue(entry.Value)
+			if !slices.Contains(keys, entry.Key) {
+				keys = append(keys, entry.Key)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
@@ -46,7 +47,8 @@ func named(name string, r rule.Rule) *rule.Rule {
 }
 
 func between(name string, least, most float64) *rule.Rule {
-	return named(name, rule.Rule{Type: rule.Integer, Min: new(jsonval.FromFloat(least)), Max: new(jsonval.FromFloat(most))})
+	bounds := manifest.Range{Min: new(jsonval.FromFloat(least)), Max: new(jsonval.FromFloat(most))}
+	return named(name, rule.Rule{Type: rule.Integer, Constraints: []rule.Constraint{bounds}})
 }
 
 // worlds has one of each class that the policies tell apart. Unless countersVary, every counter is 0.

@@ -19,12 +19,14 @@ type part struct {
 
 // below is the place that inner gives each rule of a type.
 func (p *Place) below(name string, typ rule.Type, inner func(*rule.Rule) *rule.Rule) *Place {
-	child := &Place{Pointer: p.Pointer + rule.Pointer(name), Rules: make([]*rule.Rule, len(p.Rules)), variety: p.variety}
+	rules := make([]*rule.Rule, len(p.Rules))
 	for i, r := range p.Rules {
 		if r != nil && (r.Type == typ || r.Type == rule.Any) {
-			child.Rules[i] = inner(r)
+			rules[i] = inner(r)
 		}
 	}
+	child := newPlace(rules, p.task)
+	child.Pointer, child.variety = p.Pointer+rule.Pointer(name), p.variety
 	return child
 }
 

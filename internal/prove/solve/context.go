@@ -117,9 +117,10 @@ func sharersOf(rules []*rule.Rule) map[string]map[string]bool {
 	return sharers
 }
 
-// Task is the task context that the sample is meant for. Try it: unless the question IsCareful, it may not do.
-func (s Sample) Task() jsonval.Object {
+// Task is the task context that the sample is meant for, given the question's own. Try it: unless the question IsCareful, it may not do.
+func (s Sample) Task(given jsonval.Object) jsonval.Object {
 	held, task := map[string]jsonval.Array{}, jsonval.Object{}
+	maps.Copy(task, given)
 	for _, b := range s.bindings {
 		if b.isHeld && !jsonval.Contains(held[b.path], b.value) {
 			held[b.path] = append(held[b.path], b.value)

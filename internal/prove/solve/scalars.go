@@ -3,9 +3,7 @@ package solve
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
@@ -39,8 +37,11 @@ func (s *search) texts(p *Place, literals []jsonval.Value) (texts []string) {
 			}
 		}
 	}
-	for _, r := range p.Rules {
-		observe(patternsOf(r)...)
+	for i, r := range p.Rules {
+		query := QueryOf(p.models[i])
+		observe(query.All...)
+		observe(query.None...)
+		observe(orPatternOf(r)...)
 	}
 	for _, probe := range p.probes {
 		if len(probe.Path) == 0 {
@@ -62,36 +63,15 @@ func (s *search) texts(p *Place, literals []jsonval.Value) (texts []string) {
 	return texts
 }
 
-func patternsOf(r *rule.Rule) (patterns []automata.Pattern) {
-	if r != nil && r.Pattern != nil {
-		patterns = append(patterns, automata.Whole(r.Pattern.String()))
-	}
-	if r != nil && r.OrPattern != nil {
-		patterns = append(patterns, automata.Search(r.OrPattern.String()))
-	}
-	return patterns
-}
-
-// LengthsOf are those that a rule allows.
-func LengthsOf(r *rule.Rule) automata.Lengths {
-	lengths := automata.Lengths{Max: automata.Unbounded}
-	if r.MinLen != nil {
-		lengths.Min = *r.MinLen
-	}
-	if r.MaxLen != nil {
-		lengths.Max = *r.MaxLen
-	}
-	return lengths
-}
-
 // lengths are the ranges that some rule allows and none cuts. Zero comes last: an empty witness shows little.
 func (p *Place) lengths(typ rule.Type) (ranges []automata.Lengths) {
 	ends := []int{0, automata.Unbounded}
 	var allowed []automata.Lengths
-	for _, r := range p.Rules {
+	for i, r := range p.Rules {
 		if r != nil && (r.Type == typ || r.Type == rule.Any) {
-			allowed = append(allowed, LengthsOf(r))
-			ends = append(ends, max(0, LengthsOf(r).Min-1), LengthsOf(r).Max)
+			lengths := lengthsOf(p.models[i])
+			allowed = append(allowed, lengths)
+			ends = append(ends, max(0, lengths.Min-1), lengths.Max)
 		}
 	}
 	slices.Sort(ends)
@@ -107,12 +87,12 @@ func (p *Place) lengths(typ rule.Type) (ranges []automata.Lengths) {
 // numbers stand on and around each bound and literal, so that each gap between two has its whole and its other numbers.
 func numbers(p *Place, literals []jsonval.Value) (values []jsonval.Number) {
 	cuts := []jsonval.Number{{}}
-	for _, r := range p.Rules {
-		if r != nil && r.Min != nil {
-			cuts = append(cuts, *r.Min)
+	for _, model := range p.models {
+		if model.Min != nil {
+			cuts = append(cuts, *model.Min)
 		}
-		if r != nil && r.Max != nil {
-			cuts = append(cuts, *r.Max)
+		if model.Max != nil {
+			cuts = append(cuts, *model.Max)
 		}
 	}
 	for _, literal := range literals {
@@ -165,24 +145,4 @@ func fractions(cuts []jsonval.Number, variety int) (values []jsonval.Number) {
 		}
 	}
 	return values
-}
-
-// Text gives a string that passes a rule in an empty task context, that matches all of some patterns and none of others.
-// The gate's own check has passed it.
-func Text(budget *automata.Budget, r *rule.Rule, all, none []automata.Pattern) (text string, found bool) {
-	if r.Context != nil && r.OrPattern == nil {
-		return "", false
-	}
-	query := automata.Query{All: slices.Concat(patternsOf(r), all), None: none, Lengths: LengthsOf(r)}
-	if literals := (&Place{Rules: []*rule.Rule{r}}).literals(); literals != nil {
-		var quoted []string
-		for _, literal := range literals {
-			if text, isText := literal.(string); isText && r.KeywordsTake(text) {
-				quoted = append(quoted, regexp.QuoteMeta(text))
-			}
-		}
-		query.All = append(query.All, automata.Whole(strings.Join(quoted, "|")))
-	}
-	text, found = query.Find(budget)
-	return text, found && r.Check(text, nil) == nil
 }

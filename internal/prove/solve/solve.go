@@ -23,6 +23,9 @@ type Question struct {
 	// IsCareful keeps only samples for which one task context can be written. Without it some are too hopeful,
 	// where two arguments ask opposite things of one path; but it is much less work, and misses nothing.
 	IsCareful bool
+	// Task, if set, is the task context in which inexact constraints are checked. The samples are then true, but may miss a class.
+	// Without it an inexact constraint may pass or fail any value, so no class is missed, but a sample may not be true.
+	Task jsonval.Object
 }
 
 // Probe is a test of the value at a path.
@@ -62,9 +65,22 @@ type Place struct {
 	// Rules has nil where no value may stand, and Anything where any may.
 	Rules []*rule.Rule
 
+	// models are those of Rules, in task.
+	models []rule.Model
+	task   jsonval.Object
 	probes []Probe
 	// variety is how many values are wanted of each class, since a literal above may need them to differ.
 	variety int
+}
+
+func newPlace(rules []*rule.Rule, task jsonval.Object) *Place {
+	p := &Place{Rules: rules, models: make([]rule.Model, len(rules)), task: task, variety: 1}
+	for i, r := range rules {
+		if r != nil {
+			p.models[i] = r.Model(task)
+		}
+	}
+	return p
 }
 
 // Anything is the rule for what a manifest leaves unchecked.
@@ -95,7 +111,8 @@ func Admits(budget *automata.Budget, r *rule.Rule, value jsonval.Value) bool {
 }
 
 func (q Question) start(budget *automata.Budget) *search {
-	s := &search{Question: q, budget: budget, all: 1<<len(q.Rules) - 1, root: &Place{Rules: q.Rules, probes: q.Probes, variety: 1}}
+	s := &search{Question: q, budget: budget, all: 1<<len(q.Rules) - 1, root: newPlace(q.Rules, q.Task)}
+	s.root.probes = q.Probes
 	if q.IsCareful {
 		s.sharers = sharersOf(q.Rules)
 	}
@@ -148,15 +165,19 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 		value.hasTrait = s.Trait(number)
 	}
 	value.readings = p.read(value.Value, true)
-	var bound sides
+	var bound, open sides
 	for i, r := range p.Rules {
 		if r != nil && r.Uncertain {
 			s.budget.Abandon()
 		}
-		if !s.budget.Spend(sampleCost + cost(r, value.Value)) {
+		if !s.budget.Spend(sampleCost + p.cost(i, value.Value)) {
 			return nil
 		}
-		if r == nil || !r.KeywordsTake(value.Value) {
+		if s.Task == nil && p.models[i].IsInexact && (value.Value != nil || !r.Nullable) {
+			open |= 1 << i
+			r = withoutInexact(r)
+		}
+		if r == nil || !r.KeywordsTakeIn(value.Value, s.Task) {
 			value.passes, value.Fault = value.passes&^(1<<i), p
 		} else if r.NeedsContextFor(value.Value) {
 			bound |= 1 << i
@@ -165,15 +186,19 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 	if value.passes == 0 {
 		return nil
 	}
-	return s.inEachContext(p, value, bound)
+	judged = s.inEachContext(p, value, bound)
+	if open != 0 {
+		return p.withEachVerdict(judged, open)
+	}
+	return judged
 }
 
-func cost(r *rule.Rule, value jsonval.Value) int {
+func (p *Place) cost(i int, value jsonval.Value) int {
 	text, _ := value.(string)
-	if r == nil {
+	if p.Rules[i] == nil {
 		return 0
 	}
-	return len(r.Enum) + len(text)
+	return len(p.models[i].Values) + len(text)
 }
 
 func (p *Place) some(is func(*rule.Rule) bool) bool {
@@ -182,19 +207,18 @@ func (p *Place) some(is func(*rule.Rule) bool) bool {
 
 // takesUnlisted reports whether a value of a type may pass here that is no literal.
 func (p *Place) takesUnlisted(types ...rule.Type) bool {
-	return p.some(func(r *rule.Rule) bool {
-		return r.Enum == nil && r.Const == nil && (r.Type == rule.Any || slices.Contains(types, r.Type))
-	})
+	for i, r := range p.Rules {
+		if r != nil && p.models[i].Values == nil && (r.Type == rule.Any || slices.Contains(types, r.Type)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *Place) literals() (literals []jsonval.Value) {
-	for _, r := range p.Rules {
-		if r == nil {
-			continue
-		}
-		if literals = append(literals, r.Enum...); r.Const != nil {
-			literals = append(literals, *r.Const)
-		}
+	for i := range p.models {
+		literals = append(literals, p.models[i].Examples...)
+		literals = append(literals, p.models[i].Values...)
 	}
 	for _, probe := range p.probes {
 		if len(probe.Path) == 0 {

@@ -69,7 +69,7 @@ func (r Result) judge(folder string) *diag.Diagnostic {
 		if err != nil {
 			path = ground.File.Path
 		}
-		grounds = append(grounds, fmt.Sprintf("%s (%s:%d)", ground.Why, filepath.ToSlash(path), ground.File.LineOf(ground.Span.Start)+1))
+		grounds = append(grounds, fmt.Sprintf("%s (%s:%d)", ground.ForAuthor(), filepath.ToSlash(path), ground.File.LineOf(ground.Span.Start)+1))
 	}
 	return new(diag.Errorf(diag.TestFailed, r.Spec.Expect.Entry.Value.Span(), "%s expects %s, but gets %s: %s",
 		diag.Quote(r.Name), at(string(r.Spec.Expect.Value), r.Spec.Path.Get()), r.Outcome(), diag.Printable(strings.Join(grounds, "; "))))

@@ -6,11 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"pgregory.net/rapid"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -24,25 +27,74 @@ func maybe(t *rapid.T, choices ...string) string {
 	return ""
 }
 
+func flow(entries ...string) string {
+	return "{ " + strings.Join(slices.DeleteFunc(entries, func(entry string) bool { return entry == "" }), ", ") + " }"
+}
+
 // Rule is one in YAML, with rules inside it to some depth.
 func Rule(t *rapid.T, depth int) string {
-	var keywords []string
+	var entries []string
 	switch rapid.IntRange(0, 4+2*min(depth, 1)).Draw(t, "") {
 	case 0:
-		keywords = []string{"type: string", maybe(t, "pattern: 'a*'", "pattern: 'a|b'", "pattern: '[ab]b?'", "pattern: '.b'"), maybe(t, "min_len: 1", "min_len: 2"), maybe(t, "max_len: 1", "max_len: 2")}
+		entries = typed(t, rule.String)
 	case 1, 2:
-		keywords = []string{oneOf(t, "type: integer", "type: number"), maybe(t, "min: 0", "min: 0.5", "min: 2"), maybe(t, "max: 1", "max: 1.5", "max: 2")}
+		entries = typed(t, rapid.SampledFrom([]rule.Type{rule.Integer, rule.Number}).Draw(t, ""))
 	case 3:
-		keywords = []string{oneOf(t, "enum: [a]", "enum: [a, b]", "enum: [1, a, null]", "const: 1", "type: boolean", "enum: [true, false]", "enum: [[], [1], {}]", "enum: [{ x: 1 }, {}]")}
+		entries = []string{oneOf(t, append(untypedExamples(), "type: boolean")...)}
 	case 4:
-		keywords = []string{oneOf(t, "one_of_context: [p]", "one_of_context: [q]", "one_of_context: [p, q]"), maybe(t, "or_pattern: a", "or_pattern: '^b'"), maybe(t, "const: a", "enum: [a, b]")}
+		entries = []string{oneOf(t, "one_of_context: [p]", "one_of_context: [q]", "one_of_context: [p, q]"), maybe(t, "or_pattern: a", "or_pattern: '^b'"), maybe(t, untypedExamples()...)}
 	case 5:
-		keywords = []string{"type: array", maybe(t, "items: "+Rule(t, depth-1)), maybe(t, "min_len: 1"), maybe(t, "max_len: 0", "max_len: 1")}
+		entries = append(typed(t, rule.Array), maybe(t, "items: "+Rule(t, depth-1)))
 	default:
-		keywords = []string{"type: object", "properties: { " + oneOf(t, "", "x: "+Rule(t, depth-1), "x: "+Rule(t, depth-1)) + " }", maybe(t, "additional_properties: true")}
+		entries = append(typed(t, rule.Object), "properties: "+flow(oneOf(t, "", "x: "+Rule(t, depth-1), "x: "+Rule(t, depth-1))), maybe(t, "additional_properties: true"))
 	}
-	keywords = append(keywords, oneOf(t, "required: true", ""), oneOf(t, "", "", "", "", "nullable: true"))
-	return "{ " + strings.Join(slices.DeleteFunc(keywords, func(keyword string) bool { return keyword == "" }), ", ") + " }"
+	for _, k := range manifest.Keywords() {
+		if k.Families == nil && k.RestrictsNothing {
+			entries = append(entries, examplesOf(t, k)...)
+		}
+	}
+	return flow(append(entries, oneOf(t, "required: true", ""), oneOf(t, "", "", "", "", "nullable: true"))...)
+}
+
+// typed is a type, and some of the registered keywords that are for it.
+func typed(t *rapid.T, typ rule.Type) []string {
+	entries := []string{"type: " + string(typ)}
+	for _, k := range manifest.Keywords() {
+		if k.Families != nil && k.IsFor(typ) {
+			entries = append(entries, examplesOf(t, k)...)
+		}
+	}
+	return entries
+}
+
+func examplesOf(t *rapid.T, k *manifest.Keyword) (entries []string) {
+	for _, choices := range k.Examples {
+		entries = append(entries, maybe(t, choices...))
+	}
+	return entries
+}
+
+// untypedExamples are those of the registered keywords that restrict a value of any type.
+func untypedExamples() (examples []string) {
+	for _, k := range manifest.Keywords() {
+		if k.Families == nil && !k.RestrictsNothing {
+			examples = append(examples, slices.Concat(k.Examples...)...)
+		}
+	}
+	return examples
+}
+
+// Document is a manifest in YAML that may have any key of the format, and may have an error. Its tool is t.
+func Document(t *rapid.T) string {
+	approval := flow(maybe(t, "when: a > 1", "when: b == 1"), maybe(t, "approvers: [x]"), maybe(t, "ttl: 5m", "ttl: 1h"), maybe(t, "show: [b]"))
+	tool := flow(Args(Rule(t, 1), Rule(t, 0)), oneOf(t, "", "side_effect: true", "effect: write", "effect: irreversible"),
+		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval))
+	return strings.Join([]string{
+		"release: r", oneOf(t, "version: v", "version: w"), maybe(t, "policy: p"), "tools: { t: " + tool + " }",
+		maybe(t, "resources: ["+flow(typed(t, rule.String)...)+"]"),
+		maybe(t, "prompts: { p: {} }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }"),
+		maybe(t, "methods: [x/a]", "methods: [x/a, x/b]"),
+	}, "\n") + "\n"
 }
 
 // Approval is a line of a tool, or "". Its condition may be an error for the tool's rules.
@@ -80,17 +132,36 @@ func Test(t *rapid.T, depth int, isPlain bool) string {
 	return oneOf(t, choices...)
 }
 
-var values, _ = jsonval.Parse(`[null, true, false, -1, 0, 0.5, 1, 1.25, 2, 3, "", "a", "b", "c", "aa", "ab", "bb", "aaa",
-	[], [1], ["a"], [1, 1], [null], [true, "b"], {}, {"x": 1}, {"x": 2}, {"x": "a"}, {"x": null}, {"x": 0.5}, {"x": true}, {"y": 1}, {"x": 1, "y": 1}]`)
+// values are for a rule's structure and for conditions, and then the keywords' own.
+var values = sync.OnceValue(func() (all jsonval.Array) {
+	texts := []string{`null, true, false, 0.5, 1, 2, "a", "b", [], [1], ["a"], [null], [true, "b"],
+		{}, {"x": 1}, {"x": 2}, {"x": "a"}, {"x": null}, {"x": 0.5}, {"x": true}, {"y": 1}, {"x": 1, "y": 1}`}
+	for _, k := range manifest.Keywords() {
+		texts = append(texts, k.TestValues...)
+	}
+	parsed, err := jsonval.Parse("[" + strings.Join(texts, ", ") + "]")
+	if err != nil {
+		panic("a keyword's TestValues are not JSON: " + err.Error())
+	}
+	for _, value := range parsed.(jsonval.Array) {
+		if !jsonval.Contains(all, value) {
+			all = append(all, value)
+		}
+	}
+	return all
+})
 
 // Calls yields calls to t that pass the rules of one of the manifests, in each kind of task.
 func Calls(manifests ...*manifest.Manifest) iter.Seq[decision.Call] {
-	all := values.(jsonval.Array)
+	all := values()
 	tasks := []jsonval.Object{nil}
 	if slices.ContainsFunc(manifests, func(m *manifest.Manifest) bool { return strings.Contains(m.Report.File.Text, "one_of_context") }) {
 		for _, p := range []jsonval.Value{all, "a", "b"} {
 			tasks = append(tasks, jsonval.Object{"p": p}, jsonval.Object{"q": p}, jsonval.Object{"p": p, "q": all}, jsonval.Object{"p": all, "q": p})
 		}
+	}
+	for _, m := range manifests {
+		tasks = append(tasks, slices.DeleteFunc(solve.Tasks(m.Tool("t").Args), func(task jsonval.Object) bool { return len(task) == 0 })...)
 	}
 	return func(yield func(decision.Call) bool) {
 		for _, task := range tasks {
@@ -98,7 +169,8 @@ func Calls(manifests ...*manifest.Manifest) iter.Seq[decision.Call] {
 				for _, a := range passing(m, "a", task) {
 					for _, b := range passing(m, "b", task) {
 						arguments := maps.Clone(a)
-						if maps.Copy(arguments, b); !yield(decision.Call{Tool: "t", Arguments: arguments, Task: task}) {
+						maps.Copy(arguments, b)
+						if !yield(decision.Call{Tool: "t", Arguments: arguments, Task: task}) {
 							return
 						}
 					}
@@ -113,7 +185,7 @@ func passing(m *manifest.Manifest, name string, task jsonval.Object) (choices []
 	if !r.Required {
 		choices = append(choices, jsonval.Object{})
 	}
-	for _, value := range values.(jsonval.Array) {
+	for _, value := range values() {
 		if r.Check(value, task) == nil {
 			choices = append(choices, jsonval.Object{name: value})
 		}

@@ -1,0 +1,32 @@
+package rule
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
+)
+
+// Equal reports whether two rules are built alike, whatever their own names and wherever they are written. Either may be nil.
+func Equal(a, b *Rule) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Type == b.Type && a.Required == b.Required && a.Nullable == b.Nullable && a.Open == b.Open && a.IsBoundWhole == b.IsBoundWhole &&
+		slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint) &&
+		slices.EqualFunc(a.Context, b.Context, slices.Equal) && samePattern(a.OrPattern, b.OrPattern) &&
+		Equal(a.Items, b.Items) && slices.EqualFunc(a.Members, b.Members, sameMember)
+}
+
+func sameMember(a, b *Rule) bool { return a.Key.Text == b.Key.Text && Equal(a, b) }
+
+func sameConstraint(a, b Constraint) bool {
+	return slices.EqualFunc(a.Entries(), b.Entries(), func(a, b Entry) bool { return a.Key == b.Key && jsonval.Equal(a.Value, b.Value) })
+}
+
+func samePattern(a, b *pattern.Pattern) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.String() == b.String()
+}

@@ -1,0 +1,90 @@
+package solve
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// IsInexact reports whether one of the rules, or a rule inside one, has an inexact constraint. A rule may be nil.
+func IsInexact(rules ...*rule.Rule) bool {
+	return slices.ContainsFunc(rules, func(r *rule.Rule) bool {
+		return r != nil && (slices.ContainsFunc(r.Constraints, isInexact) || IsInexact(r.Items) || IsInexact(r.Members...))
+	})
+}
+
+func isInexact(constraint rule.Constraint) bool { return constraint.Model(nil).IsInexact }
+
+func withoutInexact(r *rule.Rule) *rule.Rule {
+	exact := *r
+	exact.Constraints = slices.DeleteFunc(slices.Clone(r.Constraints), isInexact)
+	return &exact
+}
+
+// withEachVerdict gives each sample once for each way in which the inexact constraints of the open rules might judge it.
+func (p *Place) withEachVerdict(samples []Sample, open sides) (all []Sample) {
+	for failing := range open + 1 {
+		if failing&^open != 0 || !p.canFailAlone(failing, open&^failing) {
+			continue
+		}
+		for _, sample := range samples {
+			if sample.passes&failing != 0 {
+				sample.passes &^= failing
+				sample.Fault = p
+			}
+			if sample.passes != 0 {
+				all = append(all, sample)
+			}
+		}
+	}
+	return all
+}
+
+// canFailAlone reports whether a value might fail the inexact constraints of some rules while it passes those of others.
+func (p *Place) canFailAlone(failing, passing sides) bool {
+	for i, fails := range p.Rules {
+		for j, passes := range p.Rules {
+			if failing&(1<<i) != 0 && passing&(1<<j) != 0 && impliesInexact(passes, fails) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// impliesInexact reports whether each inexact constraint of b follows from one of a's.
+func impliesInexact(a, b *rule.Rule) bool {
+	for _, wanted := range b.Constraints {
+		implies := func(given rule.Constraint) bool { return isInexact(given) && rule.Implies(given, wanted) }
+		if isInexact(wanted) && !slices.ContainsFunc(a.Constraints, implies) {
+			return false
+		}
+	}
+	return true
+}
+
+// Tasks are the task contexts in which to look for a witness. There is at least one, and the nth has each constraint's nth example.
+func Tasks(rules ...*rule.Rule) []jsonval.Object {
+	examples, count := taskExamples(rules...), 1
+	for _, example := range examples {
+		count = max(count, len(example.Values))
+	}
+	tasks := make([]jsonval.Object, count)
+	for i := range tasks {
+		tasks[i] = jsonval.Object{}
+		for _, example := range examples {
+			tasks[i] = jsonval.With(tasks[i], example.Path, example.Values[i%len(example.Values)])
+		}
+	}
+	return tasks
+}
+
+func taskExamples(rules ...*rule.Rule) (examples []rule.TaskExample) {
+	for _, r := range rules {
+		if r != nil {
+			examples = slices.Concat(examples, r.Model(nil).TaskExamples, taskExamples(r.Items), taskExamples(r.Members...))
+		}
+	}
+	return examples
+}
