@@ -2,6 +2,7 @@ package schemagen
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolgen"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -31,13 +33,30 @@ func validator(t *testing.T, draft string) *jsonschema.Schema {
 	return compiler.MustCompile("manifest.json")
 }
 
-const everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
+// everyKey is a manifest with each key that is no registered keyword, and a tool with an argument for each example of those.
+var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
 	"resources": [{"pattern": "a"}], "prompts": {"p": {"args": {"s": {"type": "string"}}}}, "methods": ["m"], "tools": {
+	"k": {"args": ` + keywordExamples() + `},
 	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "approval": {}},
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
-		"s": {"type": "string", "required": true, "nullable": true, "pattern": "a", "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
+		"s": {"type": "string", "required": true, "nullable": true, "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
 		"o": {"additional_properties": true, "properties": {"l": {"items": {"type": "boolean"}}}}}}}}`
+
+func keywordExamples() string {
+	var arguments []string
+	for _, k := range manifest.Keywords() {
+		for _, examples := range k.Examples {
+			entries := examples[0]
+			if k.RestrictsNothing {
+				entries += ", const: a"
+			}
+			arguments = append(arguments, fmt.Sprintf("a%d: { %s }", len(arguments), entries))
+		}
+	}
+	m := toolgen.Manifest("", "args: { "+strings.Join(arguments, ", ")+" }")
+	return string(jsonval.Canonical(m.Root.Lookup("tools", "t", "args").Value()))
+}
 
 const strayValues = `[null, true, 0, -1, 2.5, "", " ", "x", "read", "integer", [], ["x"], [1], [""], {}, {"x": {}}, {"type": "array"}]`
 

@@ -61,7 +61,8 @@ func evalCommand() *cobra.Command {
 func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, err error) {
 	circumstances := decision.Circumstances{Time: time.Now()}
 	if f.time != "" {
-		if circumstances.Time, err = time.Parse(time.RFC3339, strings.ToUpper(f.time)); err != nil {
+		circumstances.Time, err = time.Parse(time.RFC3339, strings.ToUpper(f.time))
+		if err != nil {
 			return verdict, usagef("--time takes a date, a time and a zone, such as 2027-01-04T09:30:00Z, not %s", diag.Quote(f.time))
 		}
 	}
@@ -69,7 +70,8 @@ func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, er
 	if err != nil {
 		return verdict, err
 	}
-	if circumstances.History, err = parseCounters(f.counters, call.release.Manifest); err != nil {
+	circumstances.History, err = parseCounters(f.counters, call.release.Manifest)
+	if err != nil {
 		return verdict, err
 	}
 	verdict = call.decider.Decide(call.Call, circumstances)

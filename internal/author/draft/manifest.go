@@ -69,7 +69,8 @@ func Add(file *source.File, entries Entries) (*source.File, error) {
 	}
 	for _, s := range []section{tools, resources, prompts} {
 		var err error
-		if file, err = s.addTo(file); err != nil {
+		file, err = s.addTo(file)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +83,8 @@ func ignoringWarnings(m *manifest.Manifest, within source.Span) *source.File {
 	var edits []diag.Edit
 	for _, d := range diag.NewReport(file, new(analysis.Analyzer).Warnings(m, nil, analysis.Surroundings{})).Diagnostics {
 		if edit, can := (analysis.Commented{File: file, Root: m.Root}).Silence(d); can && within.Covers(edit.Span) {
-			if edit.Text = strings.TrimRight(edit.Text, "\r\n") + " (it is so in the server's schema)" + file.Newline(); !slices.Contains(edits, edit) {
+			edit.Text = strings.TrimRight(edit.Text, "\r\n") + " (it is so in the server's schema)" + file.Newline()
+			if !slices.Contains(edits, edit) {
 				edits = append(edits, edit)
 			}
 		}

@@ -60,8 +60,8 @@ func notesOn(item jsonval.Object) []string {
 
 // addPattern reports whether the pattern can be written. One that is there already is not added.
 func (d *resourceDrafter) addPattern(text string, notes ...string) bool {
-	parsed, fault := pattern.Parse(text)
-	if fault != nil || len(text) > manifest.MaxEmbedded {
+	parsed, invalid := pattern.Parse(text)
+	if invalid != nil || len(text) > manifest.MaxEmbedded {
 		return false
 	}
 	isSame := func(r *rule.Rule) bool { return manifest.PatternOf(r) != nil && manifest.PatternOf(r).String() == text }

@@ -59,7 +59,8 @@ func (d *drafter) members(s toolset.Schema, depth int) (members []*Rule) {
 		case member.own == nil:
 			member.own, member.notes = &rule.Rule{Type: rule.String, Nullable: member.takesNull}, append(member.notes, "The server takes any value here; this draft takes a string.")
 		}
-		if members = append(members, member); member.own != nil {
+		members = append(members, member)
+		if member.own != nil {
 			member.own.Required = isRequired
 		}
 	}
@@ -80,7 +81,8 @@ func (d *drafter) rule(name string, s toolset.Schema, depth int) *Rule {
 			others = append(others, summary(branch))
 		}
 	}
-	if r.takesNull = isNullable; r.own == nil && others == nil {
+	r.takesNull = isNullable
+	if r.own == nil && others == nil {
 		r.own = &rule.Rule{Constraints: []rule.Constraint{manifest.Listed{Const: new(jsonval.Value)}}}
 	} else if r.own != nil {
 		r.own.Nullable = r.own.Nullable || isNullable
@@ -189,7 +191,7 @@ func (r *Rule) setPattern(value jsonval.Value) {
 		}
 		return `\x{` + escape[2:] + `}`
 	})
-	if _, fault := pattern.Parse(text); fault != nil || len(text) > manifest.MaxEmbedded/2 {
+	if _, invalid := pattern.Parse(text); invalid != nil || len(text) > manifest.MaxEmbedded/2 {
 		r.notes = append(r.notes, "The server's pattern is not RE2, or is too long, and is left out: "+diag.Quote(search))
 		return
 	}

@@ -63,7 +63,8 @@ func (s *section) insertion(file *source.File, root *syntax.Node) diag.Edit {
 	sample, flow := whole.Pairs[0].Value, syntax.Writer{Layout: root.Layout()}
 	flow.Flow = true
 	entry, has := root.Entry(s.key)
-	switch isFlow := root.Layout().Flow; {
+	isFlow := root.Layout().Flow
+	switch {
 	case !has && isFlow:
 		return root.Append(file, whole)
 	case !has:

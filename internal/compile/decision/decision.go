@@ -115,8 +115,10 @@ func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation
 	holder, _ := tool.Args.Follow(lookalike.Path)
 	return &rule.Violation{
 		Reason: rule.UndeclaredArgument, Path: rule.Pointer(lookalike.Path...), Rule: holder,
-		Why:    "it has a member that a server could take for one that the policy or the idempotency key reads",
-		Detail: "it has " + lookalike.String() + ", which the policy or the idempotency key reads",
+		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
+		Detail: func() string {
+			return "it has " + lookalike.String() + ", which the policy or the idempotency key reads"
+		},
 	}
 }
 
@@ -201,7 +203,7 @@ func (d *Decider) approvalGrounds(call *Checked) []Ground {
 	default:
 		if lookalike := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); lookalike != nil {
 			ground := d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")
-			ground.Detail = "the call has " + lookalike.String() + ", which the condition reads"
+			ground.Detail = func() string { return "the call has " + lookalike.String() + ", which the condition reads" }
 			return []Ground{ground}
 		}
 	}

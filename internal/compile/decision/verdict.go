@@ -1,8 +1,6 @@
 package decision
 
 import (
-	"cmp"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -54,9 +52,15 @@ type Ground struct {
 	File *source.File
 	Span source.Span
 	Why  string
-	// Detail, if set, is Why with the names that an author needs. The caller may have sent them, so it is never for the agent, the ledger or the gate's log.
-	Detail string
+	// Detail, if set, gives Why with the names that an author needs. The caller may have sent them, so it is never for the agent,
+	// the ledger or the gate's log. It is a function so that printing a Ground does not show it.
+	Detail func() string
 }
 
 // ForAuthor is the fullest account of the ground.
-func (g Ground) ForAuthor() string { return cmp.Or(g.Detail, g.Why) }
+func (g Ground) ForAuthor() string {
+	if g.Detail == nil {
+		return g.Why
+	}
+	return g.Detail()
+}

@@ -18,7 +18,7 @@ import (
 type Approval struct {
 	// Key and Value are the entry `approval` as it is written.
 	Key, Value *syntax.Node
-	// IsForEveryCall: no condition is written, and no error leaves that in doubt.
+	// IsForEveryCall: no condition is written, and no error leaves that uncertain.
 	IsForEveryCall bool
 	// When is nil if every call does.
 	When      *Embedded[*condition.Condition]
@@ -39,12 +39,13 @@ func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approv
 	if ttl := compileEmbedded(c, spec.TTL, "duration", duration.Parse); ttl != nil {
 		approval.TTL = ttl.Parsed
 	}
-	if approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse); approval.When != nil {
-		faults := c.ReportCount
+	approval.When = compileEmbedded(c, spec.When, "condition", condition.Parse)
+	if approval.When != nil {
+		reported := c.ReportCount
 		for _, comparison := range approval.When.Parsed.Comparisons {
 			c.checkComparison(tool, approval.When.Node, comparison)
 		}
-		approval.When.Uncertain = approval.When.Uncertain || c.ReportCount > faults
+		approval.When.Uncertain = approval.When.Uncertain || c.ReportCount > reported
 	}
 	return approval
 }

@@ -133,9 +133,10 @@ func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) [
 	tools := make([]*Tool, 0, len(entries))
 	for _, entry := range entries {
 		cached := c.tools[entry.Key]
-		if faults := decoder.ReportCount; cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
+		reported := decoder.ReportCount
+		if cached.tool == nil || cached.revision != entry.Key.Revision() || entry.Duplicate {
 			cached = cachedTool{tool: compiler{decoder}.tool(entry), revision: entry.Key.Revision()}
-			if decoder.ReportCount == faults && !entry.Duplicate {
+			if decoder.ReportCount == reported && !entry.Duplicate {
 				c.tools[entry.Key] = cached
 			}
 		}
@@ -157,7 +158,7 @@ func (c *Compiler) compileTools(decoder *shape.Decoder, entries []syntax.Pair) [
 	return tools
 }
 
-// compileAhead fills the cache on all processors. A tool with an error is compiled again, in its turn, so that shared faults are reported once.
+// compileAhead fills the cache on all processors. A tool with an error is compiled again, in its turn, so that shared errors are reported once.
 func (c *Compiler) compileAhead(decoder *shape.Decoder, entries []syntax.Pair) {
 	c.tools = make(map[*syntax.Node]cachedTool, len(entries))
 	if len(entries) < parallel.Worthwhile {

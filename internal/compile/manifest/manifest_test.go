@@ -95,7 +95,8 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 					t.Fatalf("%s: %v", text, d)
 				}
 			}
-			if text = yamlgen.Mistype(t, text); turn%3 == 2 {
+			text = yamlgen.Mistype(t, text)
+			if turn%3 == 2 {
 				text = first
 			}
 		}

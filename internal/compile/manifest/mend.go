@@ -38,7 +38,8 @@ func (c compiler) explainUnindented(tools []syntax.Pair) {
 
 // SuggestFix knows an approval that is written as a switch.
 func (ApprovalSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
-	switch n := entry.Value; {
+	n := entry.Value
+	switch {
 	case n.Kind == syntax.Null, n.Kind == syntax.Bool && n.Bool():
 		return "write {} if every call needs approval, or remove the key if none does", "{}"
 	case n.Kind == syntax.String:
@@ -51,7 +52,8 @@ func (ApprovalSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 func (RuleSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	n := entry.Value
 	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
-		if advice = misplaced(entry, toolType); advice == "" {
+		advice = misplaced(entry, toolType)
+		if advice == "" {
 			advice = "write it as in `{ type: string }`"
 		}
 		return advice, ""

@@ -13,19 +13,19 @@ import (
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
-	spec, faults := &field.Value, c.ReportCount
+	spec, reported := &field.Value, c.ReportCount
 	r := c.ownKeywords(cmp.Or(field.Entry.Key, field.Entry.Value), spec)
-	r.Written, r.Uncertain = field.Node, c.ReportCount > faults
+	r.Written, r.Uncertain = field.Node, c.ReportCount > reported
 	if spec.Items != nil {
 		r.Items = c.rule(spec.Items)
 	}
 	setMembers(r, spec.Properties, c.rule)
 	var certain bool
-	faults = c.ReportCount
+	reported = c.ReportCount
 	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), typedKeysOf(spec))
 	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain
 	c.checkRestricts(field, r)
-	r.Uncertain = r.Uncertain || r.UncertainType || c.ReportCount > faults || field.HasUnknownKey || field.HasUncertainValue
+	r.Uncertain = r.Uncertain || r.UncertainType || c.ReportCount > reported || field.HasUnknownKey || field.HasUncertainValue
 	return r
 }
 

@@ -95,7 +95,8 @@ func (c compiler) effect(spec *ToolSpec) (effect Effect, certain bool) {
 }
 
 func (c compiler) checkRepeat(spec *ToolSpec, readsOnly bool) {
-	switch at := spec.Repeat.Entry.Value.Span(); {
+	at := spec.Repeat.Entry.Value.Span()
+	switch {
 	case readsOnly:
 		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` is only for a tool with a side effect; any other runs every time"))
 	case spec.IdempotencyKey != nil && !spec.IdempotencyKey.UncertainKey:
@@ -120,12 +121,12 @@ func (c compiler) template(tool *Tool, field *shape.Field[string]) *Embedded[*te
 	if key == nil {
 		return nil
 	}
-	faults := c.ReportCount
+	reported := c.ReportCount
 	for _, placeholder := range key.Parsed.Placeholders {
 		if !placeholder.FromTask {
 			c.argument(tool, Reference{Node: key.Node, Path: placeholder.Path, Holds: HoldsTemplate, canSpell: lang.IsName})
 		}
 	}
-	key.Uncertain = key.Uncertain || c.ReportCount > faults
+	key.Uncertain = key.Uncertain || c.ReportCount > reported
 	return key
 }

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,12 +28,18 @@ type Violation struct {
 	Rule *Rule
 	// Why says what the rule wants, for people.
 	Why string
-	// Detail, if set, is Why with the names that an author needs. It is never for the agent, the ledger or the gate's log.
-	Detail string
+	// Detail, if set, gives Why with the names that an author needs. It is never for the agent, the ledger or the gate's log,
+	// and is a function so that printing a Violation does not show it.
+	Detail func() string
 }
 
 // ForAuthor is the fullest account of the violation.
-func (v *Violation) ForAuthor() string { return cmp.Or(v.Detail, v.Why) }
+func (v *Violation) ForAuthor() string {
+	if v.Detail == nil {
+		return v.Why
+	}
+	return v.Detail()
+}
 
 // Check gives the first violation, in an order that does not depend on how value is written, or nil.
 func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
@@ -120,7 +125,7 @@ func (r *Rule) checkContext(value jsonval.Value, task jsonval.Object) *Violation
 		return r.violation(TaskContextMissing, "the task context has no "+strings.Join(absent, "."))
 	}
 	mismatch := r.violation(ScopeMismatch, "it is none of the values that the task context holds for it")
-	mismatch.Detail = mismatch.Why + ", at " + strings.Join(r.ContextPaths(), " or ")
+	mismatch.Detail = func() string { return mismatch.Why + ", at " + strings.Join(r.ContextPaths(), " or ") }
 	return mismatch
 }
 
@@ -184,10 +189,13 @@ func (r *Rule) checkUnlisted(object jsonval.Object) *Violation {
 	}
 	name := slices.Min(refused)
 	if r.Open {
-		return r.undeclared("it has a member that a server could take for a declared one",
-			"it has the member "+diag.Quote(name)+", which a server could take for "+diag.Quote(declared[Fold(name)]))
+		return r.undeclared("it has a member that a server could take for a declared one", func() string {
+			return "it has " + (&Lookalike{Name: name, TakenFor: declared[Fold(name)]}).String()
+		})
 	}
-	return r.undeclared("it has a member that is not declared", "it has the member "+diag.Quote(name)+", which is not declared")
+	return r.undeclared("it has a member that is not declared", func() string {
+		return "it has the member " + diag.Quote(name) + ", which is not declared"
+	})
 }
 
 func hasKey(names map[string]string, key string) bool {
@@ -195,7 +203,7 @@ func hasKey(names map[string]string, key string) bool {
 	return has
 }
 
-func (r *Rule) undeclared(why, detail string) *Violation {
+func (r *Rule) undeclared(why string, detail func() string) *Violation {
 	return &Violation{Reason: UndeclaredArgument, Rule: r, Why: why, Detail: detail}
 }
 

@@ -50,8 +50,8 @@ func (w *Watch) add(name string) *Watch {
 type Lookalike struct {
 	// Path leads to the object that has it.
 	Path []string
-	// Name is the caller's, and Read the manifest's or the policy's.
-	Name, Read string
+	// Name is the caller's, and TakenFor the manifest's or the policy's.
+	Name, TakenFor string
 }
 
 // Lookalike gives the first in a value, or nil.
@@ -66,7 +66,7 @@ func (w *Watch) Lookalike(value jsonval.Value) (first *Lookalike) {
 				continue
 			}
 			if read, isAlike := w.unlisted[Fold(name)]; isAlike {
-				first = &Lookalike{Name: name, Read: read}
+				first = &Lookalike{Name: name, TakenFor: read}
 			}
 		}
 	}
@@ -84,5 +84,5 @@ func (w *Watch) Lookalike(value jsonval.Value) (first *Lookalike) {
 
 // String names both members, for an author.
 func (l *Lookalike) String() string {
-	return "the member " + diag.Quote(l.Name) + ", which a server could take for " + diag.Quote(l.Read)
+	return "the member " + diag.Quote(l.Name) + ", which a server could take for " + diag.Quote(l.TakenFor)
 }

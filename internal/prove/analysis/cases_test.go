@@ -66,7 +66,8 @@ func check(t *testing.T, text, newline string) {
 	folder, spans := t.TempDir(), []source.Span{}
 	for _, name := range names {
 		plain, marks := marked.Strip(strings.ReplaceAll(texts[name], "\n", newline))
-		if spans = append(spans, marks...); name == toolset.LockName {
+		spans = append(spans, marks...)
+		if name == toolset.LockName {
 			plain = sample.Lock(plain)
 		}
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(plain), 0o600); err != nil {
@@ -97,7 +98,8 @@ func check(t *testing.T, text, newline string) {
 				(fixed != "") != (len(wants[i]) > 2) || fixed != "" && !strings.Contains(fixed, wants[i][2]) {
 				t.Fatalf("diagnostic %d is %s: %s\n%s\nfixed:\n%s", i+1, d.Code, d.Message, marked.Show(report.File.Text, d.Span), fixed)
 			}
-			if i++; fixed != "" {
+			i++
+			if fixed != "" {
 				if after, _ := review(source.New(report.File.Path, fixed)); diag.Count(diag.Error, after...) > diag.Count(diag.Error, reports...) {
 					t.Fatalf("fix %d breaks the file:\n%s", i, fixed)
 				}

@@ -69,16 +69,16 @@ func (in *inspection) mistyped(n *syntax.Node, parsed *condition.Condition) stri
 // checkRequired completes d, whose Message says what becomes of a call, if a path in n can be left out.
 func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagnostic) {
 	var edits []diag.Edit
-	isOptional, canMend := false, in.isOwn(n)
+	isOptional, canFix := false, in.isOwn(n)
 	for i := range path.Names {
 		r := in.tool.Args.At(path.Names[:i+1])
 		switch {
 		case r == nil:
-			isOptional, canMend = isOptional || in.tool.Args.At(path.Names[:i]) != nil && in.tool.Args.At(path.Names[:i]).Open, false
+			isOptional, canFix = isOptional || in.tool.Args.At(path.Names[:i]) != nil && in.tool.Args.At(path.Names[:i]).Open, false
 		case r.Uncertain:
 			return
 		case !r.Required:
-			isOptional, canMend = true, canMend && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
+			isOptional, canFix = true, canFix && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
 			edits = append(edits, in.requiring(r))
 		}
 	}
@@ -87,7 +87,7 @@ func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagn
 	}
 	name := diag.Quote(path.Span.In(n.Text))
 	d.Span, d.Message = n.Locate(path.Span), name+" is optional, so a call without it "+d.Message
-	if canMend {
+	if canFix {
 		// An inner mapping ends first, even where both end at one offset.
 		slices.Reverse(edits)
 		slices.SortStableFunc(edits, func(a, b diag.Edit) int { return a.Span.Start - b.Span.Start })

@@ -154,7 +154,8 @@ func (c Commented) codesIn(comment source.Span, at, line int) (ignores []*ignore
 			return ignores
 		}
 		ignores = append(ignores, &ignore{code: code, comment: comment, word: source.Span{Start: at, End: at + len(code)}, line: line})
-		if at += len(match[0]); match[0] == "" {
+		at += len(match[0])
+		if match[0] == "" {
 			return ignores
 		}
 	}
@@ -166,7 +167,8 @@ func (c Commented) isComment(line int) bool {
 
 func (c Commented) unused(each *ignore) diag.Diagnostic {
 	d := diag.Warnf(diag.UnusedIgnore, each.comment, "there is no warning %s here to ignore", diag.Quote(string(each.code)))
-	switch _, isKnown := each.code.Info(); {
+	_, isKnown := each.code.Info()
+	switch {
 	case each.code == "":
 		d.Message = "this comment names no code to ignore"
 	case isKnown && !each.code.IsWarning():

@@ -27,14 +27,15 @@ func (w written) checkAnchors() (unanchored []source.Span) {
 		if !w.floats(each) {
 			continue
 		}
-		followed := fault{}.and(automata.Search(each.Alone + someText))
+		followed := symptom{}.and(automata.Search(each.Alone + someText))
 		telling := followed.but(automata.Search(each.Alone + `\z`))
-		var plainer []fault
-		switch body := each.Body.In(w.text); {
+		var plainer []symptom
+		body := each.Body.In(w.text)
+		switch {
 		case strings.Contains(body, "://") && strings.HasSuffix(body, "/"):
-			plainer = []fault{telling.and(automata.Whole(`https://evil\.example/` + each.Alone + someText))}
+			plainer = []symptom{telling.and(automata.Whole(`https://evil\.example/` + each.Alone + someText))}
 		case strings.Contains(body, `\.`) && (strings.Contains(body, "@") || hostName().MatchString(strings.ReplaceAll(body, `\`, ""))):
-			plainer = []fault{followed.and(automata.Whole(each.Alone + `.*` + elsewhere))}
+			plainer = []symptom{followed.and(automata.Whole(each.Alone + `.*` + elsewhere))}
 		}
 		plainer = append(plainer, telling)
 		witness, found := w.witness(followed, plainer...)

@@ -28,7 +28,8 @@ func (w written) checkEscapes() {
 		w.report(w.node, d)
 	}
 	for _, token := range w.tokens {
-		switch part := token.Span.In(w.text); {
+		part := token.Span.In(w.text)
+		switch {
 		case w.node.Style == syntax.DoubleQuoted:
 			w.checkQuotedEscape(token)
 		case !strings.Contains(part, `\\`) || driveLetter().MatchString(w.text):

@@ -47,7 +47,8 @@ func (w written) hosts() (hosts []host) {
 		for text, end := w.literalAt(start); text != ""; text, end = w.literalAt(start) {
 			run, from, start = append(run, text...), append(from, slices.Repeat([]int{start}, len(text))...), end
 		}
-		if from = append(from, start); bytes.IndexByte(run, '.') < 0 {
+		from = append(from, start)
+		if bytes.IndexByte(run, '.') < 0 {
 			continue
 		}
 		for _, match := range hostName().FindAllSubmatchIndex(run, -1) {
@@ -105,7 +106,7 @@ func (w written) checkHosts(except []source.Span) {
 		}
 		// The value holds the name once, and does not pass without this part of the pattern: so this part has matched it.
 		name, unspelt := `(?i)`+h.pattern, w.unspeltCharacter()
-		here := fault{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(name+`(?s:.*)`+name))
+		here := symptom{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(name+`(?s:.*)`+name))
 		var witness, side string
 		if opensRight {
 			longer := here.and(automata.Search(name + hostCharacter + `*` + unspelt)).but(subdomainsOf(name, hosts)...)

@@ -23,7 +23,7 @@ func (w written) checkTraversal() {
 		return
 	}
 	start := `(?i)^` + regexp.QuoteMeta(folder)
-	leaving := fault{}.and(automata.Search(start + `(?s:.*/)?\.\.(?:/|$)`))
+	leaving := symptom{}.and(automata.Search(start + `(?s:.*/)?\.\.(?:/|$)`))
 	if witness, found := w.witness(leaving, leaving.and(automata.Search(start+`\.\./[a-z]`))); found {
 		w.report(w.node, shown(w.warn(diag.PathTraversal, source.Span{End: len(w.text)}, "a `..` segment can follow the folder %s", diag.Quote(folder)), witness))
 	}

@@ -54,19 +54,24 @@ func (w written) with(edits ...diag.Edit) automata.Pattern {
 	return automata.Pattern{Text: diag.Fix{Edits: edits}.Apply(w.text), IsSearch: w.isSearch}
 }
 
-// fault is the strings that show one.
-type fault struct{ all, none []automata.Pattern }
+// symptom describes the strings that show a mistake in a pattern.
+type symptom struct{ all, none []automata.Pattern }
 
-func (f fault) and(all ...automata.Pattern) fault { return fault{slices.Concat(f.all, all), f.none} }
+func (s symptom) and(all ...automata.Pattern) symptom {
+	return symptom{slices.Concat(s.all, all), s.none}
+}
 
-func (f fault) but(none ...automata.Pattern) fault { return fault{f.all, slices.Concat(f.none, none)} }
+func (s symptom) but(none ...automata.Pattern) symptom {
+	return symptom{s.all, slices.Concat(s.none, none)}
+}
 
-// witness is a value that passes the whole rule and shows a fault. It is of the first of the plainer forms that has one.
-func (w written) witness(f fault, plainer ...fault) (text string, found bool) {
+// witness is a value that passes the whole rule and shows a symptom. It is of the first of the plainer forms that has one.
+func (w written) witness(s symptom, plainer ...symptom) (text string, found bool) {
 	if w.argument.isConfined {
 		return "", false
 	}
-	if text, found = w.argument.text(w.share(), f); !found {
+	text, found = w.argument.text(w.share(), s)
+	if !found {
 		return "", false
 	}
 	for _, form := range plainer {
@@ -102,7 +107,7 @@ func (w written) checkDots() {
 		}
 	}
 	for i := 0; i < len(escapes) && !w.budget.IsSpent(); i++ {
-		loose := fault{}.but(w.with(escapes[i]))
+		loose := symptom{}.but(w.with(escapes[i]))
 		alone := loose.and(w.with(slices.Delete(slices.Clone(escapes), i, i+1)...))
 		crossed := slices.Clone(escapes)
 		crossed[i].Text = "x"
@@ -134,7 +139,8 @@ func (w written) checkPartial() {
 	var text []rune
 	for _, token := range literal {
 		r, is := token.Character(w.text)
-		if text = append(text, r); !is {
+		text = append(text, r)
+		if !is {
 			return
 		}
 	}
@@ -150,7 +156,8 @@ func Example(r *rule.Rule) (text string, found bool) {
 		own.Context = nil
 	}
 	budget := automata.NewBudget(toolBudget / 5)
-	if text, found = solve.Text(budget, &own, []automata.Pattern{automata.Search(`(?s).`)}, nil); found {
+	text, found = solve.Text(budget, &own, []automata.Pattern{automata.Search(`(?s).`)}, nil)
+	if found {
 		return text, true
 	}
 	return solve.Text(budget, &own, nil, nil)

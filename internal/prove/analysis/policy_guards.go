@@ -55,7 +55,8 @@ func (v evaluation) policy(p *policy.Policy) {
 	}
 	for _, clause := range p.Clauses {
 		yes, no := v.test(clause.Body, known)
-		if known = yes; clause.Unless {
+		known = yes
+		if clause.Unless {
 			known = no
 		}
 	}
@@ -101,7 +102,8 @@ func (v evaluation) plainTest(e *cedar.Expr, known facts) (yes, no facts) {
 	v.expect(e, "a condition", result, kindBool)
 	var sought operand
 	var among []operand
-	switch name := e.Name.Text; {
+	name := e.Name.Text
+	switch {
 	case e.Form == cedar.Is && len(operands) == 1 && operands[0].entity != "":
 		return known.decided(strings.HasPrefix(operands[0].entity, string(policy.TypeOf(e))+"::"))
 	case e.Form == cedar.Method && name == "contains":
@@ -132,7 +134,8 @@ func (v evaluation) has(e *cedar.Expr, known facts) (yes, no facts) {
 		if presence != always {
 			no = known
 		}
-		if owner = member; member.path != nil {
+		owner = member
+		if member.path != nil {
 			yes = facts{present: append(slices.Clip(yes.present), pathKey(member.path))}
 		}
 	}

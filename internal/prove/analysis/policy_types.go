@@ -118,7 +118,8 @@ func (v evaluation) ordering(e *cedar.Expr, operands []operand) signature {
 
 // checkValues finds what fails although the types fit.
 func (v evaluation) checkValues(e *cedar.Expr, name string, operands []operand) {
-	switch last := operands[len(operands)-1]; {
+	last := operands[len(operands)-1]
+	switch {
 	case name == "getTag":
 		v.mistyped(e, "no entity here has tags")
 	case (name == "in" || name == "is") && last.kinds == kindSet:
@@ -143,7 +144,8 @@ func (v evaluation) checkValues(e *cedar.Expr, name string, operands []operand) 
 // expect reports whether every value of an operand is of a kind that is taken.
 func (v evaluation) expect(e *cedar.Expr, taker string, given operand, taken kinds) bool {
 	wrong := given.kinds &^ taken
-	switch subject := "this"; {
+	subject := "this"
+	switch {
 	case wrong == 0:
 		return true
 	case given.rule == solve.Anything:

@@ -93,7 +93,8 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 	if owner.path != nil {
 		member.path = append(slices.Clip(owner.path), name)
 	}
-	switch path := strings.Join(member.path, "."); {
+	path := strings.Join(member.path, ".")
+	switch {
 	case s.distrustsTask && slices.Equal(owner.path, policy.TaskPath):
 		return argumentOf(solve.Anything, member.path)
 	case owner.kinds == 0, slices.Equal(owner.path, policy.TaskPath):
@@ -147,7 +148,8 @@ var kindsOfType = map[rule.Type]kinds{
 func kindsOf(r *rule.Rule) (all kinds) {
 	listed := r.Values()
 	for _, value := range listed {
-		switch number, isNumber := value.(jsonval.Number); {
+		number, isNumber := value.(jsonval.Number)
+		switch {
 		case !r.KeywordsTake(value):
 		case isNumber && number.IsWhole():
 			all |= kindLong

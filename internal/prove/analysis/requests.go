@@ -28,12 +28,12 @@ func inspectResources(m *manifest.Manifest, around Surroundings) []finding {
 	})...)
 }
 
-// text is a string that shows a fault, and that the gate lets through in an empty task context.
-func (a argument) text(budget *automata.Budget, f fault) (text string, found bool) {
+// text is a string that shows a symptom, and that the gate lets through in an empty task context.
+func (a argument) text(budget *automata.Budget, s symptom) (text string, found bool) {
 	if !a.isURI {
-		return solve.Text(budget, a.Rule, f.all, f.none)
+		return solve.Text(budget, a.Rule, s.all, s.none)
 	}
-	text, found = solve.Text(budget, a.Rule, f.all, f.but(automata.Search(manifest.ParentSegment)).none)
+	text, found = solve.Text(budget, a.Rule, s.all, s.but(automata.Search(manifest.ParentSegment)).none)
 	return text, found && !manifest.HasParentSegment(text)
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// checkSatisfiable gives rule-unsatisfiable and enum-unreachable. A member's fault is told of the member alone.
+// checkSatisfiable gives rule-unsatisfiable and enum-unreachable. A member that nothing passes is reported by itself, and not its object too.
 func checkSatisfiable(in *inspection, a argument) {
 	var why string
 	listed := rule.Get[manifest.Listed](a.Rule)

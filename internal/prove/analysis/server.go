@@ -34,7 +34,8 @@ func checkAgainstServer(in *inspection) {
 	arguments := d.Arguments()
 	misspelt := in.checkMembers(in.tool.Args, arguments.Branches(), true)
 	needed := slices.DeleteFunc(arguments.Required(), func(name string) bool { return in.tool.Args.Member(name) != nil || slices.Contains(misspelt, name) })
-	if slices.Sort(needed); len(needed) > 0 {
+	slices.Sort(needed)
+	if len(needed) > 0 {
 		in.report(key, diag.Warnf(diag.ArgumentNeededByServer, key.Span(), "the server requires %s, which %s does not declare, so every call fails",
 			diag.QuotedList(slices.Compact(needed), "and"), name))
 	}

@@ -95,7 +95,8 @@ func setsOf(programs []program) [][]rune {
 				continue
 			}
 			set := inst.Rune
-			if seen[id] = true; id.ranges == nil {
+			seen[id] = true
+			if id.ranges == nil {
 				set = []rune{id.single, id.single}
 			}
 			for r := unicode.SimpleFold(id.single); id.folds && r != id.single; r = unicode.SimpleFold(r) {

@@ -17,7 +17,8 @@ func (b *Budget) Share(steps int) *Budget { return &Budget{left: min(steps, b.le
 // Spend reports whether there were steps enough.
 func (b *Budget) Spend(steps int) bool {
 	steps = min(steps, b.left+1)
-	if b.left -= steps; b.whole != nil {
+	b.left -= steps
+	if b.whole != nil {
 		b.whole.Spend(steps)
 	}
 	return !b.IsSpent()

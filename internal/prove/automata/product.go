@@ -172,7 +172,8 @@ func (p *product) kindOf(r rune) rune {
 
 func (p *product) successors(from int32) []int32 {
 	s := p.states[from]
-	if p.budget.Spend(len(p.letters)); s.next != nil {
+	p.budget.Spend(len(p.letters))
+	if s.next != nil {
 		return s.next
 	}
 	var waiting, threads []thread
@@ -187,7 +188,8 @@ func (p *product) successors(from int32) []int32 {
 			return nil
 		}
 		var isAlive bool
-		if threads, isAlive = p.step(threads[:0], waiting, matches, letter); isAlive {
+		threads, isAlive = p.step(threads[:0], waiting, matches, letter)
+		if isAlive {
 			s.next = append(s.next, p.number(threads, kind))
 		} else {
 			s.next = append(s.next, dead)

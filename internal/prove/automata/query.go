@@ -127,7 +127,8 @@ func remember(question string, known answer) {
 	}
 	memory.Lock()
 	defer memory.Unlock()
-	if memory.bytes += size; memory.bytes > maxMemoryBytes {
+	memory.bytes += size
+	if memory.bytes > maxMemoryBytes {
 		memory.answers, memory.bytes = map[string]answer{}, size
 	}
 	memory.answers[question] = known

@@ -70,7 +70,8 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 	changes := Compare(sides[0].Release, sides[1].Release)
 	fail := func(format string, args ...any) {
 		for _, s := range sides {
-			if t.Log(s.Manifest.Report.File.Text); s.Policy != nil {
+			t.Log(s.Manifest.Report.File.Text)
+			if s.Policy != nil {
 				t.Log(s.Policy.Report.File.Text)
 			}
 		}
@@ -132,7 +133,8 @@ func TestChangesAreWorded(t *testing.T) {
 	} {
 		got := ""
 		for _, c := range Compare(pair[0], pair[1]) {
-			if got += fmt.Sprintf("%s %s %s", c.Direction, c.Path, c.Message); c.Witness != nil {
+			got += fmt.Sprintf("%s %s %s", c.Direction, c.Path, c.Message)
+			if c.Witness != nil {
 				got += strings.TrimSuffix(fmt.Sprintf(" %s %s %s", []byte(c.Witness.Arguments), []byte(c.Witness.Task), c.Witness.Time.Format("15:04")), " 00:00")
 			}
 			got += ";"

@@ -46,7 +46,8 @@ func meaningOf(p *policy.Policy, m *manifest.Manifest) string {
 	write = func(e *cedar.Expr) {
 		fmt.Fprintf(&meaning, "(%d %q", e.Form, e.Name.Text)
 		// These are what a policy can see of the manifest.
-		switch path := e.Path(); {
+		path := e.Path()
+		switch {
 		case e.Form == cedar.Entity && policy.TypeOf(e) == policy.CallType:
 			meaning.WriteString(m.Digest())
 		case e.Form == cedar.Variable && e.Name.Text == "principal":

@@ -14,6 +14,8 @@ import (
 
 // uriRules are one side's rules for resources. A URI needs to pass only one.
 type uriRules struct {
+	all       []*rule.Rule
+	isInexact bool
 	// listing has, for each URI that a `const` or an `enum` names, the rules that do.
 	listing map[string][]*rule.Rule
 	// listed are those URIs, in the order of the file.
@@ -23,7 +25,7 @@ type uriRules struct {
 }
 
 func newURIRules(rules []*rule.Rule) *uriRules {
-	u := &uriRules{listing: map[string][]*rule.Rule{}}
+	u := &uriRules{all: rules, isInexact: solve.IsInexact(rules...), listing: map[string][]*rule.Rule{}}
 	for _, r := range rules {
 		uris, lists := listedURIs(r)
 		if !lists {
@@ -47,21 +49,35 @@ func listedURIs(r *rule.Rule) (uris []string, lists bool) {
 	return uris, values != nil
 }
 
-// uncoveredBy finds a URI that passes r and none of u. A task that holds more only lets more through,
-// so it is enough to try the empty task, and each task that holds just the URI at one of r's paths.
+// uncoveredBy finds a URI that passes r and none of u. Where inexact constraints leave it open whether there is one, the budget is spent.
 func (u *uriRules) uncoveredBy(r *rule.Rule, budget *automata.Budget) (uri string, task jsonval.Object, found bool) {
-	isInexact := solve.IsInexact(r)
+	uri, task, found = u.search(r, budget)
+	if found || !u.isInexact && !solve.IsInexact(r) {
+		return uri, task, found
+	}
+	// Only a rule whose inexact constraints follow from r's can be relied on to take r's URIs.
+	var reliable []*rule.Rule
+	for _, other := range u.all {
+		if solve.ImpliesInexact(r, other) {
+			reliable = append(reliable, solve.WithoutInexact(other))
+		}
+	}
+	if _, _, mayBeOne := newURIRules(reliable).search(solve.WithoutInexact(r), budget); mayBeOne {
+		budget.Abandon()
+	}
+	return uri, task, false
+}
+
+// search misses nothing if all the rules are exact. A task that holds more only lets more through,
+// so it is enough to try a task without the URI, and each task that holds just the URI at one of r's paths.
+func (u *uriRules) search(r *rule.Rule, budget *automata.Budget) (uri string, task jsonval.Object, found bool) {
 	for _, given := range solve.Tasks(r) {
 		for _, path := range append([][]string{nil}, r.Context...) {
 			s := &uriSearch{others: u, rule: r, given: given, path: path, budget: budget}
 			if uri, found := s.find(); found {
 				return uri, s.task(uri), true
 			}
-			isInexact = isInexact || s.metInexact
 		}
-	}
-	if isInexact {
-		budget.Abandon()
 	}
 	return "", jsonval.Object{}, false
 }
@@ -75,8 +91,6 @@ type uriSearch struct {
 	budget *automata.Budget
 	// given is what the task holds besides.
 	given jsonval.Object
-	// metInexact: a rule with an inexact constraint took a URI, and may yet refuse another like it.
-	metInexact bool
 }
 
 func (s *uriSearch) task(uri string) jsonval.Object {
@@ -154,7 +168,6 @@ func (s *uriSearch) refine(q automata.Query) (uri string, found bool) {
 	if taker == nil {
 		return uri, true
 	}
-	s.metInexact = s.metInexact || solve.IsInexact(taker)
 	allowed, _ := s.query(taker)
 	var ways []automata.Query
 	for _, pattern := range allowed.All {

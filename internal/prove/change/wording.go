@@ -22,8 +22,8 @@ func (c *comparison) cause(sample solve.Sample, direction Direction) (path, mess
 		return "", "the " + c.noun() + " is new"
 	case c.tools[1] == nil:
 		return "", "the " + c.noun() + " is gone"
-	case sample.Fault != nil:
-		return sample.Fault.Pointer, describeRules(sample.Fault.Rules[0], sample.Fault.Rules[1])
+	case sample.RefusedAt != nil:
+		return sample.RefusedAt.Pointer, describeRules(sample.RefusedAt.Rules[0], sample.RefusedAt.Rules[1])
 	case direction != Same && min(c.rankByRules(0, sample), c.rankByRules(1, sample)) == rank[decision.Deny]:
 		return "", wentFrom("idempotency_key", spellTemplate(c.tools[0]), spellTemplate(c.tools[1]))
 	}

@@ -65,7 +65,8 @@ func (m *model) worlds(budget *automata.Budget, countersVary bool) (worlds []wor
 	}})
 	for _, sample := range (solve.Question{Rules: []*rule.Rule{context}, Probes: m.context, OnlyProbed: true}).Samples(budget) {
 		w := worldOf(sample.Value.(jsonval.Object))
-		if worlds = append(worlds, w); m.ties != nil {
+		worlds = append(worlds, w)
+		if m.ties != nil {
 			w.isTied = true
 			worlds = append(worlds, w)
 		}

@@ -12,9 +12,9 @@ type bag struct {
 }
 
 type class struct {
-	passes                    sides
-	hasTrait                  bool
-	fault, readings, bindings string
+	passes                        sides
+	hasTrait                      bool
+	refusedAt, readings, bindings string
 }
 
 func (s *search) newBag(p *Place) *bag {
@@ -31,8 +31,8 @@ func (s *search) newBag(p *Place) *bag {
 func (b *bag) add(samples ...Sample) {
 	for _, sample := range samples {
 		c := class{passes: sample.passes, hasTrait: sample.hasTrait, readings: sample.readings}
-		if sample.Fault != nil {
-			c.fault = sample.Fault.Pointer
+		if sample.RefusedAt != nil {
+			c.refusedAt = sample.RefusedAt.Pointer
 		}
 		if b.contested != nil {
 			c.bindings = spellBindings(sample.bindings, b.contested)

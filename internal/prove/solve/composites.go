@@ -68,7 +68,7 @@ func (s *search) absence(p *Place) []Sample {
 	absent := Sample{isAbsent: true, passes: s.all, readings: p.read(nil, false)}
 	for i, r := range p.Rules {
 		if r != nil && r.Required {
-			absent.passes, absent.Fault = absent.passes&^(1<<i), p
+			absent.passes, absent.RefusedAt = absent.passes&^(1<<i), p
 		}
 	}
 	return []Sample{absent}
@@ -96,13 +96,14 @@ func (s *search) extend(p *Place, values []Sample, name string, choices []Sample
 				continue
 			}
 			longer := Sample{
-				passes: value.passes & choice.passes, hasTrait: value.hasTrait || choice.hasTrait, Fault: cmp.Or(value.Fault, choice.Fault),
+				passes: value.passes & choice.passes, hasTrait: value.hasTrait || choice.hasTrait, RefusedAt: cmp.Or(value.RefusedAt, choice.RefusedAt),
 				readings: value.readings + choice.readings, bindings: append(slices.Clip(value.bindings), choice.bindings...),
 				parts: &part{name: name, sample: choice, before: value.parts},
 			}
-			// One fault must not hide another: a reviewer wants each place that has changed.
-			if kept.add(longer); choice.Fault != nil && choice.Fault != longer.Fault {
-				longer.Fault = choice.Fault
+			// One refusal must not hide another: a reviewer wants each place that has changed.
+			kept.add(longer)
+			if choice.RefusedAt != nil && choice.RefusedAt != longer.RefusedAt {
+				longer.RefusedAt = choice.RefusedAt
 				kept.add(longer)
 			}
 		}
@@ -115,7 +116,7 @@ func (s *search) objects(p *Place) []Sample {
 	for _, name := range names {
 		child := p.member(name)
 		choices := s.samples(child)
-		if absent := s.absence(child); absent[0].Fault == nil {
+		if absent := s.absence(child); absent[0].RefusedAt == nil {
 			choices = append(absent, choices...)
 		} else {
 			choices = append(choices, absent...)
@@ -169,7 +170,8 @@ func (s *search) arrays(p *Place) (arrays []Sample) {
 				}
 				values := make(jsonval.Array, length)
 				for i, each := length-1, array.parts; i >= 0; i-- {
-					if values[i] = each.sample.Value; i < p.variety {
+					values[i] = each.sample.Value
+					if i < p.variety {
 						each = each.before
 					}
 				}

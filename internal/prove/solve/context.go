@@ -46,7 +46,7 @@ func (s *search) inEachContext(p *Place, sample Sample, bound sides) (samples []
 		each := sample
 		for i := range p.Rules {
 			if bound&(1<<i) != 0 && holding&accepted[i] == 0 {
-				each.passes, each.Fault = each.passes&^(1<<i), p
+				each.passes, each.RefusedAt = each.passes&^(1<<i), p
 			}
 		}
 		for i, path := range paths {

@@ -16,7 +16,8 @@ func IsInexact(rules ...*rule.Rule) bool {
 
 func isInexact(constraint rule.Constraint) bool { return constraint.Model(nil).IsInexact }
 
-func withoutInexact(r *rule.Rule) *rule.Rule {
+// WithoutInexact is a copy of a rule with only its exact constraints. It takes all that the rule does.
+func WithoutInexact(r *rule.Rule) *rule.Rule {
 	exact := *r
 	exact.Constraints = slices.DeleteFunc(slices.Clone(r.Constraints), isInexact)
 	return &exact
@@ -31,7 +32,7 @@ func (p *Place) withEachVerdict(samples []Sample, open sides) (all []Sample) {
 		for _, sample := range samples {
 			if sample.passes&failing != 0 {
 				sample.passes &^= failing
-				sample.Fault = p
+				sample.RefusedAt = p
 			}
 			if sample.passes != 0 {
 				all = append(all, sample)
@@ -45,7 +46,7 @@ func (p *Place) withEachVerdict(samples []Sample, open sides) (all []Sample) {
 func (p *Place) canFailAlone(failing, passing sides) bool {
 	for i, fails := range p.Rules {
 		for j, passes := range p.Rules {
-			if failing&(1<<i) != 0 && passing&(1<<j) != 0 && impliesInexact(passes, fails) {
+			if failing&(1<<i) != 0 && passing&(1<<j) != 0 && ImpliesInexact(passes, fails) {
 				return false
 			}
 		}
@@ -53,8 +54,8 @@ func (p *Place) canFailAlone(failing, passing sides) bool {
 	return true
 }
 
-// impliesInexact reports whether each inexact constraint of b follows from one of a's.
-func impliesInexact(a, b *rule.Rule) bool {
+// ImpliesInexact reports whether each inexact constraint of b follows from one of a's.
+func ImpliesInexact(a, b *rule.Rule) bool {
 	for _, wanted := range b.Constraints {
 		implies := func(given rule.Constraint) bool { return isInexact(given) && rule.Implies(given, wanted) }
 		if isInexact(wanted) && !slices.ContainsFunc(a.Constraints, implies) {

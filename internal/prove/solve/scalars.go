@@ -56,7 +56,8 @@ func (s *search) texts(p *Place, literals []jsonval.Value) (texts []string) {
 	}
 	for range p.variety {
 		more := automata.Classes(s.budget, patterns, p.lengths(rule.String), slices.Concat(listed, texts))
-		if texts = append(texts, more...); len(more) == 0 {
+		texts = append(texts, more...)
+		if len(more) == 0 {
 			break
 		}
 	}
@@ -116,7 +117,8 @@ func numbers(p *Place, literals []jsonval.Value) (values []jsonval.Number) {
 	slices.SortFunc(values, func(a, b jsonval.Number) int {
 		return cmp.Or(cmp.Compare(math.Abs(a.Float()), math.Abs(b.Float())), b.Compare(a))
 	})
-	if values = slices.Compact(values); p.takesUnlisted(rule.Number) {
+	values = slices.Compact(values)
+	if p.takesUnlisted(rule.Number) {
 		values = slices.Concat(values, cuts, fractions(cuts, p.variety))
 	}
 	return values

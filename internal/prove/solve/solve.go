@@ -40,8 +40,8 @@ type Probe struct {
 // Sample is a value that passes at least one of the rules.
 type Sample struct {
 	Value jsonval.Value
-	// Fault is a place where it breaks a rule, if it does.
-	Fault *Place
+	// RefusedAt is a place where it breaks a rule, or nil.
+	RefusedAt *Place
 
 	passes   sides
 	isAbsent bool
@@ -175,10 +175,10 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 		}
 		if s.Task == nil && p.models[i].IsInexact && (value.Value != nil || !r.Nullable) {
 			open |= 1 << i
-			r = withoutInexact(r)
+			r = WithoutInexact(r)
 		}
 		if r == nil || !r.KeywordsTakeIn(value.Value, s.Task) {
-			value.passes, value.Fault = value.passes&^(1<<i), p
+			value.passes, value.RefusedAt = value.passes&^(1<<i), p
 		} else if r.NeedsContextFor(value.Value) {
 			bound |= 1 << i
 		}

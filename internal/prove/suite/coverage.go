@@ -45,7 +45,8 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 				lacks = append(lacks, words)
 			}
 		}
-		if total++; lacks != nil {
+		total++
+		if lacks != nil {
 			slices.Sort(lacks)
 			gap.Lacks = strings.Join(lacks, " or ")
 			gaps = append(gaps, gap)

@@ -32,11 +32,13 @@ func (s *Suite) Run(m *manifest.Manifest, decider *decision.Decider, now time.Ti
 		for _, field := range test.Spec.Counters.Get() {
 			key := field.Entry.Key
 			counter, is := policy.ParseCounter(key.Text)
-			if r.Counts[counter] = int64(field.Value); !is || m.Tool(counter.Tool) == nil {
+			r.Counts[counter] = int64(field.Value)
+			if !is || m.Tool(counter.Tool) == nil {
 				r.Failure = new(diag.Errorf(diag.InvalidValue, key.Span(), "%s", policy.NoSuchCounter(key.Text)))
 			}
 		}
-		if r.Verdict = decider.Decide(test.Call, decision.Circumstances{History: r.Counts, Time: r.Time}); r.Failure == nil {
+		r.Verdict = decider.Decide(test.Call, decision.Circumstances{History: r.Counts, Time: r.Time})
+		if r.Failure == nil {
 			r.Failure = r.judge(filepath.Dir(s.Report.File.Path))
 		}
 	}

@@ -36,7 +36,7 @@ const DefaultManifest = "cloakpipe.manifest.yaml"
 type Suite struct {
 	// Report has the errors that need no manifest.
 	Report diag.Report
-	// Manifest is the path as it is written. It is "" if an error leaves it in doubt.
+	// Manifest is the path as it is written. It is "" if an error leaves it uncertain.
 	Manifest string
 	// ManifestSpan is its place, or the first line.
 	ManifestSpan source.Span
@@ -89,7 +89,8 @@ func compileTest(decoder *shape.Decoder, field shape.Field[TestSpec]) *Test {
 	test := &Test{Name: string(spec.Name.Get()), Spec: spec, Call: decision.Call{Tool: spec.Tool.Get(), Arguments: spec.Args.Get().JSON}}
 	if spec.Time.HasValue() {
 		var err error
-		if test.Time, err = time.Parse(time.RFC3339, strings.ToUpper(spec.Time.Value)); err != nil {
+		test.Time, err = time.Parse(time.RFC3339, strings.ToUpper(spec.Time.Value))
+		if err != nil {
 			decoder.Report(diag.Errorf(diag.InvalidValue, spec.Time.Node.Span(), "`time` takes a date, a time and a zone, such as 2027-01-04T09:30:00Z"))
 			return nil
 		}
