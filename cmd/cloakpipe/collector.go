@@ -7,7 +7,7 @@ import (
 
 // Compiling a manifest and deciding a call both make far more garbage than they keep.
 // At Go's default of 100, they take about a tenth more processor time.
-const gcPercent = 150
+const gcPercent = 200
 
 // tuneCollector leaves a user's GOGC in force. The runtime obeys GOMEMLIMIT at any percentage.
 func tuneCollector() {
