@@ -44,7 +44,7 @@ func NewEntries(old *manifest.Manifest, servers []toolset.Server, warn func(mess
 // firstServers has, for each name, the first server that lists it.
 type firstServers map[string]string
 
-// claim reports whether a name was free.
+// claim records the server that lists a name, and reports whether it is the first to do so.
 func (o firstServers) claim(name, server string, warn func(message string)) bool {
 	owner, isTaken := o[name]
 	if !isTaken {

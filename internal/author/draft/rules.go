@@ -157,7 +157,7 @@ func count(value jsonval.Value) *int {
 	return nil
 }
 
-// bound makes an exclusive one inclusive, by a step inward.
+// bound is a schema's minimum or maximum. An exclusive one becomes the nearest value that passes.
 func (r *Rule) bound(s toolset.Schema, inclusive, exclusive string, inward int) *jsonval.Number {
 	bound, has := s.Keywords[inclusive].(jsonval.Number)
 	open, isOpen := s.Keywords[exclusive].(jsonval.Number)
@@ -179,7 +179,7 @@ func (r *Rule) bound(s toolset.Schema, inclusive, exclusive string, inward int) 
 
 var unicodeEscape = lazy.Regexp(`\\\\|\\u[0-9a-fA-F]{4}`)
 
-// setPattern makes a whole match of JSON Schema's search.
+// setPattern converts a JSON Schema pattern, which may match anywhere, into one that matches the whole value.
 func (r *Rule) setPattern(value jsonval.Value) {
 	search, has := value.(string)
 	if !has {

@@ -38,7 +38,7 @@ func (s *section) addTo(file *source.File) (*source.File, error) {
 	}
 	badLayout := fmt.Errorf("the %s cannot be added to the manifest as it is laid out; write `%[1]s` out, with one to a line", s.key)
 	before := compile(file).Root
-	// What an alias stands for serves another key too.
+	// Do not edit through an alias: another key uses the same value.
 	if entry, has := before.Entry(s.key); has && entry.Value.Kind == syntax.Alias {
 		return nil, badLayout
 	}
@@ -102,7 +102,7 @@ func appendInFlow(list, sample *syntax.Node, flow syntax.Writer) diag.Edit {
 	return diag.Edit{Span: source.At(list.Items[len(list.Items)-1].Span().End), Text: ", " + strings.Join(items, ", ")}
 }
 
-// spaced puts a blank line first, unless the file has a kind of string that would take it in.
+// spaced puts a blank line first, unless a block string in the file could take that line as part of its text.
 func spaced(file *source.File, lines []string) []string {
 	if strings.Contains(file.Text, "|+") || strings.Contains(file.Text, ">+") {
 		return lines
@@ -123,7 +123,7 @@ func indentAt(file *source.File, offset int) string {
 	return strings.Repeat(" ", offset-file.Line(file.LineOf(offset)).Start)
 }
 
-// afterComments is the end of offset's line, or of the last comment below it that is indented so far, and so is about what stands above.
+// afterComments is the end of offset's line, or of the last comment below it that is indented enough to belong to that line.
 func afterComments(file *source.File, offset int, indent string) int {
 	end := file.Line(file.LineOf(offset)).End
 	for i := file.LineOf(offset) + 1; i < file.LineCount(); i++ {

@@ -27,7 +27,7 @@ func described(value jsonval.Value) []string {
 	return []string{"> " + string(runes)}
 }
 
-// comments cannot end their line, nor speak to us as an `ignore` does.
+// comments turns notes into YAML comments. A note can neither break out of its line nor act as an `ignore` comment.
 func comments(notes ...string) (lines []string) {
 	for _, note := range notes {
 		lines = append(lines, "# "+strings.ReplaceAll(diag.Printable(note), "cloakpipe:", "cloakpipe :"))

@@ -39,7 +39,7 @@ type finding struct {
 	node *syntax.Node
 	// start is where node was.
 	start int
-	// about, if set, is what the warning is given once for, whatever its place.
+	// about, if set, is a node that gets this warning only once, however many aliases lead to it.
 	about *syntax.Node
 }
 
@@ -119,7 +119,7 @@ type argument struct {
 	isURI bool
 }
 
-// Each check gives one warning, or a few that are akin.
+// Each check gives one warning, or a few related ones.
 var (
 	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkAgainstServer}
 	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkPatterns}

@@ -46,7 +46,7 @@ func checkCondition(in *inspection) {
 	}
 }
 
-// ruleOfOnly recalls the rule, if the condition is about one argument.
+// ruleOfOnly quotes the argument's rule for a message, if the condition is about one argument.
 func (in *inspection) ruleOfOnly(parsed *condition.Condition) string {
 	path := parsed.Comparisons[0].Path.Names
 	r := in.tool.Args.At(path)

@@ -28,7 +28,7 @@ type Commented struct {
 type ignore struct {
 	code          diag.Code
 	comment, word source.Span
-	// line is the one that it speaks for.
+	// line is the one whose warnings it silences.
 	line   int
 	isUsed bool
 }
@@ -95,7 +95,7 @@ func (c Commented) scalarAt(offset int) *syntax.Node {
 	return n
 }
 
-// comments are those that may be ours, each from our opener to its line's end.
+// comments are those that may silence a warning, each from its opening words to the end of its line.
 func (c Commented) comments() (comments []source.Span) {
 	text := c.File.Text
 	if !strings.Contains(text, "cloakpipe:") {
@@ -142,7 +142,7 @@ func (c Commented) ignores() (ignores []*ignore) {
 	return ignores
 }
 
-// codesIn takes the first word for a code, and the next ones while they are. The rest is the author's reason.
+// codesIn reads the first word as a code, and each later word for as long as it is a known code. The rest is the author's reason.
 func (c Commented) codesIn(comment source.Span, at, line int) (ignores []*ignore) {
 	for {
 		match := codeWord().FindStringSubmatch(c.File.Text[at:comment.End])

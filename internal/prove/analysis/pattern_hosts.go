@@ -126,7 +126,7 @@ func (w written) checkHosts(except []source.Span) {
 	}
 }
 
-// closesAt spares most hosts the search. It reports whether the token beside one plainly ends it.
+// closesAt reports whether the token beside a host plainly ends it, which saves the search for most hosts.
 func (w written) closesAt(i int, anchor string) bool {
 	if i < 0 || i == len(w.tokens) {
 		return !w.isSearch
@@ -136,7 +136,7 @@ func (w written) closesAt(i int, anchor string) bool {
 }
 
 // unspeltCharacter is a class of the letters and digits that the pattern does not write.
-// A lengthening without one, as in acme\.com(\.au)?, is the author's own.
+// A longer host without such a character, as in acme\.com(\.au)?, is one that the author meant.
 func (w written) unspeltCharacter() string {
 	unspelt := "abcdefghijklmnopqrstuvwxyz0123456789"
 	for _, token := range w.tokens {

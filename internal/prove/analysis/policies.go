@@ -23,11 +23,11 @@ type review struct {
 	users  []*manifest.Manifest
 	budget *automata.Budget
 	found  []diag.Diagnostic
-	// told holds the places that have a warning.
+	// told holds the places that already have a warning.
 	told map[source.Span]bool
 }
 
-// PolicyWarnings holds a policy file against all the manifests that name it. With none, there is nothing to hold it against.
+// PolicyWarnings checks a policy file against all the manifests that name it. Without a manifest there are no warnings.
 func PolicyWarnings(set *policy.Set, users []*manifest.Manifest) []diag.Diagnostic {
 	if len(users) == 0 {
 		return nil
@@ -53,7 +53,7 @@ func PolicyWarnings(set *policy.Set, users []*manifest.Manifest) []diag.Diagnost
 	return r.found
 }
 
-// unmarkNarrowing is for fixes to a forbid's scope, which can only make it hold for more calls.
+// unmarkNarrowing is for fixes to a forbid's scope. They only make it refuse more calls, so they do not count as widening.
 func unmarkNarrowing(p *policy.Policy, found []diag.Diagnostic) {
 	for _, d := range found {
 		for i := 0; i < len(d.Fixes) && !p.Permits() && d.Span.End <= p.ScopeEnd(); i++ {

@@ -142,7 +142,7 @@ func (v evaluation) has(e *cedar.Expr, known facts) (yes, no facts) {
 	return yes, no
 }
 
-// attribute is member for any operand, with what the guards so far have shown.
+// attribute looks up a member of any operand, using what the guards so far have shown.
 func (v evaluation) attribute(owner operand, name string, known facts) (operand, presence) {
 	if owner.either == nil {
 		member, presence := v.member(owner, name)

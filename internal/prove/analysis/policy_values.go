@@ -54,7 +54,7 @@ type operand struct {
 	// parts are a literal's items or members, and names its members' names.
 	parts []operand
 	names []cedar.Name
-	// either are the branches of an `if`, of which it is one.
+	// either holds the branches of an `if`. The value is one of them.
 	either []operand
 }
 
@@ -83,7 +83,7 @@ const (
 	never presence = iota
 	sometimes
 	always
-	// unknown is for what the manifest does not speak of.
+	// unknown is for an attribute that the manifest does not declare.
 	unknown
 )
 

@@ -43,7 +43,7 @@ func (a argument) isParentURI(value jsonval.Value) bool {
 	return a.isURI && manifest.HasParentSegment(text)
 }
 
-// matchesOnlyParentURIs spares the search for a pattern that spells no `..`.
+// matchesOnlyParentURIs reports whether every URI that the pattern matches has a `..` segment. It searches only if the pattern spells `..`.
 func (in *inspection) matchesOnlyParentURIs(a argument) bool {
 	own := manifest.PatternOf(a.Rule)
 	if !a.isURI || own == nil || !strings.Contains(own.String(), `\.\.`) {

@@ -125,7 +125,7 @@ func matching(p *pattern.Pattern, others ...rule.Constraint) *rule.Rule {
 	return &rule.Rule{Type: rule.String, Constraints: append(others, manifest.Pattern{Pattern: p})}
 }
 
-// mayMatchNothing spares most patterns the search: it takes an anchor inside the pattern, or a class that is turned inside out.
+// mayMatchNothing saves the search for most patterns: only one with an anchor in its middle, or a negated class, can match nothing.
 func mayMatchNothing(text string) bool {
 	inner := strings.TrimSuffix(strings.TrimPrefix(text, "^"), "$")
 	return strings.ContainsAny(inner, "^$") || slices.ContainsFunc([]string{`\b`, `\B`, `\A`, `\z`, `\P`, `\x`}, func(escape string) bool {

@@ -14,7 +14,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// checkAgainstServer holds a tool against its definition in the lock.
+// checkAgainstServer compares a tool with its definition in the lock.
 func checkAgainstServer(in *inspection) {
 	if in.Lock == nil || len(in.Lock.Definitions) == 0 {
 		return
@@ -99,7 +99,7 @@ func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
 	}
 }
 
-// keepingPolicy takes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
+// keepingPolicy removes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
 func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Diagnostic {
 	isRename := d.Code == diag.ToolNotOnServer || d.Code == diag.ArgumentNotOnServer
 	if isRename && d.Fixes != nil && set != nil && mentions(set, key.Text) {
@@ -109,7 +109,7 @@ func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Di
 	return d
 }
 
-// mentions goes by tokens, so that a policy with an error counts too.
+// mentions looks at tokens and not the tree, so that a policy with an error counts too.
 func mentions(set *policy.Set, name string) bool {
 	spellings := append(policy.CounterNames(name), name)
 	for token := range cedar.Tokens(set.Report.File.Text) {

@@ -29,7 +29,7 @@ func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Objec
 	if spell.Nearest(r.Path.Names[depth], declared) != nil {
 		return nil
 	}
-	// One short name is near too many others.
+	// A single short name resembles too many others to be worth a guess.
 	if near := nearestPath(task, path.Names); near != "" && (len(path.Names) > 1 || len(near) >= len("taskId")) {
 		return strings.Split(near, ".")
 	}

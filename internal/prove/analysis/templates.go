@@ -83,7 +83,7 @@ func (in *inspection) varies(p *template.Placeholder) bool {
 	case r.Uncertain || solve.IsInexact(r):
 		return false
 	case r.Type == rule.String:
-		// texts has already seen to `pattern`.
+		// The query already has `pattern`.
 		others := solve.QueryOf(rule.Without[manifest.Pattern](r).Model(nil))
 		others.All = append(others.All, query.All...)
 		query = others

@@ -99,7 +99,7 @@ type answer struct {
 	wasCutShort bool
 }
 
-// remembered charges what the work cost the first time, so that no answer depends on what was asked before.
+// remembered caches an answer. It charges the budget what the work first cost, so that no result depends on what is in the cache.
 func remembered(budget *Budget, question string, work func() []string) []string {
 	if budget.IsSpent() {
 		return nil

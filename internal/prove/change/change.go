@@ -14,7 +14,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
 )
 
-// Direction is the way in which a change moves some call, in the order deny, require_approval, allow.
+// Direction says whether a change makes some call's outcome more lenient or less, in the order deny, require_approval, allow.
 type Direction string
 
 // The directions. Same and Mixed are only verdicts.

@@ -43,7 +43,7 @@ const (
 	inRule     = "{ release: r, version: v, tools: { t: { args: { a: { %s } } } } }"
 )
 
-// edits has one for each key that is no registered keyword. Same says that the key has no bearing on any call.
+// edits has one for each key that is no registered keyword. Same says that the edit changes no verdict.
 var edits = map[string]edit{
 	"manifest release":   {"{ version: v, tools: { t: {} }, %s }", "release: r", "release: s", Same},
 	"manifest version":   {"{ release: r, tools: { t: {} }, %s }", "version: v", "version: w", Same},

@@ -139,7 +139,7 @@ func (p policyChange) String() string {
 	return diag.List(parts, "and")
 }
 
-// onlyNarrows reports whether the change of policies can move no call up.
+// onlyNarrows reports whether the change of policies cannot give any call a more lenient outcome.
 func (c *comparison) onlyNarrows() bool {
 	p := c.policies
 	hadOnlyItsRules := len(p.inScope[0]) == 1 && p.inScope[0][0].meaning == permitsAll

@@ -184,7 +184,7 @@ func placeholders(tool *manifest.Tool, fromTask bool) (paths [][]string) {
 	return paths
 }
 
-// filled has what the templates need. An empty list renders, and holds no value for a rule.
+// filled adds to a task what the templates read. It adds empty lists, which render but let no value pass a rule.
 func (c *comparison) filled(task jsonval.Object) jsonval.Object {
 	for _, path := range slices.Concat(placeholders(c.tools[0], true), placeholders(c.tools[1], true)) {
 		if _, present := jsonval.Lookup(task, path); !present {
@@ -194,7 +194,7 @@ func (c *comparison) filled(task jsonval.Object) jsonval.Object {
 	return task
 }
 
-// boundToRecords is for an argument that is bound to x while something else needs x.y. It can only be that whole record.
+// boundToRecords handles an argument that is bound to x while something else needs x.y: it sets the argument to the whole object at x.
 func (c *comparison) boundToRecords(arguments, task jsonval.Object) jsonval.Object {
 	for _, tool := range c.tools {
 		for i := 0; tool != nil && i < len(tool.Args.Members); i++ {
@@ -229,7 +229,7 @@ func (c *comparison) rankByRules(i int, sample solve.Sample) int {
 // Deciding a call twice takes about as long as so many of an automaton's steps.
 const decisionCost = 2000
 
-// try decides a call on both sides, and keeps it if it moves: for each cause, the first that moves the farthest.
+// try decides a call on both sides, and keeps it as a witness if the outcomes differ. Each cause keeps the first call with the largest difference.
 func (c *comparison) try(arguments, task jsonval.Object, w world, expected Direction, path, message string) {
 	if !c.budget.Spend(decisionCost) {
 		return

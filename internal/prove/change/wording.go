@@ -15,7 +15,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
 )
 
-// cause words the difference between the two tools that moves a sample.
+// cause describes the difference between the two tools that changes a sample's outcome.
 func (c *comparison) cause(sample solve.Sample, direction Direction) (path, message string) {
 	switch {
 	case c.tools[0] == nil:
@@ -117,7 +117,7 @@ func repeatRise(before, after *manifest.Tool) int {
 
 func riseOf(before, after bool) int { return int(solve.Flag(after)) - int(solve.Flag(before)) }
 
-// safeguards are the changes that move no call, but what becomes of one.
+// safeguards are the changes that alter no verdict, but alter how a call is retried or how long its approval lasts.
 func (c *comparison) safeguards() (changes []Change) {
 	if !c.isOnBothSides() {
 		return nil

@@ -96,7 +96,7 @@ func worldOf(context jsonval.Object) (w world) {
 	return w
 }
 
-// taskFor joins what a world's policy wants of the task with what a call's rules do.
+// taskFor is a task context with both what the policy reads in a world and what the call's rules need.
 func (m *model) taskFor(w world, arguments, bound jsonval.Object) jsonval.Object {
 	task := merged(w.task, bound)
 	for i := 0; w.isTied && i < len(m.ties); i++ {

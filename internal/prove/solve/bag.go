@@ -5,7 +5,7 @@ import "github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 // bag keeps a few samples of each class.
 type bag struct {
 	variety int
-	// contested are the paths of which some other place may yet ask the opposite.
+	// contested are the task paths for which another place may still need the opposite of what a sample needs.
 	contested map[string]bool
 	samples   []Sample
 	held      map[class][]jsonval.Value

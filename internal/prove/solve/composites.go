@@ -144,7 +144,7 @@ func (s *search) objects(p *Place) []Sample {
 	return objects
 }
 
-// fillers are for a place that takes anything or nothing, where samples would never end.
+// fillers are a few numbers for a place that takes anything or nothing. Sampling there would recurse without end.
 func (s *search) fillers(p *Place) (fillers []Sample) {
 	for i := range p.variety {
 		fillers = append(fillers, s.judge(p, Sample{Value: jsonval.FromFloat(float64(i)), passes: s.all})...)
@@ -183,7 +183,7 @@ func (s *search) arrays(p *Place) (arrays []Sample) {
 	return arrays
 }
 
-// pinned gives the samples of one given value.
+// pinned judges one given value, and gives a sample for each task context that matters.
 func (s *search) pinned(p *Place, value jsonval.Value) (samples []Sample) {
 	insides := []Sample{{passes: s.all}}
 	switch value := value.(type) {

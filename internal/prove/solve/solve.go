@@ -69,7 +69,7 @@ type Place struct {
 	models []rule.Model
 	task   jsonval.Object
 	probes []Probe
-	// variety is how many values are wanted of each class, since a literal above may need them to differ.
+	// variety is how many values are wanted of each class. More than one is needed to build an array or object that differs from a listed one.
 	variety int
 }
 
@@ -120,7 +120,7 @@ func (q Question) start(budget *automata.Budget) *search {
 }
 
 func (s *search) samples(p *Place) []Sample {
-	// With so many values, each place that shares a path can have its own.
+	// Ask for enough values that each place bound to one path can have a different one.
 	for _, path := range contextPaths(p.Rules...) {
 		p.variety = max(p.variety, len(s.sharers[path]))
 	}
@@ -154,7 +154,7 @@ func (s *search) samples(p *Place) []Sample {
 	if p.some(func(r *rule.Rule) bool { return r.Nullable || r.Type == rule.Any }) {
 		add(Sample{passes: s.all})
 	}
-	// So that a witness breaks no more than it must.
+	// Samples that pass more rules come first, so that a witness fails as few as it can.
 	slices.SortStableFunc(kept.samples, func(a, b Sample) int { return bits.OnesCount8(uint8(b.passes)) - bits.OnesCount8(uint8(a.passes)) })
 	return kept.samples
 }

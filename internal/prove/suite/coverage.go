@@ -101,7 +101,7 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 	return true
 }
 
-// breaks marks a rule, and those around it.
+// breaks records that a call fails a rule, and the rules that contain it.
 func (w ways) breaks(r, broken *rule.Rule) bool {
 	is := r == broken || r.Items != nil && w.breaks(r.Items, broken) || slices.ContainsFunc(r.Members, func(member *rule.Rule) bool { return w.breaks(member, broken) })
 	w[way{r, false}] = w[way{r, false}] || is

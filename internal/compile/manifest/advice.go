@@ -19,7 +19,7 @@ func (ToolSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 	return misplaced(entry, toolType), ""
 }
 
-// explainUnindented takes the fix from a bare tool that is followed by one of its own keys, not indented.
+// explainUnindented removes the fix from a bare tool that is followed by one of its own keys, not indented.
 // With {} it would compile, as a tool without that approval or effect.
 func (c compiler) explainUnindented(tools []syntax.Pair) {
 	followers := map[source.Span]string{}
