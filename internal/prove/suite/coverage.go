@@ -90,8 +90,8 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
-	if broken := tool.Args.Check(call.Arguments, call.Task); broken != nil {
-		w.breaks(tool.Args, broken.Rule)
+	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
+		w.breaks(tool.Args, violation.Rule)
 		return false
 	}
 	w.passes(tool.Args, call.Arguments)
@@ -102,8 +102,8 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 }
 
 // breaks records that a call fails a rule, and the rules that contain it.
-func (w ways) breaks(r, broken *rule.Rule) bool {
-	is := r == broken || r.Items != nil && w.breaks(r.Items, broken) || slices.ContainsFunc(r.Members, func(member *rule.Rule) bool { return w.breaks(member, broken) })
+func (w ways) breaks(r, failed *rule.Rule) bool {
+	is := r == failed || r.Items != nil && w.breaks(r.Items, failed) || slices.ContainsFunc(r.Members, func(member *rule.Rule) bool { return w.breaks(member, failed) })
 	w[way{r, false}] = w[way{r, false}] || is
 	return is
 }
