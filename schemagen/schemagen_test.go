@@ -37,7 +37,7 @@ func validator(t *testing.T, draft string) *jsonschema.Schema {
 var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
 	"resources": [{"pattern": "a"}], "prompts": {"p": {"args": {"s": {"type": "string"}}}}, "methods": ["m"], "tools": {
 	"k": {"args": ` + keywordExamples() + `},
-	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "approval": {}},
+	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "hint": "h", "approval": {}},
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
 		"s": {"type": "string", "required": true, "nullable": true, "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
@@ -47,11 +47,7 @@ func keywordExamples() string {
 	var arguments []string
 	for _, k := range manifest.Keywords() {
 		for _, examples := range k.Examples {
-			entries := examples[0]
-			if k.RestrictsNothing {
-				entries += ", const: a"
-			}
-			arguments = append(arguments, fmt.Sprintf("a%d: { %s }", len(arguments), entries))
+			arguments = append(arguments, fmt.Sprintf("a%d: { %s }", len(arguments), examples[0]))
 		}
 	}
 	m := toolgen.Manifest("", "args: { "+strings.Join(arguments, ", ")+" }")

@@ -127,6 +127,9 @@ func describeVerdict(verdict decision.Verdict, palette render.Palette) string {
 	for _, ground := range verdict.Grounds {
 		details = append(details, fmt.Sprintf("%s:%d: %s", render.Path(ground.File.Path), ground.File.LineOf(ground.Span.Start)+1, ground.ForAuthor()))
 	}
+	if verdict.Hint != "" {
+		details = append(details, "hint: "+verdict.Hint)
+	}
 	if len(verdict.Approvers) > 0 {
 		details = append(details, "approvers: "+strings.Join(verdict.Approvers, ", "))
 	}

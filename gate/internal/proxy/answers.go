@@ -87,6 +87,9 @@ func (p *Proxy) refuse(to caller, data refusal) []byte {
 		message += " at " + data.Path
 	}
 	message += ". " + cmp.Or(advice[data.Reason], "Nothing was done. Tell the user.")
+	if data.Hint != "" {
+		message += " Hint: " + data.Hint
+	}
 	return completeResult(to, withMeta(withText(nil, message).With("isError", jsontext.Value("true")), "cloakpipe", text))
 }
 

@@ -158,7 +158,7 @@ func (c cedarCursor) general() []Completion {
 	case c.before.Text == ".":
 		return c.words(KindFunction, cedar.Methods...)
 	case c.before.Text == "@":
-		return c.words(KindKeyword, "id", "approval")
+		return c.words(KindKeyword, "id", "approval", "hint")
 	case c.before.Kind == cedar.Sign && !strings.ContainsAny(c.before.Text, ")]}"), slices.Contains([]string{"in", "if", "then", "else"}, c.before.Text):
 		return slices.Concat(c.words(KindVariable, cedar.Variables...), c.words(KindType, policy.ActionType, policy.ReleaseType),
 			c.words(KindFunction, cedar.Functions...), c.words(KindKeyword, "true", "false", "if"))

@@ -3,6 +3,7 @@
 package decision
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -83,7 +84,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	}
 	if violation := d.checkArguments(tool, call); violation != nil {
 		refused := d.verdict(Deny, violation.Reason, tool.Name, d.ground(tool, violation.Rule.Key, violation.Why))
-		refused.Path = violation.Path
+		refused.Path, refused.Hint = violation.Path, violation.Hint
 		refused.Grounds[0].Detail = violation.Detail
 		return nil, refused
 	}
@@ -114,7 +115,7 @@ func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation
 	}
 	holder, _ := tool.Args.Follow(lookalike.Path)
 	return &rule.Violation{
-		Reason: rule.UndeclaredArgument, Path: rule.Pointer(lookalike.Path...), Rule: holder,
+		Reason: rule.UndeclaredArgument, Path: rule.Pointer(lookalike.Path...), Rule: holder, Hint: tool.Args.HintAt(lookalike.Path),
 		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
 		Detail: func() string {
 			return "it has " + lookalike.String() + ", which the policy or the idempotency key reads"
@@ -125,7 +126,9 @@ func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation
 func (d *Decider) unrendered(tool *manifest.Tool, missing *template.Placeholder) Verdict {
 	n := tool.IdempotencyKey.Node
 	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(tool, n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
+	refused.Hint = tool.Args.Hint
 	if !missing.FromTask {
+		refused.Hint = tool.Args.HintAt(missing.Path.Names)
 		refused.Reason, refused.Path = rule.ArgumentMissing, rule.Pointer(missing.Path.Names...)
 	}
 	return refused
@@ -152,7 +155,9 @@ func (d *Decider) MayNeedApproval(tool *manifest.Tool) bool {
 func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict {
 	tool, said := call.Tool, d.askPolicy(call, circumstances)
 	if said.Outcome == policy.Failed {
-		return d.verdict(Deny, FailClosed, tool.Name, d.policyGrounds(said, "cannot be evaluated for this call")...)
+		failed := d.verdict(Deny, FailClosed, tool.Name, d.policyGrounds(said, "cannot be evaluated for this call")...)
+		failed.Hint = tool.Args.Hint
+		return failed
 	}
 	if said.Outcome == policy.Denied {
 		return d.policyDenied(tool, said)
@@ -170,6 +175,7 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 	}
 	waiting := d.verdict(RequireApproval, ApprovalRequired, tool.Name, grounds...)
 	waiting.Approvers, waiting.Fingerprint, waiting.Effects = approvers(tool, said), call.Fingerprint(), effects
+	waiting.Hint = tool.Args.Hint
 	return waiting
 }
 
@@ -182,7 +188,7 @@ func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.D
 
 func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {
 	denied := d.verdict(Deny, PolicyDenied, tool.Name, d.policyGrounds(said, "forbids it")...)
-	denied.Policies = []string{}
+	denied.Policies, denied.Hint = []string{}, cmp.Or(said.Hint(), tool.Args.Hint)
 	for _, forbid := range said.Policies {
 		denied.Policies = append(denied.Policies, forbid.ID)
 	}

@@ -1,6 +1,9 @@
 package decision
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -21,14 +24,27 @@ func (d *Decider) CheckResource(uri jsonval.Value, task jsonval.Object) Verdict 
 		return d.refuse(UndeclaredResource, d.manifest.ResourcesKey, "the URI is not a string")
 	}
 	if manifest.HasParentSegment(text) {
-		return d.refuse(UndeclaredResource, d.manifest.ResourcesKey, "a URI with a `..` segment passes no rule")
+		return d.refuseResource("a URI with a `..` segment passes no rule")
 	}
 	for _, r := range d.manifest.Resources {
 		if r.Check(text, task) == nil {
 			return d.allow(r.Key, "the URI passes this rule")
 		}
 	}
-	return d.refuse(UndeclaredResource, d.manifest.ResourcesKey, "the URI passes no rule under `resources`")
+	return d.refuseResource("the URI passes no rule under `resources`")
+}
+
+// refuseResource gives the hints of all the rules, since none of them is nearer than another.
+func (d *Decider) refuseResource(why string) Verdict {
+	refused := d.refuse(UndeclaredResource, d.manifest.ResourcesKey, why)
+	var hints []string
+	for _, r := range d.manifest.Resources {
+		if r.Hint != "" && !slices.Contains(hints, r.Hint) {
+			hints = append(hints, r.Hint)
+		}
+	}
+	refused.Hint = strings.Join(hints, " ")
+	return refused
 }
 
 // CheckPrompt decides a prompts/get, whose arguments are nil where they are absent or null. The caller fills in the verdict's Tool.
@@ -42,7 +58,7 @@ func (d *Decider) CheckPrompt(name string, arguments jsonval.Value, task jsonval
 	}
 	if violation := prompt.Args.Check(arguments, task); violation != nil {
 		refused := d.refuse(violation.Reason, violation.Rule.Key, violation.Why)
-		refused.Path = violation.Path
+		refused.Path, refused.Hint = violation.Path, violation.Hint
 		refused.Grounds[0].Detail = violation.Detail
 		return refused
 	}

@@ -33,6 +33,8 @@ type Refusal struct {
 	Policies    []string `json:"policies,omitzero"`
 	Approvers   []string `json:"approvers,omitzero"`
 	Fingerprint string   `json:"fingerprint,omitzero"`
+	// Hint is the author's sentence for the model.
+	Hint string `json:"hint,omitzero"`
 }
 
 // Verdict is the decision on one call. An allowed call has no Reason.

@@ -34,6 +34,8 @@ type PromptSpec struct {
 	// The prompt's arguments, each with the rule that its value must pass. A request with any other argument is refused.
 	// Without `args` the prompt takes none.
 	Args *shape.Field[shape.Map[RuleSpec]] `json:"args,omitempty" also:"arguments params parameters"`
+	// A sentence for the model, which a refusal of this prompt carries, unless the rule that refuses it has its own.
+	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Give a short name."`
 }
 
 // ToolSpec is a tool as it is written.
@@ -58,6 +60,9 @@ type ToolSpec struct {
 	RetryErrors *shape.Field[bool] `json:"retry_errors,omitempty" also:"retry_on_error retry_on_errors"`
 	// Makes calls wait for a person's approval. `approval: {}` means every call. An approval never overrides a rule or a `forbid`.
 	Approval *shape.Field[ApprovalSpec] `json:"approval,omitempty" also:"requires_approval require_approval"`
+	// A sentence for the model, which a refusal of a call to this tool carries, unless the rule or the `forbid` that refuses it has its own.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Ask the user first."`
 }
 
 // ApprovalSpec is a tool's approval as it is written.
@@ -85,6 +90,9 @@ type RuleSpec struct {
 	Const *shape.Field[shape.Any] `json:"const,omitempty"`
 	// For a string: a regular expression, in RE2 syntax, that the whole value must match.
 	Pattern *shape.Field[string] `json:"pattern,omitempty" holds:"pattern" also:"regex regexp" example:"'T-[0-9]+'"`
+	// For a string: a regular expression that must not be found anywhere in the value.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	NotPattern *shape.Field[string] `json:"not_pattern,omitempty" holds:"search" also:"pattern_not deny_pattern exclude_pattern" example:"'sk-[A-Za-z0-9]+'"`
 	// The fewest Unicode code points that a string may have or, with `type: array`, the fewest items.
 	MinLen *shape.Field[shape.Count] `json:"min_len,omitempty" also:"min_length min_items"`
 	// The most Unicode code points that a string may have or, with `type: array`, the most items.
@@ -110,6 +118,9 @@ type RuleSpec struct {
 	// `true` lets `null` pass too, whatever the other keywords say. By itself it restricts nothing.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Nullable *shape.Field[bool] `json:"nullable,omitempty"`
+	// A sentence for the model, which a refusal of this value carries, unless a rule inside this one has its own. It restricts nothing.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Use at most 100."`
 }
 
 // Effect is what a call to a tool does to the world.

@@ -16,8 +16,6 @@ type Keyword struct {
 	Keys []string
 	// Families are the types that it is for, or nil for all. In a rule without `type` it implies the first.
 	Families []rule.Type
-	// RestrictsNothing: it is only a note, and every value passes it.
-	RestrictsNothing bool
 	// Examples are for the tests' generator, which takes at most one from each list. Each is YAML for some entries of a rule,
 	// and the first of a list must refuse a value that the second takes.
 	Examples [][]string
@@ -85,11 +83,11 @@ func (c compiler) constraints(spec *RuleSpec) (constraints []rule.Constraint) {
 }
 
 func hasRestrictingKeyword(spec *RuleSpec) bool {
-	return slices.ContainsFunc(keywords, func(k *Keyword) bool { return !k.RestrictsNothing && k.isWrittenIn(spec) })
+	return slices.ContainsFunc(keywords, func(k *Keyword) bool { return k.isWrittenIn(spec) })
 }
 
 // IsResourceKey reports whether a key of a rule means something for a URI.
 func IsResourceKey(key string) bool {
-	return key == "type" || key == "one_of_context" || key == "or_pattern" ||
+	return key == "type" || key == "one_of_context" || key == "or_pattern" || key == "hint" ||
 		slices.ContainsFunc(keywords, func(k *Keyword) bool { return k.IsFor(rule.String) && slices.Contains(k.Keys, key) })
 }

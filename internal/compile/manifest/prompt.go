@@ -35,6 +35,7 @@ func (c compiler) prompts(entries shape.Map[PromptSpec]) []*Prompt {
 	for i := range entries {
 		field := &entries[i]
 		args := c.arguments(&field.Origin, field.Value.Args)
+		args.Hint = string(field.Value.Hint.Get())
 		if !field.Entry.Duplicate {
 			prompts = append(prompts, &Prompt{Name: field.Entry.Key.Text, Args: args, Written: field.Node})
 		}

@@ -35,6 +35,7 @@ func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
 		Key:         key,
 		Required:    spec.Required.Get(),
 		Nullable:    spec.Nullable.Get(),
+		Hint:        string(spec.Hint.Get()),
 		Open:        spec.AdditionalProperties.Get(),
 		Constraints: c.constraints(spec),
 		OrPattern:   c.pattern(spec.OrPattern),

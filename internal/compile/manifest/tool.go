@@ -41,6 +41,7 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	field := shape.Decode[ToolSpec](c.Decoder, entry)
 	spec := &field.Value
 	tool := &Tool{Name: entry.Key.Text, Args: c.arguments(&field.Origin, spec.Args), Written: field.Node}
+	tool.Args.Hint = string(spec.Hint.Get())
 
 	var certain bool
 	tool.Effect, certain = c.effect(spec)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,6 +57,16 @@ type Decision struct {
 	Policies []*Policy
 	// Routes are the @approval values of a NeedsApproval, in the order of the file.
 	Routes []string
+}
+
+// Hint is the first @hint among the policies that decided, or "".
+func (d Decision) Hint() string {
+	for _, p := range d.Policies {
+		if hint, _ := p.Annotation("hint"); strings.TrimSpace(hint.Text) != "" {
+			return hint.Text
+		}
+	}
+	return ""
 }
 
 // For binds the policies to a release and the tools that it declares.

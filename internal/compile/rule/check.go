@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Violation struct {
 	// Path is a JSON pointer made of the manifest's names.
 	Path string
 	Rule *Rule
+	// Hint is that of Rule or, failing that, of the nearest rule around it that has one.
+	Hint string
 	// Why says what the rule wants, for people.
 	Why string
 	// Detail, if set, gives Why with the names that an author needs. It is never for the agent, the ledger or the gate's log,
@@ -61,7 +64,7 @@ func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
 	if items, isArray := value.(jsonval.Array); isArray && r.Items != nil {
 		for _, item := range items {
 			if violation := r.Items.Check(item, task); violation != nil {
-				return violation.under("items")
+				return r.around(violation, "items")
 			}
 		}
 	}
@@ -69,11 +72,13 @@ func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
 }
 
 func (r *Rule) violation(reason Reason, why string) *Violation {
-	return &Violation{Reason: reason, Rule: r, Why: why}
+	return &Violation{Reason: reason, Rule: r, Hint: r.Hint, Why: why}
 }
 
-func (v *Violation) under(name string) *Violation {
+// around turns the violation of a rule inside r into r's own. name is that rule's step in the path.
+func (r *Rule) around(v *Violation, name string) *Violation {
 	v.Path = Pointer(name) + v.Path
+	v.Hint = cmp.Or(v.Hint, r.Hint)
 	return v
 }
 
@@ -156,13 +161,13 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 	}
 	for _, member := range r.Members {
 		if _, present := object[member.Key.Text]; !present && member.Required {
-			return member.violation(ArgumentMissing, "it is required").under(member.Key.Text)
+			return r.around(member.violation(ArgumentMissing, "it is required"), member.Key.Text)
 		}
 	}
 	for _, member := range r.Members {
 		if value, present := object[member.Key.Text]; present {
 			if violation := member.Check(value, task); violation != nil {
-				return violation.under(member.Key.Text)
+				return r.around(violation, member.Key.Text)
 			}
 		}
 	}
@@ -204,7 +209,7 @@ func hasKey(names map[string]string, key string) bool {
 }
 
 func (r *Rule) undeclared(why string, detail func() string) *Violation {
-	return &Violation{Reason: UndeclaredArgument, Rule: r, Why: why, Detail: detail}
+	return &Violation{Reason: UndeclaredArgument, Rule: r, Hint: r.Hint, Why: why, Detail: detail}
 }
 
 // KeywordsTake reports whether value passes, if the task context and the rules inside r have nothing against it.

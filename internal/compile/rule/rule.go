@@ -46,6 +46,8 @@ type Rule struct {
 	OrPattern *pattern.Pattern
 	// IsBoundWhole: an array in the task context is one value, as in the legacy format.
 	IsBoundWhole bool
+	// Hint is the author's sentence for the model, or "". It restricts nothing, so Equal ignores it.
+	Hint string
 
 	// UncertainType: an error in the rule leaves its type or its members open.
 	UncertainType bool
@@ -85,6 +87,14 @@ func (r *Rule) At(path []string) *Rule {
 		return last
 	}
 	return nil
+}
+
+// HintAt is the hint of the last rule on a path that has one.
+func (r *Rule) HintAt(path []string) string {
+	if len(path) == 0 || r.Member(path[0]) == nil {
+		return r.Hint
+	}
+	return cmp.Or(r.Member(path[0]).HintAt(path[1:]), r.Hint)
 }
 
 // TakesAnyMember reports whether a value may hold members that the rule does not list.

@@ -59,6 +59,7 @@ var edits = map[string]edit{
 	"tool idempotency_key": {inTool, "idempotency_key: 'x{a}'", "idempotency_key: 'y{a}'", Unknown},
 	"tool repeat":          {inTool, "repeat: replay", "repeat: run", Wider},
 	"tool retry_errors":    {inTool, "retry_errors: false", "retry_errors: true", Wider},
+	"tool hint":            {inTool, "hint: a", "hint: b", Same},
 	"tool approval":        {inTool, "approval: {}", "", Wider},
 
 	"approval when":      {inApproval, "when: a > 1", "when: a > 2", Wider},
@@ -66,11 +67,13 @@ var edits = map[string]edit{
 	"approval ttl":       {inApproval, "ttl: 5m", "ttl: 6m", Wider},
 	"approval show":      {inApproval, "show: [a]", "", Same},
 
+	"prompt hint": {inPrompt, "hint: a", "hint: b", Same},
 	"prompt args": {inPrompt, "args: {}", "args: { a: { const: x } }", Wider},
 
 	"rule type":                  {inRule, "type: integer", "type: number", Wider},
 	"rule required":              {inRule, "min: 0, required: true", "min: 0", Wider},
 	"rule nullable":              {inRule, "min: 0", "min: 0, nullable: true", Wider},
+	"rule hint":                  {inRule, "min: 0, hint: a", "min: 0, hint: b", Same},
 	"rule items":                 {inRule, "items: { max: 1 }", "items: { max: 2 }", Wider},
 	"rule properties":            {inRule, "properties: {}", "properties: { x: { max: 1 } }", Wider},
 	"rule additional_properties": {inRule, "additional_properties: false", "additional_properties: true", Wider},
@@ -120,12 +123,8 @@ func TestDiffKnowsEveryKeyword(t *testing.T) {
 			}
 		}
 		for _, examples := range k.Examples {
-			beside := ""
-			if k.RestrictsNothing {
-				beside = ", const: a"
-			}
-			changes := edit{document: inRule, before: examples[0] + beside, after: examples[1] + beside}.compare(t)
-			if k.RestrictsNothing && changes != nil || !k.RestrictsNothing && !has(changes, Wider) {
+			changes := edit{document: inRule, before: examples[0], after: examples[1]}.compare(t)
+			if !has(changes, Wider) {
 				t.Errorf("%q to %q gives %+v", examples[0], examples[1], changes)
 			}
 		}

@@ -48,12 +48,7 @@ func Rule(t *rapid.T, depth int) string {
 	default:
 		entries = append(typed(t, rule.Object), "properties: "+flow(oneOf(t, "", "x: "+Rule(t, depth-1), "x: "+Rule(t, depth-1))), maybe(t, "additional_properties: true"))
 	}
-	for _, k := range manifest.Keywords() {
-		if k.Families == nil && k.RestrictsNothing {
-			entries = append(entries, examplesOf(t, k)...)
-		}
-	}
-	return flow(append(entries, oneOf(t, "required: true", ""), oneOf(t, "", "", "", "", "nullable: true"))...)
+	return flow(append(entries, maybe(t, "hint: h"), oneOf(t, "required: true", ""), oneOf(t, "", "", "", "", "nullable: true"))...)
 }
 
 // typed is a type, and some of the registered keywords that are for it.
@@ -77,7 +72,7 @@ func examplesOf(t *rapid.T, k *manifest.Keyword) (entries []string) {
 // untypedExamples are those of the registered keywords that restrict a value of any type.
 func untypedExamples() (examples []string) {
 	for _, k := range manifest.Keywords() {
-		if k.Families == nil && !k.RestrictsNothing {
+		if k.Families == nil {
 			examples = append(examples, slices.Concat(k.Examples...)...)
 		}
 	}
@@ -88,11 +83,11 @@ func untypedExamples() (examples []string) {
 func Document(t *rapid.T) string {
 	approval := flow(maybe(t, "when: a > 1", "when: b == 1"), maybe(t, "approvers: [x]"), maybe(t, "ttl: 5m", "ttl: 1h"), maybe(t, "show: [b]"))
 	tool := flow(Args(Rule(t, 1), Rule(t, 0)), oneOf(t, "", "side_effect: true", "effect: write", "effect: irreversible"),
-		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval))
+		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval), maybe(t, "hint: h"))
 	return strings.Join([]string{
 		"release: r", oneOf(t, "version: v", "version: w"), maybe(t, "policy: p"), "tools: { t: " + tool + " }",
 		maybe(t, "resources: ["+flow(typed(t, rule.String)...)+"]"),
-		maybe(t, "prompts: { p: {} }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }"),
+		maybe(t, "prompts: { p: { hint: h } }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }"),
 		maybe(t, "methods: [x/a]", "methods: [x/a, x/b]"),
 	}, "\n") + "\n"
 }

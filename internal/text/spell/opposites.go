@@ -11,7 +11,7 @@ import (
 var opposedStarts = [][2]string{
 	{"", "un"}, {"", "no"}, {"", "de"}, {"", "in"}, {"", "im"}, {"", "ir"}, {"", "il"},
 	{"min", "max"}, {"get", "set"}, {"get", "put"}, {"get", "del"}, {"set", "del"}, {"on", "off"}, {"lt", "gt"}, {"asc", "desc"}, {"ack", "nack"},
-	{"en", "de"}, {"in", "de"}, {"at", "de"}, {"in", "ex"}, {"im", "ex"}, {"in", "e"}, {"sub", "pub"}, {"push", "pull"},
+	{"en", "de"}, {"in", "de"}, {"at", "de"}, {"in", "ex"}, {"im", "ex"}, {"in", "e"}, {"sub", "pub"}, {"push", "pull"}, {"all", "any"},
 }
 
 // wordInName finds the words of snake_case, kebab-case and camelCase.
@@ -41,4 +41,30 @@ func hasOpposite(words, others []string) bool {
 		}
 	}
 	return false
+}
+
+var negations = []string{"not", "no", "non", "nor", "none", "never"}
+
+func isNegated(name string) bool {
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(negations, word) })
+}
+
+// keepsNegation reports whether a candidate surely says "not" if, and only if, the word does.
+// A slip in the negation itself, as in nt_pattern, counts only if it keeps the first letter.
+func keepsNegation(word, candidate string) bool {
+	typed, meant := []rune(strings.ToLower(word)), []rune(strings.ToLower(candidate))
+	return isNegated(word) == isNegated(candidate) || isNegated(candidate) && within(1, typed, meant) && typed[0] == meant[0]
+}
+
+// withSameNegation drops those of the nearest candidates that may reverse the word's meaning.
+// If the word is as near to a negated name as to another, and does not say which it is, none is left.
+func withSameNegation(word string, nearest []string) []string {
+	isInDoubt := !isNegated(word) && slices.ContainsFunc(nearest, isNegated)
+	var kept []string
+	for _, candidate := range nearest {
+		if keepsNegation(word, candidate) && (!isInDoubt || isNegated(candidate)) {
+			kept = append(kept, candidate)
+		}
+	}
+	return kept
 }

@@ -32,7 +32,7 @@ func Nearest(word string, candidates []string) []string {
 			}
 		}
 		if nearest != nil {
-			return nearest
+			return withSameNegation(word, nearest)
 		}
 	}
 	return nil

@@ -28,3 +28,17 @@ func TestAnOppositeIsNoNearMiss(t *testing.T) {
 		t.Error(near)
 	}
 }
+
+func TestANegationIsNeitherAddedNorDropped(t *testing.T) {
+	for word, want := range map[string]string{
+		"no_pattern": "not_pattern", "nor_pattern": "not_pattern", "nt_pattern": "not_pattern", "not_patern": "not_pattern", "or_patern": "or_pattern",
+		"ot_pattern": "", "ont_pattern": "", "host_pattern": "", "all_of": "", "not": "",
+	} {
+		if got := strings.Join(Nearest(word, []string{"pattern", "or_pattern", "not_pattern", "any_of"}), " "); got != want {
+			t.Errorf("%s: %q, want %q", word, got, want)
+		}
+	}
+	if near := Nearest("not_pattern", []string{"or_pattern"}); near != nil {
+		t.Error(near)
+	}
+}
