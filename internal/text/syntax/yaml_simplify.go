@@ -35,6 +35,8 @@ func appendSimplified(simplified []byte, line string) []byte {
 		case c == '\\' && strings.HasPrefix(line[i+1:], `\`):
 			simplified = append(simplified, filler, filler)
 			i++
+		case inHeader && c == '+':
+			simplified = append(simplified, '-') // the lexer refuses a comment after an empty |+ block
 		case inHeader || isStructure(line, i, lastWord):
 			simplified = append(simplified, c)
 		default:
