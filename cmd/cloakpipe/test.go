@@ -26,7 +26,7 @@ func testCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	f.add(command, "junit", "github")
-	command.Flags().BoolVar(&f.showsCoverage, "coverage", false, "list the rules, conditions and policies that no test decides both ways")
+	command.Flags().BoolVar(&f.showsCoverage, "coverage", false, "list the rules, conditions and policies that the tests do not fully cover")
 	return command
 }
 

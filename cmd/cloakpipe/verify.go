@@ -51,7 +51,11 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 		return rejected(broken)
 	}
 	if err == nil {
-		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %d entries, head %s\n", head.Count, head.Hash)
+		noun := "entries"
+		if head.Count == 1 {
+			noun = "entry"
+		}
+		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is intact: %d %s, head %s\n", head.Count, noun, head.Hash)
 	}
 	return err
 }

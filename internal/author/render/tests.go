@@ -82,7 +82,7 @@ func (s TestSummary) Print(to io.Writer) {
 		for _, gap := range c.Gaps {
 			fmt.Fprintf(to, "%s:%d: %s %s: no test %s\n", Path(gap.File), gap.Line, gap.Kind, diag.Printable(gap.Name), gap.Lacks)
 		}
-		fmt.Fprintf(to, "%d of %d rules, conditions and policies are decided both ways\n", c.Total-len(c.Gaps), c.Total)
+		fmt.Fprintf(to, "%d of %d rules, conditions and policies are fully tested\n", c.Total-len(c.Gaps), c.Total)
 	}
 	line := Counted(s.Passed, "test") + " passed"
 	if s.Failed > 0 {

@@ -31,7 +31,7 @@ func PatternOf(r *rule.Rule) *pattern.Pattern { return rule.Get[Pattern](r).Patt
 // Check implements rule.Constraint.
 func (p Pattern) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
 	if text, _ := value.(string); !p.Matches(text) {
-		return rule.Invalid("it does not match pattern, which must match all of it")
+		return rule.Invalid("the whole value must match `pattern`, and it does not")
 	}
 	return rule.Failure{}
 }

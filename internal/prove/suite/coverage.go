@@ -12,7 +12,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// Gap is a rule, a condition or a policy that the tests have not decided both ways.
+// Gap is a rule, a condition or a policy that the tests do not fully cover: they never make it pass, or never make it fail.
 type Gap struct {
 	File *source.File
 	Span source.Span

@@ -24,7 +24,7 @@ func (f Errors) First() *diag.Diagnostic {
 	}
 	title := f[0].Fixes[0].Title
 	if len(f) > 1 {
-		title += ", and mend the rest"
+		title += ", and fix the other errors in this string"
 	}
 	return new(first.WithFix(title, edits...).SafeIf(isSafe))
 }

@@ -107,7 +107,7 @@ func (r *resolver) markDuplicates(pairs []Pair) {
 			first[pair.Key.Text] = pair.Key
 			continue
 		}
-		d := diag.Errorf(diag.DuplicateKey, pair.Key.Span(), "the key %s stands twice in this mapping", diag.Quote(pair.Key.Text))
+		d := diag.Errorf(diag.DuplicateKey, pair.Key.Span(), "the key %s appears twice in this mapping", diag.Quote(pair.Key.Text))
 		if isMergeKey(pair.Key) {
 			d.Message += "; to merge several, list them: `<<: [*a, *b]`"
 		}

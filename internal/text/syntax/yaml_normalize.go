@@ -166,7 +166,7 @@ func (n *normalizer) inFlow(t token, rest []token) *failure {
 		}
 		return nil
 	case dashToken:
-		return failf(t.span, "a `- ` item cannot stand inside [ ] or { }, where commas part the items; if the `-` is text, put it in quotes")
+		return failf(t.span, "a `- ` item is not allowed inside [ ] or { }, where commas separate the items; if the `-` is text, put it in quotes")
 	case commaToken, closeToken:
 		n.fillValue()
 	case scalarToken:

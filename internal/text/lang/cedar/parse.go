@@ -159,7 +159,7 @@ func (p *parser) annotations() (annotations []Annotation) {
 
 func (p *parser) once(seen map[string]source.Span, name Name, noun string) {
 	if first, again := seen[name.Text]; again {
-		p.fail(errorf(name.Span, "the %s %s stands twice", noun, diag.Quote(name.Text)).WithRelated(first, "the first is here"))
+		p.fail(errorf(name.Span, "the %s %s appears twice", noun, diag.Quote(name.Text)).WithRelated(first, "the first is here"))
 	}
 	seen[name.Text] = name.Span
 }
