@@ -41,6 +41,7 @@ var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
 		"s": {"type": "string", "required": true, "nullable": true, "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
+		"u": {"any_of": [{"type": "string"}, {"additional_properties": {"max": 1}}]},
 		"o": {"additional_properties": true, "properties": {"l": {"items": {"type": "boolean"}}}}}}}}`
 
 func keywordExamples() string {

@@ -98,7 +98,7 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 	}
 	at, is := mentionAt(tool, c)
 	last, depth := tool.Args.Follow(at.path)
-	if !is || depth == len(at.path) || last.Type != rule.Object {
+	if !is || depth == len(at.path) || last.Type != rule.Object || last.Written == nil && depth > 0 {
 		return nil
 	}
 	spell, entry := syntax.Layout{Flow: true}.Spell, manifest.RuleSample(typeComparedWith(tool, at.path))

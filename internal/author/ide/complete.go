@@ -91,7 +91,7 @@ func (s *structured) completeValue(c syntax.Cursor, slot shape.Slot) []Completio
 	if s.completeFree != nil && (slot.Type == nil || slot.Is(shape.KindAny)) {
 		return s.completeFree(at)
 	}
-	if slot.Is(shape.KindBool) {
+	if slot.Is(shape.KindBool) || slot.Key != nil && slot.Key.OrBool {
 		return []Completion{at.raw(Completion{Label: "true", Kind: KindKeyword}), at.raw(Completion{Label: "false", Kind: KindKeyword})}
 	}
 	if slot.Key != nil && slot.Key.Or != "" {

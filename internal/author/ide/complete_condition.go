@@ -67,7 +67,7 @@ func isSign(r rune) bool { return strings.ContainsRune("<>=!&|", r) }
 
 func operatorOffers(at typing, subject *rule.Rule, typed string) (offers []Completion) {
 	for _, operator := range condition.Operators {
-		if subject.IsSingle() && (!operator.Orders() || subject.CanBe(rule.Number)) {
+		if slices.ContainsFunc(subject.Alternatives(), (*rule.Rule).IsSingle) && (!operator.Orders() || subject.CanBe(rule.Number)) {
 			offer := Completion{Label: string(operator), Kind: KindOperator, Detail: operatorWords[operator]}
 			offers = append(offers, at.word(offer, typed, offer.Label, isSign))
 		}
@@ -76,9 +76,13 @@ func operatorOffers(at typing, subject *rule.Rule, typed string) (offers []Compl
 }
 
 func literalOffers(at typing, subject *rule.Rule, typed string) (offers []Completion) {
-	values := subject.Values()
-	if values == nil && subject.Type == rule.Boolean {
-		values = jsonval.Array{true, false}
+	var values jsonval.Array
+	for _, alternative := range subject.Alternatives() {
+		own := alternative.Values()
+		if own == nil && alternative.Type == rule.Boolean {
+			own = jsonval.Array{true, false}
+		}
+		values = append(values, slices.DeleteFunc(slices.Clone(own), func(value jsonval.Value) bool { return jsonval.Contains(values, value) })...)
 	}
 	for _, value := range values {
 		switch value := value.(type) {

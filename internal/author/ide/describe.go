@@ -3,11 +3,15 @@ package ide
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
 )
 
@@ -15,14 +19,27 @@ const hashDoc = "The SHA-256 of the value, in hex. It keeps a long or private va
 
 // ruleSummary is a few plain words, for a list.
 func ruleSummary(r *rule.Rule) string {
-	summary := cmp.Or(string(r.Type), "any type")
-	if rule.Get[manifest.Listed](r).Enum != nil {
-		summary = "enum"
+	var kinds []string
+	for _, alternative := range r.Alternatives() {
+		if kind := kindSummary(alternative); !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
 	}
+	summary := strings.Join(kinds, " or ")
 	if !r.Required {
 		summary += ", optional"
 	}
 	return summary
+}
+
+func kindSummary(r *rule.Rule) string {
+	switch {
+	case rule.Get[manifest.Listed](r).Enum != nil:
+		return "enum"
+	case r.Others != nil && len(r.Members) == 0:
+		return "map"
+	}
+	return cmp.Or(string(r.Type), "any type")
 }
 
 // describeRule says in Markdown which values pass.
@@ -31,7 +48,30 @@ func describeRule(r *rule.Rule) string {
 	if r.Required {
 		presence = "It is required."
 	}
-	return paragraphs(fmt.Sprintf("%s is %s. %s", code(r.Key.Text), kindOfValue(r), presence), bullets(demands(r)))
+	return paragraphs(fmt.Sprintf("%s is %s. %s", code(r.Key.Text), kindOfValue(r), presence), bullets(demands(r)), passingValue(r), describeHint(r))
+}
+
+// passingValue shows a value of a union or a map, whose shape is hard to picture from words. It is "" for any other rule.
+func passingValue(r *rule.Rule) string {
+	if r.AnyOf == nil && r.Others == nil {
+		return ""
+	}
+	if value, found := analysis.PassingValue(r); found {
+		return "For example, " + code(render.Shortened(asJSON(value), maxDescription)) + " passes."
+	}
+	return ""
+}
+
+func describeHint(r *rule.Rule) string {
+	if r.Hint == "" {
+		return ""
+	}
+	return "A refusal tells the model: " + code(r.Hint)
+}
+
+// inSentences describes a rule on one line, after some first words.
+func inSentences(start string, r *rule.Rule) string {
+	return strings.Join(append([]string{start + kindOfValue(r) + "."}, demands(r)...), " ")
 }
 
 func kindOfValue(r *rule.Rule) string {
@@ -39,6 +79,9 @@ func kindOfValue(r *rule.Rule) string {
 		rule.Any: "a value", rule.String: "a string", rule.Number: "a number", rule.Integer: "an integer",
 		rule.Boolean: "`true` or `false`", rule.Object: "an object", rule.Array: "an array", rule.Null: "`null`",
 	}[r.Type]
+	if r.AnyOf != nil {
+		kind = "one of " + strconv.Itoa(len(r.AnyOf)) + " kinds of value"
+	}
 	for _, constraint := range r.Constraints {
 		if phrase := constraint.Describe(r.Type, code).Phrase; phrase != "" {
 			kind += " " + phrase
@@ -58,7 +101,10 @@ func demands(r *rule.Rule) (lines []string) {
 		lines = append(lines, describeBinding(r))
 	}
 	if r.Items != nil {
-		lines = append(lines, strings.Join(append([]string{"Each item is " + kindOfValue(r.Items) + "."}, demands(r.Items)...), " "))
+		lines = append(lines, inSentences("Each item is ", r.Items))
+	}
+	for _, alternative := range r.AnyOf {
+		lines = append(lines, inSentences("It may be ", alternative))
 	}
 	if r.Type == rule.Object {
 		lines = append(lines, describeMembers(r, "member"))
@@ -80,6 +126,10 @@ func describeMembers(r *rule.Rule, noun string) string {
 		names = append(names, member.Key.Text)
 	}
 	switch {
+	case r.Others != nil && names == nil:
+		return inSentences("It takes members of any name, and each is ", r.Others)
+	case r.Others != nil:
+		return inSentences("It takes "+codeList(names, "and")+", and any other member that is ", r.Others)
 	case r.Open && names == nil:
 		return "It takes any " + noun + ", unchecked."
 	case r.Open:
@@ -112,7 +162,7 @@ func describeTool(release *workspace.Release, tool *manifest.Tool) string {
 	if tool.Effect != manifest.Read && tool.RunsAgainAfterError() {
 		lines = append(lines, "A call that ended in an error may run again.")
 	}
-	return paragraphs(headline, bullets(lines), describePolicies(release, tool))
+	return paragraphs(headline, bullets(lines), describeHint(tool.Args), describePolicies(release, tool))
 }
 
 func describeApproval(approval *manifest.Approval) string {

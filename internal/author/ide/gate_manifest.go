@@ -29,6 +29,7 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsArgument:  {complete: g.completeShown, tokens: wholeToken(KindArgument)},
 		manifest.HoldsPattern:   {explain: g.withExample(explainPattern), tokens: patternTokens},
 		manifest.HoldsSearch:    {explain: g.withExample(explainSearch), tokens: patternTokens},
+		manifest.HoldsForbidden: {explain: g.withExample(explainForbidden), tokens: patternTokens},
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
 		manifest.HoldsMethod:    {explain: explainMethod},
 	}}

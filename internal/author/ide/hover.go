@@ -40,7 +40,7 @@ func (g *gateManifest) Hover(offset int) (string, source.Span) {
 		}
 	}
 	text, span := g.keyHover(c)
-	if summary := g.describeResources(path); summary != "" && text != "" {
+	if summary := cmp.Or(g.describeResources(path), g.describeRuleAt(c)); summary != "" && text != "" {
 		return paragraphs(summary, "---", text), span
 	}
 	return text, span
@@ -98,7 +98,8 @@ func explainPattern(_ syntax.Cursor, value *syntax.Node) string {
 func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) string) func(syntax.Cursor, *syntax.Node) string {
 	return func(c syntax.Cursor, value *syntax.Node) string {
 		for _, r := range g.rulesAround(c.Path) {
-			if r.Uncertain || r.Written.Lookup("pattern") != value && r.Written.Lookup("or_pattern") != value {
+			holdsIt := func(key string) bool { return r.Written.Lookup(key) == value }
+			if r.Uncertain || r.Written == nil || !slices.ContainsFunc([]string{"pattern", "or_pattern", "not_pattern"}, holdsIt) {
 				continue
 			}
 			example, found := analysis.Example(r)
@@ -111,7 +112,7 @@ func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) str
 }
 
 // rulesAround are all the rules of the tool, the prompt or the list of resources that a path leads into.
-func (g *gateManifest) rulesAround(path []syntax.Pair) (rules []*rule.Rule) {
+func (g *gateManifest) rulesAround(path []syntax.Pair) []*rule.Rule {
 	if g.isInResources(path) {
 		return g.release.Manifest.Resources
 	}
@@ -119,12 +120,25 @@ func (g *gateManifest) rulesAround(path []syntax.Pair) (rules []*rule.Rule) {
 	if tool == nil {
 		return nil
 	}
-	for _, declared := range declarations(nil, tool.Args, nil) {
-		for r := ruleAt(tool, declared.path); r != nil; r = r.Items {
-			rules = append(rules, r)
+	return rulesIn(tool.Args)
+}
+
+// describeRuleAt is for the key `any_of`, or `additional_properties` with a rule. It is "" at any other place.
+func (g *gateManifest) describeRuleAt(c syntax.Cursor) string {
+	for _, r := range g.rulesAround(c.Path) {
+		if r.Written == nil || r.Uncertain || r.AnyOf == nil && r.Others == nil {
+			continue
+		}
+		anyOf, _ := r.Written.Entry("any_of")
+		if c.Node != nil && (c.Node == anyOf.Key || r.Others != nil && c.Node == r.Others.Key) {
+			return paragraphs("The value is "+kindOfValue(r)+".", bullets(demands(r)), passingValue(r))
 		}
 	}
-	return rules
+	return ""
+}
+
+func explainForbidden(_ syntax.Cursor, value *syntax.Node) string {
+	return code(value.Text) + " is **searched** for: a value with a match anywhere in it is **refused**."
 }
 
 func explainSearch(_ syntax.Cursor, value *syntax.Node) string {
@@ -140,7 +154,7 @@ func (g *gateManifest) explainCondition(c syntax.Cursor, value *syntax.Node) str
 	for _, comparison := range parsed.Comparisons {
 		written, subject, isOptional := comparison.Path.Span.In(value.Text), &rule.Rule{}, true
 		if tool := g.toolAt(c.Path); tool != nil && tool.Args.At(comparison.Path.Names) != nil {
-			subject, isOptional = tool.Args.At(comparison.Path.Names), optionalOn(tool, comparison.Path.Names) != nil
+			subject, isOptional = tool.Args.At(comparison.Path.Names), mayBeAbsent(tool, comparison.Path.Names)
 		}
 		if isOptional && !slices.Contains(missing, written) {
 			missing = append(missing, written)
@@ -178,10 +192,15 @@ func inWords(or condition.Or) string {
 	return strings.Join(alternatives, ", or ")
 }
 
+// mayBeAbsent takes a path that has a rule.
+func mayBeAbsent(tool *manifest.Tool, path []string) bool {
+	return len(path) > 0 && (!tool.Args.At(path).Required || mayBeAbsent(tool, path[:len(path)-1]))
+}
+
 // optionalOn lists the declared members along a path that a call may leave out.
 func optionalOn(tool *manifest.Tool, path []string) (optional []*rule.Rule) {
 	for i := range path {
-		if r := tool.Args.At(path[:i+1]); r != nil && !r.Required {
+		if r := ruleAt(tool, declaredPath(tool, path[:i+1])); r != nil && !r.Required {
 			optional = append(optional, r)
 		}
 	}

@@ -20,9 +20,12 @@ func (t target) serverSays() string {
 	d, _ := lock.Find(t.tool.Name)
 	text, schema := d.Description(), d.Arguments()
 	for _, name := range t.path {
-		if name == eachItem {
+		switch name {
+		case eachItem:
 			schema = schema.At(schema.Keywords["items"])
-		} else {
+		case eachOther:
+			schema = schema.Others()
+		default:
 			schema = schema.Member(name)
 		}
 		text, _ = schema.Keywords["description"].(string)

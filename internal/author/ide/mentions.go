@@ -31,8 +31,11 @@ func wholeOf(n *syntax.Node, path []string, holds string) mention {
 	return mention{node: n, part: source.Span{End: len(n.Text)}, path: path, holds: holds}
 }
 
-// eachItem stands in a path for the items of an array. No file can spell it.
-const eachItem = "\xff"
+// These stand in a path for the items of an array, and for the unlisted members of an object. No file can spell them.
+const (
+	eachItem  = "\xff"
+	eachOther = "\xfe"
+)
 
 // mentionsIn lists a tool's mentions. It reads tokens, so it finds them in a string with an error too.
 func mentionsIn(tool *manifest.Tool) []mention {
@@ -41,7 +44,7 @@ func mentionsIn(tool *manifest.Tool) []mention {
 		path := lang.PathAt(n.Text, span)
 		for i, name := range path.Names {
 			if name != "" {
-				mentions = append(mentions, mention{node: n, part: path.Segment(i), path: path.Names[:i+1], holds: holds, hasMore: i+1 < len(path.Names)})
+				mentions = append(mentions, mention{node: n, part: path.Segment(i), path: declaredPath(tool, path.Names[:i+1]), holds: holds, hasMore: i+1 < len(path.Names)})
 			}
 		}
 	}
@@ -73,6 +76,12 @@ func declarations(found []mention, r *rule.Rule, path []string) []mention {
 	if r.Items != nil {
 		found = declarations(found, r.Items, append(slices.Clip(path), eachItem))
 	}
+	if r.Others != nil {
+		found = declarations(found, r.Others, append(slices.Clip(path), eachOther))
+	}
+	for _, alternative := range r.AnyOf {
+		found = declarations(found, alternative, path)
+	}
 	for _, member := range r.Members {
 		inner := append(slices.Clip(path), member.Key.Text)
 		found = declarations(append(found, wholeOf(member.Key, inner, "")), member, inner)
@@ -83,17 +92,47 @@ func declarations(found []mention, r *rule.Rule, path []string) []mention {
 // ruleAt is the rule that a mention's path leads to, or nil.
 func ruleAt(tool *manifest.Tool, path []string) *rule.Rule {
 	r := tool.Args
-	for _, name := range path {
-		if name == eachItem {
-			r = r.Items
-		} else {
-			r = r.Member(name)
-		}
-		if r == nil {
-			return nil
-		}
+	for i := 0; r != nil && i < len(path); i++ {
+		r = ruleUnder(r, path[i])
 	}
 	return r
+}
+
+func ruleUnder(r *rule.Rule, step string) *rule.Rule {
+	switch step {
+	case eachItem:
+		r = r.ForItem()
+	case eachOther:
+		r = r.ForMember(step)
+	default:
+		r = r.Member(step)
+	}
+	if r == rule.Anything {
+		return nil
+	}
+	return r
+}
+
+// declaredPath has eachOther for each name that a map's rule covers, so that `labels.a.color` and `labels.b.color` name one member.
+// The last name stays, since it is the one that is mentioned.
+func declaredPath(tool *manifest.Tool, names []string) []string {
+	path, r := slices.Clone(names), tool.Args
+	for i := 0; r != nil && i < len(path)-1; i++ {
+		if ruleUnder(r, path[i]) == nil && path[i] != eachItem && ruleUnder(r, eachOther) != nil {
+			path[i] = eachOther
+		}
+		r = ruleUnder(r, path[i])
+	}
+	return path
+}
+
+// rulesIn are r and all the rules inside it.
+func rulesIn(r *rule.Rule) []*rule.Rule {
+	rules := []*rule.Rule{r}
+	for i := 0; i < len(rules); i++ {
+		rules = append(rules, rules[i].Inner()...)
+	}
+	return rules
 }
 
 func conditionPaths(tool *manifest.Tool) (paths [][]string) {

@@ -86,8 +86,8 @@ func (p *policyFile) nameAt(offset int) *name {
 			consider(target{workspace: p.workspace, release: release})
 		}
 		for _, tool := range release.Manifest.Tools {
-			if tool.Args.At(path) != nil {
-				consider(target{workspace: p.workspace, release: release, tool: tool, path: path})
+			if declared := declaredPath(tool, path); ruleAt(tool, declared) != nil {
+				consider(target{workspace: p.workspace, release: release, tool: tool, path: declared})
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package ide
 import (
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -53,7 +54,7 @@ func (r reference) names(t target) (index int, span source.Span, is bool) {
 		index, span, is = r.namesTool(t.tool.Name)
 		return index, span, is && r.policy.IsForRelease(t.release.Manifest.Release)
 	}
-	index, span, is = r.namesArgument(t.path)
+	index, span, is = r.namesArgument(t.tool, t.path)
 	return index, span, is && r.reaches(t)
 }
 
@@ -72,9 +73,9 @@ func (r reference) namesTool(name string) (int, source.Span, bool) {
 	return index, span, slices.Contains(policy.CounterNames(name), rest[0])
 }
 
-func (r reference) namesArgument(path []string) (int, source.Span, bool) {
+func (r reference) namesArgument(tool *manifest.Tool, path []string) (int, source.Span, bool) {
 	rest, _ := r.under(policy.ArgumentsPath)
-	if len(rest) < len(path) || !slices.Equal(rest[:len(path)], path) {
+	if len(rest) < len(path) || !slices.Equal(declaredPath(tool, rest[:len(path)]), path) {
 		return 0, source.Span{}, false
 	}
 	index := len(policy.ArgumentsPath) + len(path) - 1

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/condition"
@@ -112,11 +113,15 @@ func (r *renaming) checkAnchors() error {
 // checkWholeValues finds where an object is compared as a whole, with a value whose members keep their names.
 func (r *renaming) checkWholeValues() error {
 	for depth := range r.path {
-		if outer := ruleAt(r.tool, r.path[:depth]); outer.Values() != nil || outer.Context != nil {
+		if outer := ruleAt(r.tool, r.path[:depth]); slices.ContainsFunc(outer.Alternatives(), isComparedWhole) {
 			return fmt.Errorf("%s is compared as a whole, with values whose members would keep the old name", diag.Quote(outer.Key.Text))
 		}
 	}
 	return r.checkWholeValuesInPolicy()
+}
+
+func isComparedWhole(r *rule.Rule) bool {
+	return (r.Values() != nil || r.Context != nil) && (r.CanBe(rule.Object) || r.CanBe(rule.Array))
 }
 
 func (r *renaming) checkFree(name string) error {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
@@ -27,7 +26,7 @@ func (r *renaming) checkWholeValuesInPolicy() error {
 	}
 	for _, ref := range r.references {
 		path, isPath := ref.under(nil)
-		isOuter := isPath && len(path) <= len(outer) && slices.Equal(path, outer[:len(path)])
+		isOuter := isPath && len(path) <= len(outer) && slices.EqualFunc(path, outer[:len(path)], func(name, step string) bool { return name == step || step == eachOther })
 		isUsed := ref.Tested == 0 && (len(path) > 1 || ref.Names[0].Span.Start > ref.policy.ScopeEnd() && !slices.Contains([]string{"is", "in", "==", "!=", "."}, ref.Next.Text))
 		if isOuter && isUsed && !ref.policy.Broken && (r.path == nil || ref.reaches(r.target)) {
 			return fmt.Errorf("the policy at %s uses %s as a whole, so it may depend on the old name", r.placeOf(ref), diag.Quote(path[len(path)-1]))
@@ -65,7 +64,7 @@ func (r *renaming) describeNameClash(peer target, ref reference, name string) st
 	}
 	for _, peer.tool = range m.Tools {
 		last, depth := peer.tool.Args.Follow(r.pathAs(name))
-		mayHaveIt := depth == len(r.path) || last.Open || last.Type == rule.Any
+		mayHaveIt := depth == len(r.path) || last.TakesAnyMember()
 		if mayHaveIt && !(isOwn && peer.tool.Name == r.tool.Name) && ref.reaches(peer) {
 			return "the argument " + diag.Quote(name) + " of " + diag.Quote(peer.tool.Name)
 		}
@@ -84,7 +83,7 @@ func (r *renaming) checkFreeInPolicy(name string) error {
 			_, _, taken = ref.namesTool(name)
 			taken = taken && ref.policy.IsForRelease(r.release.Manifest.Release)
 		default:
-			_, _, taken = ref.namesArgument(r.pathAs(name))
+			_, _, taken = ref.namesArgument(r.tool, r.pathAs(name))
 			taken = taken && ref.reaches(r.target)
 		}
 		if taken {

@@ -28,17 +28,17 @@ func TestHoverBeyondTools(t *testing.T) {
 
 func TestCompletionBeyondTools(t *testing.T) {
 	for text, want := range map[string]string{
-		"resources:\n  - ‸":                                      "type enum const pattern min_len max_len one_of_context",
-		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern min_len max_len or_pattern",
-		"resources: [{ const: a, ‸ }]":                           "type enum pattern min_len max_len one_of_context",
+		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context hint",
+		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern not_pattern min_len max_len or_pattern hint",
+		"resources: [{ const: a, ‸ }]":                           "type enum pattern not_pattern min_len max_len one_of_context hint",
 		"resources: [{ type: ‸ }]":                               "string",
 		"resources:\n  - one_of_context: [‸":                     "taskId ticket.id ticket.tags",
 		"resources:\n  - const: a\n‸":                            "release version policy tools prompts methods",
 		"prompts:\n  ‸":                                          "prompt…",
-		"prompts:\n  g:\n    ‸":                                  "args",
+		"prompts:\n  g:\n    ‸":                                  "args hint",
 		"prompts: { g: { args: { a: { one_of_context: [‸] } }}}": "taskId ticket.id ticket.tags",
-		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval…",
-		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval…",
+		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval… hint",
+		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval… hint",
 	} {
 		eachLineEnd(t, want, withTask(text), func(t *testing.T, f *fixture) {
 			if got := strings.Join(labels(f.document.Complete(f.offset)), " "); got != want {

@@ -121,6 +121,9 @@ func namedEntries(n *syntax.Node, slot shape.Slot) (symbols []Symbol) {
 		}
 		symbols = append(symbols, inner...)
 	}
+	for _, item := range n.Items {
+		symbols = append(symbols, namedEntries(item, slot.Child(syntax.Pair{}))...)
+	}
 	return symbols
 }
 

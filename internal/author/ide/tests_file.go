@@ -97,7 +97,7 @@ func (t *testsFile) ruleAt(path []syntax.Pair) *rule.Rule {
 			names[len(names)-1] = entry.Key.Text
 		}
 	}
-	return ruleAt(tool, names)
+	return ruleAt(tool, declaredPath(tool, append(names, ""))[:len(names)])
 }
 
 func (t *testsFile) completeMember(c syntax.Cursor, k newKey) (offers []Completion) {

@@ -41,6 +41,9 @@ func mentionsInTests(file *source.File, root *syntax.Node, m *manifest.Manifest)
 			continue
 		}
 		for _, each := range slices.Concat([]mention{wholeOf(tool, nil, "")}, keysUnder(nil, test.Lookup("args"), nil), inPointer(test.Lookup("path"), m.Tool(tool.Text))) {
+			if declared := m.Tool(tool.Text); declared != nil {
+				each.path = declaredPath(declared, each.path)
+			}
 			found = append(found, testMention{mention: each, file: file, tool: tool.Text})
 		}
 	}
@@ -63,7 +66,7 @@ func keysUnder(found []mention, n *syntax.Node, path []string) []mention {
 
 // pointerTo spells an argument's path as a refusal does.
 func pointerTo(path []string) string {
-	return strings.ReplaceAll(rule.Pointer(path...), eachItem, "items")
+	return strings.NewReplacer(eachItem, "items", eachOther, rule.OthersStep).Replace(rule.Pointer(path...))
 }
 
 // inPointer follows a refusal's path as far as the tool declares it.

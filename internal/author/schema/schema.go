@@ -107,6 +107,8 @@ func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
 	}
 	schema.Description, schema.Extras["markdownDescription"] = doc, doc
 	switch {
+	case key.Several:
+		schema.MinItems = new(uint64(2))
 	case key.NonEmpty && key.Type.Kind == shape.KindList:
 		schema.MinItems = new(uint64(1))
 	case key.NonEmpty:
@@ -114,6 +116,9 @@ func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
 	}
 	if key.Pattern != "" {
 		schema.Pattern = key.Pattern
+	}
+	if key.OrBool {
+		schema.Ref, schema.OneOf = "", []*jsonschema.Schema{{Type: "boolean"}, {Ref: schema.Ref}}
 	}
 	if key.Or != "" {
 		schema.Ref, schema.OneOf = "", []*jsonschema.Schema{{Const: key.Or}, {Ref: schema.Ref}}

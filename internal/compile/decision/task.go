@@ -44,18 +44,32 @@ func WhyUncallable(tool *manifest.Tool, task jsonval.Object) string {
 // whyUnbound finds a required member for which the task holds no value that passes.
 func whyUnbound(object *rule.Rule, path []string, task jsonval.Object) string {
 	for _, member := range object.Members {
-		if !member.Required || member.Nullable {
+		if !member.Required {
 			continue
 		}
-		path := append(slices.Clip(path), member.Key.Text)
-		if member.Context != nil && member.OrPattern == nil && !slices.ContainsFunc(member.Context, func(at []string) bool { return holdsOneFor(member, at, task) }) {
-			return "the argument " + strings.Join(path, ".") + " needs a value that passes its rule at " + strings.Join(member.Context[0], ".")
-		}
-		if why := whyUnbound(member, path, task); why != "" {
+		if why := whyNonePasses(member, append(slices.Clip(path), member.Key.Text), task); why != "" {
 			return why
 		}
 	}
 	return ""
+}
+
+func whyNonePasses(r *rule.Rule, path []string, task jsonval.Object) (why string) {
+	switch {
+	case r.Nullable:
+		return ""
+	case r.AnyOf != nil:
+		for _, alternative := range slices.Backward(r.AnyOf) {
+			why = whyNonePasses(alternative, path, task)
+			if why == "" {
+				break
+			}
+		}
+		return why
+	case r.Context != nil && r.OrPattern == nil && !slices.ContainsFunc(r.Context, func(at []string) bool { return holdsOneFor(r, at, task) }):
+		return "the argument " + strings.Join(path, ".") + " needs a value that passes its rule at " + strings.Join(r.Context[0], ".")
+	}
+	return whyUnbound(r, path, task)
 }
 
 func holdsOneFor(r *rule.Rule, at []string, task jsonval.Object) bool {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,13 +51,16 @@ func (ApprovalSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 
 // SuggestFix knows a type's name in place of a rule.
 func (RuleSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
-	n := entry.Value
+	advice, written = typeAsRule(entry.Value)
+	if written == "" {
+		return cmp.Or(misplaced(entry, toolType), advice), ""
+	}
+	return advice, written
+}
+
+func typeAsRule(n *syntax.Node) (advice, written string) {
 	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
-		advice = misplaced(entry, toolType)
-		if advice == "" {
-			advice = "write it as in `{ type: string }`"
-		}
-		return advice, ""
+		return "write it as in `{ type: string }`", ""
 	}
 	if n.IsJSON() {
 		return "", fmt.Sprintf(`{ "type": %q }`, n.Text)

@@ -88,8 +88,12 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 		path := lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}
 		argument := c.argument(tool, Reference{Node: entry.Node, Path: path, Holds: HoldsArgument, canSpell: isUnlisted})
 		if argument != nil && !argument.UncertainType && !argument.IsSingle() {
-			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, an %s: an approver is shown only single values",
-				diag.Quote(name), argument.Type).WithRelated(argument.Key.Span(), "it is declared here"))
+			what := "an " + string(argument.Type)
+			if argument.AnyOf != nil {
+				what = "which may be an object or an array"
+			}
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, %s: an approver is shown only single values",
+				diag.Quote(name), what).WithRelated(argument.Key.Span(), "it is declared here"))
 		}
 	}
 	return names

@@ -36,13 +36,14 @@ func (c compiler) contract(m *Manifest, spec ContractSpec) {
 func (c compiler) contractRule(field *shape.Field[ContractRuleSpec]) *rule.Rule {
 	spec := &field.Value
 	// What both formats have is compiled as the current one's.
-	shared := &RuleSpec{Enum: spec.Enum, Const: spec.Const, Pattern: spec.Pattern, Min: spec.Minimum, Max: spec.Maximum, AdditionalProperties: spec.AdditionalProperties,
+	shared := &RuleSpec{Enum: spec.Enum, Const: spec.Const, Pattern: spec.Pattern, Min: spec.Minimum, Max: spec.Maximum,
 		MinLen: cmp.Or(spec.MinLength, spec.MinItems, spec.MinProperties), MaxLen: cmp.Or(spec.MaxLength, spec.MaxItems, spec.MaxProperties)}
 	if spec.BindTo != nil {
 		shared.OneOfContext = &shape.Field[shape.List[string]]{Origin: spec.BindTo.Origin, Value: shape.List[string]{*spec.BindTo}}
 	}
 	r := c.ownKeywords(field.Entry.Key, shared)
-	r.IsBoundWhole = true
+	r.IsBoundWhole, r.Open = true, spec.AdditionalProperties.Get()
+	r.UncertainType = r.UncertainType || spec.AdditionalProperties.Uncertain()
 	if spec.Items != nil {
 		r.Items = c.contractRule(spec.Items)
 	}

@@ -92,7 +92,7 @@ type RuleSpec struct {
 	Pattern *shape.Field[string] `json:"pattern,omitempty" holds:"pattern" also:"regex regexp" example:"'T-[0-9]+'"`
 	// For a string: a regular expression that must not be found anywhere in the value.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
-	NotPattern *shape.Field[string] `json:"not_pattern,omitempty" holds:"search" also:"pattern_not deny_pattern exclude_pattern" example:"'sk-[A-Za-z0-9]+'"`
+	NotPattern *shape.Field[string] `json:"not_pattern,omitempty" holds:"forbidden" also:"pattern_not deny_pattern exclude_pattern" example:"'sk-[A-Za-z0-9]+'"`
 	// The fewest Unicode code points that a string may have or, with `type: array`, the fewest items.
 	MinLen *shape.Field[shape.Count] `json:"min_len,omitempty" also:"min_length min_items"`
 	// The most Unicode code points that a string may have or, with `type: array`, the most items.
@@ -105,10 +105,13 @@ type RuleSpec struct {
 	Items *shape.Field[RuleSpec] `json:"items,omitempty"`
 	// For an object: its members, each with its rule. An object with any other member is refused, also when there are no `properties`.
 	Properties *shape.Field[shape.Map[RuleSpec]] `json:"properties,omitempty" also:"props"`
-	// For an object: `true` lets members that `properties` does not list through, unchecked, except one that differs from a listed name
-	// only in letter case or Unicode form.
+	// For an object: what becomes of the members that `properties` does not list. `true` lets them through unchecked, and a rule lets
+	// through those that pass it. One that differs from a listed name only in letter case or Unicode form is always refused.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
-	AdditionalProperties *shape.Field[bool] `json:"additional_properties,omitempty"`
+	AdditionalProperties *shape.Field[RuleSpec] `json:"additional_properties,omitempty" shape:"orbool"`
+	// Two or more rules, of which the value must pass at least one. Only `required`, `nullable` and `hint` may stand beside it.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	AnyOf *shape.Field[shape.List[RuleSpec]] `json:"any_of,omitempty" also:"one_of union" shape:"several" example:"[{ type: string }, { type: integer }]"`
 	// Dotted paths into the task context, such as `ticket.id`. The value must equal what one of them holds or, where that is an array,
 	// one of its items. A leading `task.` is dropped.
 	OneOfContext *shape.Field[shape.List[string]] `json:"one_of_context,omitempty" holds:"task-path" also:"bind_to" shape:"nonempty" example:"[ticket.id]"`

@@ -15,12 +15,16 @@ const (
 	HoldsArgument  = "argument"
 	HoldsPattern   = "pattern"
 	HoldsSearch    = "search"
+	HoldsForbidden = "forbidden"
 	HoldsTaskPath  = "task-path"
 	HoldsMethod    = "method"
 )
 
 // KeysAreCompatible reports whether the keywords are of one family, which fits the type.
 func (spec RuleSpec) KeysAreCompatible() bool {
+	if spec.AnyOf != nil {
+		return spec.keysAgainstAnyOf() == nil
+	}
 	typ, written := rule.Type(spec.Type.Get()), typedKeysOf(&spec)
 	if typ == rule.Any && len(written) > 0 {
 		typ = written[0].family

@@ -74,7 +74,9 @@ func (r Reference) undeclared(tool *Tool) diag.Diagnostic {
 	switch {
 	case len(near) > 0:
 		d = d.WithGuesses(near...)
-	case last.Type != rule.Object:
+	case last.AnyOf != nil && len(declared) == 0:
+		d.Message += "; none of its alternatives declares any"
+	case last.AnyOf == nil && last.Type != rule.Object:
 		d.Message += "; it is of type " + string(last.Type)
 	case len(declared) == 0:
 		d.Message += "; it declares none"
@@ -134,6 +136,10 @@ func (r Reference) IntoTask(tool *Tool, names []string) diag.Diagnostic {
 const maxNamesToOffer = 500
 
 func memberNames(r *rule.Rule) []string {
+	if r.AnyOf != nil {
+		names := r.MemberNames()
+		return names[:min(len(names), maxNamesToOffer)]
+	}
 	names := make([]string, min(len(r.Members), maxNamesToOffer))
 	for i := range names {
 		names[i] = r.Members[i].Key.Text

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"cmp"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
@@ -8,20 +10,36 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
+// resources lists a union's alternatives in its place, since a URI needs to pass only one rule anyway.
 func (c compiler) resources(items shape.List[RuleSpec]) []*rule.Rule {
-	rules := make([]*rule.Rule, len(items))
+	rules := make([]*rule.Rule, 0, len(items))
 	for i := range items {
-		r := c.rule(&items[i])
-		if r.Type != rule.Any && r.Type != rule.String && !r.UncertainType {
-			c.reportNotForStrings(&items[i], r)
-			r.UncertainType, r.Uncertain = true, true
-		}
-		if !r.UncertainType {
-			r.Type, r.Nullable = rule.String, false
-		}
-		rules[i] = r
+		rules = c.appendResource(rules, &items[i], c.rule(&items[i]))
 	}
 	return rules
+}
+
+// appendResource takes the compiled rule of an item.
+func (c compiler) appendResource(rules []*rule.Rule, item *shape.Field[RuleSpec], r *rule.Rule) []*rule.Rule {
+	if r.AnyOf != nil {
+		for i, alternative := range r.AnyOf {
+			own, written := *alternative, item
+			own.Hint = cmp.Or(own.Hint, r.Hint)
+			if item.Value.AnyOf != nil {
+				written = &item.Value.AnyOf.Value[i]
+			}
+			rules = c.appendResource(rules, written, &own)
+		}
+		return rules
+	}
+	if r.Type != rule.Any && r.Type != rule.String && !r.UncertainType {
+		c.reportNotForStrings(item, r)
+		r.UncertainType, r.Uncertain = true, true
+	}
+	if !r.UncertainType {
+		r.Type, r.Nullable = rule.String, false
+	}
+	return append(rules, r)
 }
 
 func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule) {
@@ -41,10 +59,13 @@ var (
 	allInside = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]*:[\w/-]*/\.[*+]$`)
 )
 
-// SuggestItemFix knows a URI, or a pattern for all that is in a folder, in place of a resource's rule.
-func (RuleSpec) SuggestItemFix(item *syntax.Node) (advice, written string) {
+// SuggestItemFix knows a URI, or a pattern for all that is in a folder, in place of a resource's rule. In any other list it knows a type's name.
+func (RuleSpec) SuggestItemFix(list string, item *syntax.Node) (advice, written string) {
 	if item.Kind != syntax.String {
 		return "", ""
+	}
+	if list != "resources" {
+		return typeAsRule(item)
 	}
 	advice = "one URI goes under `const`, and a regular expression for many under `pattern`"
 	var key string

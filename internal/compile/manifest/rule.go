@@ -13,6 +13,9 @@ import (
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
+	if field.Value.AnyOf != nil {
+		return c.union(field, cmp.Or(field.Entry.Key, field.Entry.Value))
+	}
 	spec, reported := &field.Value, c.ReportCount
 	r := c.ownKeywords(cmp.Or(field.Entry.Key, field.Entry.Value), spec)
 	r.Written, r.Uncertain = field.Node, c.ReportCount > reported
@@ -20,6 +23,7 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 		r.Items = c.rule(spec.Items)
 	}
 	setMembers(r, spec.Properties, c.rule)
+	c.setOthers(r, spec.AdditionalProperties)
 	var certain bool
 	reported = c.ReportCount
 	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), typedKeysOf(spec))
@@ -36,7 +40,6 @@ func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
 		Required:    spec.Required.Get(),
 		Nullable:    spec.Nullable.Get(),
 		Hint:        string(spec.Hint.Get()),
-		Open:        spec.AdditionalProperties.Get(),
 		Constraints: c.constraints(spec),
 		OrPattern:   c.pattern(spec.OrPattern),
 		Context:     c.contextPaths(spec.OneOfContext.Get()),
@@ -69,12 +72,21 @@ func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
 		}
 	case r.Type == rule.Any && !r.UncertainType && !field.HasUnknownKey && !hasRestrictingKeyword(spec) &&
 		!spec.Required.Uncertain() && !spec.Nullable.Uncertain():
-		why := "the rule for " + diag.Quote(r.Key.Text) + " lets any value through; give it a `type`, an `enum` or another keyword that restricts it"
-		if field.Entry.Key == nil {
-			why = "this rule lets any URI through; give it a `pattern`, a `const` or another keyword that restricts it, or `type: string` for every resource"
-		}
-		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(), "%s", why))
+		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(), "%s", whyUnrestricted(field)))
 	}
+}
+
+func whyUnrestricted(field *shape.Field[RuleSpec]) string {
+	const advice = " lets any value through; give it a `type`, an `enum` or another keyword that restricts it"
+	switch field.Under {
+	case "resources":
+		return "this rule lets any URI through; give it a `pattern`, a `const` or another keyword that restricts it, or `type: string` for every resource"
+	case "any_of":
+		return "this alternative" + advice
+	case rule.OthersStep:
+		return "this rule" + advice + ", or write `true` for members that pass unchecked"
+	}
+	return "the rule for " + diag.Quote(field.Entry.Key.Text) + advice
 }
 
 func (c compiler) pattern(field *shape.Field[string]) *pattern.Pattern {

@@ -53,10 +53,20 @@ func SpellRule(r *rule.Rule) string {
 	if members != nil {
 		entries = append(entries, "properties: "+braced(members))
 	}
+	if r.Others != nil {
+		entries = append(entries, "additional_properties: "+SpellRule(r.Others))
+	}
+	if r.AnyOf != nil {
+		alternatives := make([]string, len(r.AnyOf))
+		for i, alternative := range r.AnyOf {
+			alternatives[i] = SpellRule(alternative)
+		}
+		entries = slices.Insert(entries, 0, "any_of: ["+strings.Join(alternatives, ", ")+"]")
+	}
 	return braced(entries)
 }
 
-// RuleKeywords are a rule's entries as YAML, but for `items` and `properties`.
+// RuleKeywords are a rule's entries as YAML, but for those that hold rules.
 func RuleKeywords(r *rule.Rule) (spelt []string) {
 	for _, entry := range RuleEntries(r) {
 		spelt = append(spelt, entry.Key+": "+SpellValue(entry.Value))
@@ -64,7 +74,7 @@ func RuleKeywords(r *rule.Rule) (spelt []string) {
 	return spelt
 }
 
-// RuleEntries are a rule's entries, but for `items` and `properties`. Its constraints come in the order of format.go.
+// RuleEntries are a rule's entries, but for those that hold rules. Its constraints come in the order of format.go.
 func RuleEntries(r *rule.Rule) (entries []rule.Entry) {
 	add := func(key string, value jsonval.Value) { entries = append(entries, rule.Entry{Key: key, Value: value}) }
 	if r.Type != rule.Any {
@@ -84,7 +94,7 @@ func RuleEntries(r *rule.Rule) (entries []rule.Entry) {
 	if r.OrPattern != nil {
 		add("or_pattern", r.OrPattern.String())
 	}
-	if r.Open {
+	if r.Open && r.Others == nil {
 		add("additional_properties", true)
 	}
 	if r.Nullable {

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ type Violation struct {
 	Hint string
 	// Why says what the rule wants, for people.
 	Why string
+	// Causes are set for a union, and are the violations of those alternatives that are for the value's type.
+	Causes []*Violation
 	// Detail, if set, gives Why with the names that an author needs. It is never for the agent, the ledger or the gate's log,
 	// and is a function so that printing a Violation does not show it.
 	Detail func() string
@@ -46,8 +49,11 @@ func (v *Violation) ForAuthor() string {
 
 // Check gives the first violation, in an order that does not depend on how value is written, or nil.
 func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
-	if value == nil && r.Nullable {
+	if value == nil && r.IsNullable() {
 		return nil
+	}
+	if r.AnyOf != nil {
+		return r.checkAlternatives(value, task)
 	}
 	if r.hasOverflow(value) {
 		return r.violation(ArgumentInvalid, "it holds a number beyond the range of a float64")
@@ -97,7 +103,7 @@ func Pointer(names ...string) string {
 func (r *Rule) hasOverflow(value jsonval.Value) bool {
 	if object, isObject := value.(jsonval.Object); isObject && r.Type == Object {
 		for name, member := range object {
-			if r.Open && r.Member(name) == nil && jsonval.Overflows(member) {
+			if r.Open && r.Others == nil && r.Member(name) == nil && jsonval.Overflows(member) {
 				return true
 			}
 		}
@@ -171,6 +177,25 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 			}
 		}
 	}
+	return r.checkOthers(object, task)
+}
+
+// OthersStep stands in a refusal's path for a member that is not listed, since its name is the caller's.
+const OthersStep = "additional_properties"
+
+// checkOthers checks the unlisted members in the order of their names.
+func (r *Rule) checkOthers(object, task jsonval.Object) *Violation {
+	if r.Others == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		if r.Member(name) != nil {
+			continue
+		}
+		if violation := r.Others.Check(object[name], task); violation != nil {
+			return r.around(violation, OthersStep)
+		}
+	}
 	return nil
 }
 
@@ -227,10 +252,26 @@ func (r *Rule) keywordsRefuse(value jsonval.Value, task jsonval.Object) Reason {
 	switch {
 	case value == nil && r.Nullable:
 		return ""
+	case r.AnyOf != nil:
+		return r.alternativesRefuse(value, task)
 	case r.hasOverflow(value):
 		return ArgumentInvalid
 	}
 	return r.checkKeywords(value, task).Reason
+}
+
+func (r *Rule) alternativesRefuse(value jsonval.Value, task jsonval.Object) Reason {
+	refused := ArgumentInvalid
+	for _, alternative := range r.AnyOf {
+		switch reason := alternative.keywordsRefuse(value, task); reason {
+		case "":
+			return ""
+		case TaskContextMissing:
+			refused = reason
+		default:
+		}
+	}
+	return refused
 }
 
 // NeedsContextFor reports whether value passes only in a task context that holds it.

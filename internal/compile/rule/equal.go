@@ -8,14 +8,31 @@ import (
 )
 
 // Equal reports whether two rules are built alike, whatever their own names and wherever they are written. Either may be nil.
+// The order of a union's alternatives makes no difference.
 func Equal(a, b *Rule) bool {
-	if a == nil || b == nil {
+	if a == nil || b == nil || a == b {
 		return a == b
 	}
 	return a.Type == b.Type && a.Required == b.Required && a.Nullable == b.Nullable && a.Open == b.Open && a.IsBoundWhole == b.IsBoundWhole &&
 		slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint) &&
 		slices.EqualFunc(a.Context, b.Context, slices.Equal) && samePattern(a.OrPattern, b.OrPattern) &&
-		Equal(a.Items, b.Items) && slices.EqualFunc(a.Members, b.Members, sameMember)
+		Equal(a.Items, b.Items) && slices.EqualFunc(a.Members, b.Members, sameMember) && Equal(a.Others, b.Others) && sameAlternatives(a.AnyOf, b.AnyOf)
+}
+
+// sameAlternatives compares each pair at most once. Looking for each list's rules in the other would double the work at each level.
+func sameAlternatives(a, b []*Rule) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	unmatched := slices.Clone(b)
+	for _, alternative := range a {
+		i := slices.IndexFunc(unmatched, func(other *Rule) bool { return Equal(alternative, other) })
+		if i < 0 {
+			return false
+		}
+		unmatched = slices.Delete(unmatched, i, i+1)
+	}
+	return true
 }
 
 func sameMember(a, b *Rule) bool { return a.Key.Text == b.Key.Text && Equal(a, b) }

@@ -44,6 +44,9 @@ func (r *Rule) membersByFold() map[string]string {
 
 // TakesUnlisted reports whether a value may hold a member of this name, which the rule does not list.
 func (r *Rule) TakesUnlisted(name string) bool {
+	if r.AnyOf != nil {
+		return slices.ContainsFunc(r.AnyOf, func(alternative *Rule) bool { return alternative.TakesUnlisted(name) && alternative.CanBe(Object) })
+	}
 	folded := Fold(name)
 	return r.TakesAnyMember() && !slices.ContainsFunc(r.Members, func(member *Rule) bool { return Fold(member.Key.Text) == folded })
 }

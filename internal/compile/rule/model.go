@@ -50,7 +50,20 @@ func (r *Rule) Model(task jsonval.Object) (all Model) {
 }
 
 // Values are the only ones that can pass, null aside, or nil if the rule lists none.
-func (r *Rule) Values() jsonval.Array { return r.Model(nil).Values }
+func (r *Rule) Values() jsonval.Array {
+	if r.AnyOf == nil {
+		return r.Model(nil).Values
+	}
+	var all jsonval.Array
+	for _, alternative := range r.AnyOf {
+		values := alternative.Values()
+		if values == nil {
+			return nil
+		}
+		all = append(all, values...)
+	}
+	return all
+}
 
 func (m *Model) add(other *Model) {
 	if m.Values == nil {

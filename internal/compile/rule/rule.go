@@ -38,9 +38,13 @@ type Rule struct {
 	// Constraints are its other keywords, in the order in which they are checked.
 	Constraints []Constraint
 	Items       *Rule
-	// Members are sorted by name. Open lets others through, unchecked, unless they fold to the name of one.
+	// Members are sorted by name. Open lets others through, unless they fold to the name of one.
 	Members []*Rule
 	Open    bool
+	// Others is what each of those must pass, or nil if they are unchecked.
+	Others *Rule
+	// AnyOf makes the rule a union: a value must pass one of these. A union has no Type, and no keywords of its own.
+	AnyOf []*Rule
 	// Context holds paths into the task context.
 	Context   [][]string
 	OrPattern *pattern.Pattern
@@ -55,8 +59,11 @@ type Rule struct {
 	Uncertain bool
 }
 
-// Member is the rule for an object's member, or nil.
+// Member is the rule for a member that an object lists, or nil. For a union, it is made from those of the alternatives.
 func (r *Rule) Member(name string) *Rule {
+	if r.AnyOf != nil && r.lists(name) {
+		return r.ForMember(name)
+	}
 	i, found := slices.BinarySearchFunc(r.Members, name, func(member *Rule, name string) int { return strings.Compare(member.Key.Text, name) })
 	if !found {
 		return nil
@@ -64,16 +71,28 @@ func (r *Rule) Member(name string) *Rule {
 	return r.Members[i]
 }
 
-// InFileOrder is a copy of Members, as they are written.
+// InFileOrder is each Member, as they are written.
 func (r *Rule) InFileOrder() []*Rule {
-	return slices.SortedFunc(slices.Values(r.Members), func(a, b *Rule) int { return cmp.Compare(a.Key.Span().Start, b.Key.Span().Start) })
+	members := r.Members
+	if r.AnyOf != nil {
+		for _, name := range r.MemberNames() {
+			members = append(members, r.Member(name))
+		}
+	}
+	return slices.SortedFunc(slices.Values(members), func(a, b *Rule) int { return cmp.Compare(a.Key.Span().Start, b.Key.Span().Start) })
 }
 
-// Follow goes down a path as far as its names are declared. It returns the last rule on the way, and how many names led there.
+// Inner are the rules that stand directly inside r.
+func (r *Rule) Inner() []*Rule {
+	return slices.DeleteFunc(slices.Concat(r.Members, []*Rule{r.Items, r.Others}, r.AnyOf), func(inner *Rule) bool { return inner == nil })
+}
+
+// Follow goes down a path as far as its names are listed, or have a rule under `additional_properties`.
+// It returns the last rule on the way, and how many names led there.
 func (r *Rule) Follow(path []string) (last *Rule, depth int) {
 	for depth, name := range path {
-		member := r.Member(name)
-		if member == nil {
+		member := r.ForMember(name)
+		if member == nil || member == Anything {
 			return r, depth
 		}
 		r = member
@@ -91,11 +110,16 @@ func (r *Rule) At(path []string) *Rule {
 
 // HintAt is the hint of the last rule on a path that has one.
 func (r *Rule) HintAt(path []string) string {
-	if len(path) == 0 || r.Member(path[0]) == nil {
+	if len(path) == 0 || r.ForMember(path[0]) == nil {
 		return r.Hint
 	}
-	return cmp.Or(r.Member(path[0]).HintAt(path[1:]), r.Hint)
+	return cmp.Or(r.ForMember(path[0]).HintAt(path[1:]), r.Hint)
 }
 
 // TakesAnyMember reports whether a value may hold members that the rule does not list.
-func (r *Rule) TakesAnyMember() bool { return r.Open || r.Type == Any }
+func (r *Rule) TakesAnyMember() bool {
+	if r.AnyOf != nil {
+		return slices.ContainsFunc(r.AnyOf, func(alternative *Rule) bool { return alternative.TakesAnyMember() && alternative.CanBe(Object) })
+	}
+	return r.Open || r.Type == Any
+}

@@ -32,6 +32,8 @@ func (t Type) takes(value jsonval.Value) bool {
 // types are those of the values that may pass, null aside. Nil stands for any.
 func (r *Rule) types() (types []Type) {
 	switch {
+	case r.AnyOf != nil:
+		return r.typesOfAlternatives()
 	case r.Type == Integer:
 		return []Type{Number}
 	case r.Type != Any:
@@ -45,6 +47,18 @@ func (r *Rule) types() (types []Type) {
 	return types
 }
 
+func (r *Rule) typesOfAlternatives() (types []Type) {
+	for _, alternative := range r.AnyOf {
+		own := alternative.types()
+		if own == nil {
+			return nil
+		}
+		types = append(types, own...)
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
 // CanBe reports whether the rule's type and listed values leave room for a type, as TypeOf gives them.
 func (r *Rule) CanBe(typ Type) bool {
 	types := r.types()
@@ -53,8 +67,10 @@ func (r *Rule) CanBe(typ Type) bool {
 
 // IsAlwaysLike reports whether all that passes is of value's type.
 func (r *Rule) IsAlwaysLike(value jsonval.Value) bool {
-	return !r.Nullable && slices.Equal(r.types(), []Type{TypeOf(value)})
+	return !r.IsNullable() && slices.Equal(r.types(), []Type{TypeOf(value)})
 }
 
-// IsSingle reports whether the rule is for neither an object nor an array.
-func (r *Rule) IsSingle() bool { return r.Type != Object && r.Type != Array }
+// IsSingle reports whether neither the rule nor one of its alternatives is for an object or an array.
+func (r *Rule) IsSingle() bool {
+	return r.Type != Object && r.Type != Array && !slices.ContainsFunc(r.AnyOf, func(alternative *Rule) bool { return !alternative.IsSingle() })
+}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 type Watch struct {
 	rule    *Rule
 	members map[string]*Watch
-	// unlisted holds, by their Fold, those of the members that rule does not list.
+	// unlisted holds, by their Fold, those of the members that rule does not guard itself.
 	unlisted map[string]string
 }
 
@@ -29,6 +30,19 @@ func (r *Rule) Watch(paths [][]string) *Watch {
 	return root
 }
 
+// Guards reports whether the rules themselves refuse a look-alike of each name on a path.
+// In a union, one alternative may list a name while another lets its look-alike through.
+func (r *Rule) Guards(path []string) bool {
+	for _, name := range path {
+		member := r.Member(name)
+		if member == nil || r.AnyOf != nil && r.TakesUnlisted(name) {
+			return false
+		}
+		r = member
+	}
+	return true
+}
+
 func newWatch(r *Rule) *Watch {
 	return &Watch{rule: r, members: map[string]*Watch{}, unlisted: map[string]string{}}
 }
@@ -37,12 +51,10 @@ func (w *Watch) add(name string) *Watch {
 	if w.members[name] != nil {
 		return w.members[name]
 	}
-	member := w.rule.Member(name)
-	if member == nil {
-		member = &Rule{}
+	if !w.rule.Guards([]string{name}) {
 		w.unlisted[Fold(name)] = name
 	}
-	w.members[name] = newWatch(member)
+	w.members[name] = newWatch(cmp.Or(w.rule.ForMember(name), Anything))
 	return w.members[name]
 }
 
@@ -62,7 +74,7 @@ func (w *Watch) Lookalike(value jsonval.Value) (first *Lookalike) {
 	}
 	if len(w.unlisted) > 0 {
 		for name := range object {
-			if w.members[name] != nil || w.rule.Member(name) != nil || first != nil && first.Name < name {
+			if w.members[name] != nil || w.rule.lists(name) || first != nil && first.Name < name {
 				continue
 			}
 			if read, isAlike := w.unlisted[Fold(name)]; isAlike {

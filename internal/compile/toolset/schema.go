@@ -195,3 +195,11 @@ func (s Schema) TakesOthers() bool {
 	others := s.Keywords["additionalProperties"]
 	return s.IsOpaque || others != nil && others != false || s.Keywords["patternProperties"] != nil
 }
+
+// Others is the schema of the unlisted members. With `patternProperties` it takes anything, since names then decide.
+func (s Schema) Others() Schema {
+	if s.Keywords["patternProperties"] != nil {
+		return s.At(true)
+	}
+	return s.At(s.Keywords["additionalProperties"])
+}

@@ -3,6 +3,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -111,8 +112,10 @@ type inspection struct {
 // argument is a rule with what the rules around it add.
 type argument struct {
 	*rule.Rule
-	// name is its own or, for `items`, its array's.
+	// name is its own or else that of the nearest member around it.
 	name string
+	// union is set for an alternative, and is the outermost rule for the same value.
+	union *rule.Rule
 	// isConfined: a rule around it lists whole values, binds them to the task or is inexact, so a witness for this rule alone may not get through.
 	isConfined bool
 	// isURI: it is a resource's rule, which has no name, and which no value with a `..` segment passes.
@@ -135,7 +138,7 @@ func inspect(m *manifest.Manifest, tool *manifest.Tool, around Surroundings) []f
 }
 
 func (in *inspection) inside(parent argument) {
-	if parent.Members == nil && parent.Items == nil {
+	if len(parent.Inner()) == 0 {
 		return
 	}
 	model := parent.Model(nil)
@@ -150,6 +153,14 @@ func (in *inspection) inside(parent argument) {
 	}
 	if parent.Items != nil {
 		visit(parent.Items, parent.name)
+	}
+	if parent.Others != nil {
+		visit(parent.Others, parent.name)
+	}
+	for _, alternative := range parent.AnyOf {
+		a := argument{Rule: alternative, name: parent.name, isConfined: isConfined, union: cmp.Or(parent.union, parent.Rule)}
+		in.checkRule(a)
+		in.inside(a)
 	}
 }
 

@@ -50,7 +50,7 @@ func checkCondition(in *inspection) {
 func (in *inspection) ruleOfOnly(parsed *condition.Condition) string {
 	path := parsed.Comparisons[0].Path.Names
 	r := in.tool.Args.At(path)
-	if r == nil || slices.ContainsFunc(parsed.Comparisons, func(c *condition.Comparison) bool { return !slices.Equal(c.Path.Names, path) }) {
+	if r == nil || r.AnyOf != nil || slices.ContainsFunc(parsed.Comparisons, func(c *condition.Comparison) bool { return !slices.Equal(c.Path.Names, path) }) {
 		return ""
 	}
 	keywords := slices.DeleteFunc(manifest.RuleKeywords(r), func(keyword string) bool { return strings.HasPrefix(keyword, "required") })
@@ -74,12 +74,14 @@ func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagn
 		r := in.tool.Args.At(path.Names[:i+1])
 		switch {
 		case r == nil:
-			isOptional, canFix = isOptional || in.tool.Args.At(path.Names[:i]) != nil && in.tool.Args.At(path.Names[:i]).Open, false
+			isOptional, canFix = isOptional || in.tool.Args.At(path.Names[:i]) != nil && hasOpenAlternative(in.tool.Args.At(path.Names[:i])), false
 		case r.Uncertain:
 			return
 		case !r.Required:
-			isOptional, canFix = true, canFix && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
-			edits = append(edits, in.requiring(r))
+			isOptional, canFix = true, canFix && in.canRequire(path.Names[:i+1])
+			if canFix {
+				edits = append(edits, in.requiring(r))
+			}
 		}
 	}
 	if !isOptional {
@@ -94,6 +96,16 @@ func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagn
 		d = d.WithFix("make "+name+" required", edits...)
 	}
 	in.report(n, d)
+}
+
+func hasOpenAlternative(r *rule.Rule) bool {
+	return slices.ContainsFunc(r.Alternatives(), func(alternative *rule.Rule) bool { return alternative.Open })
+}
+
+// canRequire reports whether `required` can be written in one place for the member at a path, and would count for no other.
+func (in *inspection) canRequire(path []string) bool {
+	r := in.tool.Args.At(path[:len(path)-1]).Member(path[len(path)-1])
+	return r != nil && r.Written != nil && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
 }
 
 func (in *inspection) requiring(r *rule.Rule) diag.Edit {

@@ -34,6 +34,9 @@ func checkPatterns(in *inspection, a argument) {
 		w.checkHosts(nil)
 		w.checkTraversal()
 	}
+	if rule.Get[manifest.NotPattern](a.Rule).Pattern != nil {
+		in.written(a, "not_pattern").checkEscapes()
+	}
 	if a.OrPattern != nil {
 		w := in.written(a, "or_pattern")
 		w.isSearch = true

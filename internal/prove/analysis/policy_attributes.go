@@ -89,8 +89,8 @@ func quoting(p *policy.Policy, name cedar.Name) func(string) diag.Edit {
 
 // memberNames are an operand's attributes. Counters are left out.
 func (s subject) memberNames(owner operand) (names []string) {
-	for i := 0; owner.rule != nil && i < len(owner.rule.Members); i++ {
-		names = append(names, owner.rule.Members[i].Key.Text)
+	if owner.rule != nil {
+		names = owner.rule.MemberNames()
 	}
 	for _, builtin := range policy.Builtins {
 		if name, is := builtin.Under(owner.path); is {

@@ -101,7 +101,7 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 		return operand{}, unknown
 	case owner.rule != nil:
 		member, presence := argumentOf(owner.rule, member.path)
-		if s.distrustsTask && member.rule != nil && member.rule.Type == rule.Any && member.rule.Context != nil {
+		if s.distrustsTask && member.rule != nil && slices.ContainsFunc(member.rule.Alternatives(), isOnlyBound) {
 			member.kinds = kindJSON
 		}
 		return member, presence
@@ -123,19 +123,21 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 	return operand{}, never
 }
 
+// isOnlyBound reports whether the task context decides the type of a rule's values.
+func isOnlyBound(r *rule.Rule) bool { return r.Type == rule.Any && r.Context != nil }
+
 func argumentOf(owner *rule.Rule, path []string) (operand, presence) {
-	r := owner.Member(path[len(path)-1])
+	r := owner.ForMember(path[len(path)-1])
 	switch {
-	case r == nil && owner.UncertainType, r != nil && r.Uncertain:
+	case (r == nil || r == rule.Anything) && owner.UncertainType, r != nil && r.Uncertain:
 		return operand{}, unknown
-	case r == nil && (!owner.TakesUnlisted(path[len(path)-1]) || !owner.CanBe(rule.Object)):
-		return operand{}, never
 	case r == nil:
-		return operand{kinds: kindJSON, path: path, rule: solve.Anything}, sometimes
+		return operand{}, never
 	}
 	value := operand{kinds: kindsOf(r), path: path, rule: r}
 	// Cedar has no null, so such a member is left out.
-	if !r.Required || r.KeywordsTake(nil) && (r.Context == nil || r.Nullable) {
+	takesNull := func(r *rule.Rule) bool { return r.Context == nil && r.KeywordsTake(nil) }
+	if !r.Required || r.IsNullable() || slices.ContainsFunc(r.Alternatives(), takesNull) {
 		return value, sometimes
 	}
 	return value, always
@@ -146,6 +148,15 @@ var kindsOfType = map[rule.Type]kinds{
 }
 
 func kindsOf(r *rule.Rule) (all kinds) {
+	if r == rule.Anything {
+		return kindJSON
+	}
+	if r.AnyOf != nil {
+		for _, alternative := range r.AnyOf {
+			all |= kindsOf(alternative)
+		}
+		return all
+	}
 	listed := r.Values()
 	for _, value := range listed {
 		number, isNumber := value.(jsonval.Number)

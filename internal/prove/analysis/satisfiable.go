@@ -34,6 +34,8 @@ func checkSatisfiable(in *inspection, a argument) {
 	claim := "no value passes the rule for " + diag.Quote(a.Key.Text)
 	if a.isURI {
 		claim = "no URI passes this rule"
+	} else if a.union != nil {
+		claim = "no value passes this alternative of " + diag.Quote(a.name)
 	}
 	in.report(a.Key, diag.Warnf(diag.RuleUnsatisfiable, a.Key.Span(), "%s: %s", claim, why))
 	in.found[len(in.found)-1].about = a.Written
@@ -78,6 +80,9 @@ func (in *inspection) checkEnum(a argument, listed manifest.Listed) (why string)
 		return "the first item of its `enum` " + whyRefused(unlisted, listed.Enum[0]) + ", and no other passes either"
 	}
 	for _, i := range refused {
+		if a.union != nil && a.union.KeywordsTake(listed.Enum[i]) && solve.Admits(in.share(), a.union, listed.Enum[i]) {
+			continue
+		}
 		item := list.Items[i]
 		d := diag.Warnf(diag.EnumUnreachable, item.Span(), "%s, %s, can never pass: it %s", diag.Quote(item.Written()), item.Resolve().Kind, whyRefused(unlisted, listed.Enum[i]))
 		if item.IsScalar() && item.Kind != syntax.String && !item.IsEmpty() && unlisted.KeywordsTake(item.Written()) {
@@ -137,6 +142,10 @@ func checkEmptyObject(in *inspection, a argument) {
 	_, isDeliberate := a.Written.Entry("properties")
 	written, _ := a.Written.Entry("type")
 	if a.Type == rule.Object && !a.Open && !isDeliberate && written.Value != nil && a.Values() == nil {
-		in.report(written.Value, diag.Warnf(diag.ObjectEmpty, written.Value.Span(), "an object without `properties` refuses every member, so only {} passes"))
+		d := diag.Warnf(diag.ObjectEmpty, written.Value.Span(), "an object without `properties` refuses every member, so only {} passes")
+		if a.union != nil {
+			d.Message += " this alternative"
+		}
+		in.report(written.Value, d)
 	}
 }

@@ -65,12 +65,15 @@ func (in *inspection) checkMembers(r *rule.Rule, branches []toolset.Schema, isTo
 				inner = append(inner, branch.Member(name).Branches()...)
 			}
 		}
-		in.checkType(member, inner)
+		in.checkType(member, name, inner)
 	}
 	return misspelt
 }
 
-func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
+func (in *inspection) checkType(r *rule.Rule, name string, branches []toolset.Schema) {
+	for _, alternative := range r.AnyOf {
+		in.checkType(alternative, name, branches)
+	}
 	if r.Uncertain || r.Type == rule.Any || !in.budget.Spend(100*len(branches)) {
 		return
 	}
@@ -87,16 +90,32 @@ func (in *inspection) checkType(r *rule.Rule, branches []toolset.Schema) {
 	switch {
 	case fitting == nil:
 		n := cmp.Or(r.Written.Lookup("type"), r.Key)
-		in.report(n, diag.Warnf(diag.ArgumentTypeDiffers, n.Span(), "the server takes %s as %s, not as %s", diag.Quote(r.Key.Text), diag.List(others, "or"), r.Type))
+		in.report(n, diag.Warnf(diag.ArgumentTypeDiffers, n.Span(), "the server takes %s as %s, not as %s", diag.Quote(name), diag.List(others, "or"), r.Type))
 	case r.Items != nil:
 		var items []toolset.Schema
 		for _, branch := range fitting {
 			items = append(items, branch.At(branch.Keywords["items"]).Branches()...)
 		}
-		in.checkType(r.Items, items)
+		in.checkType(r.Items, "items", items)
 	default:
 		in.checkMembers(r, fitting, false)
+		in.checkOthers(r, fitting)
 	}
+}
+
+// checkOthers compares a map's rule with all that the server takes as a member, since the rule may be meant for a listed one.
+func (in *inspection) checkOthers(r *rule.Rule, objects []toolset.Schema) {
+	if r.Others == nil {
+		return
+	}
+	var members []toolset.Schema
+	for _, object := range objects {
+		members = append(members, object.Others().Branches()...)
+		for _, name := range object.Members() {
+			members = append(members, object.Member(name).Branches()...)
+		}
+	}
+	in.checkType(r.Others, rule.OthersStep, members)
 }
 
 // keepingPolicy removes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.

@@ -22,11 +22,7 @@ func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Objec
 		return path.Names
 	}
 	// A near miss of an argument is more likely than one of the task's paths.
-	var declared []string
-	for _, member := range last.Members {
-		declared = append(declared, member.Key.Text)
-	}
-	if spell.Nearest(r.Path.Names[depth], declared) != nil {
+	if spell.Nearest(r.Path.Names[depth], last.MemberNames()) != nil {
 		return nil
 	}
 	// A single short name resembles too many others to be worth a guess.

@@ -52,9 +52,18 @@ func checkTemplate(in *inspection) {
 
 // texts is a pattern for all that a placeholder renders, and perhaps more.
 func (in *inspection) texts(p *template.Placeholder) string {
-	r := in.tool.Args.At(p.Path.Names)
+	return textsOf(p, in.tool.Args.At(p.Path.Names))
+}
+
+func textsOf(p *template.Placeholder, r *rule.Rule) string {
 	switch {
 	case p.FromTask || r == nil || r.Nullable:
+	case r.AnyOf != nil:
+		var each []string
+		for _, alternative := range r.AnyOf {
+			each = append(each, textsOf(p, alternative))
+		}
+		return strings.Join(each, "|")
 	case r.Values() != nil:
 		var quoted []string
 		for _, value := range r.Values() {
@@ -73,27 +82,45 @@ func (in *inspection) texts(p *template.Placeholder) string {
 
 // varies is false where that cannot be shown.
 func (in *inspection) varies(p *template.Placeholder) bool {
-	if p.Hashed {
-		return false
-	}
-	query := automata.Query{All: []automata.Pattern{automata.Whole(in.texts(p))}, Lengths: automata.Lengths{Max: automata.Unbounded}}
 	r := in.tool.Args.At(p.Path.Names)
 	switch {
+	case p.Hashed:
+		return false
 	case r == nil || p.FromTask:
+		return true
 	case r.Uncertain || solve.IsInexact(r):
 		return false
+	}
+	lengths := map[int]bool{}
+	for _, alternative := range r.Alternatives() {
+		for _, length := range in.someLengths(p, alternative) {
+			lengths[length] = true
+		}
+	}
+	return len(lengths) > 1
+}
+
+// someLengths are the two shortest that a placeholder renders for a rule that is no union, if there are so many.
+func (in *inspection) someLengths(p *template.Placeholder, r *rule.Rule) (lengths []int) {
+	query := automata.Query{All: []automata.Pattern{automata.Whole(textsOf(p, r))}, Lengths: automata.Lengths{Max: automata.Unbounded}}
+	switch {
 	case r.Type == rule.String:
 		// The query already has `pattern`.
 		others := solve.QueryOf(rule.Without[manifest.Pattern](r).Model(nil))
 		others.All = append(others.All, query.All...)
 		query = others
 	case r.Type == rule.Integer && hasFixedDigits(r.Model(nil)):
-		return false
+		return []int{len(r.Model(nil).Min.String())}
 	}
-	shortest, found := query.Find(in.share())
-	query.Min = utf8.RuneCountInString(shortest) + 1
-	_, hasLonger := query.Find(in.share())
-	return found && hasLonger
+	for range 2 {
+		shortest, found := query.Find(in.share())
+		if !found {
+			break
+		}
+		lengths = append(lengths, utf8.RuneCountInString(shortest))
+		query.Min = utf8.RuneCountInString(shortest) + 1
+	}
+	return lengths
 }
 
 func hasFixedDigits(m rule.Model) bool {

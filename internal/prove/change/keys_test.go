@@ -73,6 +73,7 @@ var edits = map[string]edit{
 	"rule type":                  {inRule, "type: integer", "type: number", Wider},
 	"rule required":              {inRule, "min: 0, required: true", "min: 0", Wider},
 	"rule nullable":              {inRule, "min: 0", "min: 0, nullable: true", Wider},
+	"rule any_of":                {inRule, "any_of: [{ const: 1 }, { const: a }]", "any_of: [{ const: a }, { min: 1 }]", Wider},
 	"rule hint":                  {inRule, "min: 0, hint: a", "min: 0, hint: b", Same},
 	"rule items":                 {inRule, "items: { max: 1 }", "items: { max: 2 }", Wider},
 	"rule properties":            {inRule, "properties: {}", "properties: { x: { max: 1 } }", Wider},

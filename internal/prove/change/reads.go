@@ -23,11 +23,10 @@ func (c *comparison) refusedByReading(lost *clause) bool {
 	}
 	for _, read := range lost.ArgumentReads() {
 		last, depth := c.tools[0].Args.Follow(read.Path)
-		isDeclared := depth == len(read.Path)
-		if !isDeclared && !last.TakesAnyMember() {
+		if depth < len(read.Path) && !last.TakesAnyMember() {
 			continue
 		}
-		if !isDeclared && !passThrough(arguments, read.Path) || read.IsWhole && takesOddNumbers(last) && !use(arguments, read.Path) {
+		if !c.tools[0].Args.Guards(read.Path) && !passThrough(arguments, read.Path) || read.IsWhole && takesOddNumbers(last) && !use(arguments, read.Path) {
 			return true
 		}
 	}
@@ -52,6 +51,9 @@ func startsWith(path, prefix []string) bool {
 func takesOddNumbers(r *rule.Rule) bool {
 	// Beyond 2^53, a whole number's text and its float64 may differ.
 	isLarge := func(bound *jsonval.Number) bool { return bound == nil || math.Abs(bound.Float()) >= 1<<53 }
+	if r.AnyOf != nil {
+		return slices.ContainsFunc(r.AnyOf, takesOddNumbers)
+	}
 	switch r.Type {
 	case rule.String, rule.Boolean:
 		return false
@@ -60,7 +62,7 @@ func takesOddNumbers(r *rule.Rule) bool {
 	case rule.Array:
 		return r.Items == nil || takesOddNumbers(r.Items)
 	case rule.Object:
-		return r.Open || slices.ContainsFunc(r.Members, takesOddNumbers)
+		return r.Open && r.Others == nil || slices.ContainsFunc(r.Inner(), takesOddNumbers)
 	default:
 		return r.CanBe(rule.Number) || r.CanBe(rule.Array) || r.CanBe(rule.Object)
 	}

@@ -199,7 +199,7 @@ func (c *comparison) boundToRecords(arguments, task jsonval.Object) jsonval.Obje
 	for _, tool := range c.tools {
 		for i := 0; tool != nil && i < len(tool.Args.Members); i++ {
 			r := tool.Args.Members[i]
-			for _, path := range r.Context {
+			for _, path := range boundPaths(r) {
 				held, _ := jsonval.Lookup(task, path)
 				if value, has := arguments[r.Key.Text]; has && rule.TypeOf(held) == rule.Object && r.Check(value, task) != nil && r.Check(held, task) == nil {
 					arguments = jsonval.With(arguments, []string{r.Key.Text}, held)
@@ -208,6 +208,13 @@ func (c *comparison) boundToRecords(arguments, task jsonval.Object) jsonval.Obje
 		}
 	}
 	return arguments
+}
+
+func boundPaths(r *rule.Rule) (paths [][]string) {
+	for _, alternative := range r.Alternatives() {
+		paths = append(paths, alternative.Context...)
+	}
+	return paths
 }
 
 // rankByRules is a sample's outcome on one side, if the policy has nothing against it.

@@ -55,7 +55,48 @@ func describeRules(before, after *rule.Rule) string {
 		return "it was unchecked, and is now " + manifest.SpellRule(after)
 	case after == solve.Anything:
 		return "it is now unchecked"
+	case before.AnyOf != nil || after.AnyOf != nil:
+		return describeUnions(before, after)
 	}
+	return cmp.Or(strings.Join(changedKeys(before, after), ", and "), "the rules inside it have changed")
+}
+
+func describeUnions(before, after *rule.Rule) string {
+	outer := func(r *rule.Rule) *rule.Rule { return &rule.Rule{Required: r.Required, Nullable: r.IsNullable()} }
+	parts := changedKeys(outer(before), outer(after))
+	lost, gained := alternativesNotIn(before, after), alternativesNotIn(after, before)
+	switch {
+	case lost != "" && gained != "":
+		parts = append(parts, "it takes "+gained+" in place of "+lost)
+	case lost != "":
+		parts = append(parts, "it no longer takes "+lost)
+	case gained != "":
+		parts = append(parts, "it also takes "+gained)
+	}
+	return cmp.Or(strings.Join(parts, ", and "), "its alternatives have changed")
+}
+
+// alternativesNotIn spells those of one rule that another lacks.
+func alternativesNotIn(r, other *rule.Rule) string {
+	bare := func(r *rule.Rule) (alternatives []*rule.Rule) {
+		for _, alternative := range r.Alternatives() {
+			own := *alternative
+			own.Required, own.Nullable = false, false
+			alternatives = append(alternatives, &own)
+		}
+		return alternatives
+	}
+	var spelt []string
+	others := bare(other)
+	for _, alternative := range bare(r) {
+		if !slices.ContainsFunc(others, func(known *rule.Rule) bool { return rule.Equal(known, alternative) }) {
+			spelt = append(spelt, manifest.SpellRule(alternative))
+		}
+	}
+	return abridged(strings.Join(spelt, " or "))
+}
+
+func changedKeys(before, after *rule.Rule) (parts []string) {
 	var keys []string
 	values := [2]map[string]string{{}, {}}
 	for i, r := range []*rule.Rule{before, after} {
@@ -66,13 +107,12 @@ func describeRules(before, after *rule.Rule) string {
 			}
 		}
 	}
-	var parts []string
 	for _, key := range keys {
 		if values[0][key] != values[1][key] {
 			parts = append(parts, wentFrom(key, values[0][key], values[1][key]))
 		}
 	}
-	return cmp.Or(strings.Join(parts, ", and "), "the rules inside it have changed")
+	return parts
 }
 
 func spellApproval(tool *manifest.Tool) string {

@@ -13,7 +13,7 @@ type bag struct {
 
 type class struct {
 	passes                        sides
-	hasTrait                      bool
+	hasTrait, hasLookalike        bool
 	refusedAt, readings, bindings string
 }
 
@@ -28,15 +28,20 @@ func (s *search) newBag(p *Place) *bag {
 	return b
 }
 
+func (b *bag) classOf(sample Sample) class {
+	c := class{passes: sample.passes, hasTrait: sample.hasTrait, hasLookalike: sample.hasLookalike, readings: sample.readings}
+	if sample.RefusedAt != nil {
+		c.refusedAt = sample.RefusedAt.Pointer
+	}
+	if b.contested != nil {
+		c.bindings = spellBindings(sample.bindings, b.contested)
+	}
+	return c
+}
+
 func (b *bag) add(samples ...Sample) {
 	for _, sample := range samples {
-		c := class{passes: sample.passes, hasTrait: sample.hasTrait, readings: sample.readings}
-		if sample.RefusedAt != nil {
-			c.refusedAt = sample.RefusedAt.Pointer
-		}
-		if b.contested != nil {
-			c.bindings = spellBindings(sample.bindings, b.contested)
-		}
+		c := b.classOf(sample)
 		if held := b.held[c]; len(held) < b.variety && (sample.parts != nil || !jsonval.Contains(held, sample.Value)) {
 			b.samples, b.held[c] = append(b.samples, sample), append(held, sample.Value)
 		}

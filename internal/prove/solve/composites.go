@@ -26,16 +26,20 @@ func (p *Place) below(name string, typ rule.Type, inner func(*rule.Rule) *rule.R
 		}
 	}
 	child := newPlace(rules, p.task)
-	child.Pointer, child.variety = p.Pointer+rule.Pointer(name), p.variety
+	child.Pointer, child.variety, child.isInUnion = p.Pointer+rule.Pointer(name), p.variety, p.isInUnion
 	return child
 }
 
 func (p *Place) member(name string) *Place {
-	child := p.below(name, rule.Object, func(r *rule.Rule) *rule.Rule {
+	step := name
+	if p.hasRuleForOthers() && !p.some(func(r *rule.Rule) bool { return r.Member(name) != nil }) {
+		step = rule.OthersStep
+	}
+	child := p.below(step, rule.Object, func(r *rule.Rule) *rule.Rule {
 		if member := r.Member(name); member != nil || !r.TakesUnlisted(name) {
 			return member
 		}
-		return Anything
+		return cmp.Or(r.Others, Anything)
 	})
 	for _, probe := range p.probes {
 		if len(probe.Path) > 0 && probe.Path[0] == name {
@@ -65,10 +69,10 @@ func (p *Place) names(onlyProbed bool, given ...string) []string {
 }
 
 func (s *search) absence(p *Place) []Sample {
-	absent := Sample{isAbsent: true, passes: s.all, readings: p.read(nil, false)}
+	absent := Sample{isAbsent: true, passes: p.all, readings: p.read(nil, false)}
 	for i, r := range p.Rules {
 		if r != nil && r.Required {
-			absent.passes, absent.RefusedAt = absent.passes&^(1<<i), p
+			absent.fail(i, p)
 		}
 	}
 	return []Sample{absent}
@@ -92,11 +96,12 @@ func (s *search) extend(p *Place, values []Sample, name string, choices []Sample
 			if !s.budget.Spend(sampleCost + len(value.bindings)) {
 				return nil
 			}
-			if value.passes&choice.passes == 0 || s.IsCareful && contradict(value.bindings, choice.bindings) {
+			if !value.passes.meets(choice.passes) || s.IsCareful && contradict(value.bindings, choice.bindings) {
 				continue
 			}
 			longer := Sample{
-				passes: value.passes & choice.passes, hasTrait: value.hasTrait || choice.hasTrait, RefusedAt: cmp.Or(value.RefusedAt, choice.RefusedAt),
+				passes: value.passes.and(choice.passes), RefusedAt: cmp.Or(value.RefusedAt, choice.RefusedAt),
+				hasTrait: value.hasTrait || choice.hasTrait, hasLookalike: value.hasLookalike || choice.hasLookalike,
 				readings: value.readings + choice.readings, bindings: append(slices.Clip(value.bindings), choice.bindings...),
 				parts: &part{name: name, sample: choice, before: value.parts},
 			}
@@ -108,15 +113,15 @@ func (s *search) extend(p *Place, values []Sample, name string, choices []Sample
 			}
 		}
 	}
-	return kept.samples
+	return s.withoutNeedless(p, kept)
 }
 
 func (s *search) objects(p *Place) []Sample {
-	objects, names := []Sample{{passes: s.all}}, p.names(s.OnlyProbed)
+	objects, names := []Sample{{passes: p.all}}, p.names(s.OnlyProbed)
 	for _, name := range names {
 		child := p.member(name)
 		choices := s.samples(child)
-		if absent := s.absence(child); absent[0].RefusedAt == nil {
+		if absent := s.absence(child); absent[0].passes == child.all {
 			choices = append(absent, choices...)
 		} else {
 			choices = append(choices, absent...)
@@ -124,13 +129,7 @@ func (s *search) objects(p *Place) []Sample {
 		objects = s.extend(p, objects, name, choices)
 	}
 	if p.some((*rule.Rule).TakesAnyMember) {
-		unlisted := "extra"
-		for slices.ContainsFunc(names, func(name string) bool { return rule.Fold(name) == unlisted }) {
-			unlisted += "_"
-		}
-		child := p.member(unlisted)
-		child.Pointer = p.Pointer
-		objects = s.extend(p, objects, unlisted, append(s.absence(child), s.fillers(child)...))
+		objects = s.withLookalikes(p, s.withUnlisted(p, objects, names), names)
 	}
 	for i := range objects {
 		members := jsonval.Object{}
@@ -144,34 +143,36 @@ func (s *search) objects(p *Place) []Sample {
 	return objects
 }
 
-// fillers are a few numbers for a place that takes anything or nothing. Sampling there would recurse without end.
-func (s *search) fillers(p *Place) (fillers []Sample) {
+// contents are the samples of an item or an unlisted member. Where each rule takes anything or nothing,
+// they are a few numbers, since sampling there would recurse without end.
+func (s *search) contents(p *Place) (fillers []Sample) {
+	if p.some(func(r *rule.Rule) bool { return r != Anything }) {
+		return s.samples(p)
+	}
 	for i := range p.variety {
-		fillers = append(fillers, s.judge(p, Sample{Value: jsonval.FromFloat(float64(i)), passes: s.all})...)
+		fillers = append(fillers, s.judge(p, Sample{Value: jsonval.FromFloat(float64(i)), passes: p.all})...)
 	}
 	return fillers
 }
 
 func (s *search) arrays(p *Place) (arrays []Sample) {
-	child, find := p.item(), s.fillers
-	if child.some(func(r *rule.Rule) bool { return r != Anything }) {
-		find = s.samples
-	}
+	child := p.item()
+	most := p.variety + child.partsNeeded() - 1
 	// byLength[n] has n items. A longer array repeats the last of them.
-	byLength, items := [][]Sample{{{passes: s.all}}}, find(child)
-	for n := range p.variety {
+	byLength, items := [][]Sample{{{passes: p.all}}}, s.contents(child)
+	for n := range most {
 		byLength = append(byLength, s.extend(p, byLength[n], "", items))
 	}
 	for _, lengths := range p.lengths(rule.Array) {
-		for length := lengths.Min; length <= min(lengths.Max, lengths.Min+p.variety-1); length++ {
-			for _, array := range byLength[min(length, p.variety)] {
+		for length := lengths.Min; length <= min(lengths.Max, lengths.Min+most-1); length++ {
+			for _, array := range byLength[min(length, most)] {
 				if !s.budget.Spend(4 * length) {
 					return nil
 				}
 				values := make(jsonval.Array, length)
 				for i, each := length-1, array.parts; i >= 0; i-- {
 					values[i] = each.sample.Value
-					if i < p.variety {
+					if i < most {
 						each = each.before
 					}
 				}
@@ -184,8 +185,15 @@ func (s *search) arrays(p *Place) (arrays []Sample) {
 }
 
 // pinned judges one given value, and gives a sample for each task context that matters.
-func (s *search) pinned(p *Place, value jsonval.Value) (samples []Sample) {
-	insides := []Sample{{passes: s.all}}
+func (s *search) pinned(p *Place, value jsonval.Value) []Sample {
+	if p.needsSplit() {
+		return s.pinnedInUnion(p, value)
+	}
+	return s.plainPinned(p, value)
+}
+
+func (s *search) plainPinned(p *Place, value jsonval.Value) (samples []Sample) {
+	insides := []Sample{{passes: p.all}}
 	switch value := value.(type) {
 	case jsonval.Array:
 		for _, item := range value {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -23,12 +24,12 @@ const maxContextPaths = 12
 
 // inEachContext gives the sample once for each set of paths that might hold its value. bound are the rules that ask.
 func (s *search) inEachContext(p *Place, sample Sample, bound sides) (samples []Sample) {
-	if bound == 0 {
+	if bound.isEmpty() {
 		return []Sample{sample}
 	}
 	asking := make([]*rule.Rule, len(p.Rules))
 	for i, r := range p.Rules {
-		if bound&(1<<i) != 0 {
+		if bound.has(i) {
 			asking[i] = r
 		}
 	}
@@ -45,14 +46,14 @@ func (s *search) inEachContext(p *Place, sample Sample, bound sides) (samples []
 	for holding := 0; holding < 1<<len(paths) && s.budget.Spend(sampleCost); holding++ {
 		each := sample
 		for i := range p.Rules {
-			if bound&(1<<i) != 0 && holding&accepted[i] == 0 {
-				each.passes, each.RefusedAt = each.passes&^(1<<i), p
+			if bound.has(i) && holding&accepted[i] == 0 {
+				each.fail(i, p)
 			}
 		}
 		for i, path := range paths {
 			each.bindings = append(slices.Clip(each.bindings), binding{path: path, value: sample.Value, isHeld: holding&(1<<i) != 0})
 		}
-		if each.passes != 0 {
+		if !each.passes.isEmpty() {
 			samples = append(samples, each)
 		}
 	}
@@ -83,8 +84,11 @@ func spellBindings(bindings []binding, contested map[string]bool) string {
 
 func contextPaths(rules ...*rule.Rule) (paths []string) {
 	for _, r := range rules {
-		for i := 0; r != nil && i < len(r.Context); i++ {
-			if path := strings.Join(r.Context[i], "."); !slices.Contains(paths, path) {
+		if r == nil {
+			continue
+		}
+		for _, path := range append(r.ContextPaths(), contextPaths(r.AnyOf...)...) {
+			if !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
@@ -110,6 +114,11 @@ func sharersOf(rules []*rule.Rule) map[string]map[string]bool {
 			visit(member, place+member.Key.Text+"\x00")
 		}
 		visit(r.Items, place+"\x00")
+		visit(r.Others, place+"\x00*\x00")
+		// Each alternative may need an item or an unlisted member of its own.
+		for i, alternative := range r.AnyOf {
+			visit(alternative, place+strconv.Itoa(i)+"\x00")
+		}
 	}
 	for _, r := range rules {
 		visit(r, "")

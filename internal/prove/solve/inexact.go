@@ -10,7 +10,7 @@ import (
 // IsInexact reports whether one of the rules, or a rule inside one, has an inexact constraint. A rule may be nil.
 func IsInexact(rules ...*rule.Rule) bool {
 	return slices.ContainsFunc(rules, func(r *rule.Rule) bool {
-		return r != nil && (slices.ContainsFunc(r.Constraints, isInexact) || IsInexact(r.Items) || IsInexact(r.Members...))
+		return r != nil && (slices.ContainsFunc(r.Constraints, isInexact) || IsInexact(r.Inner()...))
 	})
 }
 
@@ -24,17 +24,27 @@ func WithoutInexact(r *rule.Rule) *rule.Rule {
 }
 
 // withEachVerdict gives each sample once for each way in which the inexact constraints of the open rules might judge it.
-func (p *Place) withEachVerdict(samples []Sample, open sides) (all []Sample) {
-	for failing := range open + 1 {
-		if failing&^open != 0 || !p.canFailAlone(failing, open&^failing) {
+func (s *search) withEachVerdict(p *Place, samples []Sample, open sides) (all []Sample) {
+	ways := []sides{{}}
+	for i := range p.Rules {
+		if !open.has(i) || !s.budget.Spend(len(ways)*len(p.Rules)*sampleCost) {
+			continue
+		}
+		for _, failing := range ways {
+			ways = append(ways, failing.with(i))
+		}
+	}
+	for _, failing := range ways {
+		if !p.canFailAlone(failing, open.minus(failing)) {
 			continue
 		}
 		for _, sample := range samples {
-			if sample.passes&failing != 0 {
-				sample.passes &^= failing
-				sample.RefusedAt = p
+			for i := range p.Rules {
+				if failing.has(i) && sample.passes.has(i) {
+					sample.fail(i, p)
+				}
 			}
-			if sample.passes != 0 {
+			if !sample.passes.isEmpty() {
 				all = append(all, sample)
 			}
 		}
@@ -46,7 +56,7 @@ func (p *Place) withEachVerdict(samples []Sample, open sides) (all []Sample) {
 func (p *Place) canFailAlone(failing, passing sides) bool {
 	for i, fails := range p.Rules {
 		for j, passes := range p.Rules {
-			if failing&(1<<i) != 0 && passing&(1<<j) != 0 && ImpliesInexact(passes, fails) {
+			if failing.has(i) && passing.has(j) && ImpliesInexact(passes, fails) {
 				return false
 			}
 		}
@@ -84,7 +94,7 @@ func Tasks(rules ...*rule.Rule) []jsonval.Object {
 func taskExamples(rules ...*rule.Rule) (examples []rule.TaskExample) {
 	for _, r := range rules {
 		if r != nil {
-			examples = slices.Concat(examples, r.Model(nil).TaskExamples, taskExamples(r.Items), taskExamples(r.Members...))
+			examples = slices.Concat(examples, r.Model(nil).TaskExamples, taskExamples(r.Inner()...))
 		}
 	}
 	return examples

@@ -3,7 +3,6 @@
 package solve
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -46,17 +45,24 @@ type Sample struct {
 	passes   sides
 	isAbsent bool
 	hasTrait bool
-	readings string
-	bindings []binding
+	// hasLookalike: it may be refused for a name, which no probe tells, so it must not stand for a value without one.
+	hasLookalike bool
+	readings     string
+	bindings     []binding
 	// parts are those of an object or an array that is still being built.
 	parts *part
 }
 
-// sides has a bit for each of a question's rules.
-type sides uint8
-
 // Passes reports whether the value passes the rule of that index, in the sample's task context.
-func (s Sample) Passes(index int) bool { return s.passes&(1<<index) != 0 }
+func (s Sample) Passes(index int) bool { return s.passes.has(index) }
+
+// fail records that the value breaks one of a place's rules.
+func (s *Sample) fail(index int, p *Place) {
+	s.passes = s.passes.without(index)
+	if !p.isInUnion {
+		s.RefusedAt = p
+	}
+}
 
 // Place is a position in a value, with what each rule asks there.
 type Place struct {
@@ -71,10 +77,16 @@ type Place struct {
 	probes []Probe
 	// variety is how many values are wanted of each class. More than one is needed to build an array or object that differs from a listed one.
 	variety int
+	// all has the bit of each of Rules.
+	all sides
+	// isInUnion: Rules are alternatives, or stand inside alternatives. A refusal names no such place.
+	isInUnion bool
+	// shared are the alternatives whose own samples have been taken already.
+	shared sides
 }
 
 func newPlace(rules []*rule.Rule, task jsonval.Object) *Place {
-	p := &Place{Rules: rules, models: make([]rule.Model, len(rules)), task: task, variety: 1}
+	p := &Place{Rules: rules, models: make([]rule.Model, len(rules)), task: task, variety: 1, all: firstSides(len(rules))}
 	for i, r := range rules {
 		if r != nil {
 			p.models[i] = r.Model(task)
@@ -84,12 +96,11 @@ func newPlace(rules []*rule.Rule, task jsonval.Object) *Place {
 }
 
 // Anything is the rule for what a manifest leaves unchecked.
-var Anything = &rule.Rule{}
+var Anything = rule.Anything
 
 type search struct {
 	Question
 	budget *automata.Budget
-	all    sides
 	root   *Place
 	// sharers are, for each path of the task context, the places that are bound to it. Only a careful search has them.
 	sharers map[string]map[string]bool
@@ -111,7 +122,7 @@ func Admits(budget *automata.Budget, r *rule.Rule, value jsonval.Value) bool {
 }
 
 func (q Question) start(budget *automata.Budget) *search {
-	s := &search{Question: q, budget: budget, all: 1<<len(q.Rules) - 1, root: newPlace(q.Rules, q.Task)}
+	s := &search{Question: q, budget: budget, root: newPlace(q.Rules, q.Task)}
 	s.root.probes = q.Probes
 	if q.IsCareful {
 		s.sharers = sharersOf(q.Rules)
@@ -124,6 +135,18 @@ func (s *search) samples(p *Place) []Sample {
 	for _, path := range contextPaths(p.Rules...) {
 		p.variety = max(p.variety, len(s.sharers[path]))
 	}
+	find := s.plainSamples
+	if p.needsSplit() {
+		find = s.unionSamples
+	}
+	samples := find(p)
+	// Samples that pass more rules come first, so that a witness fails as few as it can.
+	slices.SortStableFunc(samples, func(a, b Sample) int { return b.passes.count() - a.passes.count() })
+	return samples
+}
+
+// plainSamples are for a place where no rule is a union.
+func (s *search) plainSamples(p *Place) []Sample {
 	kept, literals := s.newBag(p), p.literals()
 	if p == s.root {
 		kept.contested = nil
@@ -140,10 +163,10 @@ func (s *search) samples(p *Place) []Sample {
 		}
 	}
 	for _, value := range s.scalars(p, literals) {
-		add(Sample{Value: value, passes: s.all})
+		add(Sample{Value: value, passes: p.all})
 	}
 	for _, literal := range literals {
-		kept.add(s.pinned(p, literal)...)
+		kept.add(s.plainPinned(p, literal)...)
 	}
 	if p.takesUnlisted(rule.Array) {
 		add(s.arrays(&inside)...)
@@ -152,10 +175,8 @@ func (s *search) samples(p *Place) []Sample {
 		add(s.objects(&inside)...)
 	}
 	if p.some(func(r *rule.Rule) bool { return r.Nullable || r.Type == rule.Any }) {
-		add(Sample{passes: s.all})
+		add(Sample{passes: p.all})
 	}
-	// Samples that pass more rules come first, so that a witness fails as few as it can.
-	slices.SortStableFunc(kept.samples, func(a, b Sample) int { return bits.OnesCount8(uint8(b.passes)) - bits.OnesCount8(uint8(a.passes)) })
 	return kept.samples
 }
 
@@ -174,21 +195,21 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 			return nil
 		}
 		if s.Task == nil && p.models[i].IsInexact && (value.Value != nil || !r.Nullable) {
-			open |= 1 << i
+			open = open.with(i)
 			r = WithoutInexact(r)
 		}
 		if r == nil || !r.KeywordsTakeIn(value.Value, s.Task) {
-			value.passes, value.RefusedAt = value.passes&^(1<<i), p
+			value.fail(i, p)
 		} else if r.NeedsContextFor(value.Value) {
-			bound |= 1 << i
+			bound = bound.with(i)
 		}
 	}
-	if value.passes == 0 {
+	if value.passes.isEmpty() {
 		return nil
 	}
 	judged = s.inEachContext(p, value, bound)
-	if open != 0 {
-		return p.withEachVerdict(judged, open)
+	if !open.isEmpty() {
+		return s.withEachVerdict(p, judged, open)
 	}
 	return judged
 }

@@ -1,7 +1,9 @@
 package suite
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
@@ -74,15 +76,25 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 	return gaps, total
 }
 
+// eachRule names a rule by its path in a refusal, and an alternative by its number, from 1.
 func eachRule(parent *rule.Rule, name string, visit func(*rule.Rule, string)) {
-	inner := parent.InFileOrder()
-	if parent.Items != nil {
-		inner = append(inner, parent.Items)
+	enter := func(r *rule.Rule, steps ...string) {
+		if r != nil {
+			visit(r, name+rule.Pointer(steps...))
+			eachRule(r, name+rule.Pointer(steps...), visit)
+		}
 	}
-	for _, r := range inner {
-		visit(r, name+rule.Pointer(r.Key.Text))
-		eachRule(r, name+rule.Pointer(r.Key.Text), visit)
+	for i, alternative := range parent.AnyOf {
+		enter(alternative, "any_of", strconv.Itoa(i+1))
 	}
+	if parent.AnyOf != nil {
+		return
+	}
+	for _, member := range parent.InFileOrder() {
+		enter(member, member.Key.Text)
+	}
+	enter(parent.Items, "items")
+	enter(parent.Others, rule.OthersStep)
 }
 
 // follow notes what a call decides, and reports whether it passes the tool's rules.
@@ -91,34 +103,51 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 		call.Arguments = jsonval.Object{}
 	}
 	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
-		w.breaks(tool.Args, violation.Rule)
+		w.breaks(tool.Args, violation)
 		return false
 	}
-	w.passes(tool.Args, call.Arguments)
+	w.passes(tool.Args, call.Arguments, call.Task)
 	if tool.Approval != nil && tool.Approval.When != nil {
 		w[way{tool.Approval.When, tool.Approval.When.Parsed.Holds(call.Arguments.(jsonval.Object))}] = true
 	}
 	return true
 }
 
-// breaks records that a call fails a rule, and the rules that contain it.
-func (w ways) breaks(r, failed *rule.Rule) bool {
-	is := r == failed || r.Items != nil && w.breaks(r.Items, failed) || slices.ContainsFunc(r.Members, func(member *rule.Rule) bool { return w.breaks(member, failed) })
+// breaks records that a call fails a rule, and the rules that contain it. To fail a union is to fail each alternative.
+func (w ways) breaks(r *rule.Rule, violation *rule.Violation) bool {
+	is := r == violation.Rule || slices.ContainsFunc(r.Inner(), func(inner *rule.Rule) bool { return w.breaks(inner, violation) })
 	w[way{r, false}] = w[way{r, false}] || is
-	return is
+	if r != violation.Rule {
+		return is
+	}
+	for _, alternative := range r.AnyOf {
+		w.breaks(alternative, &rule.Violation{Rule: alternative})
+	}
+	for _, cause := range violation.Causes {
+		w.breaks(r, cause)
+	}
+	return true
 }
 
-func (w ways) passes(r *rule.Rule, value jsonval.Value) {
+func (w ways) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object) {
 	w[way{r, true}] = true
+	for _, alternative := range r.AnyOf {
+		if alternative.Check(value, task) == nil {
+			w.passes(alternative, value, task)
+		}
+	}
+	if r.AnyOf != nil {
+		return
+	}
 	object, _ := value.(jsonval.Object)
 	for name, member := range object {
-		if r.Member(name) != nil {
-			w.passes(r.Member(name), member)
+		if inner := cmp.Or(r.Member(name), r.Others); inner != nil {
+			w.passes(inner, member, task)
 		}
 	}
 	items, _ := value.(jsonval.Array)
 	for i := 0; r.Items != nil && i < len(items); i++ {
-		w.passes(r.Items, items[i])
+		w.passes(r.Items, items[i], task)
 	}
 }
 

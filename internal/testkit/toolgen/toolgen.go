@@ -33,8 +33,27 @@ func flow(entries ...string) string {
 
 // Rule is one in YAML, with rules inside it to some depth.
 func Rule(t *rapid.T, depth int) string {
+	return ruleOfKind(t, depth, rapid.IntRange(0, 4+4*min(depth, 1)).Draw(t, ""))
+}
+
+// anyOf has alternatives that are as deep as the union, unless they are unions too. Most are objects or arrays, which are the hard case.
+func anyOf(t *rapid.T, depth int) string {
+	alternatives := make([]string, rapid.IntRange(2, 3).Draw(t, ""))
+	for i := range alternatives {
+		if rapid.Bool().Draw(t, "") {
+			alternatives[i] = Rule(t, depth-1)
+		} else {
+			alternatives[i] = ruleOfKind(t, depth, rapid.SampledFrom([]int{arrayKind, objectKind}).Draw(t, ""))
+		}
+	}
+	return "any_of: [" + strings.Join(alternatives, ", ") + "]"
+}
+
+const arrayKind, objectKind = 5, 8
+
+func ruleOfKind(t *rapid.T, depth, kind int) string {
 	var entries []string
-	switch rapid.IntRange(0, 4+2*min(depth, 1)).Draw(t, "") {
+	switch kind {
 	case 0:
 		entries = typed(t, rule.String)
 	case 1, 2:
@@ -43,10 +62,12 @@ func Rule(t *rapid.T, depth int) string {
 		entries = []string{oneOf(t, append(untypedExamples(), "type: boolean")...)}
 	case 4:
 		entries = []string{oneOf(t, "one_of_context: [p]", "one_of_context: [q]", "one_of_context: [p, q]"), maybe(t, "or_pattern: a", "or_pattern: '^b'"), maybe(t, untypedExamples()...)}
-	case 5:
+	case arrayKind:
 		entries = append(typed(t, rule.Array), maybe(t, "items: "+Rule(t, depth-1)))
+	case 6, 7:
+		entries = []string{anyOf(t, depth)}
 	default:
-		entries = append(typed(t, rule.Object), "properties: "+flow(oneOf(t, "", "x: "+Rule(t, depth-1), "x: "+Rule(t, depth-1))), maybe(t, "additional_properties: true"))
+		entries = append(typed(t, rule.Object), "properties: "+flow(oneOf(t, "", "x: "+Rule(t, depth-1), "x: "+Rule(t, depth-1))), oneOf(t, "", "", "additional_properties: true", "additional_properties: "+Rule(t, depth-1)))
 	}
 	return flow(append(entries, maybe(t, "hint: h"), oneOf(t, "required: true", ""), oneOf(t, "", "", "", "", "nullable: true"))...)
 }
@@ -130,7 +151,8 @@ func Test(t *rapid.T, depth int, isPlain bool) string {
 // values are for a rule's structure and for conditions, and then the keywords' own.
 var values = sync.OnceValue(func() (all jsonval.Array) {
 	texts := []string{`null, true, false, 0.5, 1, 2, "a", "b", [], [1], ["a"], [null], [true, "b"],
-		{}, {"x": 1}, {"x": 2}, {"x": "a"}, {"x": null}, {"x": 0.5}, {"x": true}, {"y": 1}, {"x": 1, "y": 1}`}
+		{}, {"x": 1}, {"x": 2}, {"x": "a"}, {"x": null}, {"x": 0.5}, {"x": true}, {"y": 1}, {"x": 1, "y": 1},
+		[1, "a"], {"y": "a"}, {"X": 1}, {"X": "a"}, {"y": 1, "z": "a"}`}
 	for _, k := range manifest.Keywords() {
 		texts = append(texts, k.TestValues...)
 	}

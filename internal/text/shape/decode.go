@@ -73,12 +73,16 @@ func (d *Decoder) decode(field anyField, s slot) {
 	origin, value := field.parts()
 	origin.Entry, origin.Node, origin.isItem = s.entry, s.entry.Value.Resolve(), s.isItem
 	origin.UncertainKey = origin.UncertainKey || s.entry.Duplicate
+	if s.key != nil {
+		origin.Under = s.key.Name
+	}
 	n := origin.Node
 	switch {
 	case n.Kind == syntax.Broken:
 		origin.Broken = true
 	case n.Kind == syntax.Null && s.key != nil && s.key.Nullable:
 	case n.Kind == syntax.String && s.key != nil && s.key.Or != "":
+	case s.isSwitch(n):
 	case s.fits(n):
 		origin.Broken = !d.fill(origin, value, s)
 	default:
@@ -88,6 +92,11 @@ func (d *Decoder) decode(field anyField, s slot) {
 			d.ReportOnce(n, s.wrongType(n))
 		}
 	}
+}
+
+// isSwitch reports whether n is true or false, in place of a record that allows it.
+func (s slot) isSwitch(n *syntax.Node) bool {
+	return n.Kind == syntax.Bool && s.key != nil && s.key.OrBool
 }
 
 func (s slot) fits(n *syntax.Node) bool {
@@ -193,11 +202,18 @@ func (d *Decoder) fillList(origin *Origin, target reflect.Value, s slot) bool {
 		d.Report(diag.Errorf(diag.InvalidValue, n.Span(), "%s needs at least one item", s.subject()))
 		return false
 	}
+	if len(n.Items) < 2 && s.key.Several && !n.Uncertain {
+		if !origin.UncertainKey {
+			d.Report(diag.Errorf(diag.InvalidValue, n.Span(), "%s needs at least two items", s.subject()))
+		}
+		return false
+	}
 	target.Set(reflect.MakeSlice(target.Type(), len(n.Items), len(n.Items)))
 	for i, item := range n.Items {
 		field := fieldAt(target.Index(i).Addr())
-		d.decode(field, slot{entry: syntax.Pair{Value: item}, typ: s.typ.Elem, key: s.key, isItem: true})
 		decoded, _ := field.parts()
+		decoded.UncertainKey = origin.UncertainKey && s.typ.Elem.Kind == KindRecord
+		d.decode(field, slot{entry: syntax.Pair{Value: item}, typ: s.typ.Elem, key: s.key, isItem: true})
 		origin.HasUncertainValue = origin.HasUncertainValue || decoded.Broken
 	}
 	return true

@@ -9,7 +9,8 @@
 //	holds:"path"     what a string means, for an editor; each format has its own words
 //	or:"word"        a string that may stand in place of a record; the compiler checks it
 //	pattern:"^a$"    the pattern that the compiler checks, for the schema
-//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions)
+//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions),
+//	                 several (a list needs two items), orbool (true or false may stand in place of a record)
 //
 // The comment above a member is the key's documentation, in Markdown.
 package shape
@@ -32,6 +33,8 @@ type Origin struct {
 	Entry syntax.Pair
 	// Node is the entry's value, or what it is an alias for.
 	Node *syntax.Node
+	// Under is the key of the format that the value stands at, or is an item of. It is "" in a map and at the root.
+	Under string
 	// Broken means that there is no value. The error has been reported.
 	Broken bool
 	// UncertainKey means that the key is misspelt or duplicated, so the value may not be what the author intended.
@@ -136,7 +139,7 @@ type Fixer interface {
 
 // ItemFixer is a Fixer for the items of a list, which have no key.
 type ItemFixer interface {
-	SuggestItemFix(item *syntax.Node) (advice, written string)
+	SuggestItemFix(list string, item *syntax.Node) (advice, written string)
 }
 
 // EntryImplier is a Record in which a synonym of a key can imply a second entry, so that renaming the key is not enough.

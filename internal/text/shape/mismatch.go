@@ -104,8 +104,8 @@ func (s slot) suggestFix(entry syntax.Pair) (advice string, fix diag.Fix) {
 		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
 			return "if this is an item, a space must follow its `-`", diag.Fix{}
 		}
-		if fixer, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can {
-			advice, written = fixLoneItem(fixer, n)
+		if fixer, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can && !s.key.Several {
+			advice, written = fixLoneItem(fixer, s.key.Name, n)
 		} else if edit, can := n.Bracketed(); can && n.IsScalar() && n.Kind != syntax.Null && (slot{typ: s.typ.Elem}).fits(n) {
 			return "put it in [ ]", diag.Fix{Title: "make it a list", Edits: []diag.Edit{edit}}
 		}
@@ -134,11 +134,11 @@ func (s slot) suggestFix(entry syntax.Pair) (advice string, fix diag.Fix) {
 }
 
 // fixLoneItem suggests a fix for a single item that is written in place of a list.
-func fixLoneItem(fixer ItemFixer, n *syntax.Node) (advice, written string) {
+func fixLoneItem(fixer ItemFixer, list string, n *syntax.Node) (advice, written string) {
 	_, hasAnchor := n.Anchor()
 	switch {
 	case n.Kind != syntax.Map:
-		advice, written = fixer.SuggestItemFix(n)
+		advice, written = fixer.SuggestItemFix(list, n)
 	case n.Style == syntax.Block:
 		return "start each item with `- `", ""
 	case len(n.Pairs) > 0:
@@ -151,9 +151,12 @@ func fixLoneItem(fixer ItemFixer, n *syntax.Node) (advice, written string) {
 }
 
 func (s slot) fixRecord(entry syntax.Pair) (advice, written string) {
+	if word := booleanWords[strings.ToLower(entry.Value.Text)]; word != "" && s.key != nil && s.key.OrBool {
+		return "", word
+	}
 	record := reflect.Zero(s.typ.Go).Interface()
 	if fixer, can := record.(ItemFixer); can && s.isItem {
-		return fixer.SuggestItemFix(entry.Value)
+		return fixer.SuggestItemFix(s.key.Name, entry.Value)
 	}
 	if fixer, can := record.(Fixer); can {
 		return fixer.SuggestFix(entry)

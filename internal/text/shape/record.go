@@ -89,15 +89,19 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 func (k *Key) renameTo(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
 	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
 	switch {
-	case !k.canAddTo(record):
+	case !k.canAddTo(record), k.Several && !holdsSeveralMappings(n):
 		return nil, false
-	case s.fits(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
+	case s.fits(n), s.isSwitch(n), n.Kind == syntax.Broken, n.Kind == syntax.Null && k.Nullable:
 		return entry.Key.ReplaceText(k.Name), true
 	}
 	if fixes := s.wrongType(n).Fixes; fixes != nil {
 		return append(entry.Key.ReplaceText(k.Name), fixes[0].Edits...), fixes[0].IsSafe
 	}
 	return nil, false
+}
+
+func holdsSeveralMappings(n *syntax.Node) bool {
+	return len(n.Items) > 1 && !slices.ContainsFunc(n.Items, func(item *syntax.Node) bool { return item.Resolve().Kind != syntax.Map })
 }
 
 func (k *Key) isClearlyMeantBy(written string) bool {

@@ -64,6 +64,10 @@ type Key struct {
 	Nullable bool
 	// NonEmpty means that a list needs an item, and that a map's names cannot be empty.
 	NonEmpty bool
+	// Several means that a list needs two items.
+	Several bool
+	// OrBool means that true or false may stand in place of a record. The field's Node tells which it is.
+	OrBool bool
 
 	// lazy means that the caller decodes the map's values, because it may have them cached.
 	lazy bool
@@ -139,6 +143,9 @@ func KeyOf[T Record](f *Format, name string) *Key { return f.TypeOf(reflect.Type
 // Takes says what kind of value a key has.
 func (k *Key) Takes() string {
 	takes := k.owner.format.word(k.Type.Kind.String())
+	if k.OrBool {
+		return "true, false or " + takes
+	}
 	if k.Or != "" {
 		return `"` + k.Or + `" or ` + takes
 	}
@@ -198,6 +205,7 @@ func (f *Format) describeKey(owner *Type, field reflect.StructField) *Key {
 		Also: strings.Fields(field.Tag.Get("also")), Example: field.Tag.Get("example"), Holds: field.Tag.Get("holds"),
 		Or: field.Tag.Get("or"), Pattern: field.Tag.Get("pattern"), Open: slices.Contains(options, "open"),
 		Nullable: slices.Contains(options, "nullable"), NonEmpty: slices.Contains(options, "nonempty"),
+		Several: slices.Contains(options, "several"), OrBool: slices.Contains(options, "orbool"),
 		lazy: slices.Contains(options, "lazy"), noQuote: slices.Contains(options, "noquote"),
 		field: field, owner: owner,
 	}

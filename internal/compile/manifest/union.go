@@ -1,0 +1,64 @@
+package manifest
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
+)
+
+// besideAnyOf are the keys that may stand in a rule with `any_of`.
+var besideAnyOf = []string{"any_of", "required", "nullable", "hint"}
+
+// keysAgainstAnyOf are where the others are written.
+func (spec *RuleSpec) keysAgainstAnyOf() (written []*shape.Origin) {
+	for i, key := range ruleSpecType.Keys {
+		if origin := spec.origin(i); origin != nil && !slices.Contains(besideAnyOf, key.Name) {
+			written = append(written, origin)
+		}
+	}
+	return written
+}
+
+// union compiles a rule with `any_of`.
+func (c compiler) union(field *shape.Field[RuleSpec], key *syntax.Node) *rule.Rule {
+	spec := &field.Value
+	r := &rule.Rule{Key: key, Written: field.Node, Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Hint: string(spec.Hint.Get())}
+	misplaced := spec.keysAgainstAnyOf()
+	for _, origin := range misplaced {
+		if !origin.UncertainKey && !spec.AnyOf.UncertainKey {
+			c.Report(diag.Errorf(diag.RuleMismatch, origin.Entry.Key.Span(),
+				"only `required`, `nullable` and `hint` may stand beside `any_of`; move `%s` into the rules that it is for", origin.Entry.Key.Text).
+				WithRelated(spec.AnyOf.Entry.Key.Span(), "`any_of` is here"))
+		}
+	}
+	r.UncertainType = misplaced != nil || spec.AnyOf.Uncertain() || spec.AnyOf.Node.Uncertain || field.UncertainKey || field.Node.Uncertain
+	for i := range spec.AnyOf.Value {
+		alternative := c.optionalRule(&spec.AnyOf.Value[i])
+		r.AnyOf = append(r.AnyOf, alternative)
+		r.UncertainType = r.UncertainType || alternative.UncertainType
+		r.Uncertain = r.Uncertain || alternative.Uncertain
+	}
+	r.Uncertain = r.Uncertain || r.UncertainType || field.HasUnknownKey || field.HasUncertainValue
+	return r
+}
+
+// optionalRule compiles an alternative, or the rule for unlisted members. `required` means nothing in either.
+func (c compiler) optionalRule(field *shape.Field[RuleSpec]) *rule.Rule {
+	r := *c.rule(field)
+	r.Required = false
+	return &r
+}
+
+// setOthers compiles `additional_properties`.
+func (c compiler) setOthers(r *rule.Rule, field *shape.Field[RuleSpec]) {
+	switch {
+	case !field.HasValue():
+	case field.Node.Kind == syntax.Bool:
+		r.Open = field.Node.Bool()
+	default:
+		r.Open, r.Others = true, c.optionalRule(field)
+	}
+}
