@@ -79,7 +79,8 @@ func mutate(t *rapid.T, object jsonval.Object) {
 // isStructural leaves out the bad values that only other keys make bad.
 func isStructural(d diag.Diagnostic) bool {
 	return slices.Contains([]diag.Code{diag.UnknownKey, diag.MissingKey, diag.WrongType, diag.InvalidValue}, d.Code) &&
-		!strings.HasPrefix(d.Message, "`repeat`") && !strings.HasPrefix(d.Message, "`retry_errors`") && !strings.HasPrefix(d.Message, "`show`")
+		!strings.HasPrefix(d.Message, "`repeat`") && !strings.HasPrefix(d.Message, "`retry_errors`") && !strings.HasPrefix(d.Message, "`show`") &&
+		!strings.HasPrefix(d.Message, "the entry ") && !strings.HasPrefix(d.Message, "a rule with `type: ")
 }
 
 func TestTheSchemaRefusesExactlyTheCompilersErrorsOfStructure(t *testing.T) {

@@ -46,7 +46,7 @@ func (g *gateManifest) Complete(offset int) []Completion {
 		return offers
 	}
 	return slices.DeleteFunc(offers, func(offer Completion) bool {
-		return offer.Kind == KindKey && !manifest.IsResourceKey(offer.Label) || offer.Kind == KindChoice && offer.Label != string(rule.String)
+		return offer.Kind == KindKey && !manifest.IsResourceKey(offer.Label) || offer.Kind == KindChoice && manifest.TypeName(offer.Label).JSONType() != rule.String
 	})
 }
 

@@ -62,6 +62,9 @@ func typeAsRule(n *syntax.Node) (advice, written string) {
 	if !slices.ContainsFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return choice.Name == n.Text }) {
 		return "write it as in `{ type: string }`", ""
 	}
+	if k := stringTypeNamed(TypeName(n.Text)); k != nil && k.needs != "" {
+		return fmt.Sprintf("write it as in `{ type: %s, %s: %s }`", n.Text, k.needs, ruleSpecType.Key(k.needs).Example), ""
+	}
 	if n.IsJSON() {
 		return "", fmt.Sprintf(`{ "type": %q }`, n.Text)
 	}

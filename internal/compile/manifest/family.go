@@ -23,7 +23,7 @@ func typedKeysOf(spec *RuleSpec) (written []typedKey) {
 			written = append(written, typedKey{Origin: origin, family: family, keyword: k})
 		}
 	}
-	typ := rule.Type(spec.Type.Get())
+	typ := spec.Type.Get().JSONType()
 	for _, k := range keywords {
 		if k.Families == nil {
 			continue
@@ -83,7 +83,7 @@ func mismatch(k, decider typedKey, typ rule.Type) diag.Diagnostic {
 	d := diag.Errorf(diag.RuleMismatch, k.Entry.Key.Span(), "`%s` is for %s, but ", name, families)
 	switch {
 	case decider.family == rule.Any:
-		d.Message += "this rule has `type: " + string(typ) + "`"
+		d.Message += "this rule has `type: " + decider.Node.Text + "`"
 	case k.isLength() && typ == rule.Array, decider.isLength() && k.family == rule.Array:
 		d.Message = "a length counts a string's characters unless the rule has `type: array`, so add that beside `items`"
 	default:

@@ -80,7 +80,7 @@ type ApprovalSpec struct {
 
 // RuleSpec is a rule as it is written.
 type RuleSpec struct {
-	// The value's JSON type. Without it, the other keywords imply one.
+	// The value's JSON type, or what a string is: a `path`, a `url`, an `email` address or a `command`. Without it, the other keywords imply one.
 	Type *shape.Field[TypeName] `json:"type,omitempty"`
 	// Whether a call must give this argument or member; the default is `false`. By itself it restricts nothing.
 	Required *shape.Field[bool] `json:"required,omitempty"`
@@ -97,6 +97,27 @@ type RuleSpec struct {
 	MinLen *shape.Field[shape.Count] `json:"min_len,omitempty" also:"min_length min_items"`
 	// The most Unicode code points that a string may have or, with `type: array`, the most items.
 	MaxLen *shape.Field[shape.Count] `json:"max_len,omitempty" also:"max_length max_items"`
+	// For a `path`: the folders that it must be in. Each is absolute, or relative, or starts with a placeholder such as `{task.workspace}`.
+	// For a `url`: what its path must start with, in whole segments.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Under *shape.Field[shape.List[string]] `json:"under,omitempty" holds:"folder" also:"folders directories roots" shape:"nonempty" example:"[/srv/app]"`
+	// For a `path`: globs for what is refused below the folder, in any ASCII case. One without a `/` matches any segment, and one with a `/`
+	// starts at the folder. `*` stays inside a segment, and `**` crosses them.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Except *shape.Field[shape.List[string]] `json:"except,omitempty" also:"exclude" example:"['.env*', .git]"`
+	// For a `url`: the hosts that it may name, each with a port if that is not the scheme's default. `*.example.com` is any subdomain,
+	// and `*` is any public name.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Hosts *shape.Field[shape.List[string]] `json:"hosts,omitempty" also:"hostnames allowed_hosts" shape:"nonempty" example:"[example.com]"`
+	// For a `url`: the schemes that it may have; the default is `[https]`.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Schemes *shape.Field[shape.List[string]] `json:"schemes,omitempty" also:"protocols" shape:"nonempty" example:"[https, http]"`
+	// For an `email`: the domains that the address may be at; the default is any. `*.example.com` is any subdomain.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Domains *shape.Field[shape.List[string]] `json:"domains,omitempty" also:"allowed_domains" shape:"nonempty" example:"[example.com]"`
+	// For a `command`: the commands that pass, word for word. A last word `*` stands for any further words that do not start with `-`.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Commands *shape.Field[shape.List[string]] `json:"commands,omitempty" also:"allowed_commands" shape:"nonempty" example:"[git status, 'git diff *']"`
 	// For a number: the lowest value that passes.
 	Min *shape.Field[jsonval.Number] `json:"min,omitempty" also:"minimum"`
 	// For a number: the highest value that passes.
@@ -174,6 +195,10 @@ func (TypeName) Choices() []shape.Choice {
 		{Name: "boolean", Also: []string{"bool"}, Doc: "`true` or `false`."},
 		{Name: "object", Also: []string{"map", "dict", "mapping"}, Doc: "An object with only the members that `properties` lists."},
 		{Name: "array", Also: []string{"list"}, Doc: "An array."},
+		{Name: "path", Also: []string{"file", "filepath", "directory"}, Doc: "A string that is a path in one of the folders of `under`."},
+		{Name: "url", Also: []string{"uri"}, Doc: "A string that is a URL at one of `hosts`."},
+		{Name: "email", Also: []string{"mail"}, Doc: "A string that is one email address."},
+		{Name: "command", Also: []string{"cmd", "shell"}, Doc: "A string that is one of `commands`, in plain words that no shell expands."},
 	}
 }
 

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"slices"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
 )
@@ -184,7 +186,8 @@ type ContractTypeName string
 
 // Choices lists the types.
 func (ContractTypeName) Choices() []shape.Choice {
-	return append(TypeName("").Choices(), shape.Choice{Name: "null", Doc: "Only `null`."})
+	jsonTypes := slices.DeleteFunc(TypeName("").Choices(), func(choice shape.Choice) bool { return stringTypeNamed(TypeName(choice.Name)) != nil })
+	return append(jsonTypes, shape.Choice{Name: "null", Doc: "Only `null`."})
 }
 
 // Noun names the record in messages.

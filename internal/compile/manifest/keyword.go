@@ -12,6 +12,8 @@ import (
 // Keyword is a kind of constraint, which one or more keys of a rule write. Each has a file of its own, keyword_*.go, that registers it.
 // The keys that give a rule its structure, such as `items` and `required`, are no keywords in this sense: they are members of rule.Rule.
 type Keyword struct {
+	// StringType, if set, is the `type` that it stands for, and Keys are that type's own. See keyword_types.go.
+	StringType TypeName
 	// Keys are its members of RuleSpec, by their names in a manifest.
 	Keys []string
 	// Families are the types that it is for, or nil for all. In a rule without `type` it implies the first.
@@ -22,6 +24,8 @@ type Keyword struct {
 	// TestValues are JSON texts that tell the examples apart.
 	TestValues []string
 
+	// needs is the key that a rule of its StringType must have, or "".
+	needs string
 	// order places its check among the others. The lowest comes first, and gives the refusal's message.
 	order int
 	// compile is called if one of the keys is written. It gives nil if errors leave nothing to check.
@@ -67,6 +71,9 @@ func (spec *RuleSpec) origin(field int) *shape.Origin {
 }
 
 func (k *Keyword) isWrittenIn(spec *RuleSpec) bool {
+	if k.StringType != "" {
+		return spec.stringType() == k
+	}
 	return slices.ContainsFunc(k.fields, func(field int) bool { return spec.origin(field) != nil })
 }
 

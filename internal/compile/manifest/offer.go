@@ -18,6 +18,7 @@ const (
 	HoldsForbidden = "forbidden"
 	HoldsTaskPath  = "task-path"
 	HoldsMethod    = "method"
+	HoldsFolder    = "folder"
 )
 
 // KeysAreCompatible reports whether the keywords are of one family, which fits the type.
@@ -25,12 +26,12 @@ func (spec RuleSpec) KeysAreCompatible() bool {
 	if spec.AnyOf != nil {
 		return spec.keysAgainstAnyOf() == nil
 	}
-	typ, written := rule.Type(spec.Type.Get()), typedKeysOf(&spec)
+	typ, written := spec.Type.Get().JSONType(), typedKeysOf(&spec)
 	if typ == rule.Any && len(written) > 0 {
 		typ = written[0].family
 	}
 	return !slices.ContainsFunc(written, func(k typedKey) bool { return !k.fits(typ) }) &&
-		(spec.OrPattern == nil || spec.OneOfContext != nil)
+		spec.strayKeys() == nil && (spec.OrPattern == nil || spec.OneOfContext != nil)
 }
 
 // KeysAreCompatible reports whether what is for a side effect could have one. The effect may be written later.

@@ -26,7 +26,8 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	c.setOthers(r, spec.AdditionalProperties)
 	var certain bool
 	reported = c.ReportCount
-	r.Type, certain = c.ruleType(rule.Type(spec.Type.Get()), spec.Type.Where(), typedKeysOf(spec))
+	c.checkStringType(field)
+	r.Type, certain = c.ruleType(spec.Type.Get().JSONType(), spec.Type.Where(), typedKeysOf(spec))
 	r.UncertainType = r.UncertainType || !certain || field.Broken || field.UncertainKey || field.Node.Uncertain
 	c.checkRestricts(field, r)
 	r.Uncertain = r.Uncertain || r.UncertainType || c.ReportCount > reported || field.HasUnknownKey || field.HasUncertainValue

@@ -77,7 +77,7 @@ func RuleKeywords(r *rule.Rule) (spelt []string) {
 // RuleEntries are a rule's entries, but for those that hold rules. Its constraints come in the order of format.go.
 func RuleEntries(r *rule.Rule) (entries []rule.Entry) {
 	add := func(key string, value jsonval.Value) { entries = append(entries, rule.Entry{Key: key, Value: value}) }
-	if r.Type != rule.Any {
+	if r.Type != rule.Any && StringTypeOf(r) == "" {
 		add("type", string(r.Type))
 	}
 	var groups [][]rule.Entry

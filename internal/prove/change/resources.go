@@ -88,7 +88,7 @@ func (s *side) decideResource(uri string, task jsonval.Object) decision.Outcome 
 // spellResource leaves out the type, which every such rule has, unless it is all there is.
 func spellResource(r *rule.Rule) string {
 	keywords := slices.DeleteFunc(manifest.RuleKeywords(r), func(keyword string) bool { return strings.HasPrefix(keyword, "required:") })
-	if len(keywords) > 1 {
+	if len(keywords) > 1 && manifest.StringTypeOf(r) == "" {
 		keywords = keywords[1:]
 	}
 	return "{ " + strings.Join(keywords, ", ") + " }"

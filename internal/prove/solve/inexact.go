@@ -35,10 +35,10 @@ func (s *search) withEachVerdict(p *Place, samples []Sample, open sides) (all []
 		}
 	}
 	for _, failing := range ways {
-		if !p.canFailAlone(failing, open.minus(failing)) {
-			continue
-		}
 		for _, sample := range samples {
+			if !p.canFailAlone(failing, sample.passes.minus(failing)) {
+				continue
+			}
 			for i := range p.Rules {
 				if failing.has(i) && sample.passes.has(i) {
 					sample.fail(i, p)
@@ -67,7 +67,7 @@ func (p *Place) canFailAlone(failing, passing sides) bool {
 // ImpliesInexact reports whether each inexact constraint of b follows from one of a's.
 func ImpliesInexact(a, b *rule.Rule) bool {
 	for _, wanted := range b.Constraints {
-		implies := func(given rule.Constraint) bool { return isInexact(given) && rule.Implies(given, wanted) }
+		implies := func(given rule.Constraint) bool { return rule.Implies(given, wanted) }
 		if isInexact(wanted) && !slices.ContainsFunc(a.Constraints, implies) {
 			return false
 		}

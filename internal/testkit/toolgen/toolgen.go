@@ -75,12 +75,26 @@ func ruleOfKind(t *rapid.T, depth, kind int) string {
 // typed is a type, and some of the registered keywords that are for it.
 func typed(t *rapid.T, typ rule.Type) []string {
 	entries := []string{"type: " + string(typ)}
+	if typ == rule.String && rapid.IntRange(0, 2).Draw(t, "") == 2 {
+		entries = stringType(t)
+		// The other keywords' examples let few values of such a type through.
+		if rapid.IntRange(0, 3).Draw(t, "") < 3 {
+			return entries
+		}
+	}
 	for _, k := range manifest.Keywords() {
-		if k.Families != nil && k.IsFor(typ) {
+		if k.Families != nil && k.IsFor(typ) && k.StringType == "" {
 			entries = append(entries, examplesOf(t, k)...)
 		}
 	}
 	return entries
+}
+
+// stringType is a type such as path, with one example of its keys.
+func stringType(t *rapid.T) []string {
+	types := slices.DeleteFunc(slices.Clone(manifest.Keywords()), func(k *manifest.Keyword) bool { return k.StringType == "" })
+	k := rapid.SampledFrom(types).Draw(t, "")
+	return []string{"type: " + string(k.StringType), oneOf(t, slices.Concat(k.Examples...)...)}
 }
 
 func examplesOf(t *rapid.T, k *manifest.Keyword) (entries []string) {
