@@ -39,7 +39,7 @@ func kindSummary(r *rule.Rule) string {
 	case r.Others != nil && len(r.Members) == 0:
 		return "map"
 	}
-	return cmp.Or(string(r.Type), "any type")
+	return cmp.Or(string(manifest.StringTypeOf(r)), string(r.Type), "any type")
 }
 
 // describeRule says in Markdown which values pass.
@@ -99,6 +99,9 @@ func demands(r *rule.Rule) (lines []string) {
 	}
 	if r.Context != nil {
 		lines = append(lines, describeBinding(r))
+	}
+	if example := describeExample(r); example != "" {
+		lines = append(lines, example)
 	}
 	if r.Items != nil {
 		lines = append(lines, inSentences("Each item is ", r.Items))

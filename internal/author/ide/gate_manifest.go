@@ -31,6 +31,7 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsSearch:    {explain: g.withExample(explainSearch), tokens: patternTokens},
 		manifest.HoldsForbidden: {explain: g.withExample(explainForbidden), tokens: patternTokens},
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
+		manifest.HoldsFolder:    {complete: g.completeFolder, explain: g.explainFolder, tokens: folderTokens},
 		manifest.HoldsMethod:    {explain: explainMethod},
 	}}
 	return g

@@ -68,6 +68,13 @@ func (spec *RuleSpec) strayKeys() (stray []string) {
 	return stray
 }
 
+// fitsStringType is for completion, which offers a type's keys only once `type`, or one of those keys, is written.
+func (spec *RuleSpec) fitsStringType() bool {
+	isWritten := func(field int) bool { return spec.origin(field) != nil && spec.origin(field).Entry.Key != nil }
+	own := spec.stringType()
+	return spec.strayKeys() == nil && (own == nil || spec.Type != nil || slices.ContainsFunc(own.fields, isWritten))
+}
+
 // checkStringType reports the keys of another type or, if there are none, a key that the rule's own type needs.
 func (c compiler) checkStringType(field *shape.Field[RuleSpec]) {
 	spec := &field.Value

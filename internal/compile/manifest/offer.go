@@ -31,7 +31,7 @@ func (spec RuleSpec) KeysAreCompatible() bool {
 		typ = written[0].family
 	}
 	return !slices.ContainsFunc(written, func(k typedKey) bool { return !k.fits(typ) }) &&
-		spec.strayKeys() == nil && (spec.OrPattern == nil || spec.OneOfContext != nil)
+		spec.fitsStringType() && (spec.OrPattern == nil || spec.OneOfContext != nil)
 }
 
 // KeysAreCompatible reports whether what is for a side effect could have one. The effect may be written later.
