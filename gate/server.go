@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/proxy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 )
 
@@ -24,6 +25,7 @@ type Server struct {
 
 // Command is a server that the gate starts, and ends with its whole process group. Its stderr is this process's.
 // It inherits no CLOAKPIPE_ variable and, where the gate keeps records in PostgreSQL, no PG variable.
+// It is taken to share the gate's disk, so rules with `type: path` follow the links there.
 func Command(name string, args ...string) Server {
 	server := Server{command: append([]string{name}, args...)}
 	if _, err := exec.LookPath(name); err != nil {
@@ -43,10 +45,12 @@ func URL(address string, header http.Header) Server {
 }
 
 func (g *Gate) reach(server Server) (proxy.Server, error) {
+	reached := proxy.Server{Dial: server.dial, IsRemote: server.isRemote}
 	if server.command != nil {
-		server.dial = upstream.Command(server.command, func(variable string) bool {
+		reached.FollowLinks = disk.FollowLinks
+		reached.Dial = upstream.Command(server.command, func(variable string) bool {
 			return g.usesPostgres && strings.HasPrefix(strings.ToUpper(variable), "PG")
 		})
 	}
-	return proxy.Server{Dial: server.dial, IsRemote: server.isRemote}, server.fault
+	return reached, server.fault
 }

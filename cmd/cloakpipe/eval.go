@@ -13,6 +13,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
@@ -29,6 +30,7 @@ func evalCommand() *cobra.Command {
 		Use:   "eval --manifest FILE --tool NAME",
 		Short: "Say what the gate would decide for one call",
 		Long: "Say what the gate would decide for one call, and which lines decide it. Nothing is started or stored.\n" +
+			"Under a rule with `type: path`, it follows the links on this machine's disk.\n" +
 			"It needs no taskId, and notes on stderr where the gate would.\n" +
 			"The exit status is 0 only if the call is allowed.",
 		Example: `  cloakpipe eval --manifest cloakpipe.manifest.yaml --task-context task-context.json \` + "\n" +
@@ -74,6 +76,7 @@ func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, er
 	if err != nil {
 		return verdict, err
 	}
+	call.FollowLinks = disk.FollowLinks
 	verdict = call.decider.Decide(call.Call, circumstances)
 	if use := useOfTaskID(call.release.Manifest.Tool(call.Tool), verdict); use != "" && decision.TaskID(call.Task) == "" {
 		fmt.Fprintf(command.ErrOrStderr(), "note: the gate would also need a taskId in the task context, %s; without one it refuses the call as task_context_missing\n", use)

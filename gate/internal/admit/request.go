@@ -3,6 +3,7 @@ package admit
 import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -35,6 +36,8 @@ type Request struct {
 	Arguments []byte
 	// URIs are the resources that it reads or subscribes to.
 	URIs []jsonval.Value
+	// FollowLinks is set if the server shares the gate's disk.
+	FollowLinks typed.Resolver
 	// IsNotification says that it will get no answer.
 	IsNotification bool
 

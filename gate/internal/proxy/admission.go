@@ -17,7 +17,7 @@ func needsAdmission(m *mcp.Message) bool {
 
 // requestFor says what a message asks for, in the terms of admission.
 func (c *Connection) requestFor(m *mcp.Message, rules *admit.Rules, task jsonval.Object) admit.Request {
-	r := admit.Request{Rules: rules, Task: task, Method: m.Method, IsNotification: m.ID == nil}
+	r := admit.Request{Rules: rules, Task: task, Method: m.Method, IsNotification: m.ID == nil, FollowLinks: c.followLinks}
 	switch m.Method {
 	case mcp.CallTool:
 		r.Kind, r.Name, r.Arguments = admit.ToolCall, nameIn(m.Params), m.Params.Get("arguments")

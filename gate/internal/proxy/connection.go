@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 )
@@ -42,6 +43,8 @@ type Connection struct {
 	requests *requests
 	// listWaiters are held back while the gate lists the server's tools.
 	listWaiters listWaiters
+	// followLinks is nil unless the server shares the gate's disk.
+	followLinks typed.Resolver
 
 	// queue is in the order of arrival, and entering counts the messages on their way into it.
 	queue    chan *step
@@ -57,7 +60,8 @@ type Connection struct {
 // Connect starts or dials the server.
 func (p *Proxy) Connect(server Server, options Options) (*Connection, error) {
 	c := &Connection{
-		proxy: p, options: options, isRemote: server.IsRemote, state: options.Shared, requests: newRequests(), queue: make(chan *step, maxQueued),
+		proxy: p, options: options, isRemote: server.IsRemote, followLinks: server.FollowLinks,
+		state: options.Shared, requests: newRequests(), queue: make(chan *step, maxQueued),
 		outbound: semaphore.NewWeighted(maxHeld), inbound: semaphore.NewWeighted(maxHeld),
 		ended: make(chan struct{}), closing: make(chan struct{}), closed: make(chan struct{}),
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/upstream"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -30,6 +31,8 @@ type Server struct {
 	Dial upstream.Dial
 	// IsRemote says that a connection costs nothing, so that no two agents need share one.
 	IsRemote bool
+	// FollowLinks is set for a server that the gate starts, since only such a server is known to share its disk.
+	FollowLinks typed.Resolver
 }
 
 // ServerState is what a gate knows of one server. Connections to a server without sessions share one. The zero value is ready.

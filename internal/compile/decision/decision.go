@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/template"
@@ -45,6 +46,8 @@ type Call struct {
 	// Arguments is nil where they are absent or null.
 	Arguments jsonval.Value
 	Task      jsonval.Object
+	// FollowLinks is for a server on this machine. Without it, a path is judged only as it is written.
+	FollowLinks typed.Resolver
 }
 
 // Checked is a call that has passed its rules and rendered its template.
@@ -106,7 +109,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 }
 
 func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {
-	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
+	if violation := tool.Args.Check(call.Arguments, manifest.WithResolver(call.Task, call.FollowLinks)); violation != nil {
 		return violation
 	}
 	lookalike := d.watchesOf(tool).refusing.Lookalike(call.Arguments)

@@ -55,9 +55,12 @@ func whyUnbound(object *rule.Rule, path []string, task jsonval.Object) string {
 }
 
 func whyNonePasses(r *rule.Rule, path []string, task jsonval.Object) (why string) {
+	filled, missing := rule.Get[manifest.Path](r).In(task)
 	switch {
 	case r.Nullable:
 		return ""
+	case missing != nil && filled.Under == nil:
+		return "the argument " + strings.Join(path, ".") + " needs a folder at " + strings.Join(missing.TaskPath, ".")
 	case r.AnyOf != nil:
 		for _, alternative := range slices.Backward(r.AnyOf) {
 			why = whyNonePasses(alternative, path, task)

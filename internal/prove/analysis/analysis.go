@@ -125,7 +125,7 @@ type argument struct {
 // Each check gives one warning, or a few related ones.
 var (
 	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkAgainstServer}
-	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkPatterns}
+	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkPatterns}
 )
 
 func inspect(m *manifest.Manifest, tool *manifest.Tool, around Surroundings) []finding {
