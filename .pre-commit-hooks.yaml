@@ -1,6 +1,6 @@
 - id: cloakpipe
   name: cloakpipe check
-  description: Check CloakPipe manifests, their policies and their tests
+  description: Check CloakPipe manifests, their rules files, their policies and their tests
   entry: cloakpipe check
   language: golang
   # A change to one file may break another, so all are checked.

@@ -87,8 +87,12 @@ func (s *server) diagnostic(m mapper, d diag.Diagnostic) protocol.Diagnostic {
 		Source: protocol.NewOptional(serverName), Message: protocol.String(d.Message),
 	}
 	for _, related := range d.Related {
+		in := m
+		if related.File != nil {
+			in = s.mapper(related.File)
+		}
 		converted.RelatedInformation = append(converted.RelatedInformation, protocol.DiagnosticRelatedInformation{
-			Location: protocol.Location{URI: s.uriOf(m.file.Path), Range: m.rangeOf(related.Span)}, Message: related.Message,
+			Location: protocol.Location{URI: s.uriOf(in.file.Path), Range: in.rangeOf(related.Span)}, Message: related.Message,
 		})
 	}
 	return converted

@@ -12,6 +12,9 @@ import (
 // Manifest is the JSON Schema of a gate manifest.
 func Manifest() ([]byte, error) { return schema.Of(workspace.Manifest) }
 
+// Rules is the JSON Schema of a rules file, which manifests include.
+func Rules() ([]byte, error) { return schema.Of(workspace.Rules) }
+
 // Tests is the JSON Schema of a manifest's tests.
 func Tests() ([]byte, error) { return schema.Of(workspace.Tests) }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -21,7 +22,7 @@ func checkCommand() *cobra.Command {
 	var fixes bool
 	command := &cobra.Command{
 		Use:   "check [PATH…]",
-		Short: "Compile manifests, policies and tests, and print what is wrong",
+		Short: "Compile manifests, rules files, policies and tests, and print what is wrong",
 		Long: "Compile each file, or each of ours under a folder (by default the current one), and print what is wrong.\n" +
 			"A folder with none of them is an error, so that a CI job cannot pass by checking nothing.",
 		Example: "  cloakpipe check\n  cloakpipe check agents/ --strict --format github",
@@ -39,11 +40,14 @@ func validateCommand() *cobra.Command {
 	var output reportFlags
 	command := &cobra.Command{
 		Use:     "validate FILE",
-		Short:   "Check one gate manifest of any name, and its policy",
+		Short:   "Check one gate manifest of any name, and the files that it names",
 		Example: "  cloakpipe manifest validate release.yaml",
 		Args:    takes("the manifest's path"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return output.report(command, func() ([]diag.Report, error) {
+				if manifest.IsRulesFile(args[0]) && len(contracts) == 0 {
+					return check(args, false)
+				}
 				release, err := workspace.LoadRelease(disk.FS, args[0], contracts...)
 				if err != nil {
 					return nil, err

@@ -82,11 +82,18 @@ func FixAll(w *workspace.Workspace, path string) (edit FileEdit, ok bool) {
 }
 
 func (g *gateManifest) createPolicy(d diag.Diagnostic) []Action {
-	if !files.IsMissing(g.workspace.Saved(), g.release.PolicyPath) || strings.Contains(g.release.Manifest.Policy.Text, `\`) {
+	at := slices.IndexFunc(g.release.PolicyPaths, func(named workspace.PolicyPath) bool {
+		return named.Node.File() == g.file && named.Node.TextSpan() == d.Span
+	})
+	if at < 0 {
+		return nil
+	}
+	named := g.release.PolicyPaths[at]
+	if !files.IsMissing(g.workspace.Saved(), named.Path) || strings.Contains(named.Node.Text, `\`) {
 		return nil
 	}
 	text := "// Every call is refused until a policy in this file allows it." + g.file.Newline()
-	edit := FileEdit{File: source.New(g.release.PolicyPath, ""), Edits: []diag.Edit{{Text: text}}, IsNew: true}
+	edit := FileEdit{File: source.New(named.Path, ""), Edits: []diag.Edit{{Text: text}}, IsNew: true}
 	return []Action{{Title: "create the policy file, which allows no call yet", Diagnostic: d, Edit: edit}}
 }
 
@@ -98,7 +105,7 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 	}
 	at, is := mentionAt(tool, c)
 	last, depth := tool.Args.Follow(at.path)
-	if !is || depth == len(at.path) || last.Type != rule.Object || last.Written == nil && depth > 0 {
+	if !is || depth == len(at.path) || last.Type != rule.Object || depth > 0 && (last.Written == nil || !isWrittenIn(tool, last.Written)) {
 		return nil
 	}
 	spell, entry := syntax.Layout{Flow: true}.Spell, manifest.RuleSample(typeComparedWith(tool, at.path))
@@ -123,6 +130,11 @@ func (g *gateManifest) declareArgument(d diag.Diagnostic) []Action {
 	}
 	edit := FileEdit{File: g.file, Edits: []diag.Edit{mapping.Append(g.file, syntax.Sample(entry))}}
 	return []Action{{Title: "declare the argument " + diag.Quote(strings.Join(at.path, ".")) + ", whose value the model chooses", Diagnostic: d, Edit: edit}}
+}
+
+// isWrittenIn is false for a node that has come through an alias or a `use`.
+func isWrittenIn(tool *manifest.Tool, n *syntax.Node) bool {
+	return n.File() == tool.File() && tool.Written.Span().Covers(n.Span())
 }
 
 // meansAnArgument is false for a path that is meant as the task's, or has a prefix such as `args.`.

@@ -45,11 +45,23 @@ func (g *gateManifest) toolAt(path []syntax.Pair) *manifest.Tool {
 	return g.release.Manifest.Tool(path[1].Key.Text)
 }
 
-func (g *gateManifest) Links() []Link {
-	if g.release.Policy == nil {
-		return nil
+func (g *gateManifest) Links() (links []Link) {
+	for _, named := range g.release.PolicyPaths {
+		if named.Node.File() == g.file && named.Set != nil {
+			links = append(links, Link{Span: named.Node.TextSpan(), Path: named.Path})
+		}
 	}
-	return []Link{{Span: g.release.Manifest.Policy.TextSpan(), Path: g.release.PolicyPath}}
+	return links
+}
+
+// policyAt is the policy file that a string names, or nil.
+func (g *gateManifest) policyAt(n *syntax.Node) *source.File {
+	for _, named := range g.release.PolicyPaths {
+		if named.Node == n && named.Set != nil {
+			return named.Set.Report.File
+		}
+	}
+	return nil
 }
 
 func (g *gateManifest) completePolicyPath(at typing) (offers []Completion) {
@@ -88,7 +100,7 @@ func (g *gateManifest) Hints(within source.Span) (hints []Hint) {
 			hints, placed[hint.Offset] = append(hints, hint), true
 		}
 	}
-	for _, tool := range g.release.Manifest.Tools {
+	for _, tool := range g.release.Manifest.OwnTools() {
 		if tool.Approval == nil {
 			continue
 		}
@@ -101,7 +113,9 @@ func (g *gateManifest) Hints(within source.Span) (hints []Hint) {
 		}
 		for _, path := range conditionPaths(tool) {
 			for _, optional := range optionalOn(tool, path) {
-				add(Hint{Offset: g.afterColon(optional.Key), Label: "optional", Why: "The condition reads this argument, so a call without it needs approval."})
+				if optional.Key.File() == g.file {
+					add(Hint{Offset: g.afterColon(optional.Key), Label: "optional", Why: "The condition reads this argument, so a call without it needs approval."})
+				}
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/condition"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/template"
@@ -80,7 +79,7 @@ func describeTaskValue(sample jsonval.Object, path []string) string {
 }
 
 func (g *gateManifest) explainRelease(syntax.Cursor, *syntax.Node) string {
-	if diag.Count(diag.Error, g.compiled.Manifest.Report) > 0 {
+	if g.compiled.Manifest.HasErrors() {
 		return "The manifest has no digest while it has errors."
 	}
 	text := "Manifest digest: " + code(g.compiled.Manifest.Digest())

@@ -42,7 +42,7 @@ func (g *gateManifest) Lenses() (lenses []Lens) {
 			tallies[result.Call.Tool] = tallies[result.Call.Tool].with(result)
 		}
 	}
-	for _, tool := range g.release.Manifest.Tools {
+	for _, tool := range g.release.Manifest.OwnTools() {
 		if tested, has := tallies[tool.Name]; has {
 			lenses = append(lenses, Lens{Span: tool.Args.Key.Span(), Title: tested.String()})
 		}

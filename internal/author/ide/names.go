@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -73,8 +74,8 @@ func (g *gateManifest) nameAt(offset int) *name {
 		return g.anchorAt(offset)
 	case c.Node == m.ReleaseName:
 		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release})
-	case c.Node == m.Policy && g.release.Policy != nil:
-		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.release.Policy.Report.File}}}
+	case g.policyAt(c.Node) != nil:
+		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.policyAt(c.Node)}}}
 	case tool == nil:
 		return g.nameInPrompt(c)
 	case c.Node == tool.Args.Key:
@@ -146,10 +147,10 @@ func UsageAt(d Document, offset int) (u Usage) {
 	if named.places != nil {
 		return Usage{Declarations: named.places[:1], Uses: named.places[1:]}
 	}
-	references := map[*source.File][]reference{}
+	references := map[*policy.Set][]reference{}
 	for _, t := range named.targets {
 		for _, m := range t.mentions() {
-			if place := (Location{File: t.file(), Span: m.span()}); m.holds == "" {
+			if place := (Location{File: m.node.File(), Span: m.span()}); m.holds == "" {
 				u.Declarations = append(u.Declarations, place)
 			} else {
 				u.Uses = append(u.Uses, place)
@@ -163,13 +164,13 @@ func UsageAt(d Document, offset int) (u Usage) {
 		if t.release.Policy == nil || t.isPrompt {
 			continue
 		}
-		file := t.release.Policy.Report.File
-		if references[file] == nil {
-			references[file] = referencesIn(t.release.Policy)
+		set := t.release.Policy
+		if references[set] == nil {
+			references[set] = referencesIn(set)
 		}
-		for _, r := range references[file] {
+		for _, r := range references[set] {
 			if _, span, names := r.names(t); names {
-				u.Uses = append(u.Uses, Location{File: file, Span: span})
+				u.Uses = append(u.Uses, Location{File: r.policy.File, Span: span})
 			}
 		}
 	}

@@ -79,9 +79,9 @@ func recoveredReleases(w *workspace.Workspace) []*workspace.Release {
 // recoveredReleasesOf are those that name a policy, by any path.
 func recoveredReleasesOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
 	policy, err := w.Saved().Stat(policyPath)
-	return slices.DeleteFunc(recoveredReleases(w), func(release *workspace.Release) bool {
-		other, _ := w.Saved().Stat(release.PolicyPath) // it is nil after an error, and so not the same
-		isSame := release.PolicyPath == policyPath || err == nil && policy.Same(other)
-		return !isSame
-	})
+	isSame := func(named workspace.PolicyPath) bool {
+		other, _ := w.Saved().Stat(named.Path) // it is nil after an error, and so not the same
+		return named.Path == policyPath || err == nil && policy.Same(other)
+	}
+	return slices.DeleteFunc(recoveredReleases(w), func(release *workspace.Release) bool { return !slices.ContainsFunc(release.PolicyPaths, isSame) })
 }

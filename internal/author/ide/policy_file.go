@@ -57,7 +57,7 @@ func (p *policyFile) policyAt(offset int) *policy.Policy {
 // referenceAt is the reference that has a name at offset, cut after that name.
 func (p *policyFile) referenceAt(offset int) (reference, bool) {
 	if each := p.policyAt(offset); each != nil {
-		for _, r := range referencesOf(p.set, each) {
+		for _, r := range referencesOf(each) {
 			for i, name := range r.Names {
 				if name.Span.Touches(offset) {
 					r.Names = r.Names[:i+1]

@@ -17,13 +17,13 @@ type reference struct {
 
 func referencesIn(set *policy.Set) (found []reference) {
 	for _, p := range set.Policies {
-		found = append(found, referencesOf(set, p)...)
+		found = append(found, referencesOf(p)...)
 	}
 	return found
 }
 
-func referencesOf(set *policy.Set, p *policy.Policy) (found []reference) {
-	for _, r := range cedar.References(set.Report.File.Text, p.Span) {
+func referencesOf(p *policy.Policy) (found []reference) {
+	for _, r := range cedar.References(p.File.Text, p.Span) {
 		found = append(found, reference{Reference: r, policy: p})
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -66,16 +67,37 @@ func newRenaming(named *name) (*renaming, error) {
 		return nil, ErrNoName
 	}
 	r := &renaming{target: named.targets[0]}
+	if err := r.checkOneFile(); err != nil {
+		return nil, err
+	}
 	if r.isPrompt {
 		return r, cmp.Or(r.checkAnchors(), r.checkWholeValues())
 	}
 	if set := r.release.Policy; set != nil {
 		r.references = referencesIn(set)
-		for _, release := range recoveredReleasesOf(r.workspace, r.release.PolicyPath) {
+		for _, release := range recoveredReleasesOf(r.workspace, set.Report.File.Path) {
 			r.peers = append(r.peers, target{release: release})
 		}
 	}
 	return r, cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.declaration().Text))
+}
+
+// checkOneFile refuses a name that other manifests may share, or that several policy files may use.
+func (r *renaming) checkOneFile() error {
+	declared := r.declaration()
+	if declared.File() != r.file() {
+		return fmt.Errorf("%s is declared in %s, which other manifests may include", diag.Quote(declared.Text), diag.Printable(filepath.Base(declared.File().Path)))
+	}
+	if len(r.release.PolicyPaths) > 1 && !r.isPrompt {
+		return fmt.Errorf("%s may be used in several policy files", diag.Quote(declared.Text))
+	}
+	isInNamedRule := slices.ContainsFunc(r.release.Manifest.Rules, func(named *manifest.NamedRule) bool {
+		return named.Rule.Written.File() == r.file() && named.Rule.Written.Span().Covers(declared.Span())
+	})
+	if isInNamedRule {
+		return fmt.Errorf("%s is declared in a named rule, which other tools may use", diag.Quote(declared.Text))
+	}
+	return nil
 }
 
 func (r *renaming) parentPath() []string { return r.path[:len(r.path)-1] }

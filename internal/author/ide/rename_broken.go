@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -24,7 +25,11 @@ func (r *renaming) checkNothingHidden() error {
 		return hidden(r.file(), m.Report.Diagnostics[0].Span.Start)
 	}
 	if entry, names := m.Root.Entry("policy"); names && set == nil && !entry.Value.IsEmpty() {
-		if _, err := r.workspace.Saved().Stat(r.release.PolicyPath); m.Policy == nil || !errors.Is(err, fs.ErrNotExist) {
+		isThere := func(named workspace.PolicyPath) bool {
+			_, err := r.workspace.Saved().Stat(named.Path)
+			return !errors.Is(err, fs.ErrNotExist)
+		}
+		if m.Policies == nil || slices.ContainsFunc(r.release.PolicyPaths, isThere) {
 			return hidden(r.file(), entry.Key.Span().Start)
 		}
 	}

@@ -155,7 +155,7 @@ func FindTools(w *workspace.Workspace, query string) (found []FoundTool) {
 		m := release.Manifest
 		for _, tool := range m.Tools {
 			if hasInOrder(strings.ToLower(tool.Name), strings.ToLower(query)) {
-				place := Location{File: m.Report.File, Span: tool.Args.Key.TextSpan()}
+				place := Location{File: tool.File(), Span: tool.Args.Key.TextSpan()}
 				found = append(found, FoundTool{Name: symbolName(tool.Name), Release: diag.Printable(m.Release), Location: place})
 			}
 		}

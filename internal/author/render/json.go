@@ -86,7 +86,8 @@ func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 	path := filepath.ToSlash(file.Path)
 	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, Reference: d.Reference, Witness: d.Witness, jsonRange: rangeOf(file, d.Span)}
 	for _, related := range d.Related {
-		out.Related = append(out.Related, jsonRelated{File: path, Message: related.Message, jsonRange: rangeOf(file, related.Span)})
+		in := related.FileOr(file)
+		out.Related = append(out.Related, jsonRelated{File: filepath.ToSlash(in.Path), Message: related.Message, jsonRange: rangeOf(in, related.Span)})
 	}
 	for _, fix := range d.Fixes {
 		edits := make([]jsonEdit, len(fix.Edits))

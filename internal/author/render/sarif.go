@@ -36,7 +36,7 @@ func SARIF(w io.Writer, reports []diag.Report, version string, inRepository Repo
 				codes = append(codes, d.Code)
 				rules = append(rules, sarifRule(d.Code))
 			}
-			result := sarifResult(report.File, uri, d)
+			result := sarifResult(report.File, uri, d, inRepository)
 			result["ruleIndex"] = slices.Index(codes, d.Code)
 			// GitHub reads no other key.
 			result["partialFingerprints"] = object{"primaryLocationLineHash": fingerprints[i]}
@@ -88,31 +88,32 @@ func sarifURI(path string) string {
 	return address.String()
 }
 
-func sarifResult(file *source.File, uri string, d diag.Diagnostic) object {
+func sarifResult(file *source.File, uri string, d diag.Diagnostic, inRepository RepositoryPath) object {
 	artifact := object{"uri": uri}
-	region := func(span source.Span) object {
+	region := func(file *source.File, span source.Span) object {
 		at := rangeOf(file, span)
 		return object{"startLine": at.Start.Line, "startColumn": at.Start.Column, "endLine": at.End.Line, "endColumn": at.End.Column}
 	}
-	location := func(span source.Span) object {
-		return object{"physicalLocation": object{"artifactLocation": artifact, "region": region(span)}}
+	location := func(file *source.File, uri string, span source.Span) object {
+		return object{"physicalLocation": object{"artifactLocation": object{"uri": uri}, "region": region(file, span)}}
 	}
 	message := func(text string) object { return object{"text": linkEscapes.Replace(text)} }
 	var related, fixes []object
 	for _, each := range d.Related {
-		related = append(related, location(each.Span))
+		in := each.FileOr(file)
+		related = append(related, location(in, sarifURI(inRepository(in.Path)), each.Span))
 		related[len(related)-1]["message"] = message(each.Message)
 	}
 	for _, fix := range d.Fixes {
 		var replacements []object
 		for _, edit := range fix.Edits {
-			replacements = append(replacements, object{"deletedRegion": region(edit.Span), "insertedContent": object{"text": edit.Text}})
+			replacements = append(replacements, object{"deletedRegion": region(file, edit.Span), "insertedContent": object{"text": edit.Text}})
 		}
 		fixes = append(fixes, object{"description": message(fix.Title), "artifactChanges": []object{{"artifactLocation": artifact, "replacements": replacements}}})
 	}
 	result := object{
 		"ruleId": d.Code, "level": sarifLevels[d.Severity], "message": message(d.Message),
-		"locations": []object{location(d.Span)}, "relatedLocations": related, "fixes": fixes,
+		"locations": []object{location(file, uri, d.Span)}, "relatedLocations": related, "fixes": fixes,
 	}
 	if d.Witness != nil {
 		result["properties"] = object{"witness": *d.Witness}

@@ -65,17 +65,22 @@ type block struct {
 }
 
 func describe(file *source.File, d diag.Diagnostic, palette Palette) string {
-	lastOffset := d.Span.End
+	lastLine := file.LineOf(d.Span.End)
 	for _, related := range d.Related {
-		lastOffset = max(lastOffset, related.Span.End)
+		lastLine = max(lastLine, related.FileOr(file).LineOf(related.Span.End))
 	}
-	b := &block{Palette: palette, gutter: len(strconv.Itoa(file.LineOf(lastOffset) + 1))}
+	b := &block{Palette: palette, gutter: len(strconv.Itoa(lastLine + 1))}
 	at, colour := positionOf(file, d.Span.Start), severityColours[d.Severity]
 	fmt.Fprintf(b, "%s %s %s\n", b.Paint(Bold, fmt.Sprintf("%s:%d:%d:", Path(file.Path), at.Line, at.Column)),
 		b.Paint(colour, fmt.Sprintf("%s[%s]:", d.Severity, d.Code)), b.Paint(Bold, d.Message))
 	b.excerpt(file, d.Span, "^", colour, "")
 	for _, related := range d.Related {
-		b.excerpt(file, related.Span, "-", Blue, related.Message)
+		in := related.FileOr(file)
+		if in.Path != file.Path {
+			start := positionOf(in, related.Span.Start)
+			fmt.Fprintf(b, " %*s %s %s:%d:%d\n", b.gutter, "", b.Paint(Blue, ">"), Path(in.Path), start.Line, start.Column)
+		}
+		b.excerpt(in, related.Span, "-", Blue, related.Message)
 	}
 	for _, fix := range d.Fixes {
 		b.help(fix.Title)

@@ -127,6 +127,10 @@ func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
 		delete(choices.Extras, "markdownEnumDescriptions")
 		choices.Enum, choices.AnyOf = nil, []*jsonschema.Schema{{Enum: choices.Enum}, {Type: "string"}}
 	}
+	if key.Single {
+		schema.OneOf = []*jsonschema.Schema{schema.Items, {Type: schema.Type, Items: schema.Items, MinItems: schema.MinItems}}
+		schema.Type, schema.Items, schema.MinItems = "", nil, nil
+	}
 	if key.Nullable {
 		schema.Type, schema.Extras["type"] = "", []string{schema.Type, "null"}
 	}

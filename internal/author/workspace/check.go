@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
@@ -11,7 +13,7 @@ import (
 
 // Checked is what compiling one file has shown. The warnings that depend on several files are added later.
 type Checked struct {
-	// Report is the file's own. It is nil for a manifest, whose report is the first of its release.
+	// Report is the file's own. It is nil for a manifest or a rules file, whose report is the first of its release.
 	Report *diag.Report
 	// Release, if set, is the manifest that the file is or names. It is checked with the file.
 	Release *Release
@@ -70,39 +72,93 @@ func (w *Workspace) Check(path string, kind Kind) (reports []diag.Report, err er
 
 // CheckAll reports each file once, however many paths and manifests lead to it. It takes time in proportion to their number.
 func (w *Workspace) CheckAll(found []Found) ([]diag.Report, error) {
-	reports := map[string]diag.Report{}
-	isReviewed := map[string]bool{}
-	policyUsers := map[string][]*Release{}
-	review := func(release *Release) {
-		key := w.identity(release.Manifest.Report.File.Path)
-		if isReviewed[key] {
-			return
-		}
-		isReviewed[key] = true
-		reports[key] = w.ReviewManifest(release)
-		if release.Policy != nil {
-			policyKey := w.identity(release.PolicyPath)
-			policyUsers[policyKey] = append(policyUsers[policyKey], release)
-		}
-	}
-	for _, file := range found {
-		checked, err := file.Kind.Registration().Check(w, file.Path)
-		if err != nil {
+	all := &batch{workspace: w, reports: map[string]diag.Report{}, rules: map[string]*rulesReview{}, policies: map[string]*policyUsers{}}
+	// A cycle is reported where it closes, which depends on where it is entered. The way in from a manifest comes first.
+	isRules := func(file Found) bool { return file.Kind == Rules }
+	rulesFiles := slices.DeleteFunc(slices.Clone(found), func(file Found) bool { return !isRules(file) })
+	for _, file := range slices.Concat(slices.DeleteFunc(slices.Clone(found), isRules), rulesFiles) {
+		if err := all.check(file); err != nil {
 			return nil, files.Unreadable(file.Path, err)
 		}
-		if checked.Release != nil {
-			review(checked.Release)
-		}
-		if checked.Report != nil {
-			reports[w.identity(file.Path)] = *checked.Report
-		} else {
-			w.dropTree(file.Path)
-		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(policyUsers)) {
-		reports[key] = w.reviewPolicy(policyUsers[key][0].Policy, policyUsers[key])
+	for _, key := range slices.Sorted(maps.Keys(all.rules)) {
+		all.reports[key] = all.rules[key].report()
 	}
-	return slices.Collect(maps.Values(reports)), nil
+	for _, key := range slices.Sorted(maps.Keys(all.policies)) {
+		all.reports[key] = w.reviewPolicy(all.policies[key].set, all.policies[key].users)
+	}
+	return slices.Collect(maps.Values(all.reports)), nil
+}
+
+// batch is the work of CheckAll. Its maps are by the files' identities. Rules files and policies are reported last, when all their users are known.
+type batch struct {
+	workspace *Workspace
+	reports   map[string]diag.Report
+	rules     map[string]*rulesReview
+	policies  map[string]*policyUsers
+}
+
+type policyUsers struct {
+	set   *policy.Set
+	users []*Release
+}
+
+func (b *batch) check(file Found) error {
+	w := b.workspace
+	if file.Kind == Rules && b.rules[w.identity(file.Path)] != nil {
+		return nil
+	}
+	checked, err := file.Kind.Registration().Check(w, file.Path)
+	if err != nil {
+		return err
+	}
+	if checked.Release != nil {
+		b.add(checked.Release)
+	}
+	if checked.Report != nil {
+		b.reports[w.identity(file.Path)] = *checked.Report
+	} else if file.Kind != Rules {
+		w.dropTree(file.Path)
+	}
+	return nil
+}
+
+func (b *batch) add(release *Release) {
+	w, m := b.workspace, release.Manifest
+	key := w.identity(m.Report.File.Path)
+	if _, isReviewed := b.reports[key]; isReviewed {
+		return
+	}
+	var included []*rulesReview
+	for i, file := range m.Included {
+		included = append(included, b.rulesReview(file, release.Reports[1+i]))
+	}
+	var policies []*policyUsers
+	for _, set := range release.policyFiles {
+		policyKey := w.identity(set.Report.File.Path)
+		b.policies[policyKey] = cmp.Or(b.policies[policyKey], &policyUsers{set: set})
+		policies = append(policies, b.policies[policyKey])
+	}
+	if m.IsRulesFile() {
+		b.rulesReview(m, release.Reports[0])
+		return
+	}
+	warnings := w.warnings(release)
+	b.reports[key] = w.reviewManifest(release, warnings)
+	for _, review := range included {
+		review.add(release, warnings)
+	}
+	for _, each := range policies {
+		each.users = append(each.users, release)
+	}
+}
+
+func (b *batch) rulesReview(file *manifest.Manifest, errors diag.Report) *rulesReview {
+	key := b.workspace.identity(errors.File.Path)
+	if b.rules[key] == nil {
+		b.rules[key] = b.workspace.newRulesReview(file, errors)
+	}
+	return b.rules[key]
 }
 
 // dropTree frees what a file was compiled to, which is far larger than its text.

@@ -14,6 +14,7 @@ type Kind string
 const (
 	Other    Kind = ""
 	Manifest Kind = "manifest"
+	Rules    Kind = "rules"
 	Policy   Kind = "policy"
 	Plugin   Kind = "plugin"
 	Tests    Kind = "tests"
@@ -56,6 +57,16 @@ func init() {
 		Schema: SchemaInfo{
 			File: "cloakpipe.manifest.schema.json", Title: "CloakPipe gate manifest",
 			Description: "What one release of an AI agent may do at its tools. What it does not list is refused.",
+		},
+	}, {
+		Kind:       Rules,
+		Stems:      manifest.RulesStems,
+		Extensions: manifest.RulesExtensions,
+		Check:      (*Workspace).checkManifest,
+		Format:     manifest.RulesFormat,
+		Schema: SchemaInfo{
+			File: "cloakpipe.rules.schema.json", Title: "CloakPipe rules file",
+			Description: "Named rules, tools and policies that gate manifests share, by including this file.",
 		},
 	}, {
 		Kind:       Policy,

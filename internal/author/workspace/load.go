@@ -29,6 +29,9 @@ func LoadRelease(from files.FS, named string, contracts ...string) (*Release, er
 		}
 		return w.Release(path)
 	}
+	if manifest.IsRulesFile(named) {
+		return nil, WrongKindError(named + " is a rules file, and no gate manifest; name a manifest that includes it")
+	}
 	release, err := load(named)
 	if err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (w *Workspace) unreadableLock(m *manifest.Manifest) []diag.Diagnostic {
 
 // PoliciesNear lists the known policy files and those just under a folder, as paths from there.
 func (w *Workspace) PoliciesNear(folder string) []string {
-	paths := w.policiesUnder(folder)
+	paths := w.pathsUnder(policyPaths, folder)
 	for path, kind := range w.known {
 		if relative, err := filepath.Rel(folder, path); err == nil && kind == Policy {
 			paths = append(paths, filepath.ToSlash(relative))

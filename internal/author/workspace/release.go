@@ -7,57 +7,107 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// Release is a manifest with the policy that it names.
+// Release is a manifest with the files that it includes and the policies that they name. A rules file by itself is one too, but decides no call.
 type Release struct {
 	Manifest *manifest.Manifest
-	// PolicyPath is empty if the manifest names none. Policy is nil then, or if the file cannot be read.
-	PolicyPath string
-	Policy     *policy.Set
-	// Reports are the manifest's errors, and then the policy's. Review adds the warnings.
-	Reports   []diag.Report
-	contracts []*manifest.Manifest
-	workspace *Workspace
+	// PolicyPaths are all the strings that name a policy, those in included files first.
+	PolicyPaths []PolicyPath
+	// Policy has the policies of all those files, each file once. It is nil if there is none, or if one cannot be read.
+	Policy *policy.Set
+	// Reports are the errors of the manifest, then of each of Manifest.Included, and then of each policy file. Review adds the warnings.
+	Reports []diag.Report
+	// policyFiles are those that can be read, each once.
+	policyFiles []*policy.Set
+	contracts   []*manifest.Manifest
+	workspace   *Workspace
 }
 
-// Release compiles a manifest and its policy. The error is from reading the manifest.
+// PolicyPath is a string that names a policy file.
+type PolicyPath struct {
+	Node *syntax.Node
+	// Path is where it leads. Set is nil if that file cannot be read.
+	Path string
+	Set  *policy.Set
+}
+
+// Release compiles a manifest or a rules file, and all the files that it names. The error is from reading the first.
 func (w *Workspace) Release(path string) (*Release, error) {
-	e, err := w.current(path)
+	m, err := w.compile(path)
 	if err != nil {
 		return nil, err
 	}
-	if e.manifest == nil || e.manifest.Report.File != e.file {
-		e.manifest = e.compiler.Compile(e.file)
-	}
-	return w.withPolicy(e.manifest), nil
+	return w.releaseOf(m), nil
 }
 
 // Recovered is the release with its manifest compiled from the recovered tree. It is for an editor, and never for a verdict.
 func (w *Workspace) Recovered(release *Release) *Release {
 	if recovered := release.Manifest.Recovered(); recovered != release.Manifest {
-		return w.withPolicy(recovered)
+		return w.releaseOf(recovered)
 	}
 	return release
 }
 
-func (w *Workspace) withPolicy(m *manifest.Manifest) *Release {
-	path := m.Report.File.Path
-	release := &Release{Manifest: m, Reports: []diag.Report{m.Report}, workspace: w}
-	if m.Policy == nil {
-		return release
+func (w *Workspace) releaseOf(m *manifest.Manifest) *Release {
+	r := &Release{Manifest: m, workspace: w}
+	for _, file := range m.Included {
+		r.Reports = append(r.Reports, r.followPaths(file))
 	}
-	release.PolicyPath = w.Beside(path, m.Policy.Text)
-	err := errSelf
-	if release.PolicyPath != path {
-		release.Policy, err = w.Policy(release.PolicyPath)
+	r.Reports = slices.Insert(r.Reports, 0, r.followPaths(m))
+	r.policyFiles = w.distinctPolicies(r.PolicyPaths)
+	for _, file := range r.policyFiles {
+		r.Reports = append(r.Reports, file.Report)
 	}
-	if err == nil {
-		release.Reports = append(release.Reports, release.Policy.Report)
-		return release
+	if !slices.ContainsFunc(r.PolicyPaths, func(named PolicyPath) bool { return named.Set == nil }) {
+		r.Policy = policy.Join(r.policyFiles)
 	}
-	release.Reports[0] = diag.NewReport(m.Report.File, append(slices.Clone(m.Report.Diagnostics), w.unreadablePolicy(m, err)))
-	return release
+	return r
+}
+
+// followPaths reads the policies that one file names. It gives that file's report, with an error for each path that leads nowhere.
+func (r *Release) followPaths(file *manifest.Manifest) diag.Report {
+	w, own := r.workspace, file.Report.File.Path
+	found := w.includeErrors(file)
+	for _, n := range file.Policies {
+		named, err := PolicyPath{Node: n, Path: w.Beside(own, n.Text)}, errSelf
+		if named.Path != own {
+			named.Set, err = w.Policy(named.Path)
+		}
+		if err != nil {
+			found = append(found, w.unreadablePath(policyPaths, n, err))
+		}
+		r.PolicyPaths = append(r.PolicyPaths, named)
+	}
+	if found == nil {
+		return file.Report
+	}
+	return diag.NewReport(file.Report.File, slices.Concat(file.Report.Diagnostics, found))
+}
+
+func (w *Workspace) distinctPolicies(paths []PolicyPath) (sets []*policy.Set) {
+	isListed := map[string]bool{}
+	for _, named := range paths {
+		identity := named.Path
+		if len(paths) > 1 {
+			identity = w.identity(named.Path)
+		}
+		if named.Set != nil && !isListed[identity] {
+			isListed[identity] = true
+			sets = append(sets, named.Set)
+		}
+	}
+	return sets
+}
+
+// NamesPolicy reports whether the manifest or an included file names a policy file, by any spelling of its path.
+func (r *Release) NamesPolicy(path string) bool {
+	paths := make([]string, len(r.PolicyPaths))
+	for i, named := range r.PolicyPaths {
+		paths[i] = named.Path
+	}
+	return r.workspace.isAmong(path, paths)
 }
 
 // Releases compiles every known or open manifest that can be read, in the order of their paths.
@@ -72,7 +122,7 @@ func (w *Workspace) Releases() (releases []*Release) {
 
 // ReleasesOf are the known or open manifests that name a policy.
 func (w *Workspace) ReleasesOf(policyPath string) []*Release {
-	return slices.DeleteFunc(w.Releases(), func(release *Release) bool { return release.PolicyPath != policyPath })
+	return slices.DeleteFunc(w.Releases(), func(release *Release) bool { return !release.NamesPolicy(policyPath) })
 }
 
 // HasErrors reports whether a gate would refuse to start.

@@ -41,6 +41,8 @@ func (w *Workspace) Run(path string) (*Run, error) {
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is this file itself", diag.Quote(s.Manifest)))
 	case err != nil:
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "the manifest %s cannot be read: %s", diag.Quote(s.Manifest), files.WhyUnreadable(err)))
+	case release.Manifest.IsRulesFile():
+		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is a rules file; test a manifest that includes it", diag.Quote(s.Manifest)))
 	case release.Manifest.IsLegacy():
 		found = append(found, diag.Errorf(diag.ManifestUnreadable, s.ManifestSpan, "%s is in the legacy format; test what `cloakpipe manifest migrate` prints", diag.Quote(s.Manifest)))
 	default:

@@ -23,7 +23,7 @@ type Workspace struct {
 	entries map[string]*entry
 	// known are the files of ours that a scan or a change on disk has shown.
 	known map[string]Kind
-	// lookedAt has, for each folder that has been searched for them, the manifests of each policy.
+	// lookedAt has, for each folder that has been searched for them, the manifests of each policy and rules file.
 	lookedAt map[string]map[string][]string
 	// PassedOver says, by path, why a sample task context is of no use.
 	PassedOver map[string]error
@@ -159,6 +159,9 @@ func (w *Workspace) KindIn(path string) Kind {
 		if _, has := w.entry(path).compiled[each.Kind]; has {
 			return each.Kind
 		}
+	}
+	if manifest.IsRulesFile(path) {
+		return Rules
 	}
 	return Manifest
 }

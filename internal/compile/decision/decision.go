@@ -21,7 +21,7 @@ import (
 // Decider decides calls for one manifest and its policy. It is safe for concurrent use.
 type Decider struct {
 	manifest *manifest.Manifest
-	// policyFile and authorizer are nil without a policy.
+	// policyFile and authorizer are nil without a policy. Of several files, policyFile is the last, which is the nearest to the manifest.
 	policyFile *source.File
 	authorizer *policy.Authorizer
 	// watches holds the *watches of each *manifest.Tool that has been called.
@@ -31,13 +31,14 @@ type Decider struct {
 // New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
 // so that no call is ever decided by half a manifest.
 func New(m *manifest.Manifest, p *policy.Set) *Decider {
-	if diag.Count(diag.Error, m.Report) > 0 || (m.Policy == nil) != (p == nil) || p != nil && diag.Count(diag.Error, p.Report) > 0 {
+	if m.IsRulesFile() || m.HasErrors() || m.HasPolicy() != (p != nil) || p.HasErrors() {
 		return nil
 	}
 	if p == nil {
 		return &Decider{manifest: m}
 	}
-	return &Decider{manifest: m, policyFile: p.Report.File, authorizer: p.For(m.Release, m.ToolNames())}
+	files := p.Files()
+	return &Decider{manifest: m, policyFile: files[len(files)-1].Report.File, authorizer: p.For(m.Release, m.ToolNames())}
 }
 
 // Call is one tools/call.
@@ -238,20 +239,16 @@ func (d *Decider) verdict(outcome Outcome, reason rule.Reason, tool string, grou
 }
 
 func (d *Decider) ground(tool *manifest.Tool, at *syntax.Node, why string) Ground {
-	var span source.Span
-	if at != nil {
-		span = at.Span()
+	if at == nil {
+		return Ground{File: d.manifest.Report.File, Why: why}
 	}
-	if tool != nil && tool.File != nil {
-		return Ground{File: tool.File, Span: span, Why: why}
-	}
-	return Ground{File: d.manifest.Report.File, Span: span, Why: why}
+	return Ground{File: at.File(), Span: at.Span(), Why: why}
 }
 
 func (d *Decider) policyGrounds(said policy.Decision, why string) []Ground {
 	var grounds []Ground
 	for _, deciding := range said.Policies {
-		grounds = append(grounds, Ground{File: d.policyFile, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why})
+		grounds = append(grounds, Ground{File: deciding.File, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why})
 	}
 	return grounds
 }

@@ -59,7 +59,7 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 	switch {
 	case argument != nil && !argument.UncertainType && !argument.CanBe(rule.Number):
 		wrong.Message += "the argument " + diag.Quote(comparison.Path.Span.In(n.Text)) + " is never one"
-		c.Report(wrong.WithRelated(argument.Key.Span(), "it is declared here"))
+		c.Report(wrong.WithRelatedIn(argument.Key.File(), argument.Key.Span(), "it is declared here"))
 	case rule.TypeOf(comparison.Literal) != rule.Number:
 		wrong.Message += "the value after it is not one"
 		if text, isText := comparison.Literal.(string); isText && syntax.PlainKind(text) == syntax.Number {
@@ -93,7 +93,7 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 				what = "which may be an object or an array"
 			}
 			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, %s: an approver is shown only single values",
-				diag.Quote(name), what).WithRelated(argument.Key.Span(), "it is declared here"))
+				diag.Quote(name), what).WithRelatedIn(argument.Key.File(), argument.Key.Span(), "it is declared here"))
 		}
 	}
 	return names

@@ -19,7 +19,7 @@ func (c compiler) contract(m *Manifest, spec ContractSpec) {
 	m.digest = sync.OnceValue(func() string { return legacyDigest(spec.APIVersion.Get(), "tool-contract", m.Root.Value()) })
 	for _, field := range spec.Spec.Get().Tools.Get() {
 		written := field.Value
-		tool := &Tool{Name: field.Entry.Key.Text, Args: &rule.Rule{Key: field.Entry.Key, Type: rule.Object}, Effect: Read, File: c.File}
+		tool := &Tool{Name: field.Entry.Key.Text, Args: &rule.Rule{Key: field.Entry.Key, Type: rule.Object}, Effect: Read}
 		c.contractMembers(tool.Args, written.Arguments, written.Required)
 		if written.SideEffect.Get() {
 			tool.Effect = Write

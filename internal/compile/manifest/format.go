@@ -14,8 +14,14 @@ type DocumentSpec struct {
 	Release *shape.Field[shape.NonBlank] `json:"release" holds:"release" example:"support-agent"`
 	// The version of this release: a string, or a number. Put `"1.10"` in quotes, since as a number it is 1.1.
 	Version *shape.Field[shape.Label] `json:"version" example:"\"1.0\""`
-	// The path of a Cedar file, from the manifest's folder. A call that passes its rules then also needs a `permit` to hold, and no `forbid`.
-	Policy *shape.Field[shape.NonBlank] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path" example:"./policy.cedar"`
+	// The path of a Cedar file, from the manifest's folder, or a list of them. A call that passes its rules then also needs a `permit` to hold,
+	// and no `forbid`, among all the policies, included ones too. A list is an extension: CloakPipe itself takes one path.
+	Policy *shape.Field[shape.List[shape.NonBlank]] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path policies" shape:"single,nonempty" example:"./policy.cedar"`
+	// The paths of rules files, from the manifest's folder. Their rules, tools and policies join the manifest's own, and no name may be defined twice.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Include *shape.Field[shape.List[shape.NonBlank]] `json:"include,omitempty" holds:"include" also:"import imports" example:"[../common.cloakpipe.rules.yaml]"`
+	// Rules with names, so that `use` can stand for one in many places. This key is an extension: CloakPipe itself refuses it as unknown.
+	Rules *shape.Field[shape.Map[RuleSpec]] `json:"rules,omitempty" also:"definitions" shape:"nullable,nonempty,lazy" example:"{ ticket_id: { pattern: 'T-[0-9]+' } }"`
 	// The tools that the agent may call, by their names in `tools/call`. A call to any other tool is refused.
 	Tools *shape.Field[shape.Map[ToolSpec]] `json:"tools,omitempty" shape:"nullable,nonempty,lazy"`
 	// Rules for the URIs of the resources that the agent may read or subscribe to. A URI must pass one of them, and one with a `..` segment
@@ -28,6 +34,21 @@ type DocumentSpec struct {
 	// judges itself, such as `tools/call`. This key is an extension: CloakPipe itself refuses it as unknown.
 	Methods *shape.Field[shape.List[shape.NonBlank]] `json:"methods,omitempty" holds:"method" example:"[acme/export]"`
 }
+
+// RulesFileSpec is a rules file as it is written.
+type RulesFileSpec struct {
+	// The path of a Cedar file, from this file's folder, or a list of them. They hold for every manifest that includes this file.
+	Policy *shape.Field[shape.List[shape.NonBlank]] `json:"policy,omitempty" holds:"policy" also:"policy_file policy_path policies" shape:"single,nonempty" example:"./policy.cedar"`
+	// The paths of other rules files, from this file's folder. Their rules, tools and policies join this file's own, and no name may be defined twice.
+	Include *shape.Field[shape.List[shape.NonBlank]] `json:"include,omitempty" holds:"include" also:"import imports" example:"[base.cloakpipe.rules.yaml]"`
+	// Rules with names. `use` can stand for one in this file, and in any file that includes it.
+	Rules *shape.Field[shape.Map[RuleSpec]] `json:"rules,omitempty" also:"definitions" shape:"nullable,nonempty,lazy" example:"{ ticket_id: { pattern: 'T-[0-9]+' } }"`
+	// Tools that every manifest that includes this file declares, by their names in `tools/call`.
+	Tools *shape.Field[shape.Map[ToolSpec]] `json:"tools,omitempty" shape:"nullable,nonempty,lazy"`
+}
+
+// Noun names the record in messages.
+func (RulesFileSpec) Noun() string { return "rules file" }
 
 // PromptSpec is a prompt as it is written.
 type PromptSpec struct {
@@ -142,6 +163,9 @@ type RuleSpec struct {
 	// `true` lets `null` pass too, whatever the other keywords say. By itself it restricts nothing.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Nullable *shape.Field[bool] `json:"nullable,omitempty"`
+	// The name of a rule under `rules`, in this file or one that it includes, which this rule stands for. Only `required`, `nullable` and `hint`
+	// may stand beside it. This key is an extension: CloakPipe itself refuses it as unknown.
+	Use *shape.Field[shape.NonBlank] `json:"use,omitempty" holds:"rule" also:"ref $ref" example:"ticket_id"`
 	// A sentence for the model, which a refusal of this value carries, unless a rule inside this one has its own. It restricts nothing.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Use at most 100."`

@@ -36,7 +36,7 @@ var (
 )
 
 // IsLegacy reports whether m is an AgentRelease or a ToolContract.
-func (m *Manifest) IsLegacy() bool { return m.Format != Format }
+func (m *Manifest) IsLegacy() bool { return m.Format == ReleaseFormat || m.Format == ContractFormat }
 
 // formatOf goes by the shape of a legacy document where its kind is misspelt or absent.
 func formatOf(root *syntax.Node) *shape.Format {
@@ -52,7 +52,7 @@ func formatOf(root *syntax.Node) *shape.Format {
 }
 
 func compileLegacy(file *source.File, document *syntax.Document, format *shape.Format) *Manifest {
-	c := compiler{&shape.Decoder{Format: format, File: file, Diagnostics: document.Diagnostics}}
+	c := compiler{Decoder: &shape.Decoder{Format: format, File: file, Diagnostics: document.Diagnostics}}
 	m := &Manifest{Root: document.Root, Format: format}
 	if root := (syntax.Pair{Value: document.Root}); format == ContractFormat {
 		c.contract(m, shape.Decode[ContractSpec](c.Decoder, root).Value)

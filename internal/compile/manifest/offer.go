@@ -10,6 +10,8 @@ import (
 const (
 	HoldsRelease   = "release"
 	HoldsPolicy    = "policy"
+	HoldsInclude   = "include"
+	HoldsRule      = "rule"
 	HoldsTemplate  = "template"
 	HoldsCondition = "condition"
 	HoldsArgument  = "argument"

@@ -43,6 +43,10 @@ func (c compiler) appendResource(rules []*rule.Rule, item *shape.Field[RuleSpec]
 }
 
 func (c compiler) reportNotForStrings(item *shape.Field[RuleSpec], r *rule.Rule) {
+	if use := item.Value.Use; use != nil {
+		c.Report(diag.Errorf(diag.InvalidValue, use.Entry.Value.Span(), "a resource's URI is a string, but %s is a rule for %ss", diag.Quote(string(use.Value)), r.Type))
+		return
+	}
 	if item.Value.Type != nil {
 		c.Report(diag.Errorf(diag.InvalidValue, item.Value.Type.Entry.Value.Span(), "a resource's URI is a string, so its rule cannot have `type: %s`", r.Type))
 		return

@@ -13,6 +13,9 @@ import (
 )
 
 func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
+	if field.Value.Use != nil {
+		return c.use(field)
+	}
 	if field.Value.AnyOf != nil {
 		return c.union(field, cmp.Or(field.Entry.Key, field.Entry.Value))
 	}

@@ -28,9 +28,10 @@ type Tool struct {
 	Undeclared []Reference
 	// Written is the mapping of its keys, or nil.
 	Written *syntax.Node
-	// File is set if that is a ToolContract, and not the manifest.
-	File *source.File
 }
+
+// File is where the tool is written: the manifest, a rules file or a ToolContract.
+func (t *Tool) File() *source.File { return t.Args.Key.File() }
 
 // RunsAgainAfterError reports whether a side effect that ended in an error may be retried without a person's word.
 func (t *Tool) RunsAgainAfterError() bool {

@@ -1,4 +1,4 @@
-// Package policy compiles the Cedar policy file that a manifest names, and evaluates it for a call, using cedar-go.
+// Package policy compiles the Cedar policy files that a manifest names, and evaluates them for a call, using cedar-go.
 package policy
 
 import (
@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -20,18 +19,21 @@ const (
 	toolType = "Tool"
 )
 
-// Set is a compiled policy file.
+// Set is a compiled policy file, or several that Join has made one.
 type Set struct {
+	// Report is zero for several files. Each of Files has its own.
 	Report diag.Report
-	// Policies are in the order of the file, the broken ones too.
+	// Policies are in the order of the files, the broken ones too.
 	Policies []*Policy
+	joined   []*Set
 }
 
 // Policy is one permit or forbid.
 type Policy struct {
 	*cedar.Policy
-	// ID is its @id, or else policy0, policy1 and so on by position. Two policies may share one.
-	ID string
+	// ID is its @id, or else policy0, policy1 and so on by position; among several files, FILE:policy0. Two policies may share one.
+	ID   string
+	File *source.File
 }
 
 // Compile always gives a Set. Only one without errors may decide calls.
@@ -46,13 +48,10 @@ func Compile(file *source.File) *Set {
 		if !named {
 			id.Text = "policy" + strconv.Itoa(i)
 		}
-		set.Policies[i] = &Policy{Policy: tree, ID: id.Text}
+		set.Policies[i] = &Policy{Policy: tree, ID: id.Text, File: file}
 	}
 	return set
 }
-
-// Digest identifies the file's bytes as they are saved.
-func (s *Set) Digest() string { return jsonval.Digest([]byte(s.Report.File.Saved)) }
 
 // Permits reports whether p is a permit.
 func (p *Policy) Permits() bool { return p.Effect.Text == "permit" }

@@ -28,10 +28,11 @@ type Surroundings struct {
 	Lock *toolset.Lock
 }
 
-// Analyzer looks at successive versions of one manifest, and again only at the tools that have changed. The zero value is ready.
+// Analyzer looks at successive versions of one manifest, and again only at the tools and named rules that have changed. The zero value is ready.
 type Analyzer struct {
 	around Surroundings
-	tools  map[*manifest.Tool][]finding
+	tools  findings[*manifest.Tool]
+	rules  findings[*manifest.NamedRule]
 }
 
 // finding is a warning that can follow its node through the file.
@@ -44,32 +45,48 @@ type finding struct {
 	about *syntax.Node
 }
 
-// Warnings are a manifest's, before any is ignored. set is its policy, or nil.
+// Warnings are those in a manifest's own file, before any is ignored. set is its policy, or nil.
 func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surroundings) []diag.Diagnostic {
+	return a.WarningsByFile(m, set, around)[m.Report.File]
+}
+
+// WarningsByFile also has those that the manifest's tools, lock and policy draw in the files that it includes.
+func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around Surroundings) map[*source.File][]diag.Diagnostic {
 	if m.IsLegacy() {
 		return nil
 	}
-	if a.tools == nil || around != a.around {
-		a.around, a.tools = around, make(map[*manifest.Tool][]finding, len(m.Tools))
+	if around != a.around {
+		*a = Analyzer{around: around}
 	}
-	a.inspectNew(m)
+	a.rules.update(m.Rules, func(named *manifest.NamedRule) []finding { return inspectNamed(named, around) })
+	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around) })
 	type identity struct {
 		code  diag.Code
+		file  *source.File
 		span  source.Span
 		about *syntax.Node
 	}
-	warnings, said := slices.Concat(versionNumber(m), unpermittedTools(m, set)), map[identity]bool{}
+	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m))}
+	said := map[identity]bool{}
 	add := func(findings []finding) {
 		for _, found := range findings {
+			file := found.node.File()
+			if found.about != nil && found.about.File() != file {
+				continue // the file that defines the rule has this warning
+			}
 			d := keepingPolicy(found.Shift(found.node.Span().Start-found.start), found.node, set)
-			id := identity{code: d.Code, span: d.Span}
+			id := identity{code: d.Code, file: file, span: d.Span}
 			if found.about != nil {
 				id = identity{code: d.Code, about: found.about}
 			}
 			if !said[id] {
-				warnings, said[id] = append(warnings, d), true
+				warnings[file], said[id] = append(warnings[file], d), true
 			}
 		}
+	}
+	add(unpermittedTools(m, set))
+	for _, named := range m.Rules {
+		add(a.rules[named])
 	}
 	for _, tool := range m.Tools {
 		add(a.tools[tool])
@@ -79,34 +96,43 @@ func (a *Analyzer) Warnings(m *manifest.Manifest, set *policy.Set, around Surrou
 	return warnings
 }
 
-func (a *Analyzer) inspectNew(m *manifest.Manifest) {
-	var unknown []*manifest.Tool
-	for _, tool := range m.Tools {
-		if _, isKnown := a.tools[tool]; !isKnown {
-			unknown = append(unknown, tool)
+// findings are kept for each tool or named rule, which is the same pointer while it and the rules that it uses are unchanged.
+type findings[T comparable] map[T][]finding
+
+// update inspects those that are new, on all processors.
+func (f *findings[T]) update(current []T, inspect func(T) []finding) {
+	if *f == nil {
+		*f = make(findings[T], len(current))
+	}
+	var unknown []T
+	for _, each := range current {
+		if _, isKnown := (*f)[each]; !isKnown {
+			unknown = append(unknown, each)
 		}
 	}
-	for i, found := range parallel.Map(unknown, func(tool *manifest.Tool) []finding { return inspect(m, tool, a.around) }) {
-		a.tools[unknown[i]] = found
+	for i, found := range parallel.Map(unknown, inspect) {
+		(*f)[unknown[i]] = found
 	}
-	// Each edit leaves one old version of a tool behind.
-	if len(a.tools) > len(m.Tools)+len(m.Tools)/8 {
-		current := make(map[*manifest.Tool][]finding, len(m.Tools))
-		for _, tool := range m.Tools {
-			current[tool] = a.tools[tool]
+	// Each edit leaves one old version behind.
+	if len(*f) > len(current)+len(current)/8 {
+		kept := make(findings[T], len(current))
+		for _, each := range current {
+			kept[each] = (*f)[each]
 		}
-		a.tools = current
+		*f = kept
 	}
 }
 
-// inspection is the work on one tool, one prompt or one resource's rule.
+// inspection is the work on one tool, one prompt, one named rule or one resource's rule.
 type inspection struct {
 	Surroundings
 	file *source.File
-	// tool is nil for a resource.
+	// tool is nil for a resource and a named rule.
 	tool   *manifest.Tool
 	budget *automata.Budget
 	found  []finding
+	// visited keeps a rule that many uses or aliases lead to from being checked for each of them.
+	visited map[occurrence]bool
 }
 
 // argument is a rule with what the rules around it add.
@@ -128,8 +154,8 @@ var (
 	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkPatterns}
 )
 
-func inspect(m *manifest.Manifest, tool *manifest.Tool, around Surroundings) []finding {
-	in := &inspection{Surroundings: around, file: m.Report.File, tool: tool, budget: automata.NewBudget(toolBudget)}
+func inspect(tool *manifest.Tool, around Surroundings) []finding {
+	in := &inspection{Surroundings: around, file: tool.File(), tool: tool, budget: automata.NewBudget(toolBudget)}
 	for _, check := range toolChecks {
 		check(in)
 	}
@@ -145,8 +171,10 @@ func (in *inspection) inside(parent argument) {
 	isConfined := parent.isConfined || model.Values != nil || model.IsInexact || parent.Context != nil
 	visit := func(r *rule.Rule, name string) {
 		a := argument{Rule: r, name: name, isConfined: isConfined}
-		in.checkRule(a)
-		in.inside(a)
+		if in.isFirstVisit(a) {
+			in.checkRule(a)
+			in.inside(a)
+		}
 	}
 	for _, member := range parent.Members {
 		visit(member, member.Key.Text)
@@ -181,9 +209,10 @@ func (in *inspection) report(n *syntax.Node, d diag.Diagnostic) {
 	in.found = append(in.found, finding{Diagnostic: d, node: n, start: n.Span().Start})
 }
 
-// isOwn reports whether n is written in the tool, and has not come through an alias.
+// isOwn reports whether n is written in the tool, and has not come through an alias or a `use`.
 func (in *inspection) isOwn(n *syntax.Node) bool {
-	return n.Span().Start >= in.tool.Args.Key.Span().Start
+	start := in.tool.Args.Key.Span().Start
+	return n.File() == in.tool.File() && n.Span().Start >= start && n.Span().Start < in.tool.Written.Span().End
 }
 
 // hasAnchorOver reports whether inner, or a mapping from outer down to it, has an anchor: an edit there may reach other rules.

@@ -78,8 +78,7 @@ func (r *review) checkIDs(set *policy.Set) {
 	for _, p := range set.Policies {
 		id, isNamed := p.Annotation("id")
 		if earlier, isTaken := first[p.ID]; isNamed && isTaken {
-			r.report(diag.Warnf(diag.PolicyDuplicateID, id.Span, "two policies have the id %s, so a refusal cannot say which has decided", diag.Quote(p.ID)).
-				WithRelated(earlier, "the other is here"))
+			r.report(duplicateID(p).WithRelated(earlier, "the other is here"))
 		} else if isNamed {
 			first[p.ID] = id.Span
 		}
@@ -169,8 +168,8 @@ type subject struct {
 }
 
 // MayFail reports whether a policy of a set might not evaluate for some call that passes a tool's rules, in some task.
-func MayFail(p *policy.Policy, set *policy.Set, m *manifest.Manifest, tool *manifest.Tool) bool {
-	r := &review{file: set.Report.File, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
+func MayFail(p *policy.Policy, _ *policy.Set, m *manifest.Manifest, tool *manifest.Tool) bool {
+	r := &review{file: p.File, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
 	evaluation{review: r, subject: subject{manifest: m, tool: tool, distrustsTask: true}}.policy(p)
 	for e := range p.All() {
 		mayOverflow := (e.Form == cedar.Binary || e.Form == cedar.Unary) && strings.ContainsAny(e.Name.Text, "+-*")
@@ -218,8 +217,8 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 }
 
 // unpermittedTools gives policy-tool-unpermitted.
-func unpermittedTools(m *manifest.Manifest, set *policy.Set) (found []diag.Diagnostic) {
-	if set == nil || len(set.Report.Diagnostics) > 0 || m.ReleaseName == nil {
+func unpermittedTools(m *manifest.Manifest, set *policy.Set) (found []finding) {
+	if set == nil || set.HasErrors() || !m.HasAllFiles() || m.ReleaseName == nil {
 		return nil
 	}
 	permitted := map[string]bool{}
@@ -237,8 +236,9 @@ func unpermittedTools(m *manifest.Manifest, set *policy.Set) (found []diag.Diagn
 	}
 	for _, tool := range m.Tools {
 		if !permitted[tool.Name] {
-			found = append(found, diag.Warnf(diag.PolicyToolUnpermitted, tool.Args.Key.Span(),
-				"no `permit` in the policy has %s in its scope, so it can never be called", diag.Quote(tool.Name)))
+			key := tool.Args.Key
+			d := diag.Warnf(diag.PolicyToolUnpermitted, key.Span(), "no `permit` in the policy has %s in its scope, so it can never be called", diag.Quote(tool.Name))
+			found = append(found, finding{Diagnostic: d, node: key, start: key.Span().Start})
 		}
 	}
 	return found

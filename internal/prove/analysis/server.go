@@ -90,6 +90,9 @@ func (in *inspection) checkType(r *rule.Rule, name string, branches []toolset.Sc
 	switch {
 	case fitting == nil:
 		n := cmp.Or(r.Written.Lookup("type"), r.Key)
+		if n.File() != r.Key.File() {
+			n = r.Key // a shared rule may be right for the other tools that use it
+		}
 		in.report(n, diag.Warnf(diag.ArgumentTypeDiffers, n.Span(), "the server takes %s as %s, not as %s", diag.Quote(name), diag.List(others, "or"), r.Type))
 	case r.Items != nil:
 		var items []toolset.Schema
@@ -121,7 +124,7 @@ func (in *inspection) checkOthers(r *rule.Rule, objects []toolset.Schema) {
 // keepingPolicy removes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
 func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Diagnostic {
 	isRename := d.Code == diag.ToolNotOnServer || d.Code == diag.ArgumentNotOnServer
-	if isRename && d.Fixes != nil && set != nil && mentions(set, key.Text) {
+	if isRename && d.Fixes != nil && slices.ContainsFunc(set.Files(), func(file *policy.Set) bool { return mentions(file, key.Text) }) {
 		d.Message += " The policy has this name too, so rename it in both"
 		d.Fixes = nil
 	}

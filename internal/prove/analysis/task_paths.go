@@ -42,7 +42,7 @@ func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Objec
 // ExplainTaskPaths rewords each undeclared-argument that is about a path of the sample task context, which the compiler does not see.
 func ExplainTaskPaths(m *manifest.Manifest, errors []diag.Diagnostic, task jsonval.Object) []diag.Diagnostic {
 	reworded := map[source.Span]diag.Diagnostic{}
-	for _, tool := range m.Tools {
+	for _, tool := range m.OwnTools() {
 		for _, r := range tool.Undeclared {
 			if names := TaskPathMeant(tool, r, task); names != nil {
 				reworded[r.Span()] = r.IntoTask(tool, names)

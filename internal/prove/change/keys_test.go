@@ -20,9 +20,9 @@ import (
 
 func documentOf(text string) Release {
 	r := Release{Manifest: new(manifest.Compiler).Compile(source.New("m.yaml", text))}
-	if r.Manifest.Policy != nil {
+	if r.Manifest.Policies != nil {
 		// The policy's name stands for its text.
-		r.Policy = policy.Compile(source.New("p", map[string]string{"p": permitAll, "none": ""}[r.Manifest.Policy.Text]))
+		r.Policy = policy.Compile(source.New("p", map[string]string{"p": permitAll, "none": ""}[r.Manifest.Policies[0].Text]))
 	}
 	return r
 }

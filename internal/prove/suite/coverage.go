@@ -56,11 +56,11 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 	}
 	for _, tool := range m.Tools {
 		eachRule(tool.Args, tool.Name+" ", func(r *rule.Rule, name string) {
-			judge(r, Gap{File: m.Report.File, Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
+			judge(r, Gap{File: r.Key.File(), Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
 		})
 		if tool.Approval != nil && tool.Approval.When != nil {
 			when := tool.Approval.When
-			judge(when, Gap{File: m.Report.File, Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
+			judge(when, Gap{File: when.Node.File(), Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
 		}
 	}
 	for i := 0; set != nil && i < len(set.Policies); i++ {
@@ -70,7 +70,7 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 		}
 		if p.IsForRelease(m.Release) {
 			seen.ask(m, p, passed)
-			judge(p, Gap{File: set.Report.File, Span: p.Effect.Span, Kind: "policy", Name: p.ID}, "makes it hold", no)
+			judge(p, Gap{File: p.File, Span: p.Effect.Span, Kind: "policy", Name: p.ID}, "makes it hold", no)
 		}
 	}
 	return gaps, total

@@ -29,6 +29,10 @@ const (
 	DurationSyntax          Code = "duration-syntax"
 	ConditionType           Code = "condition-type"
 	UndeclaredArgument      Code = "undeclared-argument"
+	UnknownRule             Code = "unknown-rule"
+	RuleCycle               Code = "rule-cycle"
+	IncludeUnreadable       Code = "include-unreadable"
+	IncludeCycle            Code = "include-cycle"
 	PolicyUnreadable        Code = "policy-unreadable"
 	PolicySyntax            Code = "policy-syntax"
 	ManifestUnreadable      Code = "manifest-unreadable"
@@ -51,7 +55,7 @@ var Codes = []CodeInfo{
 		"fix this first: the text around it is not checked until it can be read"},
 	{TooLarge, "The file exceeds one of the size limits.",
 		"make it smaller: nothing else in the file is checked until then"},
-	{DuplicateKey, "A mapping has the same key twice.",
+	{DuplicateKey, "A mapping has the same key twice, or two files define the same rule or tool.",
 		"keep one of the two, or rename one"},
 	{UnknownKey, "A key is not one that the format has in that place.",
 		"remove the key, or move it to where it belongs; a note can be a `#` comment"},
@@ -85,8 +89,16 @@ var Codes = []CodeInfo{
 		"only numbers have an order; compare anything else with `==` or `!=`"},
 	{UndeclaredArgument, "A template, a condition or `show` names an argument that the tool does not declare.",
 		"declare it under `args`, or use a name that is declared there"},
+	{UnknownRule, "`use` names a rule that neither the file nor any file that it includes defines.",
+		"define the rule under `rules`, or list the file that defines it under `include`"},
+	{RuleCycle, "A named rule uses itself, directly or through other rules.",
+		"write out as many levels as a value may have"},
+	{IncludeUnreadable, "A file that `include` names is missing, is not a regular file, or is not named as a rules file.",
+		"the path starts at the folder of the file that names it, and ends in `.cloakpipe.rules.yaml`"},
+	{IncludeCycle, "A rules file includes itself, directly or through other files.",
+		"move what both files need into a third, and include that in each"},
 	{PolicyUnreadable, "The file that `policy` names is missing, or is not a regular file.",
-		"the path starts at the manifest's folder"},
+		"the path starts at the folder of the file that names it"},
 	{PolicySyntax, "The policy file is not Cedar.",
 		"a policy reads `permit (principal, action, resource) when { … };`"},
 	{ManifestUnreadable, "The manifest that a file of tests names is absent, or in the legacy format.", "`manifest` is a path from the folder of the tests"},

@@ -19,6 +19,7 @@ const (
 	KeyAmbiguous            Code = "key-ambiguous"
 	ContextUnknownPath      Code = "context-unknown-path"
 	LegacyFormat            Code = "legacy-format"
+	UnusedRule              Code = "unused-rule"
 	UnusedIgnore            Code = "unused-ignore"
 	PolicyUnknownAction     Code = "policy-unknown-action"
 	PolicyUnknownPrincipal  Code = "policy-unknown-principal"
@@ -58,6 +59,7 @@ var WarningCodes = []CodeInfo{
 		"put a character between them that neither holds, or use `sha256()`"},
 	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "mend the path, or add it to task-context.json"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
+	{UnusedRule, "Nothing uses one of a manifest's own named rules.", "remove the rule, or name it with `use` where it was meant to apply"},
 	{UnusedIgnore, "An `ignore` comment silences nothing.", "remove it, or put it on the warning's line or alone on the line above"},
 	{PolicyUnknownAction, "A policy names a tool that no manifest using it declares.", "use a name from the manifest's `tools`, as `Action::\"name\"`"},
 	{PolicyUnknownPrincipal, "A policy names a release, and no manifest of that name uses it.", "use the manifest's `release`, as `Release::\"name\"`"},

@@ -36,8 +36,10 @@ type Diagnostic struct {
 	Fixes []Fix
 }
 
-// Related is another place in the same file that explains a diagnostic.
+// Related is another place that explains a diagnostic.
 type Related struct {
+	// File is nil for the diagnostic's own file.
+	File    *source.File
 	Span    source.Span
 	Message string
 }
@@ -109,12 +111,24 @@ func (d Diagnostic) WithRelated(span source.Span, message string) Diagnostic {
 	return d
 }
 
-// Shift returns a copy of d with every span moved by offset bytes.
+// WithRelatedIn returns d with one more related place, in a file that may be another than its own.
+func (d Diagnostic) WithRelatedIn(file *source.File, span source.Span, message string) Diagnostic {
+	d.Related = append(slices.Clip(d.Related), Related{File: file, Span: span, Message: message})
+	return d
+}
+
+// FileOr is the file of the place, given that of its diagnostic.
+func (r Related) FileOr(own *source.File) *source.File { return cmp.Or(r.File, own) }
+
+// Shift returns a copy of d with every span in its own file moved by offset bytes.
 func (d Diagnostic) Shift(offset int) Diagnostic {
 	moved := d
 	moved.Span, moved.Related, moved.Fixes = d.Span.Shift(offset), nil, nil
 	for _, related := range d.Related {
-		moved = moved.WithRelated(related.Span.Shift(offset), related.Message)
+		if related.File == nil {
+			related.Span = related.Span.Shift(offset)
+		}
+		moved.Related = append(moved.Related, related)
 	}
 	for _, fix := range d.Fixes {
 		edits := slices.Clone(fix.Edits)

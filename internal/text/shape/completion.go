@@ -55,6 +55,9 @@ func (s Slot) Child(entry syntax.Pair) Slot {
 		return Slot{Type: s.Type.Elem}
 	case entry.Key != nil && s.Type.Key(entry.Key.Text) != nil:
 		key := s.Type.Key(entry.Key.Text)
+		if key.Single && (entry.Value == nil || entry.Value.Resolve().Kind != syntax.List) {
+			return Slot{Type: key.Type.Elem, Key: key}
+		}
 		return Slot{Type: key.Type, Key: key}
 	}
 	return Slot{}

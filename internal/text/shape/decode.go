@@ -83,6 +83,8 @@ func (d *Decoder) decode(field anyField, s slot) {
 	case n.Kind == syntax.Null && s.key != nil && s.key.Nullable:
 	case n.Kind == syntax.String && s.key != nil && s.key.Or != "":
 	case s.isSwitch(n):
+	case s.isSingleItem(n):
+		origin.Broken = !d.fillSingle(origin, value, s)
 	case s.fits(n):
 		origin.Broken = !d.fill(origin, value, s)
 	default:
@@ -97,6 +99,11 @@ func (d *Decoder) decode(field anyField, s slot) {
 // isSwitch reports whether n is true or false, in place of a record that allows it.
 func (s slot) isSwitch(n *syntax.Node) bool {
 	return n.Kind == syntax.Bool && s.key != nil && s.key.OrBool
+}
+
+// isSingleItem reports whether n stands in place of a list with n as its only item.
+func (s slot) isSingleItem(n *syntax.Node) bool {
+	return s.key != nil && s.key.Single && s.typ.Kind == KindList && n.Kind != syntax.List
 }
 
 func (s slot) fits(n *syntax.Node) bool {
@@ -217,6 +224,16 @@ func (d *Decoder) fillList(origin *Origin, target reflect.Value, s slot) bool {
 		origin.HasUncertainValue = origin.HasUncertainValue || decoded.Broken
 	}
 	return true
+}
+
+func (d *Decoder) fillSingle(origin *Origin, list any, s slot) bool {
+	target := reflect.ValueOf(list).Elem()
+	target.Set(reflect.MakeSlice(target.Type(), 1, 1))
+	field := fieldAt(target.Index(0).Addr())
+	item, _ := field.parts()
+	item.UncertainKey = origin.UncertainKey
+	d.decode(field, slot{entry: s.entry, typ: s.typ.Elem, key: s.key})
+	return !item.Broken
 }
 
 func (d *Decoder) fillMap(target reflect.Value, n *syntax.Node, s slot) {

@@ -10,7 +10,8 @@
 //	or:"word"        a string that may stand in place of a record; the compiler checks it
 //	pattern:"^a$"    the pattern that the compiler checks, for the schema
 //	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions),
-//	                 several (a list needs two items), orbool (true or false may stand in place of a record)
+//	                 several (a list needs two items), orbool (true or false may stand in place of a record),
+//	                 single (a list whose one item may stand without the brackets)
 //
 // The comment above a member is the key's documentation, in Markdown.
 package shape

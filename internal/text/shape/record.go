@@ -88,6 +88,9 @@ func (d *Decoder) guessKey(record reflect.Value, t *Type, entry syntax.Pair) {
 // It returns nil if the change would only cause another error.
 func (k *Key) renameTo(record reflect.Value, entry syntax.Pair) (edits []diag.Edit, isSafe bool) {
 	s, n := slot{entry: entry, typ: k.Type, key: k}, entry.Value.Resolve()
+	if s.isSingleItem(n) {
+		s.typ = s.typ.Elem
+	}
 	switch {
 	case !k.canAddTo(record), k.Several && !holdsSeveralMappings(n):
 		return nil, false

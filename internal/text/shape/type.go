@@ -68,6 +68,8 @@ type Key struct {
 	Several bool
 	// OrBool means that true or false may stand in place of a record. The field's Node tells which it is.
 	OrBool bool
+	// Single means that one item may stand in place of the list.
+	Single bool
 
 	// lazy means that the caller decodes the map's values, because it may have them cached.
 	lazy bool
@@ -146,6 +148,9 @@ func (k *Key) Takes() string {
 	if k.OrBool {
 		return "true, false or " + takes
 	}
+	if k.Single {
+		return k.Type.Elem.Kind.String() + " or " + takes
+	}
 	if k.Or != "" {
 		return `"` + k.Or + `" or ` + takes
 	}
@@ -205,7 +210,7 @@ func (f *Format) describeKey(owner *Type, field reflect.StructField) *Key {
 		Also: strings.Fields(field.Tag.Get("also")), Example: field.Tag.Get("example"), Holds: field.Tag.Get("holds"),
 		Or: field.Tag.Get("or"), Pattern: field.Tag.Get("pattern"), Open: slices.Contains(options, "open"),
 		Nullable: slices.Contains(options, "nullable"), NonEmpty: slices.Contains(options, "nonempty"),
-		Several: slices.Contains(options, "several"), OrBool: slices.Contains(options, "orbool"),
+		Several: slices.Contains(options, "several"), OrBool: slices.Contains(options, "orbool"), Single: slices.Contains(options, "single"),
 		lazy: slices.Contains(options, "lazy"), noQuote: slices.Contains(options, "noquote"),
 		field: field, owner: owner,
 	}

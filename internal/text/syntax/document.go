@@ -36,6 +36,7 @@ type Parser struct {
 // Spans inside it are relative to its start, so it can be reused when its text moves.
 type chunk struct {
 	text       string
+	file       *source.File // the latest version of the file that contained it
 	start      int
 	json, toml bool
 	root       *Node
@@ -50,19 +51,19 @@ type chunk struct {
 	statements []statement
 	comments   []source.Span
 
-	version      int // the latest version of the file that contained it
+	version      int // the number of that version
 	revision     int
 	dependencies *dependencies
 }
 
 // Parse reads JSON if the file's name says so, and else YAML.
 func (p *Parser) Parse(file *source.File) *Document {
-	whole := &chunk{text: file.Text}
+	whole := &chunk{text: file.Text, file: file}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
 		return &Document{Root: whole.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	if strings.EqualFold(filepath.Ext(file.Path), ".json") {
-		return p.resolve(newResolver(), readJSON(file.Text))
+		return p.resolve(newResolver(file), readJSON(file.Text))
 	}
 	if p.chunks == nil {
 		p.chunks = map[string]*chunk{}

@@ -11,7 +11,7 @@ import (
 )
 
 // ParseJSON reads strict JSON from UTF-8 text.
-func ParseJSON(text string) *Document { return newResolver().resolveWhole(readJSON(text)) }
+func ParseJSON(text string) *Document { return newResolver(nil).resolveWhole(readJSON(text)) }
 
 func readJSON(text string) *chunk {
 	c := &chunk{text: text, json: true}

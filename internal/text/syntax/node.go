@@ -85,6 +85,9 @@ type Pair struct {
 // Span is the node's place in the file, with its quotes or brackets but not its anchor or tag.
 func (n *Node) Span() source.Span { return n.span.Shift(n.chunk.start) }
 
+// File is the file that Span is in. It is nil for a tree from ParseJSON, which has only text.
+func (n *Node) File() *source.File { return n.chunk.file }
+
 // Written is the node's source text.
 func (n *Node) Written() string { return n.span.In(n.chunk.text) }
 

@@ -182,8 +182,8 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 				t.Fatalf("%q: %v, but afresh %v", text, got.Diagnostics, fresh.Diagnostics)
 			}
 			clean := source.New("", text).Text
-			if body := firstDocument(clean, newResolver()); len(got.Diagnostics) == 0 && got.Root.Kind == Map {
-				if unsplit := newResolver().resolveWhole(parseWhole(body.In(clean), body.Start)); placesOf(unsplit.Root) != placesOf(got.Root) {
+			if body := firstDocument(clean, newResolver(nil)); len(got.Diagnostics) == 0 && got.Root.Kind == Map {
+				if unsplit := newResolver(nil).resolveWhole(parseWhole(body.In(clean), body.Start)); placesOf(unsplit.Root) != placesOf(got.Root) {
 					t.Fatalf("%q:\n split   %s\n unsplit %s %v", text, placesOf(got.Root), placesOf(unsplit.Root), unsplit.Diagnostics)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 // resolver visits a document's chunks in order. It resolves aliases, expands merge keys,
 // finds duplicate keys and enforces the size limits, all without copying a node.
 type resolver struct {
+	file        *source.File
 	anchors     map[string]*Node
 	diagnostics []diag.Diagnostic
 	total       expandedSize
@@ -33,7 +34,9 @@ type use struct {
 
 const maxAnchorsToSuggest = 100
 
-func newResolver() *resolver { return &resolver{anchors: map[string]*Node{}} }
+func newResolver(file *source.File) *resolver {
+	return &resolver{file: file, anchors: map[string]*Node{}}
+}
 
 func (r *resolver) document(root *Node) *Document {
 	if r.stopped {
@@ -52,6 +55,7 @@ func (r *resolver) report(d diag.Diagnostic) {
 
 // resolveWhole resolves a chunk that is a whole document.
 func (r *resolver) resolveWhole(c *chunk) *Document {
+	c.file = r.file
 	r.reportErrors(c)
 	r.current = &dependencies{}
 	r.walk(c.root)
@@ -61,6 +65,7 @@ func (r *resolver) resolveWhole(c *chunk) *Document {
 // resolveEntries resolves a chunk that holds some of a mapping's entries.
 // It reuses the previous result if none of the anchors that the chunk uses has changed.
 func (r *resolver) resolveEntries(c *chunk) {
+	c.file = r.file
 	r.reportErrors(c)
 	if c.dependencies != nil && !slices.ContainsFunc(c.dependencies.uses, r.isStale) {
 		for _, node := range c.dependencies.defines {

@@ -48,7 +48,7 @@ type tomlReader struct {
 
 // ParseTOML parses TOML 1.1. If recovering is set, a statement with an error stays in the tree as far as it can be guessed.
 func ParseTOML(file *source.File, recovering bool) *Document {
-	c := &chunk{text: file.Text, toml: true}
+	c := &chunk{text: file.Text, file: file, toml: true}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
 		return &Document{Root: c.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}

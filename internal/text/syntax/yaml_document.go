@@ -8,7 +8,7 @@ import (
 )
 
 func (p *Parser) parseYAML(whole *chunk) *Document {
-	text, r := whole.text, newResolver()
+	text, r := whole.text, newResolver(whole.file)
 	if len(text) > filePrecheckSize {
 		if why, past := precheckLimits(text); past {
 			r.report(why)
