@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/schemacalls"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -33,21 +34,23 @@ func warningsOf(file *source.File) []diag.Diagnostic {
 
 func TestRulesFollowTheSchema(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{"type": "string", "pattern": "^a|b$"}`:                             `pattern: "(?s:.*)(?:^a|b$)(?s:.*)"`,
-		`{"pattern": "^\\u0041\\$"}`:                                         `pattern: '^\x{0041}\$(?s:.*)'`,
-		`{"type": "string", "pattern": "^(?!a)"}`:                            "is not RE2",
-		`{"type": "string", "pattern": "^a.b$"}`:                             "# cloakpipe: ignore pattern-loose-dot",
-		`{"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 9}`:  "min: 1, max: 8",
-		`{"type": ["null", "boolean", "string"]}`:                            "also takes type string, which this rule refuses.\n      a: { type: boolean, nullable: true",
-		`{"anyOf": [{}, {"enum": ["no", null, 1]}]}`:                         "enum: [no, 1], nullable: true",
-		`{"anyOf": [{}, {"type": "null"}]}`:                                  "type: string, nullable: true",
-		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                "a: { type: array, required: true }",
-		`{"type": ["integer", "string"], "enum": [1, "off"]}`:                "a: { enum: [1, off], required: true }",
-		`{"type": ["string", "integer"], "enum": ["auto", 1], "minimum": 1}`: "a: { enum: [auto, 1], required: true }",
-		`{"type": "null"}`:                                                   "const: null",
-		`true`:                                                               "a: { type: string, required: true }",
-		`{"type": "object"}`:                                                 "additional_properties: true",
-		`{"properties": {"any": {}}}`:                                        "left out: it takes any value, and a rule must restrict it.\n        properties: {}",
+		`{"type": "string", "pattern": "^a|b$"}`:                                `pattern: "(?s:.*)(?:^a|b$)(?s:.*)"`,
+		`{"pattern": "^\\u0041\\$"}`:                                            `pattern: '^\x{0041}\$(?s:.*)'`,
+		`{"type": "string", "pattern": "^(?!a)"}`:                               "is not RE2",
+		`{"type": "string", "pattern": "^a.b$"}`:                                "# cloakpipe: ignore pattern-loose-dot",
+		`{"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 9}`:     "min: 1, max: 8",
+		`{"type": ["null", "boolean", "string"]}`:                               "nullable: true\n        required: true\n        any_of:\n          - { type: boolean }\n          - { type: string }",
+		`{"oneOf": [{"const": "no"}, {"enum": ["no", null, 1]}]}`:               "enum: [no, 1], nullable: true",
+		`{"anyOf": [{"type": "string"}, {"type": "string"}, {"type": "null"}]}`: "type: string, nullable: true",
+		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                   "a: { type: array, required: true }",
+		`{"type": ["integer", "string"], "enum": [1, "off"]}`:                   "a: { enum: [1, off], required: true }",
+		`{"type": ["string", "integer"], "enum": ["auto", 1], "minimum": 1}`:    "a: { enum: [auto, 1], required: true }",
+		`{"type": "null"}`: "const: null",
+		`true`:             "any value here.\n      a:\n        nullable: true\n        required: true\n        any_of:",
+		`{"type": "object", "additionalProperties": {"type": "integer"}}`:          "additional_properties: { type: integer }",
+		`{"anyOf": [{"type": "integer"}, {"type": "string", "pattern": "^a.b$"}]}`: "ignore pattern-loose-dot",
+		`{"type": "object"}`:          "additional_properties: true",
+		`{"properties": {"any": {}}}`: "this draft takes only type object",
 		`{"allOf": [{"$ref": "#/$defs/tree"}, {"required": ["left"]}]}`:      "left: { type: object, additional_properties: true, required: true }",
 		`{"type": "array", "items": {}, "description": "x\n\u001b y: {} #"}`: "# > x \\x1b y: {} #\n      a: { type: array, required: true }",
 		`{"type": "string", "description": "# cloakpipe: ignore syntax"}`:    "cloakpipe : ignore",
@@ -107,5 +110,66 @@ func TestADraftSaysThatOtherArgumentsAreRefused(t *testing.T) {
 	lines := Tool(definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`).Tools[0])
 	if !strings.Contains(fmt.Sprint(lines), "arguments of any name") {
 		t.Error(lines)
+	}
+}
+
+func TestADraftTakesEachSetOfArguments(t *testing.T) {
+	file, err := Manifest("m.yaml", "r", definitions(t, `{"name": "t", "inputSchema": {"properties": {"note": {}}, "oneOf": [
+		{"required": ["id", "page"], "properties": {"id": {"type": "string"}, "page": {"type": "integer"}}},
+		{"required": ["id"], "properties": {"id": {"type": "integer"}}}]}}`))
+	if err != nil || !strings.Contains(file.Text, `"note" is left out`) {
+		t.Fatal(err, file)
+	}
+	for call, passes := range map[string]bool{`{"id": "a", "page": 1}`: true, `{"id": 1}`: true, `{"page": 1}`: false, `{"id": true}`: false} {
+		arguments, _ := jsonval.Parse(call)
+		if violation := compile(file).Tool("t").Args.Check(arguments, nil); (violation == nil) != passes {
+			t.Errorf("%s: %v", call, violation)
+		}
+	}
+}
+
+// schemaOf draws a JSON Schema that may refer to the definition d.
+func schemaOf(t *rapid.T, depth int) string {
+	forms := []string{
+		`{"type": "string", "maxLength": 2}`, `{"type": ["integer", "null"], "minimum": 1}`, `{"enum": ["a", 1, null]}`, `{"const": {"k": 1}}`,
+		`{"type": "boolean"}`, `{"type": ["string", "array"]}`, `{"$ref": "#/$defs/d"}`, `{}`,
+	}
+	if depth > 0 {
+		forms = append(forms[4:], `{"type": "array", "items": @}`, `{"anyOf": [@, @, @]}`, `{"oneOf": [@, @]}`, `{"allOf": [@, @]}`,
+			`{"type": "object", "additionalProperties": @}`,
+			// A draft refuses the names that a schema does not list, so the validator must too.
+			`{"type": "object", "unevaluatedProperties": false, "required": ["x"], "properties": {"x": @, "y": @}}`,
+			`{"type": "object", "unevaluatedProperties": false, "properties": {"x": @}, "anyOf": [{"properties": {"x": @}}, {"properties": {"z": @}}]}`)
+	}
+	text := rapid.SampledFrom(forms).Draw(t, "")
+	for strings.Contains(text, "@") {
+		text = strings.Replace(text, "@", schemaOf(t, depth-1), 1)
+	}
+	return text
+}
+
+func TestADraftIsCleanAndTakesWhatItsSchemaDoes(t *testing.T) {
+	valid := 0
+	proptest.Check(t, func(r *rapid.T) {
+		tools := definitions(t, `{"name": "t", "inputSchema": {"type": "object", "required": ["a"], "properties": {"a": `+schemaOf(r, 3)+`},
+			"$defs": {"d": {"anyOf": [{"type": "string"}, {"type": "array", "items": `+schemaOf(r, 2)+`}]}}}}`)
+		file, err := Manifest("m.yaml", "r", tools)
+		if err != nil || warningsOf(file) != nil {
+			r.Fatal(err, file)
+		}
+		calls, err := schemacalls.For(tools.Tools[0])
+		if err != nil {
+			r.Fatal(err)
+		}
+		args := compile(file).Tool("t").Args
+		for _, call := range calls.Draw(rapid.Uint64().Draw(r, "seed"), 10) {
+			valid++
+			if violation := args.Check(call, nil); violation != nil {
+				r.Fatalf("%s is refused at %s\n%s\n%s", jsonval.Exact(call), violation.Path, jsonval.Exact(tools.Tools[0]["inputSchema"]), file.Text)
+			}
+		}
+	})
+	if valid < 2000 {
+		t.Errorf("only %d calls were valid", valid)
 	}
 }

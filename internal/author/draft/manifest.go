@@ -14,6 +14,7 @@ import (
 
 const preamble = `# A draft, from what the server says of itself; lines after > are the server's words.
 # Remove what the agent does not need, and narrow each rule to what it does need.
+# It refuses a name that a schema does not list, unless the schema asks for others, and a listed name in another case.
 `
 
 const starterTools = `tools:

@@ -1,8 +1,6 @@
 package draft
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -19,12 +17,11 @@ import (
 // Rule is a drafted rule, with what its author should know.
 type Rule struct {
 	Name string
-	// own has the keywords but for items and members. It is nil for what is left out.
-	own       *rule.Rule
-	notes     []string
-	items     *Rule
-	members   []*Rule
-	takesNull bool
+	// own has the keywords but for those that hold rules. It is nil for what is left out.
+	own                   *rule.Rule
+	notes                 []string
+	items, others         *Rule
+	members, alternatives []*Rule
 }
 
 // A schema may refer to itself without end, and a manifest nests at most 64 levels.
@@ -36,97 +33,76 @@ const (
 // drafter counts the rules of one tool.
 type drafter struct{ rules int }
 
-// Arguments drafts those of a tool.
+// Arguments drafts those of a tool. Where the server takes several sets of arguments, they are those of all the sets.
 func Arguments(d toolset.Definition) []*Rule {
-	for _, branch := range d.Arguments().Branches() {
-		if members := new(drafter).members(branch, 0); members != nil {
-			return members
-		}
-	}
-	return nil
+	sets := slices.DeleteFunc(d.Arguments().Branches(), func(branch toolset.Schema) bool {
+		return branch.IsForbidden || branch.Type() != rule.Object && branch.Type() != rule.Any
+	})
+	return new(drafter).members(0, sets...)
 }
 
-func (d *drafter) members(s toolset.Schema, depth int) (members []*Rule) {
-	required := s.Required()
-	for i, name := range s.Members() {
-		schema, isRequired := s.Member(name), i < len(required) && slices.Contains(required, name)
-		member := d.rule(name, schema, depth+1)
-		switch {
-		case schema.IsForbidden:
-			continue
-		case member.own == nil && !isRequired:
-			member.notes = []string{fmt.Sprintf("%s is left out: it takes any value, and a rule must restrict it.", diag.Quote(name))}
-		case member.own == nil:
-			member.own, member.notes = &rule.Rule{Type: rule.String, Nullable: member.takesNull}, append(member.notes, "The server takes any value here; this draft takes a string.")
+// members drafts those of some objects. A member is required if it is in each of them.
+func (d *drafter) members(depth int, objects ...toolset.Schema) (members []*Rule) {
+	var names []string
+	schemas, timesRequired := map[string][]toolset.Schema{}, map[string]int{}
+	for _, object := range objects {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(object.Required()))) {
+			timesRequired[name]++
 		}
+		for _, name := range object.Members() {
+			schema := object.Member(name)
+			if schema.IsForbidden {
+				continue
+			}
+			if schemas[name] == nil {
+				names = append(names, name)
+			}
+			schemas[name] = append(schemas[name], schema)
+		}
+	}
+	for _, name := range names {
+		member, isRequired := d.rule(name, depth+1, schemas[name]...), timesRequired[name] == len(objects)
 		members = append(members, member)
-		if member.own != nil {
-			member.own.Required = isRequired
+		if member.own == nil && depth == 0 && !isRequired {
+			member.notes = []string{diag.Quote(name) + " is left out: it takes any value, so give it a rule if the agent needs it."}
+			continue
 		}
+		if member.own == nil {
+			member.takeAnyValue()
+		}
+		member.own.Required = isRequired
 	}
 	return members
 }
 
-// rule takes null and the first other branch that a rule can express.
-func (d *drafter) rule(name string, s toolset.Schema, depth int) *Rule {
+// alternative drafts one branch of a schema. It gives nil if that takes any value.
+func (d *drafter) alternative(s toolset.Schema, depth int) *Rule {
 	d.rules++
-	r, isNullable := &Rule{Name: name, notes: described(s.Keywords["description"])}, s.Keywords["nullable"] == true
-	var others []string
-	for _, branch := range s.Branches() {
-		switch {
-		case branch.Type() == rule.Null:
-			isNullable = true
-		case r.own == nil && d.express(r, branch, depth):
-		default:
-			others = append(others, summary(branch))
-		}
-	}
-	r.takesNull = isNullable
-	if r.own == nil && others == nil {
-		r.own = &rule.Rule{Constraints: []rule.Constraint{manifest.Listed{Const: new(jsonval.Value)}}}
-	} else if r.own != nil {
-		r.own.Nullable = r.own.Nullable || isNullable
-	}
-	if r.own != nil && others != nil {
-		r.notes = append(r.notes, "The server also takes "+diag.List(others, "and")+", which this rule refuses.")
-	}
-	return r
-}
-
-func summary(s toolset.Schema) string {
-	for _, keyword := range []string{"const", "enum"} {
-		if listed, has := s.Keywords[keyword]; has {
-			return diag.Quote(strings.Trim(string(jsonval.Canonical(listed)), `"`))
-		}
-	}
-	if members := s.Members(); members != nil {
-		return "an object with " + diag.QuotedList(members, "and")
-	}
-	return "type " + cmp.Or(string(s.ImpliedType()), "any")
-}
-
-func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 	own := &rule.Rule{Type: s.ImpliedType()}
+	r := &Rule{own: own}
 	if _, hasSeveral := s.Keywords["type"].(jsonval.Array); hasSeveral {
 		own.Type = rule.Any // its values are listed, and a bound for one type must not refuse the others
 	}
 	listed, _ := s.Keywords["enum"].(jsonval.Array)
 	notNull := slices.DeleteFunc(slices.Clone(listed), func(value jsonval.Value) bool { return value == nil })
 	if value, has := s.Keywords["const"]; has {
-		own.Constraints = []rule.Constraint{manifest.Listed{Const: &value}}
+		r.add(manifest.Listed{Const: &value})
 	} else if len(notNull) > 0 {
-		own.Constraints = []rule.Constraint{manifest.Listed{Enum: notNull}}
+		r.add(manifest.Listed{Enum: notNull})
 		own.Nullable = len(notNull) < len(listed)
 	}
 	isListed := own.Constraints != nil
-	isCut := s.IsOpaque || depth > maxDepth || d.rules > maxRulesPerTool
-	if own.Type == rule.Any && !isListed {
-		return false
-	}
-	r.own = own
 	switch {
-	case isListed && !own.IsSingle():
+	case own.Type == rule.Any && !isListed:
+		return nil
+	case isListed && (!own.IsSingle() || s.Type() == rule.Any):
 		own.Type = rule.Any
+		return r
+	case s.Type() == rule.Any:
+		r.notes = append(r.notes, "The server names no type here; this draft takes only type "+string(own.Type)+".")
+	}
+	isCut := s.IsOpaque || depth > maxDepth || d.rules > maxRulesPerTool
+	switch {
 	case own.Type == rule.String:
 		r.add(manifest.Length{Min: count(s.Keywords["minLength"]), Max: count(s.Keywords["maxLength"])})
 		r.setPattern(s.Keywords["pattern"])
@@ -136,14 +112,25 @@ func (d *drafter) express(r *Rule, s toolset.Schema, depth int) bool {
 		own.Open, r.notes = own.Type == rule.Object, append(r.notes, "The server's schema goes on deeper than a draft can; what is inside passes unchecked.")
 	case own.Type == rule.Array:
 		r.add(manifest.Length{Min: count(s.Keywords["minItems"]), Max: count(s.Keywords["maxItems"])})
-		if items := d.rule("items", s.At(s.Keywords["items"]), depth+1); items.own != nil && s.Keywords["prefixItems"] == nil {
-			r.items = items
+		if s.Keywords["prefixItems"] == nil {
+			r.items = d.ruleIfAny("items", depth, s.At(s.Keywords["items"]))
 		}
 	case own.Type == rule.Object:
-		r.members = d.members(s, depth)
+		r.members = d.members(depth, s)
 		own.Open = s.TakesOthers() || r.members == nil && s.Keywords["additionalProperties"] == nil
+		if own.Open {
+			r.others = d.ruleIfAny(rule.OthersStep, depth, s.Others())
+		}
 	}
-	return true
+	return r
+}
+
+// ruleIfAny drafts the rule for items or unlisted members. It gives nil if they need none.
+func (d *drafter) ruleIfAny(key string, depth int, s toolset.Schema) *Rule {
+	if r := d.rule(key, depth+1, s); r.own != nil && !s.IsForbidden {
+		return r
+	}
+	return nil
 }
 
 func (r *Rule) add(constraint rule.Constraint) {

@@ -48,17 +48,53 @@ func (r *Rule) Entry() []string {
 	if r.own == nil {
 		return nil
 	}
-	name, keywords := manifest.SpellName(r.Name)+":", manifest.RuleKeywords(r.own)
-	isBareObject := r.own.Type == rule.Object && !r.own.Open
-	if r.items == nil && r.members == nil && !isBareObject {
-		return []string{name + " { " + strings.Join(keywords, ", ") + " }"}
+	name := manifest.SpellName(r.Name) + ":"
+	if r.fitsOneLine() {
+		return []string{name + " " + r.oneLine()}
 	}
-	if r.items != nil {
-		keywords = slices.Concat(keywords, comments(r.items.notes...), r.items.Entry())
-	} else {
-		keywords = append(keywords, mapping("properties", r.members)...)
+	return append([]string{name}, indented(r.body())...)
+}
+
+func (r *Rule) fitsOneLine() bool {
+	return r.items == nil && r.others == nil && r.alternatives == nil && !r.hasProperties()
+}
+
+// hasProperties is true for a closed object without members too: `properties: {}` shows that this is meant.
+func (r *Rule) hasProperties() bool {
+	return r.members != nil || r.own.Type == rule.Object && !r.own.Open
+}
+
+func (r *Rule) oneLine() string { return "{ " + strings.Join(r.body(), ", ") + " }" }
+
+// body is the rule's entries, as lines of a block.
+func (r *Rule) body() []string {
+	own := *r.own
+	own.Open = own.Open && r.others == nil
+	lines := manifest.RuleKeywords(&own)
+	if r.hasProperties() {
+		lines = append(lines, mapping("properties", r.members)...)
 	}
-	return append([]string{name}, indented(keywords)...)
+	for _, inner := range []*Rule{r.items, r.others} {
+		if inner != nil {
+			lines = slices.Concat(lines, comments(inner.notes...), inner.Entry())
+		}
+	}
+	if r.alternatives != nil {
+		lines = append(lines, "any_of:")
+	}
+	for _, alternative := range r.alternatives {
+		lines = append(lines, indented(append(comments(alternative.notes...), alternative.listItem()...))...)
+	}
+	return lines
+}
+
+// listItem is for an alternative, whose first line is always a keyword.
+func (r *Rule) listItem() []string {
+	if r.fitsOneLine() {
+		return []string{"- " + r.oneLine()}
+	}
+	body := r.body()
+	return append([]string{"- " + body[0]}, indented(body[1:])...)
 }
 
 func mapping(key string, members []*Rule) (lines []string) {
@@ -78,9 +114,9 @@ func Tool(d toolset.Definition) []string {
 		lines = append(lines, mapping("args", arguments)...)
 	}
 	if branches := d.Arguments().Branches(); len(branches) > 1 {
-		lines = append(lines, "# The server takes other sets of arguments too, which this draft refuses.")
+		lines = append(lines, "# The server takes several sets of arguments; this draft lets a call mix them.")
 	}
-	if d.Arguments().TakesOthers() && d.Arguments().Keywords["properties"] == nil {
+	if slices.ContainsFunc(d.Arguments().Branches(), toolset.Schema.TakesOthers) {
 		lines = append(lines, "# The server takes arguments of any name; only those that `args` declares will pass.")
 	}
 	isRead := hints["readOnlyHint"] == true

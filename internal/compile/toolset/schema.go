@@ -51,7 +51,7 @@ func (s Schema) At(value jsonval.Value) Schema {
 	return inner
 }
 
-// merge keeps the keywords that it has, and joins the lists of members.
+// merge joins the keywords that can name members. Of any other it keeps the one that it has, and so may take more than both parts do.
 func (s Schema) merge(part jsonval.Object) {
 	for keyword, value := range part {
 		own, has := s.Keywords[keyword]
@@ -62,12 +62,36 @@ func (s Schema) merge(part jsonval.Object) {
 		case keyword == "required":
 			s.Keywords[keyword] = slices.Concat(listOf(own), listOf(value))
 		case keyword == "properties":
-			members := jsonval.Object{}
-			maps.Copy(members, objectOf(value))
-			maps.Copy(members, objectOf(own))
-			s.Keywords[keyword] = members
+			s.Keywords[keyword] = mergedMembers(objectOf(own), objectOf(value))
+		case keyword == "items" && objectOf(own) != nil:
+			s.Keywords[keyword] = both(own, value)
+		case keyword == "anyOf" || keyword == "oneOf":
+			var branches jsonval.Array
+			for _, branch := range listOf(own) {
+				branches = append(branches, both(branch, jsonval.Object{keyword: value}))
+			}
+			s.Keywords[keyword] = branches
 		}
 	}
+}
+
+func both(a, b jsonval.Value) jsonval.Value {
+	if a == false || b == false {
+		return false
+	}
+	return jsonval.Object{"allOf": jsonval.Array{a, b}}
+}
+
+func mergedMembers(own, others jsonval.Object) jsonval.Object {
+	members := jsonval.Object{}
+	maps.Copy(members, others)
+	for name, schema := range own {
+		members[name] = schema
+		if other, has := others[name]; has {
+			members[name] = both(schema, other)
+		}
+	}
+	return members
 }
 
 func listOf(value jsonval.Value) jsonval.Array {
@@ -193,7 +217,17 @@ func (s Schema) Member(name string) Schema { return s.At(objectOf(s.Keywords["pr
 // TakesOthers reports whether the schema says that an object may have unlisted members.
 func (s Schema) TakesOthers() bool {
 	others := s.Keywords["additionalProperties"]
-	return s.IsOpaque || others != nil && others != false || s.Keywords["patternProperties"] != nil
+	return s.IsOpaque || others != nil && others != false || s.Keywords["patternProperties"] != nil || others == nil && s.hasConditionalMembers()
+}
+
+func (s Schema) hasConditionalMembers() bool {
+	return slices.ContainsFunc([]string{"then", "else", "dependentSchemas"}, func(keyword string) bool { return s.Keywords[keyword] != nil })
+}
+
+// IsOnlyNull reports whether a branch takes null and nothing else.
+func (s Schema) IsOnlyNull() bool {
+	only, hasConst := s.Keywords["const"]
+	return s.Type() == rule.Null || hasConst && only == nil || jsonval.Equal(s.Keywords["enum"], jsonval.Array{nil})
 }
 
 // Others is the schema of the unlisted members. With `patternProperties` it takes anything, since names then decide.
