@@ -98,6 +98,41 @@ func (w *Workspace) includeErrors(m *manifest.Manifest) (found []diag.Diagnostic
 	return found
 }
 
+// withCyclesReportedOnce is Reports, with each cycle of includes reported where CheckAll reports it. A cycle closes in the last
+// file on the way, so every rules file in it, taken by itself, would blame another.
+func (r *Release) withCyclesReportedOnce() []diag.Report {
+	if !r.Manifest.IsRulesFile() || r.Manifest.HasAllFiles() {
+		return r.Reports
+	}
+	entrance, reports := r.entrance(), slices.Clone(r.Reports)
+	for i, own := range reports[:1+len(r.Manifest.Included)] {
+		for _, other := range entrance.Reports {
+			if r.workspace.isAmong(own.File.Path, []string{other.File.Path}) && own.File.Text == other.File.Text {
+				reports[i].Diagnostics = other.Diagnostics
+			}
+		}
+	}
+	return reports
+}
+
+// entrance is the first manifest that includes a rules file or, failing that, the first file by name of a cycle that it is in.
+func (r *Release) entrance() *Release {
+	w, path := r.workspace, r.Manifest.Report.File.Path
+	if includers := w.Includers(path); len(includers) > 0 {
+		return includers[0]
+	}
+	first := r
+	for _, file := range r.Manifest.Included {
+		if file.Report.File.Path > first.Manifest.Report.File.Path {
+			continue
+		}
+		if other, err := w.Release(file.Report.File.Path); err == nil && other.Includes(path) {
+			first = other
+		}
+	}
+	return first
+}
+
 // Includes reports whether the release includes a rules file, directly or not, or would if the file could be read.
 func (r *Release) Includes(path string) bool {
 	var paths []string

@@ -14,6 +14,7 @@ import (
 // Review is a release's Reports with the warnings. The gate's verdicts need none of them.
 func (r *Release) Review() []diag.Report {
 	w := r.workspace
+	errors := r.withCyclesReportedOnce()
 	withSelf := func(users []*Release) []*Release {
 		if r.Manifest.IsRulesFile() || slices.ContainsFunc(users, func(user *Release) bool { return user.Manifest == r.Manifest }) {
 			return users
@@ -29,12 +30,12 @@ func (r *Release) Review() []diag.Report {
 	}
 	var reports []diag.Report
 	if r.Manifest.IsRulesFile() {
-		reports = append(reports, reviewRules(r.Manifest, r.Reports[0]))
+		reports = append(reports, reviewRules(r.Manifest, errors[0]))
 	} else {
 		reports = append(reports, w.ReviewManifest(r))
 	}
 	for i, file := range r.Manifest.Included {
-		reports = append(reports, reviewRules(file, r.Reports[1+i]))
+		reports = append(reports, reviewRules(file, errors[1+i]))
 	}
 	for _, set := range r.policyFiles {
 		reports = append(reports, w.reviewPolicy(set, withSelf(w.ReleasesOf(set.Report.File.Path))))
