@@ -19,20 +19,30 @@ func (w *Workspace) Load(named string) (string, error) {
 	return file.Path, nil
 }
 
+// CheckIsNoRulesFile refuses a rules file where the user must name a manifest.
+func CheckIsNoRulesFile(named string) error {
+	if manifest.IsRulesFile(named) {
+		return WrongKindError(named + " is a rules file, not a gate manifest; name a manifest that includes it")
+	}
+	return nil
+}
+
+// LoadManifest compiles a manifest that the user has named.
+func (w *Workspace) LoadManifest(named string) (*Release, error) {
+	if err := CheckIsNoRulesFile(named); err != nil {
+		return nil, err
+	}
+	path, err := w.Load(named)
+	if err != nil {
+		return nil, err
+	}
+	return w.Release(path)
+}
+
 // LoadRelease compiles a manifest that the user has named, and any legacy contracts. Nothing changes it later.
 func LoadRelease(from files.FS, named string, contracts ...string) (*Release, error) {
 	w := New(from)
-	load := func(named string) (*Release, error) {
-		path, err := w.Load(named)
-		if err != nil {
-			return nil, err
-		}
-		return w.Release(path)
-	}
-	if manifest.IsRulesFile(named) {
-		return nil, WrongKindError(named + " is a rules file, and no gate manifest; name a manifest that includes it")
-	}
-	release, err := load(named)
+	release, err := w.LoadManifest(named)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +50,7 @@ func LoadRelease(from files.FS, named string, contracts ...string) (*Release, er
 		return nil, fmt.Errorf("--tool-contract is only for a legacy AgentRelease, which %s is not", named)
 	}
 	for _, named := range contracts {
-		contract, err := load(named)
+		contract, err := w.LoadManifest(named)
 		if err != nil {
 			return nil, err
 		}

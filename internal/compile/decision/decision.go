@@ -81,13 +81,13 @@ func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
 func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	tool := d.manifest.Tool(call.Tool)
 	if tool == nil {
-		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(nil, d.manifest.ToolsKey, "the manifest declares no such tool"))
+		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(d.manifest.ToolsKey, "the manifest declares no such tool"))
 	}
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
 	if violation := d.checkArguments(tool, call); violation != nil {
-		refused := d.verdict(Deny, violation.Reason, tool.Name, d.ground(tool, violation.Rule.Key, violation.Why))
+		refused := d.verdict(Deny, violation.Reason, tool.Name, d.ground(violation.Rule.Key, violation.Why))
 		refused.Path, refused.Hint = violation.Path, violation.Hint
 		refused.Grounds[0].Detail = violation.Detail
 		return nil, refused
@@ -129,7 +129,7 @@ func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation
 
 func (d *Decider) unrendered(tool *manifest.Tool, missing *template.Placeholder) Verdict {
 	n := tool.IdempotencyKey.Node
-	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(tool, n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
+	refused := d.verdict(Deny, rule.TaskContextMissing, tool.Name, d.ground(n, "the idempotency key has no value for "+missing.Span.In(n.Text)))
 	refused.Hint = tool.Args.Hint
 	if !missing.FromTask {
 		refused.Hint = tool.Args.HintAt(missing.Path.Names)
@@ -172,7 +172,7 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
 	}
 	if grounds == nil {
-		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool, tool.Args.Key, "it passes the tool's rules"))
+		allowed := d.verdict(Allow, "", tool.Name, d.ground(tool.Args.Key, "it passes the tool's rules"))
 		allowed.Grounds = append(allowed.Grounds, d.policyGrounds(said, "permits it")...)
 		allowed.IdempotencyKey, allowed.Effects = call.IdempotencyKey, effects
 		return allowed
@@ -207,12 +207,12 @@ func (d *Decider) approvalGrounds(call *Checked) []Ground {
 	switch {
 	case approval == nil:
 	case approval.When == nil:
-		return []Ground{d.ground(call.Tool, approval.Key, "every call needs approval")}
+		return []Ground{d.ground(approval.Key, "every call needs approval")}
 	case approval.When.Parsed.Holds(call.Arguments):
-		return []Ground{d.ground(call.Tool, approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
+		return []Ground{d.ground(approval.When.Node, "the condition holds, or meets a value that is missing or of another type")}
 	default:
 		if lookalike := d.watchesOf(call.Tool).condition.Lookalike(call.Arguments); lookalike != nil {
-			ground := d.ground(call.Tool, approval.When.Node, "the call has a member that a server could take for one that the condition reads")
+			ground := d.ground(approval.When.Node, "the call has a member that a server could take for one that the condition reads")
 			ground.Detail = func() string { return "the call has " + lookalike.String() + ", which the condition reads" }
 			return []Ground{ground}
 		}
@@ -238,7 +238,7 @@ func (d *Decider) verdict(outcome Outcome, reason rule.Reason, tool string, grou
 	return Verdict{Outcome: outcome, Refusal: Refusal{Reason: reason, Tool: tool, Release: d.manifest.Digest()}, Grounds: grounds}
 }
 
-func (d *Decider) ground(tool *manifest.Tool, at *syntax.Node, why string) Ground {
+func (d *Decider) ground(at *syntax.Node, why string) Ground {
 	if at == nil {
 		return Ground{File: d.manifest.Report.File, Why: why}
 	}

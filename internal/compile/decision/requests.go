@@ -76,14 +76,14 @@ func (d *Decider) CheckMethod(method string) Verdict {
 }
 
 func (d *Decider) allow(at *syntax.Node, why string) Verdict {
-	return d.verdict(Allow, "", "", d.ground(nil, at, why))
+	return d.verdict(Allow, "", "", d.ground(at, why))
 }
 
 func (d *Decider) refuse(reason rule.Reason, at *syntax.Node, why string) Verdict {
-	return d.verdict(Deny, reason, "", d.ground(nil, at, why))
+	return d.verdict(Deny, reason, "", d.ground(at, why))
 }
 
 // ToolGround is a tool's line in the manifest, for a refusal that only a gate can give.
 func (d *Decider) ToolGround(tool *manifest.Tool, why string) Ground {
-	return d.ground(tool, tool.Args.Key, why)
+	return d.ground(tool.Args.Key, why)
 }

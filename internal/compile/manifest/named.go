@@ -154,19 +154,25 @@ func (c compiler) use(field *shape.Field[RuleSpec]) *rule.Rule {
 	return r
 }
 
-func (c compiler) checkBesideUse(spec *RuleSpec) (hasOtherKeys bool) {
+// keysAgainstUse are where the others are written.
+func (spec *RuleSpec) keysAgainstUse() (written []*shape.Origin) {
 	for i, key := range ruleSpecType.Keys {
-		other := spec.origin(i)
-		if other == nil || key.Name == "use" || slices.Contains(keysBesideUse, key.Name) {
-			continue
-		}
-		hasOtherKeys = true
-		if !other.UncertainKey && !spec.Use.UncertainKey {
-			c.Report(diag.Errorf(diag.RuleMismatch, other.Entry.Key.Span(), "`%s` cannot stand beside `use`, which gives the whole rule; only %s can",
-				key.Name, diag.QuotedList(keysBesideUse, "and")).WithRelated(spec.Use.Entry.Key.Span(), "the rule is named here"))
+		if origin := spec.origin(i); origin != nil && key.Name != "use" && !slices.Contains(keysBesideUse, key.Name) {
+			written = append(written, origin)
 		}
 	}
-	return hasOtherKeys
+	return written
+}
+
+func (c compiler) checkBesideUse(spec *RuleSpec) (hasOtherKeys bool) {
+	others := spec.keysAgainstUse()
+	for _, other := range others {
+		if key := other.Entry.Key; !other.UncertainKey && !spec.Use.UncertainKey {
+			c.Report(diag.Errorf(diag.RuleMismatch, key.Span(), "only `required`, `nullable` and `hint` may stand beside `use`; move `%s` into the named rule, or write this rule out", key.Text).
+				WithRelated(spec.Use.Entry.Key.Span(), "`use` is here"))
+		}
+	}
+	return others != nil
 }
 
 // target is the rule that a `use` names. It reports why there is none, unless another error may be the cause.

@@ -25,6 +25,9 @@ const (
 
 // KeysAreCompatible reports whether the keywords are of one family, which fits the type.
 func (spec RuleSpec) KeysAreCompatible() bool {
+	if spec.Use != nil {
+		return spec.keysAgainstUse() == nil
+	}
 	if spec.AnyOf != nil {
 		return spec.keysAgainstAnyOf() == nil
 	}

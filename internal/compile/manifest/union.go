@@ -41,8 +41,28 @@ func (c compiler) union(field *shape.Field[RuleSpec], key *syntax.Node) *rule.Ru
 		r.UncertainType = r.UncertainType || alternative.UncertainType
 		r.Uncertain = r.Uncertain || alternative.Uncertain
 	}
+	dropRepeatedAlternatives(r)
 	r.Uncertain = r.Uncertain || r.UncertainType || field.HasUnknownKey || field.HasUncertainValue
 	return r
+}
+
+// dropRepeatedAlternatives flattens a union whose inner unions repeat a rule, by a `use` or an alias. Each level would otherwise double its alternatives.
+func dropRepeatedAlternatives(r *rule.Rule) {
+	type origin struct {
+		written *syntax.Node
+		hint    string
+	}
+	all, isListed := r.Alternatives(), map[origin]bool{}
+	var distinct []*rule.Rule
+	for _, alternative := range all {
+		if from := (origin{alternative.Written, alternative.Hint}); !isListed[from] {
+			isListed[from] = true
+			distinct = append(distinct, alternative)
+		}
+	}
+	if len(distinct) < len(all) && len(all) > len(r.AnyOf) {
+		r.Nullable, r.AnyOf = r.IsNullable(), distinct
+	}
 }
 
 // optionalRule compiles an alternative, or the rule for unlisted members. `required` means nothing in either.

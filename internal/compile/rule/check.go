@@ -49,11 +49,15 @@ func (v *Violation) ForAuthor() string {
 
 // Check gives the first violation, in an order that does not depend on how value is written, or nil.
 func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
+	return r.check(value, task, nil)
+}
+
+func (r *Rule) check(value jsonval.Value, task jsonval.Object, tried unionResults) *Violation {
 	if value == nil && r.IsNullable() {
 		return nil
 	}
 	if r.AnyOf != nil {
-		return r.checkAlternatives(value, task)
+		return r.checkAlternatives(value, task, tried)
 	}
 	if r.hasOverflow(value) {
 		return r.violation(ArgumentInvalid, "it holds a number beyond the range of a float64")
@@ -65,11 +69,11 @@ func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
 		return r.violation(failure.Reason, failure.Why)
 	}
 	if object, isObject := value.(jsonval.Object); isObject && r.Type == Object {
-		return r.checkMembers(object, task)
+		return r.checkMembers(object, task, tried)
 	}
 	if items, isArray := value.(jsonval.Array); isArray && r.Items != nil {
 		for _, item := range items {
-			if violation := r.Items.Check(item, task); violation != nil {
+			if violation := r.Items.check(item, task, tried); violation != nil {
 				return r.around(violation, "items")
 			}
 		}
@@ -161,7 +165,7 @@ func (r *Rule) checkKeywords(value jsonval.Value, task jsonval.Object) Failure {
 	return Failure{}
 }
 
-func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
+func (r *Rule) checkMembers(object, task jsonval.Object, tried unionResults) *Violation {
 	if violation := r.checkUnlisted(object); violation != nil {
 		return violation
 	}
@@ -172,19 +176,19 @@ func (r *Rule) checkMembers(object, task jsonval.Object) *Violation {
 	}
 	for _, member := range r.Members {
 		if value, present := object[member.Key.Text]; present {
-			if violation := member.Check(value, task); violation != nil {
+			if violation := member.check(value, task, tried); violation != nil {
 				return r.around(violation, member.Key.Text)
 			}
 		}
 	}
-	return r.checkOthers(object, task)
+	return r.checkOthers(object, task, tried)
 }
 
 // OthersStep stands in a refusal's path for a member that is not listed, since its name is the caller's.
 const OthersStep = "additional_properties"
 
 // checkOthers checks the unlisted members in the order of their names.
-func (r *Rule) checkOthers(object, task jsonval.Object) *Violation {
+func (r *Rule) checkOthers(object, task jsonval.Object, tried unionResults) *Violation {
 	if r.Others == nil {
 		return nil
 	}
@@ -192,7 +196,7 @@ func (r *Rule) checkOthers(object, task jsonval.Object) *Violation {
 		if r.Member(name) != nil {
 			continue
 		}
-		if violation := r.Others.Check(object[name], task); violation != nil {
+		if violation := r.Others.check(object[name], task, tried); violation != nil {
 			return r.around(violation, OthersStep)
 		}
 	}

@@ -30,19 +30,60 @@ func (r *Rule) IsNullable() bool {
 	return r.Nullable || slices.ContainsFunc(r.AnyOf, (*Rule).IsNullable)
 }
 
-// checkAlternatives checks each alternative at most once, so the work is bounded by the size of the rule times that of the value.
-func (r *Rule) checkAlternatives(value jsonval.Value, task jsonval.Object) *Violation {
-	var ofItsType []*Violation
+// unionResults has what the unions inside a union have made of the objects and arrays in one value. Alternatives may share a named rule,
+// and without this each level of such rules would double the work.
+type unionResults map[unionTrial]unionResult
+
+type unionTrial struct {
+	// alternatives is the address of a union's first, which every `use` of that union shares.
+	alternatives **Rule
+	value        jsonval.Identity
+}
+
+type unionResult struct {
+	passes bool
+	// causes are the violations of the alternatives that are for the value's type.
+	causes []*Violation
+}
+
+func (r *Rule) tryAlternatives(value jsonval.Value, task jsonval.Object, tried unionResults) (result unionResult) {
 	for _, alternative := range r.Alternatives() {
 		if !alternative.Type.takes(value) {
 			continue
 		}
-		violation := alternative.Check(value, task)
+		violation := alternative.check(value, task, tried)
 		if violation == nil {
-			return nil
+			return unionResult{passes: true}
 		}
-		ofItsType = append(ofItsType, violation)
+		result.causes = append(result.causes, violation)
 	}
+	return result
+}
+
+func (r *Rule) tryOnce(value jsonval.Value, task jsonval.Object, tried unionResults) unionResult {
+	identity, hasParts := jsonval.IdentityOf(value)
+	switch {
+	case !hasParts || len(r.AnyOf) == 0:
+		return r.tryAlternatives(value, task, tried)
+	case tried == nil:
+		return r.tryAlternatives(value, task, unionResults{})
+	}
+	trial := unionTrial{alternatives: &r.AnyOf[0], value: identity}
+	result, isKnown := tried[trial]
+	if !isKnown {
+		result = r.tryAlternatives(value, task, tried)
+		tried[trial] = result
+	}
+	return result
+}
+
+// checkAlternatives takes time in proportion to the rules as they are written, times the size of the value.
+func (r *Rule) checkAlternatives(value jsonval.Value, task jsonval.Object, tried unionResults) *Violation {
+	result := r.tryOnce(value, task, tried)
+	if result.passes {
+		return nil
+	}
+	ofItsType := result.causes
 	refused := r.violation(ArgumentInvalid, "it passes none of the rules under any_of")
 	refused.Hint, refused.Causes = cmp.Or(r.Hint, joinedHints(ofItsType)), ofItsType
 	if len(ofItsType) == 1 {

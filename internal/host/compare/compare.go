@@ -61,6 +61,9 @@ func loadSide(named string, warn func(message string)) (*workspace.Release, erro
 			return nil, err
 		}
 	}
+	if err := workspace.CheckIsNoRulesFile(path); err != nil {
+		return nil, err
+	}
 	release, err := workspace.New(revision).Release(filepath.Clean(path))
 	if err != nil {
 		return nil, files.Unreadable(named, err)
@@ -78,7 +81,7 @@ func WithBase(base string, named []string, warn func(message string)) (changes [
 		return nil, err
 	}
 	defer revision.Close()
-	past := workspace.New(revision)
+	past, present := workspace.New(revision), workspace.New(disk.FS)
 	paths, err := manifestsOnEitherSide(revision, past, named)
 	if err != nil {
 		return nil, err
@@ -95,7 +98,7 @@ func WithBase(base string, named []string, warn func(message string)) (changes [
 		}
 		var after *workspace.Release
 		if !files.IsMissing(disk.FS, path) {
-			after, err = valid(workspace.LoadRelease(disk.FS, path))
+			after, err = valid(present.LoadManifest(path))
 			if err != nil {
 				return nil, err
 			}
@@ -105,6 +108,7 @@ func WithBase(base string, named []string, warn func(message string)) (changes [
 			changes = append(changes, each)
 		}
 		past.Forget(path)
+		present.Forget(path)
 	}
 	return changes, nil
 }

@@ -81,5 +81,11 @@ func (r *Revision) ReadDir(folder string) ([]fs.DirEntry, error) {
 // Clean follows the links of the working tree, through which the user's paths lead.
 func (r *Revision) Clean(path string) string { return disk.FS.Clean(path) }
 
-// Canonical implements files.FS.
-func (r *Revision) Canonical(path string) string { return FromHere(path) }
+// Canonical follows the links that the revision has, so that it tells files apart as the disk did then.
+func (r *Revision) Canonical(path string) string {
+	inTree, err := r.inTree(path)
+	if err != nil {
+		return FromHere(path)
+	}
+	return r.withoutLinks(inTree)
+}

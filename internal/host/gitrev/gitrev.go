@@ -23,6 +23,8 @@ type Revision struct {
 	reader   *exec.Cmd
 	requests io.WriteCloser
 	answers  *bufio.Reader
+	// links is listed at first use.
+	links map[string]string
 }
 
 func git(args ...string) (string, error) {

@@ -167,8 +167,8 @@ type subject struct {
 	distrustsTask bool
 }
 
-// MayFail reports whether a policy of a set might not evaluate for some call that passes a tool's rules, in some task.
-func MayFail(p *policy.Policy, _ *policy.Set, m *manifest.Manifest, tool *manifest.Tool) bool {
+// MayFail reports whether a policy might not evaluate for some call that passes a tool's rules, in some task.
+func MayFail(p *policy.Policy, m *manifest.Manifest, tool *manifest.Tool) bool {
 	r := &review{file: p.File, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
 	evaluation{review: r, subject: subject{manifest: m, tool: tool, distrustsTask: true}}.policy(p)
 	for e := range p.All() {

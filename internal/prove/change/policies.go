@@ -148,7 +148,7 @@ func (c *comparison) onlyNarrows() bool {
 	}
 	// A policy that fails refuses the call.
 	mayHaveRefused := func(lost *clause) bool {
-		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Policy, c.sides[0].Manifest, c.tools[0]) || c.refusedByReading(lost))
+		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Manifest, c.tools[0]) || c.refusedByReading(lost))
 	}
 	return !slices.ContainsFunc(p.gained, (*clause).permits) && !slices.ContainsFunc(p.lost, mayHaveRefused)
 }

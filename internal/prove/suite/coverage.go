@@ -54,8 +54,9 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 			gaps = append(gaps, gap)
 		}
 	}
+	visited := map[*rule.Rule]bool{}
 	for _, tool := range m.Tools {
-		eachRule(tool.Args, tool.Name+" ", func(r *rule.Rule, name string) {
+		eachRule(tool.Args, tool.Name+" ", visited, func(r *rule.Rule, name string) {
 			judge(r, Gap{File: r.Key.File(), Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
 		})
 		if tool.Approval != nil && tool.Approval.When != nil {
@@ -77,11 +78,13 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 }
 
 // eachRule names a rule by its path in a refusal, and an alternative by its number, from 1.
-func eachRule(parent *rule.Rule, name string, visit func(*rule.Rule, string)) {
+// The rules inside a named rule are shared by all its uses, and so are visited once, under the first.
+func eachRule(parent *rule.Rule, name string, visited map[*rule.Rule]bool, visit func(*rule.Rule, string)) {
 	enter := func(r *rule.Rule, steps ...string) {
-		if r != nil {
+		if r != nil && !visited[r] {
+			visited[r] = true
 			visit(r, name+rule.Pointer(steps...))
-			eachRule(r, name+rule.Pointer(steps...), visit)
+			eachRule(r, name+rule.Pointer(steps...), visited, visit)
 		}
 	}
 	for i, alternative := range parent.AnyOf {
@@ -103,37 +106,64 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 		call.Arguments = jsonval.Object{}
 	}
 	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
-		w.breaks(tool.Args, violation)
+		callTrace{w, map[step]bool{}}.breaks(tool.Args, violation)
 		return false
 	}
-	w.passes(tool.Args, call.Arguments, call.Task)
+	callTrace{w, map[step]bool{}}.passes(tool.Args, call.Arguments, call.Task)
 	if tool.Approval != nil && tool.Approval.When != nil {
 		w[way{tool.Approval.When, tool.Approval.When.Parsed.Holds(call.Arguments.(jsonval.Object))}] = true
 	}
 	return true
 }
 
+// callTrace records the rules that one call decides. It takes each step once, since many paths may lead to a named rule.
+type callTrace struct {
+	ways  ways
+	taken map[step]bool
+}
+
+// step is a rule with the violation, or the value, that it is looked at for.
+type step struct {
+	rule      *rule.Rule
+	violation *rule.Violation
+	value     jsonval.Identity
+}
+
 // breaks records that a call fails a rule, and the rules that contain it. To fail a union is to fail each alternative.
-func (w ways) breaks(r *rule.Rule, violation *rule.Violation) bool {
-	is := r == violation.Rule || slices.ContainsFunc(r.Inner(), func(inner *rule.Rule) bool { return w.breaks(inner, violation) })
-	w[way{r, false}] = w[way{r, false}] || is
+func (t callTrace) breaks(r *rule.Rule, violation *rule.Violation) bool {
+	at := step{rule: r, violation: violation}
+	if is, isTaken := t.taken[at]; isTaken {
+		return is
+	}
+	is := r == violation.Rule || slices.ContainsFunc(r.Inner(), func(inner *rule.Rule) bool { return t.breaks(inner, violation) })
+	t.taken[at] = is
+	t.ways[way{r, false}] = t.ways[way{r, false}] || is
 	if r != violation.Rule {
 		return is
 	}
 	for _, alternative := range r.AnyOf {
-		w.breaks(alternative, &rule.Violation{Rule: alternative})
+		t.breaks(alternative, &rule.Violation{Rule: alternative})
 	}
 	for _, cause := range violation.Causes {
-		w.breaks(r, cause)
+		for _, alternative := range r.AnyOf {
+			t.breaks(alternative, cause)
+		}
 	}
 	return true
 }
 
-func (w ways) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object) {
-	w[way{r, true}] = true
+func (t callTrace) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object) {
+	t.ways[way{r, true}] = true
+	if identity, hasParts := jsonval.IdentityOf(value); hasParts {
+		at := step{rule: r, value: identity}
+		if t.taken[at] {
+			return
+		}
+		t.taken[at] = true
+	}
 	for _, alternative := range r.AnyOf {
 		if alternative.Check(value, task) == nil {
-			w.passes(alternative, value, task)
+			t.passes(alternative, value, task)
 		}
 	}
 	if r.AnyOf != nil {
@@ -142,12 +172,12 @@ func (w ways) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object) {
 	object, _ := value.(jsonval.Object)
 	for name, member := range object {
 		if inner := cmp.Or(r.Member(name), r.Others); inner != nil {
-			w.passes(inner, member, task)
+			t.passes(inner, member, task)
 		}
 	}
 	items, _ := value.(jsonval.Array)
 	for i := 0; r.Items != nil && i < len(items); i++ {
-		w.passes(r.Items, items[i], task)
+		t.passes(r.Items, items[i], task)
 	}
 }
 
