@@ -177,3 +177,16 @@ func TestAnUnreadMessageIsRefusedUnderTheRelease(t *testing.T) {
 	a.send("[]")
 	a.same(member(a.next(), "error", "data", "release"), a.gate.proxy.Admitter.Rules().Manifest.Digest())
 }
+
+func TestAHintReachesTheModelAndNotTheLedger(t *testing.T) {
+	const forbid = `@hint("Say \"no\".") forbid (principal, action == Action::"read", resource);`
+	s := newSite(t, forbid)
+	a := s.start()
+	a.same(member(a.ask(mcp.CallTool, `{"name":"read"}`), "error", "data", "hint"), `Say "no".`)
+	a.same(strings.Contains(fmt.Sprint(s.entries()), "Say"), false)
+
+	s = newSite(t, forbid)
+	s.RefuseAsResults = true
+	result := member(s.start().ask(mcp.CallTool, `{"name":"read"}`), "result")
+	s.same(strings.Contains(member(result, "content"), `tell the user. Hint: Say \"no\".`), true)
+}

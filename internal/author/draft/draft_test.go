@@ -45,6 +45,7 @@ func TestRulesFollowTheSchema(t *testing.T) {
 		`{"prefixItems": [{}], "items": {"type": "integer"}}`:                   "a: { type: array, required: true }",
 		`{"type": ["integer", "string"], "enum": [1, "off"]}`:                   "a: { enum: [1, off], required: true }",
 		`{"type": ["string", "integer"], "enum": ["auto", 1], "minimum": 1}`:    "a: { enum: [auto, 1], required: true }",
+		`{"type": "string", "format": "email", "maxLength": 99}`:                "before the @.\n      a: { type: email, max_len: 99, required: true }",
 		`{"type": "null"}`: "const: null",
 		`true`:             "any value here.\n      a:\n        nullable: true\n        required: true\n        any_of:",
 		`{"type": "object", "additionalProperties": {"type": "integer"}}`:          "additional_properties: { type: integer }",

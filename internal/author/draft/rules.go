@@ -106,6 +106,10 @@ func (d *drafter) alternative(s toolset.Schema, depth int) *Rule {
 	case own.Type == rule.String:
 		r.add(manifest.Length{Min: count(s.Keywords["minLength"]), Max: count(s.Keywords["maxLength"])})
 		r.setPattern(s.Keywords["pattern"])
+		if s.Keywords["format"] == "email" && !isListed {
+			r.add(manifest.Email{})
+			r.notes = append(r.notes, "This takes one plain address. It refuses a list, a display name, and anything but letters, digits and ._+'- before the @.")
+		}
 	case own.Type == rule.Number, own.Type == rule.Integer:
 		r.add(manifest.Range{Min: r.bound(s, "minimum", "exclusiveMinimum", 1), Max: r.bound(s, "maximum", "exclusiveMaximum", -1)})
 	case isCut && !own.IsSingle():

@@ -124,7 +124,7 @@ func uncertainRule(key, written *syntax.Node) *rule.Rule {
 	return &rule.Rule{Key: key, Written: written, Uncertain: true, UncertainType: true}
 }
 
-// keysBesideUse are the only keys that may stand beside `use`.
+// keysBesideUse are the only keys that may stand beside `use` or `any_of`.
 var keysBesideUse = []string{"required", "nullable", "hint"}
 
 // use compiles a rule that stands for a named one. The two share the rules inside them, so a `use` costs the same however large its target is.
@@ -154,18 +154,8 @@ func (c compiler) use(field *shape.Field[RuleSpec]) *rule.Rule {
 	return r
 }
 
-// keysAgainstUse are where the others are written.
-func (spec *RuleSpec) keysAgainstUse() (written []*shape.Origin) {
-	for i, key := range ruleSpecType.Keys {
-		if origin := spec.origin(i); origin != nil && key.Name != "use" && !slices.Contains(keysBesideUse, key.Name) {
-			written = append(written, origin)
-		}
-	}
-	return written
-}
-
 func (c compiler) checkBesideUse(spec *RuleSpec) (hasOtherKeys bool) {
-	others := spec.keysAgainstUse()
+	others := spec.keysAgainst("use")
 	for _, other := range others {
 		if key := other.Entry.Key; !other.UncertainKey && !spec.Use.UncertainKey {
 			c.Report(diag.Errorf(diag.RuleMismatch, key.Span(), "only `required`, `nullable` and `hint` may stand beside `use`; move `%s` into the named rule, or write this rule out", key.Text).

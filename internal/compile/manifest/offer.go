@@ -25,11 +25,11 @@ const (
 
 // KeysAreCompatible reports whether the keywords are of one family, which fits the type.
 func (spec RuleSpec) KeysAreCompatible() bool {
-	if spec.Use != nil {
-		return spec.keysAgainstUse() == nil
-	}
-	if spec.AnyOf != nil {
-		return spec.keysAgainstAnyOf() == nil
+	switch {
+	case spec.AnyOf != nil:
+		return spec.keysAgainst("any_of") == nil
+	case spec.Use != nil:
+		return spec.keysAgainst("use") == nil
 	}
 	typ, written := spec.Type.Get().JSONType(), typedKeysOf(&spec)
 	if typ == rule.Any && len(written) > 0 {

@@ -9,13 +9,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// besideAnyOf are the keys that may stand in a rule with `any_of`.
-var besideAnyOf = []string{"any_of", "required", "nullable", "hint"}
-
-// keysAgainstAnyOf are where the others are written.
-func (spec *RuleSpec) keysAgainstAnyOf() (written []*shape.Origin) {
+// keysAgainst are those that are written, but may not stand beside a key that gives the whole rule.
+func (spec *RuleSpec) keysAgainst(whole string) (written []*shape.Origin) {
 	for i, key := range ruleSpecType.Keys {
-		if origin := spec.origin(i); origin != nil && !slices.Contains(besideAnyOf, key.Name) {
+		if origin := spec.origin(i); origin != nil && key.Name != whole && !slices.Contains(keysBesideUse, key.Name) {
 			written = append(written, origin)
 		}
 	}
@@ -26,7 +23,7 @@ func (spec *RuleSpec) keysAgainstAnyOf() (written []*shape.Origin) {
 func (c compiler) union(field *shape.Field[RuleSpec], key *syntax.Node) *rule.Rule {
 	spec := &field.Value
 	r := &rule.Rule{Key: key, Written: field.Node, Required: spec.Required.Get(), Nullable: spec.Nullable.Get(), Hint: string(spec.Hint.Get())}
-	misplaced := spec.keysAgainstAnyOf()
+	misplaced := spec.keysAgainst("any_of")
 	for _, origin := range misplaced {
 		if !origin.UncertainKey && !spec.AnyOf.UncertainKey {
 			c.Report(diag.Errorf(diag.RuleMismatch, origin.Entry.Key.Span(),
