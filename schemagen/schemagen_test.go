@@ -34,13 +34,14 @@ func validator(t *testing.T, draft string) *jsonschema.Schema {
 }
 
 // everyKey is a manifest with each key that is no registered keyword, and a tool with an argument for each example of those.
-var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar",
+var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar", "include": [], "rules": {"n": {"max": 1}},
 	"resources": [{"pattern": "a"}], "prompts": {"p": {"args": {"s": {"type": "string"}}}}, "methods": ["m"], "tools": {
 	"k": {"args": ` + keywordExamples() + `},
 	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "hint": "h", "approval": {}},
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
 		"s": {"type": "string", "required": true, "nullable": true, "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
+		"r": {"use": "n"},
 		"u": {"any_of": [{"type": "string"}, {"additional_properties": {"max": 1}}]},
 		"o": {"additional_properties": true, "properties": {"l": {"items": {"type": "boolean"}}}}}}}}`
 

@@ -36,7 +36,7 @@ func TestCompletion(t *testing.T) {
 		// offered are all the labels, parted by |. With … at the end they are only some, and those after - are absent.
 		offered, accept, gives string
 	}{
-		{yaml("‸"), "manifest…|release|version|policy|tools|resources|prompts|methods", "manifest…", "version: \"1.0\"\ntools:\n  tool_name:\n    args:\n      name: { type: string,"},
+		{yaml("‸"), "manifest…|release|version|policy|include|rules|tools|resources|prompts|methods", "manifest…", "version: \"1.0\"\ntools:\n  tool_name:\n    args:\n      name: { type: string,"},
 		{json("‸"), "manifest…", "manifest…", `{ "release": "my-agent", "version": "1.0", "tools": { "tool_name": {`},
 		{yaml(tool("effect: ‸# c")), "write|…", "write", "effect: write # c"},
 		{yaml(tool("effect: read\n‸# c")), "args|…", "args", "args: # c"},
@@ -47,7 +47,7 @@ func TestCompletion(t *testing.T) {
 		{yaml(tool("args: { n: { type: number } }\napproval: { when: 'n >‸' }")), ">=|…", ">=", "'n >='"},
 		{yaml(tool("args: { x-y: {} }")).with(policyName, all+`resource.args["‸ };`), "x-y", "x-y", `args["x-y"] }`},
 		{yaml(tool("args: { x: {} }")).with(policyName, all+`resource.args[‸] };`), "x", "x", `args["x"] }`},
-		{yaml("rel‸\nversion: v"), "release|policy|tools|resources|prompts|methods", "release", "release: \nversion"},
+		{yaml("rel‸\nversion: v"), "release|policy|include|rules|tools|resources|prompts|methods", "release", "release: \nversion"},
 		{yaml(head + "tools:\n  ‸"), "tool…", "tool…", "  tool_name:\n    args:\n"},
 		{yaml(head + "tools: { ‸ a: {} }"), "tool…", "tool…", "effect: read }, a: {} }"},
 		{yaml(tool("‸")), "args|side_effect|effect|idempotency_key|repeat|retry_errors|approval|approval…|hint", "approval…", "    approval:\n      approvers: [\"slack:#channel\"]\n      ttl: 15m"},
@@ -65,7 +65,7 @@ func TestCompletion(t *testing.T) {
 		{yaml(tool("args:\n  a: { one_of_context: [x], o‸ }")), "or_pattern|…", "or_pattern", "[x], or_pattern:  }"},
 		{yaml(tool("args:\n  a: { ‸ type: number }")), "min|…", "min", "{ min: , type: number }"},
 		{yaml(tool("args:\n  a: { type: integer, ‸\n  b: { type: string }")), "min|-pattern|…", "", ""},
-		{json("{\"release\": \"r\"\n  \"‸\"\n  \"tools\": {}}"), "version|policy|resources|prompts|methods", "version", "\"r\",\n  \"version\": ,\n"},
+		{json("{\"release\": \"r\"\n  \"‸\"\n  \"tools\": {}}"), "version|policy|include|rules|resources|prompts|methods", "version", "\"r\",\n  \"version\": ,\n"},
 		{json("{\"tools\": {\"t\": {\n  \"effect\": \"read\",\n  \"ar‸\n}}}"), "args|-effect|…", "args", "\n  \"args\": \n}"},
 		{json("{\n \"tools\": {\n  \"t\": {\n   \"args\": {\n  },\n  \"u\": { ‸ }\n }\n}"), "args|…", "", ""},
 

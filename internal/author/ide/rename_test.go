@@ -76,7 +76,7 @@ func TestRename(t *testing.T) {
 		{yaml(tool(a + "approval: { show: a }")), "b", "manifest.yaml:7 may hide"},
 		{yaml(tool(a)).with(policyName, all+`"x == 1 && resource.args.a > 1 };`), "b", "p.cedar:1 may hide"},
 		{yaml(tools("‸t: {}")).with(policyName, "// caf\xe9\n"), "b", "p.cedar:1 may hide"},
-		{yaml("policy: [p.cedar]\ntools: { ‸t: {} }"), "b", "manifest.yaml:1 may hide"},
+		{yaml("policy: { a: p.cedar }\ntools: { ‸t: {} }"), "b", "manifest.yaml:1 may hide"},
 		{json("{\"tools\":{\n  \"‸t\":{},\n\"u\":{}},\n\"policy\":\"p.cedar\""), "b", "may hide"},
 		{yaml(tool("ef‸fect: read")), "x", ErrNoName.Error()},
 	} {

@@ -28,12 +28,12 @@ func TestHoverBeyondTools(t *testing.T) {
 
 func TestCompletionBeyondTools(t *testing.T) {
 	for text, want := range map[string]string{
-		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context hint",
+		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context use hint",
 		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern not_pattern min_len max_len or_pattern hint",
 		"resources: [{ const: a, ‸ }]":                           "type enum pattern not_pattern min_len max_len one_of_context hint",
 		"resources: [{ type: ‸ }]":                               "string path url email command",
 		"resources:\n  - one_of_context: [‸":                     "taskId ticket.id ticket.tags",
-		"resources:\n  - const: a\n‸":                            "release version policy tools prompts methods",
+		"resources:\n  - const: a\n‸":                            "release version policy include rules tools prompts methods",
 		"prompts:\n  ‸":                                          "prompt…",
 		"prompts:\n  g:\n    ‸":                                  "args hint",
 		"prompts: { g: { args: { a: { one_of_context: [‸] } }}}": "taskId ticket.id ticket.tags",

@@ -14,6 +14,8 @@ type compiled[T any] struct {
 	value    T
 	revision int
 	uses     []Use
+	// size counts each use as the rule that it stands for.
+	size syntax.Size
 	// isReusable: it has no error, and each of its uses has a target.
 	isReusable bool
 }
@@ -22,6 +24,7 @@ func compileEntry[T any](c compiler, entry syntax.Pair, compile func(compiler, s
 	result, reported := compiled[T]{revision: entry.Key.Revision()}, c.ReportCount
 	c.uses = &result.uses
 	result.value = compile(c, entry)
+	result.size = sizeWithUses(entry.Value, result.uses)
 	result.isReusable = c.ReportCount == reported && !entry.Duplicate && !slices.ContainsFunc(result.uses, func(use Use) bool { return use.Target == nil })
 	return result
 }
@@ -35,6 +38,7 @@ func (k *cache[T]) compile(c compiler, entry syntax.Pair, compile func(compiler,
 		k.put(entry, result)
 	}
 	*c.uses = append(*c.uses, result.uses...)
+	c.scope.sizes = append(c.scope.sizes, measured{entry.Value.Resolve(), result.size})
 	return result.value
 }
 

@@ -50,11 +50,21 @@ func TestNoSpellingChangesTheDigest(t *testing.T) {
 }
 
 func outline(m *Manifest) string {
-	text := fmt.Sprint(m.Report.Diagnostics)
+	var text string
+	for _, d := range m.Report.Diagnostics {
+		for _, related := range d.Related {
+			text += fmt.Sprint(related.Span, related.Message)
+		}
+		d.Related = nil // it has a pointer
+		text += fmt.Sprint(d)
+	}
+	for _, use := range m.Uses {
+		text += fmt.Sprint(use.Node.Span(), use.Target != nil)
+	}
 	for _, tool := range m.Tools {
 		text += fmt.Sprint(tool.Name, tool.Effect, tool.Args.Key.Span())
 		for _, argument := range tool.Args.Members {
-			text += fmt.Sprint(argument.Key.Span(), argument.Type, argument.Required, PatternOf(argument))
+			text += fmt.Sprint(argument.Key.Span(), argument.Type, argument.Required, SpellRule(argument))
 		}
 	}
 	if m.Report.Diagnostics == nil {
@@ -76,8 +86,22 @@ const shared = header + `tools:
   c: *tool
 `
 
+const withNamedRules = header + `tools:
+  a:
+    args: { id: { use: id, required: true }, pair: { use: pair } }
+    approval: { when: pair.n > 1 }
+  b:
+    args: { key: { use: key } }
+rules:
+  pair:
+    properties: { id: { use: id }, n: { use: n } }
+  key: { use: id }
+  id: { type: string, pattern: "x+" }
+  n: { type: integer }
+`
+
 func TestIncrementalEqualsWhole(t *testing.T) {
-	starts := []string{example(t), shared, shared, shared}
+	starts := []string{example(t), shared, shared, shared, withNamedRules, withNamedRules, withNamedRules}
 	for _, c := range readCases(t) {
 		text, _ := marked.Strip(c.text)
 		starts = append(starts, text)

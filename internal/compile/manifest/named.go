@@ -40,7 +40,7 @@ func (m *Manifest) NamedRule(name string) *NamedRule { return m.named[name] }
 // RuleNames are the names that `use` can take in this file, sorted.
 func (m *Manifest) RuleNames() []string { return slices.Sorted(maps.Keys(m.named)) }
 
-// scope finds named rules, and compiles each of the file's own when it is first asked for. Once all are compiled, it is safe for concurrent use.
+// scope finds named rules, and compiles each of the file's own when it is first asked for. Once all are compiled, lookup is safe for concurrent use.
 type scope struct {
 	decoder  *shape.Decoder
 	manifest *Manifest
@@ -50,6 +50,8 @@ type scope struct {
 	// chain has the names of those being compiled, outermost first, and inChain the place of each in it.
 	chain   []string
 	inChain map[string]int
+	// sizes are those of the tools and named rules, which spares checkSize a walk through them.
+	sizes []measured
 	// names are those that are searched for a near miss.
 	names func() []string
 }

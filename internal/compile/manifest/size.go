@@ -12,23 +12,34 @@ import (
 // The most files in one chain of includes.
 const maxIncludeDepth = 64
 
+// measured is a value whose size is known.
+type measured struct {
+	node *syntax.Node
+	size syntax.Size
+}
+
 // sizeWithUses is the size of a value with each of its uses replaced by the rule that it stands for.
-func sizeWithUses(value *syntax.Node, uses []Use) syntax.Size {
-	replaced := map[*syntax.Node]syntax.Size{}
+func sizeWithUses(value *syntax.Node, uses []Use, known ...measured) syntax.Size {
+	if len(uses) == 0 {
+		return value.Resolve().Size()
+	}
+	replaced := make(map[*syntax.Node]syntax.Size, len(uses)+len(known))
 	for _, use := range uses {
 		if use.Target != nil {
 			replaced[use.holder] = use.Target.size
 		}
 	}
-	if len(replaced) == 0 {
-		return value.Resolve().Size()
+	for _, each := range known {
+		replaced[each.node] = each.size
 	}
 	return value.SizeWith(replaced)
 }
 
+func isTooLarge(d diag.Diagnostic) bool { return d.Code == diag.TooLarge }
+
 func (m *Manifest) isTooLarge() bool {
 	return slices.ContainsFunc(m.Files(), func(file *Manifest) bool {
-		return len(file.Report.Diagnostics) > 0 && file.Report.Diagnostics[0].Code == diag.TooLarge
+		return slices.ContainsFunc(file.Report.Diagnostics, isTooLarge)
 	})
 }
 
@@ -49,7 +60,11 @@ func (c compiler) checkFiles(m *Manifest, include Include, bytes int) bool {
 // checkSize holds a file, with all that its uses and includes stand for, to the limits of one document.
 // All later work is then bounded as it is for aliases.
 func (c compiler) checkSize(m *Manifest) {
-	m.size = sizeWithUses(m.Root, m.Uses)
+	if slices.ContainsFunc(c.Diagnostics, isTooLarge) && len(m.Uses) > 0 {
+		m.dropRules()
+		return
+	}
+	m.size = sizeWithUses(m.Root, m.Uses, c.scope.sizes...)
 	if excess := m.size.Excess(); excess != "" && len(m.Uses) > 0 {
 		largest := slices.MaxFunc(m.Uses, func(a, b Use) int { return cmp.Compare(a.size(), b.size()) })
 		c.refuseSize(m, diag.Errorf(diag.TooLarge, largest.Node.TextSpan(), "the document has %s, counting each `use` as the rule that it stands for", excess))
@@ -74,9 +89,13 @@ func (u Use) size() int {
 	return u.Target.size.Nodes
 }
 
-// refuseSize also drops the rules, so that an editor never walks them.
 func (c compiler) refuseSize(m *Manifest, why diag.Diagnostic) {
 	c.Report(why)
+	m.dropRules()
+}
+
+// dropRules is for a file that is too large, so that an editor never walks them.
+func (m *Manifest) dropRules() {
 	m.Tools, m.includedTools, m.Rules, m.named, m.Uses, m.Resources, m.Prompts = nil, 0, nil, nil, nil, nil, nil
 	m.Uncertain, m.mayHideRules = true, true
 }

@@ -19,7 +19,11 @@ import (
 )
 
 func documentOf(text string) Release {
-	r := Release{Manifest: new(manifest.Compiler).Compile(source.New("m.yaml", text))}
+	// An included file's name stands for the one tool that it declares.
+	load := func(name string) manifest.Include {
+		return manifest.Include{File: new(manifest.Compiler).Compile(source.New("cloakpipe.rules.yaml", "tools: { "+name+": {} }"))}
+	}
+	r := Release{Manifest: new(manifest.Compiler).CompileWith(source.New("m.yaml", text), load)}
 	if r.Manifest.Policies != nil {
 		// The policy's name stands for its text.
 		r.Policy = policy.Compile(source.New("p", map[string]string{"p": permitAll, "none": ""}[r.Manifest.Policies[0].Text]))
@@ -48,6 +52,8 @@ var edits = map[string]edit{
 	"manifest release":   {"{ version: v, tools: { t: {} }, %s }", "release: r", "release: s", Same},
 	"manifest version":   {"{ release: r, tools: { t: {} }, %s }", "version: v", "version: w", Same},
 	"manifest policy":    {inTop, "tools: { t: {} }, policy: none", "tools: { t: {} }, policy: p", Wider},
+	"manifest include":   {inTop, "tools: { t: {} }", "tools: { t: {} }, include: [u]", Wider},
+	"manifest rules":     {"{ release: r, version: v, tools: { t: { args: { a: { use: n } } } }, %s }", "rules: { n: { max: 1 } }", "rules: { n: { max: 2 } }", Wider},
 	"manifest tools":     {inTop, "tools: { t: {} }", "tools: { t: {}, u: {} }", Wider},
 	"manifest resources": {inTop, "resources: [{ const: a }]", "resources: [{ pattern: a+ }]", Wider},
 	"manifest prompts":   {inTop, "prompts: { p: {} }", "prompts: { p: {}, q: {} }", Wider},
@@ -70,6 +76,7 @@ var edits = map[string]edit{
 	"prompt hint": {inPrompt, "hint: a", "hint: b", Same},
 	"prompt args": {inPrompt, "args: {}", "args: { a: { const: x } }", Wider},
 
+	"rule use":                   {"{ release: r, version: v, rules: { m: { max: 1 }, n: { max: 2 } }, tools: { t: { args: { a: { %s } } } } }", "use: m", "use: n", Wider},
 	"rule type":                  {inRule, "type: integer", "type: number", Wider},
 	"rule required":              {inRule, "min: 0, required: true", "min: 0", Wider},
 	"rule nullable":              {inRule, "min: 0", "min: 0, nullable: true", Wider},

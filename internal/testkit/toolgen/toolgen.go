@@ -122,7 +122,9 @@ func Document(t *rapid.T) string {
 	return strings.Join([]string{
 		"release: r", oneOf(t, "version: v", "version: w"), maybe(t, "policy: p"), "tools: { t: " + tool + " }",
 		maybe(t, "resources: ["+flow(typed(t, rule.String)...)+"]"),
-		maybe(t, "prompts: { p: { hint: h } }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }"),
+		maybe(t, "prompts: { p: { hint: h } }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }",
+			"prompts: { p: { args: { a: { use: n } } } }\nrules: { n: "+Rule(t, 0)+" }"),
+		maybe(t, "include: [u]"),
 		maybe(t, "methods: [x/a]", "methods: [x/a, x/b]"),
 	}, "\n") + "\n"
 }
