@@ -43,6 +43,8 @@ type finding struct {
 	start int
 	// about, if set, is a node that gets this warning only once, however many aliases lead to it.
 	about *syntax.Node
+	// retyping, if set, gives the warning the fixes that make its rule a path, a URL, an address or a command.
+	retyping *retyping
 }
 
 // Warnings are those in a manifest's own file, before any is ignored. set is its policy, or nil.
@@ -80,7 +82,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 				id = identity{code: d.Code, about: found.about}
 			}
 			if !said[id] {
-				warnings[file], said[id] = append(warnings[file], d), true
+				warnings[file], said[id] = append(warnings[file], found.retyping.offer(d, m)), true
 			}
 		}
 	}

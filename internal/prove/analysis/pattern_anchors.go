@@ -42,9 +42,9 @@ func (w written) checkAnchors() (unanchored []source.Span) {
 		if !found {
 			continue
 		}
-		d := shown(w.warn(diag.OrPatternUnanchored, each.Span, "`or_pattern` is searched anywhere in the value, and nothing ties this to its start or its end"), witness)
+		d := shown(w.warn(diag.OrPatternUnanchored, each.Span, "`or_pattern` is searched anywhere in the value, and this part has no `^` or `$`"), witness)
 		if each.Body.Len() == 0 {
-			d = shown(w.warn(diag.OrPatternUnanchored, source.Span{End: len(w.text)}, "an empty alternative is found in every value"), witness)
+			d = shown(w.warn(diag.OrPatternUnanchored, w.whole(), "an empty alternative is found in every value"), witness)
 		}
 		w.report(w.node, w.withAnchors(d, each))
 		unanchored = append(unanchored, each.Span)

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/pattern"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
 var hostName = lazy.Regexp(`(?i)((?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example))(?:$|[^a-z0-9.-])`)
@@ -92,7 +94,7 @@ func (w written) takesLabelPrefix(h host) bool {
 
 // checkHosts gives pattern-open-host, except within the spans that have had their warning.
 func (w written) checkHosts(except []source.Span) {
-	if !strings.Contains(w.text, ".") {
+	if !strings.Contains(w.text, ".") || w.typeFixesHost() {
 		return
 	}
 	hosts := w.hosts()
@@ -111,19 +113,44 @@ func (w written) checkHosts(except []source.Span) {
 		if opensRight {
 			longer := here.and(automata.Search(name + hostCharacter + `*` + unspelt)).but(subdomainsOf(name, hosts)...)
 			if text, found := w.witness(longer, longer.and(automata.Search(name+elsewhere)), longer.and(automata.Search(name+`\.`))); found {
-				witness, side = text, "after"
+				witness, side = text, "ends"
 			}
 		}
 		if opensLeft && side == "" {
 			longer := here.and(automata.Search(unspelt + `[a-z0-9-]*` + name))
 			if text, found := w.witness(longer, here.and(automata.Search(`evil`+name))); found {
-				witness, side = text, "before"
+				witness, side = text, "starts"
 			}
 		}
 		if side != "" {
-			w.report(w.node, shown(w.warn(diag.PatternOpenHost, span, "more of a host name can stand %s %s", side, diag.Quote(h.nameIn(witness))), witness))
+			w.reportOpenHost(shown(w.warn(diag.PatternOpenHost, span, "the pattern does not say where the host name %s %s", diag.Quote(h.nameIn(witness)), side), witness))
 		}
 	}
+}
+
+// reportOpenHost advises the type that the witness looks like.
+func (w written) reportOpenHost(d diag.Diagnostic) {
+	outlines := outlinesOf(w.text, w.isSearch)
+	switch {
+	case strings.Contains(*d.Witness, "://"):
+		w.reportWithType(advised(d, "use `type: url`, and list the host in `hosts`"), meantURL(outlines))
+	case strings.Contains(*d.Witness, "@") && !strings.ContainsAny(*d.Witness, ":/"):
+		w.reportWithType(advised(d, "use `type: email`, and list the domain in `domains`"), meantEmail(outlines))
+	default:
+		w.report(w.node, d)
+	}
+}
+
+// typeFixesHost reports whether the rule's type leaves the pattern no say in the host: it lists the hosts, or its values have none.
+func (w written) typeFixesHost() bool {
+	listsHosts := func(key string) bool {
+		list := w.argument.Written.Lookup(key)
+		return list != nil && !slices.ContainsFunc(list.Items, func(item *syntax.Node) bool {
+			name, _, _ := strings.Cut(item.Resolve().Text, ":")
+			return name == "*"
+		})
+	}
+	return manifest.StringTypeOf(w.argument.Rule) == "path" || listsHosts("hosts") || listsHosts("domains")
 }
 
 // closesAt reports whether the token beside a host plainly ends it, which saves the search for most hosts.

@@ -4,17 +4,17 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 var namesAPath = lazy.Regexp(`(?i)path|file|dir`)
 
 // checkTraversal gives path-traversal.
 func (w written) checkTraversal() {
-	if w.argument.isURI || !strings.Contains(w.text, "/") || strings.Contains(w.text, "://") {
+	if w.argument.isURI || manifest.StringTypeOf(w.argument.Rule) == "path" || !strings.Contains(w.text, "/") || strings.Contains(w.text, "://") {
 		return
 	}
 	folder := w.folder()
@@ -25,7 +25,8 @@ func (w written) checkTraversal() {
 	start := `(?i)^` + regexp.QuoteMeta(folder)
 	leaving := symptom{}.and(automata.Search(start + `(?s:.*/)?\.\.(?:/|$)`))
 	if witness, found := w.witness(leaving, leaving.and(automata.Search(start+`\.\./[a-z]`))); found {
-		w.report(w.node, shown(w.warn(diag.PathTraversal, source.Span{End: len(w.text)}, "a `..` segment can follow the folder %s", diag.Quote(folder)), witness))
+		d := shown(w.warn(diag.PathTraversal, w.whole(), "a `..` segment can follow the folder %s", diag.Quote(folder)), witness)
+		w.reportWithType(advised(d, "use `type: path`, and list the folder in `under`"), meantPath(outlinesOf(w.text, w.isSearch)))
 	}
 }
 

@@ -27,12 +27,7 @@ type written struct {
 
 func checkPatterns(in *inspection, a argument) {
 	if manifest.PatternOf(a.Rule) != nil {
-		w := in.written(a, "pattern")
-		w.checkEscapes()
-		w.checkPartial()
-		w.checkDots()
-		w.checkHosts(nil)
-		w.checkTraversal()
+		in.written(a, "pattern").check()
 	}
 	if rule.Get[manifest.NotPattern](a.Rule).Pattern != nil {
 		in.written(a, "not_pattern").checkEscapes()
@@ -40,11 +35,28 @@ func checkPatterns(in *inspection, a argument) {
 	if a.OrPattern != nil {
 		w := in.written(a, "or_pattern")
 		w.isSearch = true
-		w.checkEscapes()
-		w.checkDots()
-		w.checkHosts(w.checkAnchors())
-		w.checkTraversal()
+		w.check()
 	}
+	if a.Written != nil && a.Written.Lookup("not_pattern") != nil {
+		in.written(a, "not_pattern").checkPlaceholders()
+	}
+}
+
+func (w written) check() {
+	if w.checkPlaceholders() {
+		return
+	}
+	w.checkEscapes()
+	w.checkDots()
+	if w.isSearch {
+		w.checkHosts(w.checkAnchors())
+	} else {
+		w.checkPartial()
+		w.checkHosts(nil)
+	}
+	w.checkTraversal()
+	w.checkChained()
+	w.checkAddressList()
 }
 
 func (in *inspection) written(a argument, key string) written {
@@ -95,6 +107,15 @@ func shown(d diag.Diagnostic, witness string) diag.Diagnostic {
 	d.Message, d.Witness = d.Message+", so "+diag.Quote(witness)+" gets through", &witness
 	return d
 }
+
+// advised ends a message with what to write instead.
+func advised(d diag.Diagnostic, advice string) diag.Diagnostic {
+	d.Message += "; " + advice
+	return d
+}
+
+// whole is the span of all of the pattern.
+func (w written) whole() source.Span { return source.Span{End: len(w.text)} }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -147,7 +168,7 @@ func (w written) checkPartial() {
 			return
 		}
 	}
-	w.report(w.node, w.warn(diag.PatternPartial, source.Span{End: len(w.text)},
+	w.report(w.node, w.warn(diag.PatternPartial, w.whole(),
 		"`pattern` must match the whole value, so this passes only %s, and not the values that %s with it", diag.Quote(string(text)), side).
 		WithWideningFix("let any text be the rest", w.node.Rewrite(diag.Edit{Span: gap, Text: ".*"})...))
 }

@@ -9,6 +9,9 @@ const (
 	OrPatternUnanchored     Code = "or-pattern-unanchored"
 	PatternOpenHost         Code = "pattern-open-host"
 	PathTraversal           Code = "path-traversal"
+	PatternChained          Code = "pattern-chained"
+	AddressList             Code = "address-list"
+	PatternPlaceholder      Code = "pattern-placeholder"
 	RuleUnsatisfiable       Code = "rule-unsatisfiable"
 	EnumUnreachable         Code = "enum-unreachable"
 	ObjectEmpty             Code = "object-empty"
@@ -38,15 +41,19 @@ const (
 
 // WarningCodes documents them.
 var WarningCodes = []CodeInfo{
-	{VersionNumber, "`version` is a number that does not read back as it is written.", "put it in quotes"},
+	{VersionNumber, "`version` is a number that YAML reads as other text, as it reads `1.10` as `1.1`.", "put it in quotes"},
 	{PatternEscape, "The quoting has changed a pattern.", "in single quotes, a backslash is written once"},
 	{PatternLooseDot, "A dot between two letters or digits matches any character.", "put a backslash before the dot"},
 	{PatternPartial, "A `pattern` is one literal, anchored at one end, and so matches only that text.", "add `.*` for the rest of the value"},
 	{OrPatternUnanchored, "An alternative of an `or_pattern` is anchored at neither end.", "anchor it with `^` and `$`, and without the flag `m`"},
-	{PatternOpenHost, "A host name in a pattern can be lengthened into another domain.",
-		"say what stands on each side of the host: `@`, `//`, `\\.` or `^` before it, and `/` or `$` after it"},
-	{PathTraversal, "A pattern for the paths under one folder lets a `..` segment through.",
-		"spell out the segments so that none starts with a dot, as in `([\\w-]+/)*[\\w-][\\w.-]*`"},
+	{PatternOpenHost, "A pattern for one host name also accepts a longer name, in another domain.",
+		"use `type: url` with `hosts`, or `type: email` with `domains`; for a bare host name, write `\\.` or `^` before it and `$` after it"},
+	{PathTraversal, "A pattern for the paths under one folder lets a `..` segment through.", "use `type: path`, and list the folder in `under`"},
+	{PatternChained, "A pattern fixes how a command or an SQL statement starts, but lets a second one follow a `;`.",
+		"use `type: command` for a command; for SQL, give the server a read-only database role"},
+	{AddressList, "Info: a pattern for the addresses at one domain also accepts a list that starts with an address elsewhere.", "use `type: email`"},
+	{PatternPlaceholder, "A pattern holds a `{task.…}` placeholder, which is not filled in there.",
+		"use `one_of_context` for a whole value, or `type: path` with `under` for a folder"},
 	{RuleUnsatisfiable, "No value passes a rule.", "loosen or remove one of the keywords that contradict each other"},
 	{EnumUnreachable, "Some, but not all, items of an `enum` break the rule's other keywords.", "remove the item, or loosen the keyword"},
 	{ObjectEmpty, "A closed object without `properties` passes only `{}`.",
@@ -55,9 +62,9 @@ var WarningCodes = []CodeInfo{
 	{ConditionAlways, "Every call that passes the rules needs approval.", "if that is meant, remove `when`"},
 	{ConditionOptional, "Info: a condition compares an optional argument, so a call without it needs approval.", "give its rule `required: true`"},
 	{KeyOptionalArgument, "A template uses an optional argument, so a call without it is refused.", "give its rule `required: true`, or leave it out of the key"},
-	{KeyAmbiguous, "Two placeholders of varying length touch, so different calls can render one key.",
+	{KeyAmbiguous, "Two placeholders of varying length have nothing between them, so different calls can get the same key.",
 		"put a character between them that neither holds, or use `sha256()`"},
-	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "mend the path, or add it to task-context.json"},
+	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "correct the path, or add it to task-context.json"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
 	{UnusedRule, "Nothing uses one of a manifest's own named rules.", "remove the rule, or name it with `use` where it was meant to apply"},
 	{UnusedIgnore, "An `ignore` comment silences nothing.", "remove it, or put it on the warning's line or alone on the line above"},
@@ -72,7 +79,7 @@ var WarningCodes = []CodeInfo{
 	{ToolNotOnServer, "The tools lock has no such tool.", "remove the tool, or run `cloakpipe tools pin` if the server has gained it"},
 	{ArgumentNotOnServer, "The server's tool has no such argument.", "remove the argument, or run `cloakpipe tools pin` if the tool has gained it"},
 	{ArgumentNeededByServer, "The server requires an argument that is not declared.", "declare it under `args`"},
-	{ArgumentTypeDiffers, "No value is of both the rule's type and the server's.", "use the server's type"},
+	{ArgumentTypeDiffers, "The rule's type and the server's type have no value in common.", "use the server's type"},
 	{EffectUnderstated, "The server does not call a tool read-only, and the manifest names no effect.", "say what it does with `effect`"},
 	{LockUnreadable, "The tools lock beside the manifest cannot be read, so a gate will not start.", "restore the lock, or remove it and run `cloakpipe tools pin`"},
 }

@@ -94,6 +94,7 @@ func (n *Node) Append(file *source.File, sample *Node) diag.Edit {
 	w.Newline = file.Newline() + indent
 	switch {
 	case !w.Flow:
+		w.Newline = file.Newline() + strings.Repeat(" ", keyColumn(line.In(file.Text)))
 		end := file.LineOf(last.End)
 		for n.keepsBlankLines() && end+2 < file.LineCount() && strings.TrimSpace(file.Line(end+1).In(file.Text)) == "" {
 			end++
@@ -103,6 +104,23 @@ func (n *Node) Append(file *source.File, sample *Node) diag.Edit {
 		return diag.Edit{Span: source.At(last.End), Text: "," + w.Newline + w.Entries(sample)}
 	}
 	return diag.Edit{Span: source.At(last.End), Text: ", " + w.Entries(sample)}
+}
+
+// keyColumn is where the key of a line in block style starts, after any dashes of the lists that it is in.
+func keyColumn(line string) int {
+	key := strings.TrimLeft(line, " ")
+	for strings.HasPrefix(key, "- ") {
+		key = strings.TrimLeft(key[1:], " ")
+	}
+	return len(line) - len(key)
+}
+
+// ReplacePair puts a sample's entries in place of one of a mapping's own.
+func (n *Node) ReplacePair(file *source.File, pair Pair, sample *Node) diag.Edit {
+	span := pair.Span()
+	column := keyColumn(file.Line(file.LineOf(span.Start)).In(file.Text))
+	w := Writer{Layout: n.Layout(), Newline: file.Newline() + strings.Repeat(" ", column)}
+	return diag.Edit{Span: span, Text: w.Entries(sample)}
 }
 
 // keepsBlankLines reports whether n ends in a block scalar, such as |+, of which the blank lines after it are a part.

@@ -15,13 +15,13 @@ local function await(what, read, want)
   end
 end
 
--- Each diagnostic of a buffer, as its code and its line with the range in «».
+-- Each error and warning of a buffer, as its code and its line with the range in «».
 local function await_underlined(want, buffer)
   await("underlined", function()
     return table.concat(vim.tbl_map(function(d)
       local line = vim.api.nvim_buf_get_lines(d.bufnr, d.lnum, d.lnum + 1, true)[1]
       return d.code .. " " .. vim.trim(line:sub(1, d.col) .. "«" .. line:sub(d.col + 1, d.end_col) .. "»" .. line:sub(d.end_col + 1))
-    end, vim.diagnostic.get(buffer or 0)), "\n")
+    end, vim.diagnostic.get(buffer or 0, { severity = { min = vim.diagnostic.severity.WARN } })), "\n")
   end, want)
 end
 
