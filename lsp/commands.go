@@ -17,7 +17,7 @@ import (
 const (
 	// digestCommand gives a manifest's digest.
 	digestCommand = "cloakpipe.digest"
-	// testCommand runs a file of tests, or all those of a manifest or a policy. It shows a line about them, and gives it.
+	// testCommand runs a file of tests, or all those of a manifest, a rules file or a policy. It shows a line about them, and gives it.
 	testCommand = "cloakpipe.test"
 )
 

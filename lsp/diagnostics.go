@@ -22,15 +22,11 @@ type listing struct {
 
 // listings are those of the open files of ours, and of the files that they name or are named by.
 func (s *server) listings() map[string]listing {
+	clear(s.edited)
 	reports := map[string]diag.Report{}
 	for _, path := range slices.Sorted(maps.Keys(s.open)) {
 		kind := s.workspace.Kind(path)
-		found, _ := s.workspace.Check(path, kind) // an open file is always readable
-		if kind == workspace.Policy {
-			for _, release := range s.workspace.ReleasesOf(path) {
-				found = append(found, s.workspace.ReviewManifest(release))
-			}
-		}
+		found := s.reportsFor(path, kind)
 		for _, report := range found {
 			for _, tests := range s.workspace.TestsOf(report.File.Path) {
 				if run, err := s.workspace.Run(tests); err == nil && tests != path {
@@ -59,6 +55,22 @@ func (s *server) listings() map[string]listing {
 		}
 	}
 	return listings
+}
+
+// reportsFor are an open file's report, and then those of the files that it names or is named by.
+func (s *server) reportsFor(path string, kind workspace.Kind) []diag.Report {
+	if kind == workspace.Rules {
+		found := s.workspace.ReviewDependants(path)
+		s.noteFromIncluders(found[0])
+		return found
+	}
+	found, _ := s.workspace.Check(path, kind) // an open file is always readable
+	if kind == workspace.Policy {
+		for _, release := range s.workspace.ReleasesOf(path) {
+			found = append(found, s.workspace.ReviewManifest(release))
+		}
+	}
+	return found
 }
 
 func (s *server) emptyListing(path string) listing {
@@ -117,17 +129,36 @@ func (s *server) publishLoop() {
 			return
 		case <-s.changed:
 		}
-		var news []*protocol.PublishDiagnosticsParams
-		_ = s.locked("diagnostics", func() error { // it has logged its only error
-			news = s.news()
-			return nil
-		})
-		for _, params := range news {
-			if err := s.conn.Notify(s.lifetime, protocol.MethodTextDocumentPublishDiagnostics, params); err != nil {
-				s.log.Debug("diagnostics were not sent", "error", err)
-			}
+		hasSentOwn := s.publish(s.ownNews)
+		if !s.compileIncluders() || hasSentOwn && len(s.changed) > 0 {
+			continue
+		}
+		s.publish(s.news)
+	}
+}
+
+// step does a part of the publisher's work, under the lock.
+func (s *server) step(work func()) {
+	_ = s.locked("diagnostics", func() error { // it has logged its only error
+		work()
+		return nil
+	})
+}
+
+// publish reports whether there was anything to send.
+func (s *server) publish(gather func() []*protocol.PublishDiagnosticsParams) bool {
+	var news []*protocol.PublishDiagnosticsParams
+	s.step(func() { news = gather() })
+	for _, params := range news {
+		if err := s.conn.Notify(s.lifetime, protocol.MethodTextDocumentPublishDiagnostics, params); err != nil {
+			s.log.Debug("diagnostics were not sent", "error", err)
 		}
 	}
+	return news != nil
+}
+
+func (s *server) pushed(path string, l listing) *protocol.PublishDiagnosticsParams {
+	return &protocol.PublishDiagnosticsParams{URI: s.uriOf(path), Version: l.version, Diagnostics: l.items}
 }
 
 // news is the diagnostics to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
@@ -142,7 +173,7 @@ func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
 		switch {
 		case !s.client.pulls:
 			if s.show(path, l) {
-				news = append(news, &protocol.PublishDiagnosticsParams{URI: s.uriOf(path), Version: l.version, Diagnostics: l.items})
+				news = append(news, s.pushed(path, l))
 			}
 		case l.version == before.version && (s.client.relatedReports || !l.version.IsZero()) && !reflect.DeepEqual(l, before):
 			s.ask(protocol.MethodWorkspaceDiagnosticRefresh, nil)
@@ -155,6 +186,13 @@ func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
 // Diagnostic answers a pull. Files that are not open, which no client pulls for, go along as related.
 func (s *server) Diagnostic(_ context.Context, params *protocol.DocumentDiagnosticParams) (protocol.DocumentDiagnosticReport, error) {
 	path, isFile := pathOf(params.TextDocument.URI)
+	// A client that can be asked to pull again need not wait for the files that depend on this one.
+	if s.client.pulls && s.client.refreshes {
+		if own, ok := s.ownListing(path); ok {
+			s.show(path, own)
+			return &protocol.RelatedFullDocumentDiagnosticReport{FullDocumentDiagnosticReport: fullReport(own)}, nil
+		}
+	}
 	listings := s.listings()
 	own, listed := listings[path]
 	if !listed {

@@ -43,7 +43,11 @@ func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocu
 		case *protocol.TextDocumentContentChangeWholeDocument:
 			file = source.New(path, change.Text)
 		}
+		if kept := s.fromIncluders[path]; len(kept.Diagnostics) > 0 {
+			s.fromIncluders[path] = followEdit(kept, file)
+		}
 	}
+	s.edited[path] = true
 	s.setText(document{file: file, version: params.TextDocument.Version})
 	return nil
 }
@@ -57,6 +61,8 @@ func (s *server) setText(d document) {
 func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocumentParams) error {
 	path, _ := pathOf(params.TextDocument.URI)
 	delete(s.open, path)
+	delete(s.edited, path)
+	delete(s.fromIncluders, path)
 	s.workspace.Forget(path)
 	s.workspace.ChangedOnDisk(path) // it may have been made since the scan, with no watcher to say so
 	signal(s.changed)

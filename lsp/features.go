@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
@@ -123,6 +125,7 @@ func (s *server) Definition(_ context.Context, params *protocol.DefinitionParams
 }
 
 func (s *server) References(_ context.Context, params *protocol.ReferenceParams) ([]protocol.Location, error) {
+	s.awaitScans() // other manifests may share the name
 	usage := s.usageAt(params.TextDocumentPositionParams)
 	if params.Context.IncludeDeclaration {
 		return s.locations(slices.Concat(usage.Declarations, usage.Uses)), nil
@@ -149,7 +152,11 @@ func (s *server) DocumentLink(_ context.Context, params *protocol.DocumentLinkPa
 	links := []protocol.DocumentLink{}
 	if d, ok := s.serve(params.TextDocument); ok {
 		for _, link := range d.Links() {
-			links = append(links, protocol.DocumentLink{Range: d.rangeOf(link.Span), Target: new(s.uriOf(link.Path))})
+			target := s.uriOf(link.Path)
+			if link.Line > 0 {
+				target += uri.URI("#L" + strconv.Itoa(link.Line))
+			}
+			links = append(links, protocol.DocumentLink{Range: d.rangeOf(link.Span), Target: &target})
 		}
 	}
 	return links, nil

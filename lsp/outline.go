@@ -11,6 +11,7 @@ import (
 var symbolKinds = map[ide.Kind]protocol.SymbolKind{
 	ide.KindRelease: protocol.SymbolKindModule, ide.KindTool: protocol.SymbolKindFunction,
 	ide.KindArgument: protocol.SymbolKindField, ide.KindPolicy: protocol.SymbolKindFunction, ide.KindKey: protocol.SymbolKindProperty,
+	ide.KindType: protocol.SymbolKindClass,
 }
 
 func (s *server) DocumentSymbol(_ context.Context, params *protocol.DocumentSymbolParams) (protocol.DocumentSymbolResult, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -45,6 +46,10 @@ type server struct {
 	open      map[string]document
 	spellings map[string]uri.URI
 	shown     map[string]listing
+	// edited are the open files that have changed since all diagnostics were last gathered.
+	edited map[string]bool
+	// fromIncluders has, for each open rules file, the diagnostics that only the manifests that include it can show.
+	fromIncluders map[string]diag.Report
 	// hasLenses is true if an open file has tests, whose results an edit elsewhere may change.
 	hasLenses bool
 	// scans are the folder scans under way. Each function waits for its scan, and gives the result.
@@ -67,6 +72,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 		lifetime: lifetime, conn: conn, version: options.Version, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		exited: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 		workspace: workspace.New(disk.FS), open: map[string]document{}, spellings: map[string]uri.URI{}, shown: map[string]listing{},
+		edited: map[string]bool{}, fromIncluders: map[string]diag.Report{},
 	}
 }
 

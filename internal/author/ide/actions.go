@@ -46,7 +46,7 @@ func actionsFor(report diag.Report, root *syntax.Node, within source.Span, more 
 }
 
 func (g *gateManifest) Actions(within source.Span) []Action {
-	return actionsFor(g.workspace.ReviewManifest(g.compiled), g.root, within, func(d diag.Diagnostic) []Action {
+	return actionsFor(g.review(), g.root, within, func(d diag.Diagnostic) []Action {
 		switch d.Code {
 		case diag.UndeclaredArgument:
 			return g.declareArgument(d)
@@ -56,6 +56,14 @@ func (g *gateManifest) Actions(within source.Span) []Action {
 			return nil
 		}
 	})
+}
+
+// review has, for a rules file, the warnings that its includers draw there too.
+func (g *gateManifest) review() diag.Report {
+	if g.compiled.Manifest.IsRulesFile() {
+		return g.workspace.ReviewDependants(g.file.Path)[0]
+	}
+	return g.workspace.ReviewManifest(g.compiled)
 }
 
 // FixAll is what `check --fix` would make of a file, as one edit. ok is false if nothing would change.
@@ -141,7 +149,7 @@ func isWrittenIn(tool *manifest.Tool, n *syntax.Node) bool {
 // Declaring such a path as an argument would let the model choose a value that the author thinks is trusted, or is another argument.
 func (g *gateManifest) meansAnArgument(tool *manifest.Tool, d diag.Diagnostic) bool {
 	return slices.ContainsFunc(tool.Undeclared, func(r manifest.Reference) bool {
-		return r.Span() == d.Span && !r.Dotted().HasOriginPrefix() && analysis.TaskPathMeant(tool, r, g.workspace.TaskSample(g.file.Path)) == nil
+		return r.Span() == d.Span && !r.Dotted().HasOriginPrefix() && analysis.TaskPathMeant(tool, r, taskSampleFor(g.workspace, g.file.Path)) == nil
 	})
 }
 

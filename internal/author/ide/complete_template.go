@@ -127,7 +127,7 @@ func (g *gateManifest) taskOffers(tool *manifest.Tool, canSpell func(name string
 			}
 		}
 	}
-	add("", g.workspace.TaskSample(g.file.Path))
+	add("", taskSampleFor(g.workspace, g.file.Path))
 	for _, path := range slices.Sorted(maps.Keys(details)) {
 		offers = append(offers, Completion{Label: path, Kind: KindVariable, Detail: details[path]})
 	}

@@ -1,7 +1,6 @@
 package ide
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
@@ -11,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
+// gateManifest is a manifest or a rules file.
 type gateManifest struct {
 	structured
 	workspace *workspace.Workspace
@@ -21,9 +21,11 @@ type gateManifest struct {
 func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateManifest {
 	g := &gateManifest{workspace: w, compiled: compiled, release: w.Recovered(compiled)}
 	m := g.release.Manifest
-	g.structured = structured{file: m.Report.File, root: m.Root, format: manifest.Format, completeName: g.completeFromLock, languages: map[string]language{
+	g.structured = structured{file: m.Report.File, root: m.Root, format: m.Format, completeName: g.completeFromLock, languages: map[string]language{
 		manifest.HoldsRelease:   {explain: g.explainRelease},
 		manifest.HoldsPolicy:    {complete: g.completePolicyPath},
+		manifest.HoldsInclude:   {complete: g.completeIncludePath},
+		manifest.HoldsRule:      {complete: g.completeRuleName, explain: g.explainUse, tokens: wholeToken(KindType)},
 		manifest.HoldsTemplate:  {complete: g.completeTemplate, tokens: templateTokens},
 		manifest.HoldsCondition: {complete: g.completeCondition, explain: g.explainCondition, tokens: conditionTokens},
 		manifest.HoldsArgument:  {complete: g.completeShown, tokens: wholeToken(KindArgument)},
@@ -43,37 +45,6 @@ func (g *gateManifest) toolAt(path []syntax.Pair) *manifest.Tool {
 		return nil
 	}
 	return g.release.Manifest.Tool(path[1].Key.Text)
-}
-
-func (g *gateManifest) Links() (links []Link) {
-	for _, named := range g.release.PolicyPaths {
-		if named.Node.File() == g.file && named.Set != nil {
-			links = append(links, Link{Span: named.Node.TextSpan(), Path: named.Path})
-		}
-	}
-	return links
-}
-
-// policyAt is the policy file that a string names, or nil.
-func (g *gateManifest) policyAt(n *syntax.Node) *source.File {
-	for _, named := range g.release.PolicyPaths {
-		if named.Node == n && named.Set != nil {
-			return named.Set.Report.File
-		}
-	}
-	return nil
-}
-
-func (g *gateManifest) completePolicyPath(at typing) (offers []Completion) {
-	for _, path := range g.workspace.PoliciesNear(filepath.Dir(g.file.Path)) {
-		if strings.HasPrefix(at.before, ".") && !strings.HasPrefix(path, "../") {
-			path = "./" + path
-		}
-		if at.isText() {
-			offers = append(offers, at.whole(Completion{Label: path, Kind: KindFile}))
-		}
-	}
-	return offers
 }
 
 func (g *gateManifest) completeShown(at typing) (offers []Completion) {

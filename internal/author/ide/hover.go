@@ -64,7 +64,7 @@ func (g *gateManifest) explainTaskPath(_ syntax.Cursor, value *syntax.Node) stri
 }
 
 func (g *gateManifest) describeTaskPath(written string) string {
-	return describeTaskValue(g.workspace.TaskSample(g.file.Path), strings.Split(strings.TrimPrefix(written, template.TaskPrefix), "."))
+	return describeTaskValue(taskSampleFor(g.workspace, g.file.Path), strings.Split(strings.TrimPrefix(written, template.TaskPrefix), "."))
 }
 
 func describeTaskValue(sample jsonval.Object, path []string) string {
@@ -110,12 +110,12 @@ func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) str
 	}
 }
 
-// rulesAround are all the rules of the tool, the prompt or the list of resources that a path leads into.
+// rulesAround are all the rules of the tool, the prompt, the named rule or the list of resources that a path leads into.
 func (g *gateManifest) rulesAround(path []syntax.Pair) []*rule.Rule {
 	if g.isInResources(path) {
 		return g.release.Manifest.Resources
 	}
-	tool := cmp.Or(g.toolAt(path), g.promptAt(path))
+	tool := cmp.Or(g.toolAt(path), g.promptAt(path), g.namedRuleAt(path))
 	if tool == nil {
 		return nil
 	}

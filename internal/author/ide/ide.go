@@ -84,4 +84,6 @@ type Lens struct {
 type Link struct {
 	Span source.Span
 	Path string
+	// Line counts from 1. It is 0 for a link to the whole file.
+	Line int
 }

@@ -37,7 +37,7 @@ func runsOf(w *workspace.Workspace, paths []string) (runs []*workspace.Run) {
 
 func (g *gateManifest) Lenses() (lenses []Lens) {
 	tallies := map[string]tally{}
-	for _, run := range runsOf(g.workspace, g.workspace.TestsOf(g.file.Path)) {
+	for _, run := range runsOf(g.workspace, testsFor(g.workspace, g.file.Path)) {
 		for _, result := range run.Results {
 			tallies[result.Call.Tool] = tallies[result.Call.Tool].with(result)
 		}
@@ -61,9 +61,9 @@ func (t *testsFile) Lenses() (lenses []Lens) {
 	return lenses
 }
 
-// TestSummary runs a file of tests, or all those of a manifest or a policy. It holds no user's text, since an editor shows it as Markdown.
+// TestSummary runs a file of tests, or all those of a manifest, a rules file or a policy. It holds no user's text, since an editor shows it as Markdown.
 func TestSummary(w *workspace.Workspace, path string) (summary string, passed bool) {
-	paths := w.TestsOf(path)
+	paths := testsFor(w, path)
 	for _, release := range w.ReleasesOf(path) {
 		paths = append(paths, w.TestsOf(release.Manifest.Report.File.Path)...)
 	}

@@ -13,7 +13,7 @@ const maxDescription = 1000
 
 // serverSays is the description in the tools lock, of a tool or an argument.
 func (t target) serverSays() string {
-	lock := t.workspace.Lock(t.file().Path)
+	lock := lockFor(t.workspace, t.file().Path)
 	if lock == nil {
 		return ""
 	}
@@ -46,7 +46,7 @@ func (g *gateManifest) completeFromLock(c syntax.Cursor, k newKey) (offers []Com
 	if !isTool && (tool == nil || len(c.Path) != 3) {
 		return nil
 	}
-	lock := g.workspace.Lock(g.file.Path)
+	lock := lockFor(g.workspace, g.file.Path)
 	switch {
 	case lock == nil:
 	case isTool:

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -27,9 +26,12 @@ type target struct {
 	release   *workspace.Release
 	tool      *manifest.Tool
 	path      []string
-	// isPrompt is true if tool stands for a prompt, which no policy, test or lock names.
-	isPrompt bool
+	// isPrompt and isRule are true if tool stands for a prompt or a named rule, which no policy, test or lock names.
+	isPrompt, isRule bool
 }
+
+// isInPolicies reports whether a policy can name the target.
+func (t target) isInPolicies() bool { return !t.isPrompt && !t.isRule }
 
 // declaration is the node whose Text is the target's name.
 func (t target) declaration() *syntax.Node {
@@ -47,16 +49,24 @@ func (t target) describe() string {
 		return code(t.release.Manifest.Release) + " is a release, at version " + code(t.release.Manifest.Version) + "."
 	case t.isPrompt && t.path == nil:
 		return code(t.tool.Name) + " is a prompt. " + describeMembers(t.tool.Args, "argument")
-	case t.isPrompt:
+	case t.isNamedRule():
+		return describeNamedRule(t.tool.Args, t.release.Manifest)
+	case t.isPrompt || t.isRule:
 		return describeRule(ruleAt(t.tool, t.path))
+	case t.path == nil && t.release.Manifest.IsRulesFile():
+		// Which policies apply depends on the manifest that includes the file.
+		return paragraphs(describeTool(&workspace.Release{Manifest: t.release.Manifest}, t.tool), t.serverSays())
 	case t.path == nil:
 		return paragraphs(describeTool(t.release, t.tool), t.serverSays())
 	}
 	return paragraphs(describeRule(ruleAt(t.tool, t.path)), t.serverSays())
 }
 
-// mentions are those in the manifest, with the declaration.
+// mentions are those in the manifest and the files that it includes, with the declaration.
 func (t target) mentions() []mention {
+	if t.isNamedRule() {
+		return append(t.uses(), wholeOf(t.declaration(), nil, ""))
+	}
 	if t.path == nil {
 		return []mention{wholeOf(t.declaration(), nil, "")}
 	}
@@ -74,8 +84,13 @@ func (g *gateManifest) nameAt(offset int) *name {
 		return g.anchorAt(offset)
 	case c.Node == m.ReleaseName:
 		return found(c.Node.TextSpan(), target{workspace: g.workspace, release: g.release})
-	case g.policyAt(c.Node) != nil:
-		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.policyAt(c.Node)}}}
+	case g.namedFiles()[c.Node] != nil:
+		return &name{span: c.Node.TextSpan(), places: []Location{{File: g.namedFiles()[c.Node]}}}
+	}
+	if named := g.nameOfRule(c); named != nil {
+		return named
+	}
+	switch {
 	case tool == nil:
 		return g.nameInPrompt(c)
 	case c.Node == tool.Args.Key:
@@ -138,7 +153,7 @@ func (s *structured) anchorAt(offset int) *name {
 // Usage is where a name is declared and where it is used, each in order and without repeats.
 type Usage struct{ Declarations, Uses []Location }
 
-// UsageAt finds the declarations and uses of the name at offset, across a manifest, its policy and its tests.
+// UsageAt finds the declarations and uses of the name at offset, across manifests, rules files, policies and tests.
 func UsageAt(d Document, offset int) (u Usage) {
 	named := d.nameAt(offset)
 	if named == nil {
@@ -147,8 +162,8 @@ func UsageAt(d Document, offset int) (u Usage) {
 	if named.places != nil {
 		return Usage{Declarations: named.places[:1], Uses: named.places[1:]}
 	}
-	references := map[*policy.Set][]reference{}
-	for _, t := range named.targets {
+	s := newSearch(named.targets[0].workspace)
+	for _, t := range s.sharers(named.targets...) {
 		for _, m := range t.mentions() {
 			if place := (Location{File: m.node.File(), Span: m.span()}); m.holds == "" {
 				u.Declarations = append(u.Declarations, place)
@@ -161,14 +176,10 @@ func UsageAt(d Document, offset int) (u Usage) {
 				u.Uses = append(u.Uses, Location{File: m.file, Span: m.span()})
 			}
 		}
-		if t.release.Policy == nil || t.isPrompt {
+		if !t.isInPolicies() {
 			continue
 		}
-		set := t.release.Policy
-		if references[set] == nil {
-			references[set] = referencesIn(set)
-		}
-		for _, r := range references[set] {
+		for _, r := range s.referencesFor(t.release) {
 			if _, span, names := r.names(t); names {
 				u.Uses = append(u.Uses, Location{File: r.policy.File, Span: span})
 			}

@@ -24,6 +24,7 @@ func Open(w *workspace.Workspace, path string) Document {
 // specialized has the kinds of file that offer more than a plainDocument does.
 var specialized = map[workspace.Kind]func(w *workspace.Workspace, path string) Document{
 	workspace.Manifest: openManifest,
+	workspace.Rules:    openManifest,
 	workspace.Policy:   openPolicy,
 	workspace.Plugin:   openPlugin,
 	workspace.Tests:    openTests,
@@ -57,7 +58,7 @@ func openPlugin(w *workspace.Workspace, path string) Document {
 }
 
 func openPolicy(w *workspace.Workspace, path string) Document {
-	releases := recoveredReleasesOf(w, path)
+	releases := releasesNaming(w, path, recoveredReleases(w))
 	if w.Kind(path) != workspace.Policy && len(releases) == 0 {
 		return nil
 	}
@@ -68,20 +69,21 @@ func openPolicy(w *workspace.Workspace, path string) Document {
 	return &policyFile{workspace: w, set: set, releases: releases}
 }
 
+// recoveredReleases are the manifests, and then the rules files.
 func recoveredReleases(w *workspace.Workspace) []*workspace.Release {
-	releases := w.Releases()
+	releases := w.ReleasesAndRulesFiles()
 	for i, release := range releases {
 		releases[i] = w.Recovered(release)
 	}
 	return releases
 }
 
-// recoveredReleasesOf are those that name a policy, by any path.
-func recoveredReleasesOf(w *workspace.Workspace, policyPath string) []*workspace.Release {
+// releasesNaming picks the releases that name a policy, by any path.
+func releasesNaming(w *workspace.Workspace, policyPath string, among []*workspace.Release) []*workspace.Release {
 	policy, err := w.Saved().Stat(policyPath)
 	isSame := func(named workspace.PolicyPath) bool {
 		other, _ := w.Saved().Stat(named.Path) // it is nil after an error, and so not the same
 		return named.Path == policyPath || err == nil && policy.Same(other)
 	}
-	return slices.DeleteFunc(recoveredReleases(w), func(release *workspace.Release) bool { return !slices.ContainsFunc(release.PolicyPaths, isSame) })
+	return slices.DeleteFunc(slices.Clone(among), func(release *workspace.Release) bool { return !slices.ContainsFunc(release.PolicyPaths, isSame) })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/duration"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -14,7 +15,7 @@ import (
 type policyFile struct {
 	workspace *workspace.Workspace
 	set       *policy.Set
-	// releases are those that name the policy, compiled from their recovered trees.
+	// releases are the manifests and then the rules files that name the policy, compiled from their recovered trees.
 	releases []*workspace.Release
 }
 
@@ -114,7 +115,8 @@ func (p *policyFile) Hover(offset int) (string, source.Span) {
 		texts = append(texts, describeTaskValue(p.workspace.TaskSample(p.releases[0].Manifest.Report.File.Path), rest))
 	}
 	if named := p.nameAt(offset); named != nil {
-		for _, t := range named.targets[:min(len(named.targets), maxDescribed)] {
+		described := distinctTools(named.targets)
+		for _, t := range described[:min(len(described), maxDescribed)] {
 			if text := t.describe(); t.path != nil {
 				texts = append(texts, "In "+code(t.tool.Name)+", "+text)
 			} else {
@@ -129,6 +131,18 @@ func (p *policyFile) Hover(offset int) (string, source.Span) {
 		}
 	}
 	return strings.Join(texts, "\n\n---\n\n"), r.Names[len(r.Names)-1].Span
+}
+
+// distinctTools keeps one target for a tool that several manifests include.
+func distinctTools(targets []target) (distinct []target) {
+	isKept := map[*manifest.Tool]bool{}
+	for _, t := range targets {
+		if t.tool == nil || !isKept[t.tool] {
+			isKept[t.tool] = true
+			distinct = append(distinct, t)
+		}
+	}
+	return distinct
 }
 
 func describeCounter(counter policy.Counter) string {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	stdjson "encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,15 +11,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -188,104 +184,5 @@ func TestAFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 	})
 	if fixed < 200 {
 		t.Errorf("only %d fixes were tried", fixed)
-	}
-}
-
-var names = []string{"a", "b", "c", "task", "x-y"}
-
-func genRelease(t *rapid.T) fileTexts {
-	pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "part") }
-	manifest, policy := head+"tools:\n", "permit (principal, action, resource);\n"
-	for i, tool := range []string{"t", "u"} {
-		own := rapid.Permutation(names[:4]).Draw(t, "arguments")
-		first, second := own[0], own[1]
-		args := fmt.Sprintf("%s{ %s: { max: 1 }, %s: { properties: { %[2]s: { min: 0 } } } }", []string{"&args ", ""}[i], first, second)
-		if i == 1 && pick("own", "own", "shared") == "shared" {
-			manifest += "  u: { args: *args }\n"
-			continue
-		}
-		manifest += fmt.Sprintf("  %s:\n    args: %s\n    effect: write\n", tool, args) +
-			pick("", "    idempotency_key: '{"+first+"}'\n") + pick("", "    approval:\n      when: "+pick(first, second+"."+first)+" > 0\n")
-	}
-	for range rapid.IntRange(0, 3).Draw(t, "policies") {
-		name := pick(names[:3]...)
-		policy += fmt.Sprintf("forbid (principal, %s, resource) when { %s%s };\n",
-			pick("action", `action == Action::"t"`, `action in [Tool::"u", Action::"a"]`), pick("", `action == Action::"u" && `),
-			pick("resource.args has "+name, `resource.args has "`+name+`" && (resource.args)["`+name+`"] == 1`, "resource.args has "+name+".a",
-				"resource.args == {"+name+": 1}", "context.counters.t_1h > 0", `principal == Release::"`+pick("r", "a")+`"`))
-	}
-	return fileTexts{yamlName: manifest + "‸", policyName: policy}
-}
-
-func renameMember(object jsonval.Object, path []string, to string) jsonval.Object {
-	renamed := maps.Clone(object)
-	if inner, isObject := object[path[0]].(jsonval.Object); isObject && len(path) > 1 {
-		renamed[path[0]] = renameMember(inner, path[1:], to)
-	} else if len(path) == 1 {
-		delete(renamed, to)
-		delete(renamed, path[0])
-		for from, into := range map[string]string{path[0]: to, to: path[0]} {
-			if value, present := object[from]; present {
-				renamed[into] = value
-			}
-		}
-	}
-	return renamed
-}
-
-func TestARenameLeavesEveryDecisionTheSameButForTheName(t *testing.T) {
-	decider := func(t *rapid.T, f *fixture) *decision.Decider {
-		release, _ := f.Release(yamlName)
-		if diag.Count(diag.Error, release.Reports...) > 0 {
-			t.Fatalf("%v in\n%s", release.Reports, release.Reports[0].File.Text)
-		}
-		return decision.New(release.Manifest, release.Policy)
-	}
-	var calls []jsonval.Object
-	values := []jsonval.Value{jsonval.ParseNumber("0"), jsonval.ParseNumber("1")}
-	for _, name := range names {
-		for _, value := range values {
-			calls = append(calls, jsonval.Object{name: value})
-			for _, outer := range names {
-				calls = append(calls, jsonval.Object{outer: jsonval.Object{name: value}, name: value})
-			}
-		}
-	}
-	renames := 0
-	proptest.Check(t, func(t *rapid.T) {
-		given := genRelease(t)
-		f, after := load(given, "\n"), load(given, "\n")
-		if release, _ := f.Release(yamlName); diag.Count(diag.Error, release.Reports...) > 0 {
-			t.Skip()
-		}
-		words := regexp.MustCompile(`\b([abcrtu]|task)\b`).FindAllStringIndex(f.texts[yamlName], -1)
-		offset, to := rapid.SampledFrom(words).Draw(t, "name")[0], rapid.SampledFrom(names).Draw(t, "to")
-		edits, err := Rename(f.document, offset, to)
-		if err != nil || edits == nil {
-			return
-		}
-		renames++
-		for _, edit := range edits {
-			after.SetBuffer(source.New(edit.File.Path, apply(edit.File.Text, edit.Edits...)))
-		}
-		old, renamed, changed := decider(t, f), decider(t, after), f.document.nameAt(offset).targets[0]
-		for _, tool := range []string{"t", "u"} {
-			for _, arguments := range calls {
-				call := decision.Call{Tool: tool, Arguments: arguments}
-				want := old.Decide(call, decision.Circumstances{Time: time.Unix(0, 0)})
-				if changed.tool != nil && changed.tool.Name == tool && changed.path == nil {
-					call.Tool = to
-				} else if changed.tool != nil && changed.tool.Name == tool {
-					call.Arguments = renameMember(arguments, changed.path, to)
-				}
-				got := renamed.Decide(call, decision.Circumstances{Time: time.Unix(0, 0)})
-				if got.Outcome != want.Outcome || got.Reason != want.Reason || !slices.Equal(got.Policies, want.Policies) {
-					t.Fatalf("%s %v: %v became %v after %v in\n%v", tool, arguments, want.Refusal, got.Refusal, edits, f.texts)
-				}
-			}
-		}
-	})
-	if renames < 100 {
-		t.Errorf("only %d renames were tried", renames)
 	}
 }

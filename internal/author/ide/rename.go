@@ -19,85 +19,67 @@ import (
 )
 
 // ErrNoName says that there is nothing to rename at a place.
-var ErrNoName = errors.New("only an argument, a tool, a prompt or the release can be renamed")
+var ErrNoName = errors.New("only an argument, a tool, a prompt, a named rule or the release can be renamed")
 
 // PrepareRename gives the name at offset and its span, or the reason why it cannot be renamed.
 func PrepareRename(d Document, offset int) (current string, span source.Span, err error) {
 	named := d.nameAt(offset)
-	r, err := newRenaming(named)
+	all, err := newRenameGroup(named)
 	if err != nil {
 		return "", span, err
 	}
-	return r.declaration().Text, named.span, nil
+	return all.oldName, named.span, nil
 }
 
 // Rename gives the edits that change a name everywhere, or the reason why they would change more than that.
 func Rename(d Document, offset int, newName string) ([]FileEdit, error) {
-	r, err := newRenaming(d.nameAt(offset))
-	if err != nil || newName == r.declaration().Text {
+	all, err := newRenameGroup(d.nameAt(offset))
+	if err != nil || newName == all.oldName {
 		return nil, err
 	}
-	if err := cmp.Or(r.checkFree(newName), r.checkSpelling(newName), r.checkFreeInPolicy(newName)); err != nil {
-		return nil, err
+	var edits []FileEdit
+	for _, r := range all.members {
+		own, err := r.edits(newName)
+		if err != nil {
+			return nil, all.explain(r, err)
+		}
+		edits = append(edits, own...)
 	}
-	edits := []FileEdit{{File: r.file(), Edits: r.manifestEdits(newName)}}
-	inPolicy, err := r.policyEdits(newName)
-	if inPolicy != nil {
-		edits = append(edits, FileEdit{File: r.release.Policy.Report.File, Edits: inPolicy})
-	}
-	inTests, testsErr := r.testEdits(newName)
-	err = cmp.Or(err, testsErr)
-	if err != nil {
-		return nil, err
-	}
-	return append(edits, inTests...), nil
+	return all.merge(edits)
 }
 
-// renaming is a target that is being renamed.
+// renaming is one target that is being renamed.
 type renaming struct {
 	target
-	// peers are its release and the others that name the same policy.
-	peers []target
-	// references are all the references in that policy.
+	group *renameGroup
+	// references are all those in its release's policies, if a policy can name it.
 	references []reference
 }
 
-func newRenaming(named *name) (*renaming, error) {
-	if named == nil || len(named.targets) == 0 {
-		return nil, ErrNoName
+// check finds what forbids a rename, whatever the new name.
+func (r *renaming) check() error {
+	switch {
+	case r.isNamedRule():
+		return cmp.Or(r.checkNoUseHidden(), r.checkRuleAliases())
+	case !r.isInPolicies():
+		return cmp.Or(r.checkAnchors(), r.checkWholeValues())
 	}
-	r := &renaming{target: named.targets[0]}
-	if err := r.checkOneFile(); err != nil {
-		return nil, err
-	}
-	if r.isPrompt {
-		return r, cmp.Or(r.checkAnchors(), r.checkWholeValues())
-	}
-	if set := r.release.Policy; set != nil {
-		r.references = referencesIn(set)
-		for _, release := range recoveredReleasesOf(r.workspace, set.Report.File.Path) {
-			r.peers = append(r.peers, target{release: release})
-		}
-	}
-	return r, cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.declaration().Text))
+	return cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.group.oldName))
 }
 
-// checkOneFile refuses a name that other manifests may share, or that several policy files may use.
-func (r *renaming) checkOneFile() error {
-	declared := r.declaration()
-	if declared.File() != r.file() {
-		return fmt.Errorf("%s is declared in %s, which other manifests may include", diag.Quote(declared.Text), diag.Printable(filepath.Base(declared.File().Path)))
+func (r *renaming) edits(name string) ([]FileEdit, error) {
+	if err := cmp.Or(r.checkFree(name), r.checkSpelling(name), r.checkFreeInPolicy(name)); err != nil {
+		return nil, err
 	}
-	if len(r.release.PolicyPaths) > 1 && !r.isPrompt {
-		return fmt.Errorf("%s may be used in several policy files", diag.Quote(declared.Text))
-	}
-	isInNamedRule := slices.ContainsFunc(r.release.Manifest.Rules, func(named *manifest.NamedRule) bool {
-		return named.Rule.Written.File() == r.file() && named.Rule.Written.Span().Covers(declared.Span())
-	})
-	if isInNamedRule {
-		return fmt.Errorf("%s is declared in a named rule, which other tools may use", diag.Quote(declared.Text))
-	}
-	return nil
+	inPolicies, policyErr := r.policyEdits(name)
+	inTests, testsErr := r.testEdits(name)
+	return slices.Concat(r.manifestEdits(name), inPolicies, inTests), cmp.Or(policyErr, testsErr)
+}
+
+// fileOf is the manifest or the included file in which a node is written.
+func (t target) fileOf(n *syntax.Node) *manifest.Manifest {
+	files := t.release.Manifest.Files()
+	return files[slices.IndexFunc(files, func(file *manifest.Manifest) bool { return file.Report.File == n.File() })]
 }
 
 func (r *renaming) parentPath() []string { return r.path[:len(r.path)-1] }
@@ -106,6 +88,11 @@ func (r *renaming) parentPath() []string { return r.path[:len(r.path)-1] }
 func (r *renaming) pathAs(name string) []string { return append(slices.Clip(r.parentPath()), name) }
 
 func lineOf(file *source.File, offset int) int { return file.LineOf(offset) + 1 }
+
+// placeIn is a file's name and a line, for a message.
+func placeIn(file *source.File, offset int) string {
+	return fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(file.Path)), lineOf(file, offset))
+}
 
 // aliasOver is an alias that repeats the text at span somewhere else, or nil.
 func aliasOver(aliases []*syntax.Node, span source.Span) *syntax.Node {
@@ -118,16 +105,35 @@ func aliasOver(aliases []*syntax.Node, span source.Span) *syntax.Node {
 }
 
 func (r *renaming) checkAnchors() error {
-	root, declared := r.release.Manifest.Root, r.declaration()
-	aliases := root.Aliases()
 	for _, m := range r.mentions() {
-		if alias := aliasOver(aliases, m.node.Span()); alias != nil {
-			return fmt.Errorf("%s is shared through the alias %s on line %d, so renaming it would change that place too; write it out first",
-				diag.Quote(declared.Text), diag.Quote(alias.Written()), lineOf(r.file(), alias.Span().Start))
+		if alias := aliasOver(r.group.aliasesIn(r.fileOf(m.node)), m.node.Span()); alias != nil {
+			return r.sharedByAlias(alias)
 		}
 	}
-	if c := syntax.CursorAt(r.file(), root, declared.Span().Start); c.Side == syntax.AtKey && c.Parent.Merges(declared.Text) {
-		return fmt.Errorf("%s overrides an entry that `<<` merges in, which would come back under the old name", diag.Quote(declared.Text))
+	return r.checkNotMerged()
+}
+
+func (r *renaming) sharedByAlias(alias *syntax.Node) error {
+	return fmt.Errorf("%s is shared through the alias %s %s, so renaming it would change that place too; write it out first",
+		diag.Quote(r.group.oldName), diag.Quote(alias.Written()), r.where(alias.File(), alias.Span().Start))
+}
+
+// where names the file only if it is not the release's own.
+func (r *renaming) where(file *source.File, offset int) string {
+	if file == r.file() {
+		return fmt.Sprintf("on line %d", lineOf(file, offset))
+	}
+	return "at " + placeIn(file, offset)
+}
+
+func (r *renaming) checkNotMerged() error {
+	for _, m := range r.mentions() {
+		if m.holds != "" {
+			continue
+		}
+		if c := syntax.CursorAt(m.node.File(), r.fileOf(m.node).Root, m.node.Span().Start); c.Side == syntax.AtKey && c.Parent.Merges(m.node.Text) {
+			return fmt.Errorf("%s overrides an entry that `<<` merges in, which would come back under the old name", diag.Quote(m.node.Text))
+		}
 	}
 	return nil
 }
@@ -151,6 +157,8 @@ func (r *renaming) checkFree(name string) error {
 	case strings.TrimSpace(name) == "":
 		return errors.New("a name cannot be blank")
 	case r.tool == nil:
+	case r.isNamedRule():
+		return r.checkRuleNameFree(name)
 	case r.path == nil && r.isPrompt && r.release.Manifest.Prompt(name) != nil:
 		return fmt.Errorf("there is already a prompt %s", diag.Quote(name))
 	case r.path == nil && !r.isPrompt && r.release.Manifest.Tool(name) != nil:
@@ -177,20 +185,26 @@ func (r *renaming) checkSpelling(name string) error {
 			why = "that would be the task context"
 		}
 		if why != "" {
-			return fmt.Errorf("the %s on line %d cannot spell %s: %s", m.holds, lineOf(r.file(), m.span().Start), diag.Quote(name), why)
+			return fmt.Errorf("the %s %s cannot spell %s: %s", m.holds, r.where(m.node.File(), m.span().Start), diag.Quote(name), why)
 		}
 	}
 	return nil
 }
 
-func (r *renaming) manifestEdits(name string) (edits []diag.Edit) {
+func (r *renaming) manifestEdits(name string) (edits []FileEdit) {
+	var nodes []*syntax.Node
 	inValues := map[*syntax.Node][]diag.Edit{}
 	for _, m := range r.mentions() {
-		inValues[m.node] = append(inValues[m.node], diag.Edit{Span: m.part, Text: name})
+		edit := diag.Edit{Span: m.part, Text: name}
+		if inValues[m.node] == nil {
+			nodes = append(nodes, m.node)
+		}
+		if !slices.Contains(inValues[m.node], edit) {
+			inValues[m.node] = append(inValues[m.node], edit)
+		}
 	}
-	for n, inValue := range inValues {
-		edits = append(edits, n.Rewrite(inValue...)...)
+	for _, n := range nodes {
+		edits = append(edits, FileEdit{File: n.File(), Edits: n.Rewrite(inValues[n]...)})
 	}
-	slices.SortFunc(edits, func(a, b diag.Edit) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 	return edits
 }

@@ -5,66 +5,140 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
+func (g *renameGroup) hiddenBy(file *source.File, offset int) error {
+	return fmt.Errorf("the error at %s may hide a use of %s; fix that first", placeIn(file, offset), diag.Quote(g.oldName))
+}
+
 // checkNothingHidden refuses where an error may hide a use of the name, which would be left behind and quietly stop applying.
 func (r *renaming) checkNothingHidden() error {
-	hidden := func(file *source.File, offset int) error {
-		return fmt.Errorf("the error at %s:%d may hide a use of %s; fix that first",
-			diag.Printable(filepath.Base(file.Path)), lineOf(file, offset), diag.Quote(r.declaration().Text))
+	for _, file := range r.release.Manifest.Files() {
+		if err := r.checkPathsRead(file); err != nil {
+			return err
+		}
 	}
-	m, set := r.release.Manifest, r.release.Policy
+	if err := r.checkNothingHiddenInTool(); err != nil {
+		return err
+	}
+	for _, named := range r.release.PolicyPaths {
+		if err := r.checkNothingHiddenInPolicy(named); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkPathsRead finds an error that may hide one of the policies or rules files that a file names.
+func (r *renaming) checkPathsRead(m *manifest.Manifest) error {
+	file := m.Report.File
 	if m.Root.IsJSON() && hasUnclosed(m.Root) {
-		return hidden(r.file(), m.Report.Diagnostics[0].Span.Start)
+		return r.group.hiddenBy(file, m.Report.Diagnostics[0].Span.Start)
 	}
-	if entry, names := m.Root.Entry("policy"); names && set == nil && !entry.Value.IsEmpty() {
-		isThere := func(named workspace.PolicyPath) bool {
-			_, err := r.workspace.Saved().Stat(named.Path)
-			return !errors.Is(err, fs.ErrNotExist)
-		}
-		if m.Policies == nil || slices.ContainsFunc(r.release.PolicyPaths, isThere) {
-			return hidden(r.file(), entry.Key.Span().Start)
+	for _, include := range m.Includes {
+		if include.File == nil {
+			return r.group.hiddenBy(file, include.Node.Span().Start)
 		}
 	}
-	word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(r.declaration().Text) + `(_1h|_24h)?(\W|$)`)
-	if r.path != nil {
-		tool := entriesAt(syntax.CursorAt(r.file(), m.Root, r.tool.Args.Key.Span().Start))
-		for _, d := range m.Report.Diagnostics {
-			if d.Code == diag.WrongType && len(tool) > 0 && tool[len(tool)-1].Value.Span().Covers(d.Span) &&
-				!d.Span.Covers(r.declaration().Span()) && word.MatchString(d.Span.In(r.file().Text)) {
-				return hidden(r.file(), d.Span.Start)
-			}
+	for _, key := range []string{"policy", "include"} {
+		read := len(m.Policies)
+		if key == "include" {
+			read = len(m.Includes)
+		}
+		entry, has := m.Root.Entry(key)
+		if !has || entry.Value.IsEmpty() {
+			continue
+		}
+		if value := entry.Value.Resolve(); read < len(value.Items) || read == 0 && value.Kind != syntax.List {
+			return r.group.hiddenBy(file, entry.Key.Span().Start)
 		}
 	}
-	if set == nil {
+	return nil
+}
+
+func (r *renaming) checkNothingHiddenInTool() error {
+	if r.path == nil {
 		return nil
 	}
-	if why, isUnreadable := diag.Unreadable(set.Report.File, diag.PolicySyntax); isUnreadable {
-		return hidden(set.Report.File, why.Span.Start)
+	m, declared := r.fileOf(r.tool.Args.Key), r.declaration()
+	file := m.Report.File
+	tool := entriesAt(syntax.CursorAt(file, m.Root, r.tool.Args.Key.Span().Start))
+	for _, d := range m.Report.Diagnostics {
+		isOnDeclaration := declared.File() == file && d.Span.Covers(declared.Span())
+		if d.Code == diag.WrongType && len(tool) > 0 && tool[len(tool)-1].Value.Span().Covers(d.Span) &&
+			!isOnDeclaration && r.group.word.MatchString(d.Span.In(file.Text)) {
+			return r.group.hiddenBy(file, d.Span.Start)
+		}
 	}
-	for _, p := range set.Policies {
+	return nil
+}
+
+func (r *renaming) checkNothingHiddenInPolicy(named workspace.PolicyPath) error {
+	if named.Set == nil {
+		if _, err := r.workspace.Saved().Stat(named.Path); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return r.group.hiddenBy(named.Node.File(), named.Node.Span().Start)
+	}
+	file := named.Set.Report.File
+	if why, isUnreadable := diag.Unreadable(file, diag.PolicySyntax); isUnreadable {
+		return r.group.hiddenBy(file, why.Span.Start)
+	}
+	for _, p := range named.Set.Policies {
 		if !p.Broken {
 			continue
 		}
-		for _, at := range word.FindAllStringIndex(p.Span.In(set.Report.File.Text), -1) {
-			if span := (source.Span{Start: at[0], End: at[1]}).Shift(p.Span.Start); !r.isReferenceAt(span) {
-				return hidden(set.Report.File, span.End-1)
+		for _, at := range r.group.word.FindAllStringIndex(p.Span.In(file.Text), -1) {
+			if span := (source.Span{Start: at[0], End: at[1]}).Shift(p.Span.Start); !r.isReferenceAt(file, span) {
+				return r.group.hiddenBy(file, span.End-1)
 			}
 		}
 	}
 	return nil
 }
 
-func (r *renaming) isReferenceAt(span source.Span) bool {
+// checkNoIncludeHidden finds a file with an error that has the name of a rules file being changed, yet is not known to include one of that name.
+func (g *renameGroup) checkNoIncludeHidden() error {
+	var names []string
+	for _, r := range g.members {
+		for _, file := range r.release.Manifest.Files() {
+			if file.IsRulesFile() && (file.Report.File == r.file() || file.Report.File == r.declaration().File()) {
+				names = append(names, filepath.Base(file.Report.File.Path))
+			}
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for _, release := range g.allReleases() {
+		m, file := release.Manifest, release.Manifest.Report.File
+		firstError := slices.IndexFunc(m.Report.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
+		if firstError < 0 || g.inRelease[file] != nil {
+			continue
+		}
+		for _, name := range names {
+			isIncluded := slices.ContainsFunc(m.Includes, func(include manifest.Include) bool { return filepath.Base(include.Path) == name })
+			if !isIncluded && strings.Contains(file.Text, name) {
+				return g.hiddenBy(file, m.Report.Diagnostics[firstError].Span.Start)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *renaming) isReferenceAt(file *source.File, span source.Span) bool {
 	return slices.ContainsFunc(r.references, func(ref reference) bool {
-		return ref.Names[0].Span.To(ref.Names[len(ref.Names)-1].Span).Meets(span)
+		return ref.policy.File == file && ref.Names[0].Span.To(ref.Names[len(ref.Names)-1].Span).Meets(span)
 	})
 }
 

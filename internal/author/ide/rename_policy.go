@@ -10,10 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
 
-func (r *renaming) placeOf(ref reference) string {
-	file := r.release.Policy.Report.File
-	return fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(file.Path)), lineOf(file, ref.Names[0].Span.Start))
-}
+func (r reference) place() string { return placeIn(r.policy.File, r.Names[0].Span.Start) }
 
 // checkWholeValuesInPolicy finds where a record that holds the name is used as a value, since its later uses cannot be traced.
 func (r *renaming) checkWholeValuesInPolicy() error {
@@ -29,7 +26,7 @@ func (r *renaming) checkWholeValuesInPolicy() error {
 		isOuter := isPath && len(path) <= len(outer) && slices.EqualFunc(path, outer[:len(path)], func(name, step string) bool { return name == step || step == eachOther })
 		isUsed := ref.Tested == 0 && (len(path) > 1 || ref.Names[0].Span.Start > ref.policy.ScopeEnd() && !slices.Contains([]string{"is", "in", "==", "!=", "."}, ref.Next.Text))
 		if isOuter && isUsed && !ref.policy.Broken && (r.path == nil || ref.reaches(r.target)) {
-			return fmt.Errorf("the policy at %s uses %s as a whole, so it may depend on the old name", r.placeOf(ref), diag.Quote(path[len(path)-1]))
+			return fmt.Errorf("the policy at %s uses %s as a whole, so it may depend on the old name", ref.place(), diag.Quote(path[len(path)-1]))
 		}
 	}
 	return nil
@@ -41,10 +38,10 @@ func (r *renaming) checkSharedPolicy(name string) error {
 		if _, _, changes := ref.names(r.target); !changes {
 			continue
 		}
-		for _, peer := range r.peers {
-			if other := r.describeNameClash(peer, ref, name); other != "" {
+		for _, peer := range r.group.peersOf(ref.policy.File) {
+			if other := r.describeNameClash(target{release: peer}, ref, name); other != "" {
 				return fmt.Errorf("the policy at %s is also for %s in %s, which the rename would reach",
-					r.placeOf(ref), other, diag.Printable(filepath.Base(peer.file().Path)))
+					ref.place(), other, diag.Printable(filepath.Base(peer.Manifest.Report.File.Path)))
 			}
 		}
 	}
@@ -53,7 +50,7 @@ func (r *renaming) checkSharedPolicy(name string) error {
 
 // describeNameClash describes what else a reference would mean by name in another release. It is "" if there is nothing.
 func (r *renaming) describeNameClash(peer target, ref reference, name string) string {
-	m, isOwn := peer.release.Manifest, peer.file() == r.file()
+	m, isOwn := peer.release.Manifest, r.group.inRelease[peer.file()] != nil
 	switch {
 	case r.tool == nil && !isOwn && m.Release == name:
 		return "the release " + diag.Quote(name)
@@ -62,10 +59,19 @@ func (r *renaming) describeNameClash(peer target, ref reference, name string) st
 	case r.path == nil:
 		return ""
 	}
+	written, _ := ref.under(policy.ArgumentsPath)
+	path := append(slices.Clone(written[:len(r.path)-1]), name)
+	isRenamedToo := func(other *renaming) bool {
+		if !other.isInPolicies() || other.tool.Name != peer.tool.Name || len(other.path) != len(r.path) {
+			return false
+		}
+		_, _, names := ref.names(other.target)
+		return names
+	}
 	for _, peer.tool = range m.Tools {
-		last, depth := peer.tool.Args.Follow(r.pathAs(name))
-		mayHaveIt := depth == len(r.path) || last.TakesAnyMember()
-		if mayHaveIt && !(isOwn && peer.tool.Name == r.tool.Name) && ref.reaches(peer) {
+		last, depth := peer.tool.Args.Follow(path)
+		mayHaveIt := depth == len(path) || last.TakesAnyMember()
+		if mayHaveIt && ref.reaches(peer) && !slices.ContainsFunc(r.group.inRelease[peer.file()], isRenamedToo) {
 			return "the argument " + diag.Quote(name) + " of " + diag.Quote(peer.tool.Name)
 		}
 	}
@@ -87,13 +93,13 @@ func (r *renaming) checkFreeInPolicy(name string) error {
 			taken = taken && ref.reaches(r.target)
 		}
 		if taken {
-			return fmt.Errorf("the policy at %s already names %s, and would start to apply to it", r.placeOf(ref), diag.Quote(name))
+			return fmt.Errorf("the policy at %s already names %s, and would start to apply to it", ref.place(), diag.Quote(name))
 		}
 	}
 	return r.checkSharedPolicy(name)
 }
 
-func (r *renaming) policyEdits(name string) (edits []diag.Edit, err error) {
+func (r *renaming) policyEdits(name string) (edits []FileEdit, err error) {
 	for _, ref := range r.references {
 		index, span, changes := ref.names(r.target)
 		if !changes {
@@ -102,9 +108,9 @@ func (r *renaming) policyEdits(name string) (edits []diag.Edit, err error) {
 		old := ref.Names[index]
 		if suffix := old.Text[len(r.declaration().Text):]; !old.Quoted && !cedar.IsIdentifier(name+suffix) {
 			return nil, fmt.Errorf(`the policy at %s cannot spell %s without quotes; write ["%s"] there first, or after has "%[3]s"`,
-				r.placeOf(ref), diag.Quote(name+suffix), old.Text)
+				ref.place(), diag.Quote(name+suffix), old.Text)
 		}
-		edits = append(edits, diag.Edit{Span: span, Text: cedar.Escape(name)})
+		edits = append(edits, FileEdit{File: ref.policy.File, Edits: []diag.Edit{{Span: span, Text: cedar.Escape(name)}}})
 	}
 	return edits, nil
 }

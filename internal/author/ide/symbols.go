@@ -2,11 +2,13 @@ package ide
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
@@ -36,6 +38,10 @@ func (g *gateManifest) Symbols() []Symbol {
 	var symbols []Symbol
 	for _, entry := range m.Root.Pairs {
 		named := namedEntries(entry.Value, shape.Slot{Type: g.format.Root}.Child(entry))
+		if entry.Key.Text == rulesKey {
+			symbols = append(symbols, sectionSymbol(entry, g.detailRules(named)))
+			continue
+		}
 		switch entry.Key {
 		case m.ResourcesKey:
 			symbols = append(symbols, sectionSymbol(entry, resourceSymbols(entry.Value)))
@@ -141,7 +147,7 @@ func (p *policyFile) Symbols() (symbols []Symbol) {
 	return symbols
 }
 
-// FoundTool is a tool of some manifest.
+// FoundTool is a tool of some manifest. For one in a rules file, Release is that file's name.
 type FoundTool struct {
 	Name, Release string
 	Location
@@ -151,13 +157,20 @@ const maxFoundTools = 1000
 
 // FindTools lists the workspace's tools whose names have the characters of query, in that order. The shortest come first.
 func FindTools(w *workspace.Workspace, query string) (found []FoundTool) {
+	isListed := map[Location]bool{}
 	for _, release := range recoveredReleases(w) {
 		m := release.Manifest
 		for _, tool := range m.Tools {
-			if hasInOrder(strings.ToLower(tool.Name), strings.ToLower(query)) {
-				place := Location{File: tool.File(), Span: tool.Args.Key.TextSpan()}
-				found = append(found, FoundTool{Name: symbolName(tool.Name), Release: diag.Printable(m.Release), Location: place})
+			place := Location{File: tool.File(), Span: tool.Args.Key.TextSpan()}
+			if isListed[place] || !hasInOrder(strings.ToLower(tool.Name), strings.ToLower(query)) {
+				continue
 			}
+			isListed[place] = true
+			owner := m.Release
+			if manifest.IsRulesFile(place.File.Path) {
+				owner = filepath.Base(place.File.Path)
+			}
+			found = append(found, FoundTool{Name: symbolName(tool.Name), Release: diag.Printable(owner), Location: place})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b FoundTool) int { return cmp.Compare(len(a.Name), len(b.Name)) })

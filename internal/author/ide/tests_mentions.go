@@ -2,7 +2,6 @@ package ide
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -86,7 +85,7 @@ func inPointer(n *syntax.Node, tool *manifest.Tool) (found []mention) {
 
 // inTests are all the mentions in the tests of a tool's manifest.
 func (t target) inTests() (found []testMention) {
-	if t.tool == nil || t.isPrompt {
+	if t.tool == nil || !t.isInPolicies() {
 		return nil
 	}
 	for _, path := range t.workspace.TestsOf(t.file().Path) {
@@ -114,7 +113,7 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 		}
 	}
 	for _, m := range all {
-		at := fmt.Sprintf("%s:%d", diag.Printable(filepath.Base(m.file.Path)), lineOf(m.file, m.span().Start))
+		at := placeIn(m.file, m.span().Start)
 		switch {
 		case r.path == nil && m.tool == name, r.path != nil && m.names(renamed):
 			return nil, fmt.Errorf("the test at %s already has %s, and would come to mean this", at, diag.Quote(name))
@@ -124,8 +123,8 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	}
 	for _, file := range files {
 		if n := usedOtherwise(file.File, new(syntax.Parser).Recovered(file.File).Root, namings); n != nil {
-			return nil, fmt.Errorf("the name at %s:%d is shared through an alias with a place where it means something else; write it out first",
-				diag.Printable(filepath.Base(file.File.Path)), lineOf(file.File, n.Span().Start))
+			return nil, fmt.Errorf("the name at %s is shared through an alias with a place where it means something else; write it out first",
+				placeIn(file.File, n.Span().Start))
 		}
 	}
 	return files, nil
