@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -83,4 +84,21 @@ tools: { t: { args: { a: { use: n }, b: { use: n, required: false, nullable: fal
 	if !a.Required || !a.Nullable || a.Hint != "one" || b.Required || b.Nullable || b.Hint != "two" {
 		t.Errorf("%+v\n%+v", a, b)
 	}
+}
+
+// BenchmarkKeystrokeInANamedRule reports how many times faster an edit to a rule that one of 2,000 tools uses compiles than the whole file.
+func BenchmarkKeystrokeInANamedRule(b *testing.B) {
+	var text strings.Builder
+	text.WriteString(header + "rules:\n  id: { pattern: 'T-[0-9]+' }\n  rare: { max: 77 }\ntools:\n  first: { args: { n: { use: rare } } }\n")
+	for i := range 2000 {
+		fmt.Fprintf(&text, "  tool%d:\n    args:\n      id: { use: id }\n      n: { max: 500 }\n    approval: { when: n > 100 }\n", i)
+	}
+	var compiler Compiler
+	start := time.Now()
+	compiler.Compile(source.New("m.yaml", text.String()))
+	whole := time.Since(start)
+	for i := 0; b.Loop(); i++ {
+		compiler.Compile(source.New("m.yaml", strings.Replace(text.String(), "77", fmt.Sprint(i), 1)))
+	}
+	b.ReportMetric(float64(whole)*float64(b.N)/float64(b.Elapsed()), "whole/edit")
 }

@@ -62,13 +62,14 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	}
 	a.rules.update(m.Rules, func(named *manifest.NamedRule) []finding { return inspectNamed(named, around) })
 	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around) })
+	isUsed := usedRules(m)
 	type identity struct {
 		code  diag.Code
 		file  *source.File
 		span  source.Span
 		about *syntax.Node
 	}
-	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m))}
+	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m, isUsed))}
 	said := map[identity]bool{}
 	add := func(findings []finding) {
 		for _, found := range findings {
@@ -88,7 +89,11 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	}
 	add(unpermittedTools(m, set))
 	for _, named := range m.Rules {
-		add(a.rules[named])
+		if m.IsRulesFile() || !isUsed[named] {
+			add(a.rules[named])
+		} else {
+			add(aboutDefinition(a.rules[named]))
+		}
 	}
 	for _, tool := range m.Tools {
 		add(a.tools[tool])

@@ -80,7 +80,7 @@ func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagn
 		case !r.Required:
 			isOptional, canFix = true, canFix && in.canRequire(path.Names[:i+1])
 			if canFix {
-				edits = append(edits, in.requiring(r))
+				edits = append(edits, in.requiring(in.asWritten(r, path.Names[:i+1])))
 			}
 		}
 	}
@@ -105,7 +105,25 @@ func hasOpenAlternative(r *rule.Rule) bool {
 // canRequire reports whether `required` can be written in one place for the member at a path, and would count for no other.
 func (in *inspection) canRequire(path []string) bool {
 	r := in.tool.Args.At(path[:len(path)-1]).Member(path[len(path)-1])
-	return r != nil && r.Written != nil && in.isOwn(r.Written) && !hasAnchorOver(in.tool.Written, r.Written)
+	if r == nil {
+		return false
+	}
+	written := in.asWritten(r, path).Written
+	return written != nil && in.isOwn(written) && !hasAnchorOver(in.tool.Written, written)
+}
+
+// asWritten gives the member at a path with its own mapping, where that is a `use` and Written is therefore the named rule's.
+func (in *inspection) asWritten(r *rule.Rule, path []string) *rule.Rule {
+	var keys []string
+	for depth, name := range path {
+		keys = append(keys, manifest.MembersKey(depth == 0), name)
+	}
+	if in.tool.Written.Lookup(append(keys, "use")...) == nil {
+		return r
+	}
+	own := *r
+	own.Written = in.tool.Written.Lookup(keys...)
+	return &own
 }
 
 func (in *inspection) requiring(r *rule.Rule) diag.Edit {

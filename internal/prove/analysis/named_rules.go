@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -39,14 +40,23 @@ func (in *inspection) isFirstVisit(a argument) bool {
 	return true
 }
 
-// unusedRules gives unused-rule. A rules file has none, since its rules are there for others. An error may hide a use.
-func unusedRules(m *manifest.Manifest) (found []diag.Diagnostic) {
-	if len(m.Rules) == 0 || m.IsRulesFile() || diag.Count(diag.Error, m.Report) > 0 {
-		return nil
-	}
+// aboutDefinition keeps the findings that belong on a rule's name. The others depend on where the rule is used, and are found there.
+func aboutDefinition(all []finding) []finding {
+	return slices.DeleteFunc(slices.Clone(all), func(found finding) bool { return found.about == nil })
+}
+
+func usedRules(m *manifest.Manifest) map[*manifest.NamedRule]bool {
 	isUsed := map[*manifest.NamedRule]bool{}
 	for _, use := range m.Uses {
 		isUsed[use.Target] = true
+	}
+	return isUsed
+}
+
+// unusedRules gives unused-rule. A rules file has none, since its rules are there for others. An error may hide a use.
+func unusedRules(m *manifest.Manifest, isUsed map[*manifest.NamedRule]bool) (found []diag.Diagnostic) {
+	if len(m.Rules) == 0 || m.IsRulesFile() || diag.Count(diag.Error, m.Report) > 0 {
+		return nil
 	}
 	aliased := sync.OnceValue(func() map[*syntax.Node]bool { return aliasTargets(m.Root) })
 	for _, named := range m.Rules {
