@@ -79,14 +79,18 @@ func (e *editor) awaitErrors(count int) {
 	e.await(func(m message) bool { return m.Params.URI == e.document && len(m.Params.Diagnostics) == count })
 }
 
-// open gives the manifest one error, so that a first empty list is not taken for the answer.
-func open(b *testing.B, command []string, folder, text string) *editor {
+func (e *editor) connect(command []string, folder string) {
 	process := exec.Command(command[0], command[1:]...)
-	e := &editor{B: b, document: "file://" + folder + "/cloakpipe.manifest.yaml"}
-	e.in, e.out = start(b, process)
+	e.in, e.out = start(e.B, process)
 	e.process = process.Process
 	e.call("initialize", object{"processId": nil, "rootUri": "file://" + folder, "capabilities": object{"workspace": object{"configuration": true}}})
 	e.send(object{"method": "initialized", "params": object{}})
+}
+
+// open gives the manifest one error, so that a first empty list is not taken for the answer.
+func open(b *testing.B, command []string, folder, text string) *editor {
+	e := &editor{B: b, document: "file://" + folder + "/cloakpipe.manifest.yaml"}
+	e.connect(command, folder)
 	e.send(object{"method": "textDocument/didOpen", "params": object{"textDocument": object{"uri": e.document, "languageId": "yaml", "version": 0, "text": text + "stray: 1\n"}}})
 	e.awaitErrors(1)
 	return e
@@ -102,10 +106,7 @@ func (e *editor) keystroke(round, tools int) {
 	if round%2 == 1 {
 		typed, removed = "", len(typed)
 	}
-	e.version++
-	e.send(object{"method": "textDocument/didChange", "params": object{"textDocument": object{"uri": e.document, "version": e.version}, "contentChanges": []object{{
-		"range": object{"start": object{"line": line, "character": 6}, "end": object{"line": line, "character": 6 + removed}}, "text": typed,
-	}}}})
+	e.replace(line, 6, 6+removed, typed)
 	e.awaitErrors(2 - round%2)
 }
 

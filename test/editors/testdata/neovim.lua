@@ -130,6 +130,43 @@ local function plugin()
   await_underlined("", other)
 end
 
+local function shared_rules()
+  local function write_agent(name)
+    vim.fn.mkdir(name)
+    vim.fn.writefile({ "release: " .. name, "version: v", "include: [../common.cloakpipe.rules.yaml]", "tools:", "  t:", "    args:", "      a: { use: ticket }" },
+      name .. "/cloakpipe.manifest.yaml")
+  end
+  vim.fn.writefile({ "rules:", "  ticket: { pattern: 'T-[0-9]+' }" }, "common.cloakpipe.rules.yaml")
+  write_agent("first")
+  write_agent("second")
+  -- A new server finds the files, as it would after a checkout.
+  vim.fn.mkdir(".git")
+  vim.cmd("silent wall | silent %bwipeout")
+  vim.iter(vim.lsp.get_clients()):each(function(client) client:stop() end)
+  await("clients", function() return #vim.lsp.get_clients() end, 0)
+
+  local manifest = open("first/cloakpipe.manifest.yaml")
+  go_to("ticket }")
+  vim.lsp.buf.definition()
+  await_line("ticket: { pattern: 'T-[0-9]+' }")
+  assert(vim.bo.filetype == "yaml", "a rules file has the file type " .. vim.bo.filetype)
+  open("common.cloakpipe.rules.yaml")
+  slip("attern", "x", "unknown-key ticket: { «pttern»: 'T-[0-9]+' }")
+
+  go_to("ticket")
+  type_keys("x")
+  await_underlined("unknown-rule a: { use: «ticket» }", manifest)
+  type_keys("u")
+  await_underlined("", manifest)
+
+  go_to("ticket")
+  vim.lsp.buf.rename("case_id")
+  await_line("case_id: { pattern: 'T-[0-9]+' }")
+  vim.cmd("silent wall")
+  assert(vim.fn.readfile("second/cloakpipe.manifest.yaml")[7] == "      a: { use: case_id }", "the closed manifest is as it was")
+  await_underlined("", manifest)
+end
+
 local ok, failure = xpcall(function()
   diagnostics()
   completion()
@@ -137,6 +174,7 @@ local ok, failure = xpcall(function()
   rename()
   warnings_and_tests()
   plugin()
+  shared_rules()
 end, debug.traceback)
 io.stdout:write(ok and "all steps passed\n" or failure .. "\n")
 vim.cmd(ok and "qall!" or "cquit!")
