@@ -90,7 +90,7 @@ local function quick_fix()
   go_to("unt > 100")
   type_keys("x")
   await_underlined([[undeclared-argument when: "«amont» > 100"]])
-  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title == [[Change to "amount"]] end })
   await_line([[when: "amount > 100"]])
   await_underlined("")
 end
