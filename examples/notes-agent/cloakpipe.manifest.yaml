@@ -4,7 +4,7 @@ version: "1"
 tools:
   read_text_file:
     args:
-      path: &note { type: string, pattern: '[a-z0-9-]+\.md', required: true }
+      path: &note { type: path, under: ["."], pattern: '.*\.md', required: true }
   write_file:
     args:
       path: *note

@@ -5,11 +5,11 @@ policy: ./policy.cedar
 tools:
   read_text_file:
     args:
-      path: { pattern: '([\w-]+/)*[\w-]+\.md', required: true }
+      path: { type: path, under: ["."], pattern: '.*\.md', required: true }
     effect: read
   write_file:
     args:
-      path: { pattern: 'report-[\w-]+\.md', required: true }
+      path: { type: path, under: ["."], pattern: 'report-[\w-]+\.md', required: true }
       content: { type: string, max_len: 20000, required: true }
     effect: write
     repeat: run

@@ -3,7 +3,7 @@ permit (principal == Release::"research-agent", action, resource);
 
 @id("no-drafts")
 forbid (principal, action == Action::"read_text_file", resource)
-when { resource.args.path like "drafts/*" };
+when { resource.args.path like "*drafts/*" };
 
 @id("fifty-notes-a-day")
 forbid (principal, action == Action::"add_observations", resource)

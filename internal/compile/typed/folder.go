@@ -96,10 +96,11 @@ func (f Folder) in(task jsonval.Object) (_ Folder, isKnown bool) {
 	}
 	held, _ := jsonval.Lookup(task, f.TaskPath)
 	start, _ := held.(string)
-	if whyNoPath(start) != "" {
+	_, rest, _ := strings.Cut(f.text, "}")
+	// The rest could turn what is no folder into one, as "" and "/out" make "/out".
+	if rest != "" && whyNoPath(start) != "" {
 		return Folder{}, false
 	}
-	_, rest, _ := strings.Cut(f.text, "}")
 	if strings.HasSuffix(start, "/") {
 		rest = strings.TrimPrefix(rest, "/")
 	}

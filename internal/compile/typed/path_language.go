@@ -27,7 +27,7 @@ func (n notation) anySegments() string { return optional(n.notSlash + `.*` + n.s
 
 // Language holds the values that pass Check. Where it is not exact, it holds more, since it leaves out `except`.
 func (p Path) Language() (_ Language, isExact bool) {
-	avoid := []string{`(?:^|` + slashClass + `)` + parentSegment, unsafeEscape, `^[` + spaceClass + `]`, `[` + spaceClass + `]$`}
+	avoid := []string{`(?:^|[` + slashClass + `])` + parentSegment, unsafeEscape, `^[` + spaceClass + `]`, `[` + spaceClass + `]$`}
 	var withSlashes, onDrives []string
 	for _, folder := range p.Under {
 		if folder.isOnDrive() {
@@ -112,7 +112,7 @@ func (f Folder) paths() string {
 	case f.root != "":
 		return f.start() + n.text
 	}
-	return `[^-~/:\\` + controlClass + `][^/:\\` + controlClass + `]*` + optional(n.slash+n.text)
+	return `[^-~:` + slashClass + controlClass + `][^/:\\` + controlClass + `]*` + optional(n.slash+n.text)
 }
 
 // exceptions matches from the start of a segment directly below a folder.

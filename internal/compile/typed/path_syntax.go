@@ -33,7 +33,12 @@ func locate(path string) (l location) {
 	case strings.HasPrefix(path, "/"):
 		l.root = "/"
 	}
-	l.segments = slices.DeleteFunc(strings.Split(path, "/"), func(segment string) bool { return segment == "" || segment == "." })
+	l.segments = make([]string, 0, strings.Count(path, "/")+1)
+	for segment := range strings.SplitSeq(path, "/") {
+		if segment != "" && segment != "." {
+			l.segments = append(l.segments, segment)
+		}
+	}
 	return l
 }
 
@@ -62,10 +67,13 @@ func whyNoPath(path string) string {
 	return whyBadStart(path)
 }
 
-// whyBadStart finds the start of a relative path that a program could take for a home folder, an option or a URL.
+// whyBadStart finds the start of a relative path that a program could take for the root, a home folder, an option or a URL.
 func whyBadStart(path string) string {
 	firstSegment, _, _ := strings.Cut(path, "/")
+	first, _ := utf8.DecodeRuneInString(path)
 	switch {
+	case first != '/' && isSlash(first):
+		return "starts with a character that a server could take for a `/`"
 	case strings.HasPrefix(path, "~"):
 		return "starts with `~`"
 	case strings.HasPrefix(path, "-"):

@@ -42,7 +42,7 @@ func TestPaths(t *testing.T) {
 	expectPaths(t, []string{"."}, []string{".env*", "*.key", "config/secrets", "src/**/gen", "docs/**.pdf", "/top"}, map[string][]string{
 		"":            {".", "./", "a", "./-x", "./a:b", "a/config/secrets", "config", "a.\u212aey", "src/general", "a/top", "a.pdf"},
 		"except":      {".env", "a/.ENV.local/b", "a.KEY", "./config//./secrets/x", "src/gen", "src/a/b/gen/c", "docs/a.pdf", "docs/a/b.pdf", "top"},
-		"starts with": {"~", "~a/b", "-x"},
+		"starts with": {"~", "~a/b", "-x", "／etc"},
 		"white space": {" /etc/passwd"},
 		"`:`":         {"file:/etc", "C:", "C:x"},
 		"under none":  {"/a", "C:/a"},

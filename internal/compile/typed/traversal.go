@@ -8,9 +8,9 @@ import (
 // The ways in which a path, of a file or in a URL, could climb out of a folder. Dots and slashes include
 // the characters that Unicode normalization turns into them.
 const (
-	slashClass = `[/\\\x{fe68}\x{ff0f}\x{ff3c}]`
+	slashClass = `/\\\x{fe68}\x{ff0f}\x{ff3c}`
 	// parentSegment matches from the start of a segment. Some servers drop the spaces after it, or all from a `;` on.
-	parentSegment = `(?:[.\x{2024}\x{fe52}\x{ff0e}]{2}|\x{2025}) *(?:$|[;%?#]|` + slashClass + `)`
+	parentSegment = `(?:[.\x{2024}\x{fe52}\x{ff0e}]{2}|\x{2025}) *(?:$|[;%?#` + slashClass + `])`
 	// unsafeEscape is what isUnsafeEscape finds.
 	unsafeEscape = `%(?:25)*(?:2[eEfF]|5[cC]|0[09aAdD]|[cC][01]|[025]?%(?:25)*(?:3[025]|[46][356]))`
 )
@@ -25,7 +25,7 @@ func isDot(r rune) bool { return r == '.' || r == '\u2024' || r == '\ufe52' || r
 func whyTraverses(path string) string {
 	startsSegment := true
 	for i, r := range path {
-		if startsSegment && startsWithParent(path[i:]) {
+		if startsSegment && !isLetter(r) && startsWithParent(path[i:]) {
 			return "has a `..` segment"
 		}
 		if r == '%' && isUnsafeEscape(path[i+1:]) {

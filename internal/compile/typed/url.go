@@ -204,7 +204,7 @@ func (u URL) Language() Language {
 	prefixes := mapped(u.Under, func(prefix Prefix) string { return regexp.QuoteMeta(string(prefix)) })
 	return Language{
 		Match: origins + either(prefixes...) + path + query + fragment,
-		Avoid: `^[^?#]*` + either(slashClass+parentSegment, unsafeEscape),
+		Avoid: `^[^?#]*` + either("["+slashClass+"]"+parentSegment, unsafeEscape),
 	}
 }
 
