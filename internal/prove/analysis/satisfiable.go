@@ -112,6 +112,8 @@ func (in *inspection) whyEmpty(r *rule.Rule) string {
 		return "`min` is above `max`"
 	case model.Min != nil && model.Max != nil && r.Type == rule.Integer && !model.Min.IsWhole() && isEmpty(*r):
 		return "no whole number lies between `min` and `max`"
+	case slices.ContainsFunc(model.Examples, r.KeywordsTake):
+		return ""
 	case own == nil:
 	case mayMatchNothing(own.String()) && isEmpty(*matching(own)):
 		return "its `pattern` matches nothing"
