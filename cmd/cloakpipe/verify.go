@@ -55,7 +55,7 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 		if head.Count == 1 {
 			noun = "entry"
 		}
-		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is intact: %d %s, head %s\n", head.Count, noun, head.Hash)
+		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %d %s, head %s\n", head.Count, noun, head.Hash)
 	}
 	return err
 }
