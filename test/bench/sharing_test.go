@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
@@ -25,14 +26,15 @@ func (e *editor) replace(line, from, to int, text string) {
 func BenchmarkRulesFile(b *testing.B) {
 	const (
 		manifests, tools, rounds = 50, 20, 100
+		betweenKeys              = 100 * time.Millisecond
 		rules                    = "rules:\n  note: { type: string, max_len: 200 }\n"
 	)
 	command, alone, folder := []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}, b.TempDir(), b.TempDir()
 	write(b, filepath.Join(alone, "policy.cedar"), sample.Policy(tools))
-	single := open(b, command, alone, sample.Manifest(tools, 0, false))
-	manifestEdit := timed(rounds, func(round int) { single.keystroke(round, tools) }).percentile(50)
+	single := open(b, command, alone, quietManifest(tools, false))
+	manifestBurst := timed(rounds, func(round int) { single.keystroke(round, tools) })
 
-	including := strings.ReplaceAll(sample.Manifest(tools, 0, false), "{ type: string, max_len: 200 }", "{ use: note }") + "include: [../common.cloakpipe.rules.yaml]\n"
+	including := strings.ReplaceAll(quietManifest(tools, false), "{ type: string, max_len: 200 }", "{ use: note }") + "include: [../common.cloakpipe.rules.yaml]\n"
 	var last string
 	for n := range manifests {
 		own := filepath.Join(folder, fmt.Sprintf("agent%02d", n))
@@ -56,8 +58,11 @@ func BenchmarkRulesFile(b *testing.B) {
 		e.awaitErrors(1 - round%2)
 	})
 	// A changed name gives each includer errors, which show when they have caught up.
-	var own, all times
+	var manifestEdit, own, all times
 	for round := range rounds / 4 {
+		time.Sleep(betweenKeys)
+		manifestEdit = append(manifestEdit, timed(1, func(int) { single.keystroke(round, tools) })...)
+		time.Sleep(betweenKeys)
 		all = append(all, timed(1, func(int) {
 			own = append(own, timed(1, func(int) {
 				e.replace(1, 2, 3, []string{"v", "n"}[round%2])
@@ -66,10 +71,16 @@ func BenchmarkRulesFile(b *testing.B) {
 			e.await(func(m message) bool { return m.Params.URI == last })
 		})...)
 	}
+	slices.Sort(manifestEdit)
 	slices.Sort(own)
 	slices.Sort(all)
 	report(b, map[string]float64{
-		"rules/manifest": own.percentile(50) / manifestEdit, "burst/manifest": burst.percentile(50) / manifestEdit,
+		"rules/manifest": own.percentile(50) / manifestEdit.percentile(50), "burst/manifest": burst.percentile(50) / manifestBurst.percentile(50),
 		"own-ms": own.percentile(50), "includers-ms": all.percentile(50),
 	})
+}
+
+// quietManifest is the sample with a pattern that takes one address. It draws no diagnostic, so that a benchmark can count its own.
+func quietManifest(tools int, isAnchored bool) string {
+	return strings.ReplaceAll(sample.Manifest(tools, 0, isAnchored), "or_pattern: '@", "or_pattern: '^[a-z]+@")
 }
