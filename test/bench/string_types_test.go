@@ -21,17 +21,17 @@ func BenchmarkStringTypes(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			rules := toolgen.Manifest("", toolgen.Args("{ "+c.typed+" }", "{ pattern: '"+c.pattern+"' }")).Tool("t").Args
-			// cost is in nanoseconds for one check.
+			// cost is in nanoseconds for one check, in the round that other work disturbed least.
 			cost := func(argument string, size, checks int) float64 {
 				var value jsonval.Value = c.start + strings.Repeat(c.repeated, size/len(c.repeated)) + c.end
 				r := rules.Member(argument)
-				return timed(15, func(int) {
+				return timed(30, func(int) {
 					for range checks {
 						if violation := r.Check(value, task); violation != nil {
 							b.Fatal(violation.Why)
 						}
 					}
-				}).percentile(50) * 1e6 / float64(checks)
+				}).percentile(0) * 1e6 / float64(checks)
 			}
 			typed := cost("a", 20, 2000)
 			report(b, map[string]float64{"ns": typed, "x-pattern": typed / cost("b", 20, 2000), "1MB/100KB": cost("a", 1e6, 1) / cost("a", 1e5, 10)})

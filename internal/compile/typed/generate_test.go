@@ -52,7 +52,9 @@ func some(t *rapid.T, least, most int, choices ...string) []string {
 
 func (l Language) holder() func(string) bool {
 	match, avoid := regexp.MustCompile(`^(?:`+l.Match+`)$`), regexp.MustCompile(l.Avoid)
-	return func(value string) bool { return match.MatchString(value) && (l.Avoid == "" || !avoid.MatchString(value)) }
+	return func(value string) bool {
+		return match.MatchString(value) && (l.Avoid == "" || !avoid.MatchString(value))
+	}
 }
 
 // trial is one rule, and how to draw values for it.

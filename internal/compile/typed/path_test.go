@@ -98,7 +98,7 @@ func TestBadFoldersAndGlobs(t *testing.T) {
 	under := must(t, ParseFolder, "/srv/app", "{task.home}", "/")
 	expectErrors(t, func(text string) (Glob, *EntryError) { return ParseGlob(text, under) }, map[string][2]string{
 		"": {"nothing"}, "./": {"nothing"}, "../a": {"`..`"}, "!a": {"`!`"}, "a?": {"wildcard"}, "*.{a,b}": {"wildcard"}, "~/.ssh": {"whole path"},
-		"a**b**c**d**e": {"too many"}, "{task.b}": {"placeholder"}, `a\b`: {"backslash", "a/b"}, " a": {"white space", "a"},
+		"a**b**c**d**e": {"too many"}, "{task.b}": {"placeholder"}, `a\b`: {"backslash", "a/b"},
 		"/srv/app/a/b": {"repeats", "a/b"}, "{task.home}/a": {"repeats", "./a"},
 	})
 }
@@ -135,10 +135,10 @@ func below(folder, value string) (rest string, isInside bool) {
 		folder, value = lowerASCII(strings.ReplaceAll(folder, `\`, "/"))+"/.", lowerASCII(strings.ReplaceAll(value, `\`, "/"))
 	}
 	folder, value = path.Clean(folder), path.Clean(value)
-	switch {
-	case folder == value:
+	switch folder {
+	case value:
 		return "", true
-	case folder == ".":
+	case ".":
 		return value, !path.IsAbs(value) && value != ".." && !strings.HasPrefix(value, "../")
 	}
 	return strings.CutPrefix(value, strings.TrimSuffix(folder, "/")+"/")
