@@ -4,6 +4,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"time"
 
 	"go.lsp.dev/protocol"
 
@@ -52,6 +53,9 @@ func (s *server) compileIncluders() bool {
 			manifests = s.workspace.ManifestPaths()
 		}
 	})
+	if len(manifests) > 0 && s.changesWithin(includersDelay) {
+		return false
+	}
 	for _, path := range manifests {
 		runtime.Gosched() // lets a waiting message take the lock
 		if len(s.changed) > 0 {
@@ -64,6 +68,20 @@ func (s *server) compileIncluders() bool {
 		})
 	}
 	return true
+}
+
+// Compiling the includers takes every processor, so the editor first gets this long to show the edited file's diagnostics.
+const includersDelay = 10 * time.Millisecond
+
+// changesWithin waits for a newer change, and leaves its signal for publishLoop.
+func (s *server) changesWithin(timeout time.Duration) bool {
+	select {
+	case <-s.changed:
+		signal(s.changed)
+		return true
+	case <-time.After(timeout):
+		return false
+	}
 }
 
 // noteFromIncluders keeps the diagnostics of a rules file that only its includers can show.
