@@ -1,6 +1,7 @@
 package ide
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func TestCompletionOfStringTypes(t *testing.T) {
 		eachLineEnd(t, want, withTask(tool("args:\n  a: "+written)), func(t *testing.T, f *fixture) {
 			var got []string
 			for _, offer := range f.document.Complete(f.offset) {
-				if offer.Kind != KindKey || strings.Contains(" under except hosts schemes domains commands ", " "+offer.Label+" ") {
+				if offer.Kind != KindKey || slices.Contains(strings.Fields("under except hosts schemes domains commands"), offer.Label) {
 					got = append(got, offer.Label)
 				}
 			}
