@@ -3,12 +3,17 @@ package typed
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
 // Glob is an entry of a path's `except`.
 type Glob struct {
 	text string
 	// forms are the ways in which it can match. There are two for each `**` inside a segment, which may or may not cross a `/`.
+	// Each comes composed and decomposed, since macOS may store an accent as a character of its own.
 	forms []globForm
 }
 
@@ -35,11 +40,14 @@ func ParseGlob(text string, under []Folder) (Glob, *EntryError) {
 		start := strings.TrimRight(folder.text, `/\`)
 		rest, repeats := strings.CutPrefix(strings.ReplaceAll(text, `\`, "/"), strings.ReplaceAll(start, `\`, "/")+"/")
 		if repeats && start != "" && (folder.root != "" || folder.TaskPath != nil) {
-			if !strings.Contains(rest, "/") {
-				rest = "./" + rest
+			if looksLikeRegexp(text[len(start)+1:]) {
+				return Glob{}, &EntryError{Why: notARegexp}
 			}
-			return Glob{}, withFix("repeats a folder of `under`, but a glob is for the part below the folder", rest, parseGlob)
+			return Glob{}, withFix(repeatsFolder, fromFolder(rest), parseGlob)
 		}
+	}
+	if looksLikeRegexp(text) {
+		return Glob{}, &EntryError{Why: notARegexp}
 	}
 	glob, err := parseGlob(text)
 	if err != nil {
@@ -48,10 +56,41 @@ func ParseGlob(text string, under []Folder) (Glob, *EntryError) {
 	return glob, nil
 }
 
+const (
+	repeatsFolder = "repeats a folder of `under`, but a glob is for the part below the folder"
+	notARegexp    = "looks like a regular expression, but `except` lists globs, such as `.env*` and `*.pem`"
+)
+
+// regexpSyntax tells a regular expression's backslash from one that separates the names of a Windows path.
+var regexpSyntax = lazy.Regexp(`^\\|\\[^\pL\pN*_]|\\[dswDSW][*?{]|\.\*|[+|(\[]`)
+
+func looksLikeRegexp(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "^") || strings.HasSuffix(text, "$") || strings.Contains(text, `\`) && regexpSyntax().MatchString(text)
+}
+
+// fromFolder makes a glob start at the folder.
+func fromFolder(glob string) string {
+	if strings.Contains(glob, "/") {
+		return glob
+	}
+	return "./" + glob
+}
+
 func parseGlob(text string) (Glob, *EntryError) {
 	if why := whyNoGlob(text); why != "" {
 		return Glob{}, &EntryError{Why: why}
 	}
+	forms := formsOf(text)
+	for _, normalized := range slices.Compact([]string{norm.NFC.String(text), norm.NFD.String(text)}) {
+		if normalized != text {
+			forms = append(forms, formsOf(normalized)...)
+		}
+	}
+	return Glob{text: text, forms: forms}, nil
+}
+
+func formsOf(text string) []globForm {
 	spellings := [][]string{nil}
 	if !strings.Contains(text, "/") {
 		spellings = [][]string{{"**"}}
@@ -65,7 +104,7 @@ func parseGlob(text string) (Glob, *EntryError) {
 		}
 		spellings = longer
 	}
-	return Glob{text: text, forms: mapped(spellings, formOf)}, nil
+	return mapped(spellings, formOf)
 }
 
 func whyNoGlob(text string) string {

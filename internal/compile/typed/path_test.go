@@ -62,6 +62,15 @@ func TestPaths(t *testing.T) {
 	})
 }
 
+func TestExceptionsMatchComposedAndDecomposedNames(t *testing.T) {
+	for _, glob := range []string{"donn\u00e9es*", "donne\u0301es*"} {
+		expectPaths(t, []string{"/a"}, []string{glob}, map[string][]string{
+			"":       {"/a/donnees", "/a/donn\u00e8es"},
+			"except": {"/a/donn\u00e9es/x", "/a/b/Donne\u0301es.csv"},
+		})
+	}
+}
+
 func TestExceptionsWhereFoldersAreNested(t *testing.T) {
 	p := pathOf(t, []string{"/srv", "/srv/app", "/srv/app/.git/hooks"}, []string{".git", "config/secrets"})
 	for value, passes := range map[string]bool{
@@ -99,7 +108,9 @@ func TestBadFoldersAndGlobs(t *testing.T) {
 	expectErrors(t, func(text string) (Glob, *EntryError) { return ParseGlob(text, under) }, map[string][2]string{
 		"": {"nothing"}, "./": {"nothing"}, "../a": {"`..`"}, "!a": {"`!`"}, "a?": {"wildcard"}, "*.{a,b}": {"wildcard"}, "~/.ssh": {"whole path"},
 		"a**b**c**d**e": {"too many"}, "{task.b}": {"placeholder"}, `a\b`: {"backslash", "a/b"},
-		"/srv/app/a/b": {"repeats", "a/b"}, "{task.home}/a": {"repeats", "./a"},
+		"/srv/app/a/b": {"repeats", "a/b"}, "{task.home}/a": {"repeats", "./a"}, `{task.home}\.env`: {"repeats", "./.env"}, `keys\*.pem`: {"backslash", "keys/*.pem"},
+		`^\.env`: {"lists globs"}, `\.pem$`: {"lists globs"}, `.*\.key`: {"lists globs"}, "^secrets": {"lists globs"}, "pem$ ": {"lists globs"},
+		`id\.rsa`: {"lists globs"}, `key\d+`: {"lists globs"}, `key\d{2}`: {"lists globs"}, `/srv/app/.*\.key`: {"lists globs"},
 	})
 }
 
