@@ -12,6 +12,7 @@ var opposedStarts = [][2]string{
 	{"", "un"}, {"", "no"}, {"", "de"}, {"", "in"}, {"", "im"}, {"", "ir"}, {"", "il"},
 	{"min", "max"}, {"get", "set"}, {"get", "put"}, {"get", "del"}, {"set", "del"}, {"on", "off"}, {"lt", "gt"}, {"asc", "desc"}, {"ack", "nack"},
 	{"en", "de"}, {"in", "de"}, {"at", "de"}, {"in", "ex"}, {"im", "ex"}, {"in", "e"}, {"sub", "pub"}, {"push", "pull"}, {"all", "any"},
+	{"accept", "except"},
 }
 
 // wordInName finds the words of snake_case, kebab-case and camelCase.

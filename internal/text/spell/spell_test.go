@@ -19,6 +19,7 @@ func TestAnOppositeIsNoNearMiss(t *testing.T) {
 	for a, b := range map[string]string{
 		"min_price": "max_price", "priceMin": "priceMax", "minimum": "maximum", "lock_user": "unlock_user", "get_role": "set_role",
 		"encrypt": "decrypt", "include": "exclude", "import_all": "export_all", "reversible": "irreversible", "activate": "deactivate", "AMOUNT_LT": "amount_gt",
+		"accept": "except",
 	} {
 		if near := append(Nearest(a, []string{b}), Nearest(b, []string{a})...); near != nil {
 			t.Errorf("%s and %s give %v", a, b, near)
