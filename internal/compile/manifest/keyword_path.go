@@ -41,11 +41,11 @@ const resolverKey = ".resolver"
 
 // WithResolver gives a task context in which path rules also follow links. It is only for rule.Rule's Check, which hands it to
 // every rule inside: the result is no JSON, and no task context from outside can hold a resolver.
-func WithResolver(task jsonval.Object, resolve typed.Resolver) jsonval.Object {
-	if resolve == nil {
+func WithResolver(task jsonval.Object, resolver typed.Resolver) jsonval.Object {
+	if resolver == nil {
 		return task
 	}
-	return jsonval.With(task, []string{resolverKey}, resolve)
+	return jsonval.With(task, []string{resolverKey}, resolver())
 }
 
 // Check implements rule.Constraint. As with `one_of_context`, a missing value counts only if no other folder holds the path.
@@ -56,7 +56,7 @@ func (p Path) Check(value jsonval.Value, task jsonval.Object) rule.Failure {
 	if missing != nil && why == typed.NotUnder {
 		return rule.Failure{Reason: rule.TaskContextMissing, Why: "the task context has no folder at " + strings.Join(missing.TaskPath, ".")}
 	}
-	if resolve, followsLinks := task[resolverKey].(typed.Resolver); followsLinks && why == "" {
+	if resolve, followsLinks := task[resolverKey].(typed.Resolve); followsLinks && why == "" {
 		why = filled.CheckLinks(text, resolve)
 	}
 	return failureOf(why)

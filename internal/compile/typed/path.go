@@ -96,11 +96,14 @@ func (p Path) forms(floating bool) (forms []globForm) {
 	return forms
 }
 
-// Resolver says where an absolute path really leads, with every link on the way followed. The path need not exist.
-type Resolver func(path string) (string, error)
+// Resolve says where an absolute path really leads, with every link on the way followed. The path need not exist.
+type Resolve = func(path string) (string, error)
+
+// Resolver gives the Resolve for one call, which may remember what it has read from the disk.
+type Resolver func() Resolve
 
 // CheckLinks says why a value that passes Check fails where it really leads, or is "".
-func (p Path) CheckLinks(value string, resolve Resolver) (why string) {
+func (p Path) CheckLinks(value string, resolve Resolve) (why string) {
 	const unknown = "has a loop of links, or a folder that cannot be read"
 	written := locate(value)
 	if written.root == "" {

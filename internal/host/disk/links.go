@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode"
@@ -17,20 +18,25 @@ const maxLinks = 64
 
 var (
 	errLinkLoop  = errors.New("too many links")
+	errChanged   = errors.New("a folder changed during the check")
 	errAmbiguous = errors.New("where the path leads depends on whether a server ignores the Unicode form of a name")
 )
 
-// FollowLinks says where an absolute path really leads, with `/` between its names. Unlike filepath.EvalSymlinks, it follows a link
-// whose target does not exist, since a write would create that. A path of another system, such as C:/work on Linux, stays as it is.
-func FollowLinks(path string) (string, error) {
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") {
-		return path, nil
+// FollowLinks gives a function that says where an absolute path really leads, with `/` between its names. Unlike filepath.EvalSymlinks,
+// it follows a link whose target does not exist, since a write would create that. A path of another system, such as C:/work on Linux,
+// stays as it is. The function lists each folder at most once, so it must serve only one tool call.
+func FollowLinks() func(path string) (string, error) {
+	listed := listings{}
+	return func(path string) (string, error) {
+		if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") {
+			return path, nil
+		}
+		w := walk{listed: listed}
+		if err := w.follow(path); err != nil {
+			return "", err
+		}
+		return w.path(), nil
 	}
-	var w walk
-	if err := w.follow(path); err != nil {
-		return "", err
-	}
-	return w.path(), nil
 }
 
 // walk is a place on the disk, reached one name at a time.
@@ -43,6 +49,7 @@ type walk struct {
 	links   int
 	// isRespelt: a name on the way exists only in another Unicode form.
 	isRespelt bool
+	listed    listings
 }
 
 func (w *walk) path() string { return w.volume + "/" + strings.Join(w.names, "/") }
@@ -113,7 +120,7 @@ func (w *walk) followLink(target string) error {
 
 // enterAbsent looks for the name in another Unicode form, as the reference filesystem server does.
 func (w *walk) enterAbsent(name string) error {
-	others, err := otherForms(w.path(), name)
+	others, err := w.listed.otherForms(w.path(), name)
 	switch {
 	case err != nil:
 		return err
@@ -127,17 +134,29 @@ func (w *walk) enterAbsent(name string) error {
 	return nil
 }
 
-func otherForms(folder, name string) (others []string, err error) {
+// listings holds the names in each folder that has been read, by their composed form.
+type listings map[string]map[string][]string
+
+func (l listings) otherForms(folder, name string) (others []string, err error) {
 	// Three ASCII characters have a second form: K has the Kelvin sign, and ; and ` have Greek ones.
 	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune("K;`", r) }) {
 		return nil, nil
 	}
-	entries, err := os.ReadDir(folder)
-	composed := norm.NFC.String(name)
-	for _, entry := range entries {
-		if entry.Name() != name && norm.NFC.String(entry.Name()) == composed {
-			others = append(others, entry.Name())
+	if l[folder] == nil {
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return nil, err
+		}
+		l[folder] = make(map[string][]string, len(entries))
+		for _, entry := range entries {
+			composed := norm.NFC.String(entry.Name())
+			l[folder][composed] = append(l[folder][composed], entry.Name())
 		}
 	}
-	return others, err
+	others = l[folder][norm.NFC.String(name)]
+	if slices.Contains(others, name) {
+		// The name has been removed since the folder was read. Two such names would send the walk back and forth.
+		return nil, errChanged
+	}
+	return others, nil
 }

@@ -35,12 +35,12 @@ func TestFollowLinks(t *testing.T) {
 		"/alias//./inner/": "/in/sub", "/in/chain/a/b": "/out/a/b", "/in/dangling": "/out/new/file", "/in/around": "/out", "/in/after": "/out",
 		"/in/file/a": "/in/file/a", "/in/up/in/é": "/in/é", "/in/new" + strings.Repeat("/a", 100_000): "/in/new" + strings.Repeat("/a", 100_000),
 	} {
-		if got, err := FollowLinks(root + path); got != root+want || err != nil {
+		if got, err := FollowLinks()(root + path); got != root+want || err != nil {
 			t.Errorf("%.50s leads to %.99s, %v", path, got, err)
 		}
 	}
 	for _, path := range []string{"/in/loop", "/in/loop/a", "/in/" + strings.Repeat("a", 5000)} {
-		if got, err := FollowLinks(root + path); err == nil {
+		if got, err := FollowLinks()(root + path); err == nil {
 			t.Errorf("%.50s leads to %.99s", path, got)
 		}
 	}
@@ -70,5 +70,21 @@ func TestRulesJudgeWhereAPathLeads(t *testing.T) {
 				t.Errorf("%s in %s: %v", name, argument, refused.Grounds)
 			}
 		}
+	}
+}
+
+func TestAFolderIsListedOnceForACall(t *testing.T) {
+	root := linkedFolder(t)
+	resolve := FollowLinks()
+	_, err := resolve(root + "/in/\u00e8")
+	if err := errors.Join(err, os.Mkdir(root+"/in/e\u0301", 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := resolve(root + "/in/\u00e9"); got != root+"/in/\u00e9" || err != nil {
+		t.Errorf("the same call listed the folder again: %+q, %v", got, err)
+	}
+	got, err := FollowLinks()(root + "/in/\u00e9")
+	if _, missing := os.Stat(got); err != nil || missing != nil {
+		t.Errorf("the next call did not find the new name: %v, %v", err, missing)
 	}
 }
