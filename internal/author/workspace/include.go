@@ -86,6 +86,19 @@ func (walk *includeWalk) load(path string) manifest.Include {
 	return include
 }
 
+// linkTarget is where a link to a file in another folder leads, spelt from the link's folder. Any other path stays as it is.
+func (w *Workspace) linkTarget(path string) string {
+	folder, target := w.identity(filepath.Dir(path)), w.identity(path)
+	if filepath.Dir(target) == folder || files.IsMissing(w.Saved(), path) {
+		return path
+	}
+	relative, err := filepath.Rel(folder, target)
+	if err != nil {
+		return target // it is on another drive
+	}
+	return files.Beside(w.Saved(), path, relative)
+}
+
 // includeErrors gives include-unreadable and include-cycle for one file's own paths.
 func (w *Workspace) includeErrors(m *manifest.Manifest) (found []diag.Diagnostic) {
 	for _, include := range m.Includes {

@@ -50,7 +50,7 @@ func (w *Workspace) unreadablePath(kind pathKind, written *syntax.Node, err erro
 func (w *Workspace) pathsLike(kind pathKind, naming, written string) []string {
 	wanted := path.Clean(strings.ReplaceAll(written, `\`, "/"))
 	folder, name := path.Split(wanted)
-	candidates := w.pathsUnder(kind, filepath.Dir(naming))
+	candidates := w.pathsUnder(kind, w.Beside(naming, "."))
 	for _, other := range []string{folder, "../"} {
 		entries, _ := w.Saved().ReadDir(w.Beside(naming, other)) // a folder that cannot be read has nothing to offer
 		for _, entry := range entries {

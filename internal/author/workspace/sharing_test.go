@@ -146,6 +146,22 @@ func TestAFileThatIsReachedThroughALinkCountsOnce(t *testing.T) {
 	}
 }
 
+func TestARulesFilesPathsStartAtItsRealFolder(t *testing.T) {
+	for _, includes := range []string{"a.R, s/a.R", "s/a.R, a.R", "a.R"} {
+		folder := tree(t, map[string]string{
+			"a.M": top + "include: [" + includes + "]", "p.cedar": "permit (principal, action, resource);", "b.R": "tools: { wrong: {} }",
+			"s/a.R": "policy: p.cedar\ninclude: [b.R]", "s/p.cedar": forbid, "s/b.R": "tools: { right: {} }",
+		})
+		if err := os.Symlink(spelt("s/a.R"), filepath.Join(folder, spelt("a.R"))); err != nil {
+			t.Fatal(err)
+		}
+		release := releaseAt(t, New(disk.FS), folder, "a.M")
+		if release.HasErrors() || release.Manifest.Tool("right") == nil || release.PolicyPaths[0].Path != filepath.Join(folder, "s", "p.cedar") {
+			t.Errorf("%s: %v, %v, %v", includes, summary(release.Reports), release.Manifest.ToolNames(), release.PolicyPaths)
+		}
+	}
+}
+
 func TestALadderOfDiamondsIsRefused(t *testing.T) {
 	files := map[string]string{"a.M": top + "include: [a0.R, b0.R]", "a50.R": "{}", "b50.R": "{}"}
 	for i := range 50 {

@@ -61,8 +61,12 @@ func New(saved files.FS) *Workspace {
 // Saved are the files under the buffers.
 func (w *Workspace) Saved() files.FS { return w.buffers.FS }
 
-// Beside resolves a path that is written in the file at naming.
+// Beside resolves a path that is written in the file at naming. A rules file's paths start at its real folder,
+// so that it means the same however it is reached.
 func (w *Workspace) Beside(naming, written string) string {
+	if manifest.IsRulesFile(naming) {
+		naming = w.linkTarget(naming)
+	}
 	return files.Beside(w.Saved(), naming, written)
 }
 
