@@ -65,6 +65,9 @@ func loadSide(named string, warn func(message string)) (*workspace.Release, erro
 		return nil, err
 	}
 	release, err := workspace.New(revision).Release(filepath.Clean(path))
+	if revision.Err() != nil {
+		return nil, revision.Err()
+	}
 	if err != nil {
 		return nil, files.Unreadable(named, err)
 	}
@@ -88,6 +91,9 @@ func WithBase(base string, named []string, warn func(message string)) (changes [
 	}
 	for _, path := range paths {
 		before, err := past.Release(path)
+		if revision.Err() != nil {
+			return nil, revision.Err()
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, files.Unreadable(base+":"+path, err)
 		}

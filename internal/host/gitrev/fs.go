@@ -2,10 +2,8 @@ package gitrev
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"strconv"
+	"path/filepath"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
@@ -34,22 +32,17 @@ func (r *Revision) request(path string, limit int64) (object, *source.File, erro
 	if err != nil {
 		return object{}, nil, err
 	}
-	fmt.Fprintf(r.requests, "%s:%s\n", r.tree, inTree)
-	header, err := r.answers.ReadString('\n')
+	found, saved, err := r.top.request(inTree, limit)
+	if !found.isBlob {
+		// git stops at a submodule, and so does a link that leads into one.
+		if actual := r.withoutLinks(inTree); filepath.IsLocal(actual) {
+			found, saved, err = r.requestFromOwner(actual, limit)
+		}
+	}
 	if err != nil {
-		return object{}, nil, errors.New("git has stopped answering")
+		return object{}, nil, err
 	}
-	fields := strings.Fields(header)
-	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
-	if err != nil {
-		return object{}, nil, fs.ErrNotExist
-	}
-	var saved strings.Builder
-	kept, err := io.CopyN(&saved, r.answers, min(size, limit))
-	if err == nil {
-		_, err = io.CopyN(io.Discard, r.answers, size-kept+int64(len("\n")))
-	}
-	return object{id: fields[0], isBlob: fields[1] == "blob"}, source.New(path, saved.String()), err
+	return found, source.New(path, saved), nil
 }
 
 // Read implements files.FS.
@@ -78,8 +71,21 @@ func (r *Revision) ReadDir(folder string) ([]fs.DirEntry, error) {
 	return nil, &fs.PathError{Op: "readdir", Path: folder, Err: errors.ErrUnsupported}
 }
 
-// Clean follows the links of the working tree, through which the user's paths lead.
-func (r *Revision) Clean(path string) string { return disk.FS.Clean(path) }
+// Clean follows the links that the revision has. An absolute path leads into the repository through those on the disk.
+func (r *Revision) Clean(path string) string {
+	folder, name := filepath.Split(path)
+	if filepath.IsAbs(path) || !strings.Contains(folder, "..") {
+		return disk.FS.Clean(path)
+	}
+	cleaned := filepath.Clean(path)
+	actual := r.withoutLinks(r.here + filepath.ToSlash(folder))
+	suggested := r.withoutLinks(r.here + filepath.ToSlash(filepath.Dir(cleaned)))
+	fromHere, err := filepath.Rel(filepath.Clean(r.here), actual)
+	if err != nil || actual == suggested {
+		return cleaned
+	}
+	return filepath.Join(fromHere, name)
+}
 
 // Canonical follows the links that the revision has, so that it tells files apart as the disk did then.
 func (r *Revision) Canonical(path string) string {

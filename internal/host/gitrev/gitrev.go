@@ -2,11 +2,9 @@
 package gitrev
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,14 +15,13 @@ import (
 
 // Revision is a files.FS. It is open until Close.
 type Revision struct {
-	tree string
+	top *repository
 	// here is the current folder, from the top of the repository.
-	here     string
-	reader   *exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Reader
-	// links is listed at first use.
-	links map[string]string
+	here string
+	// links and submodules are listed at first use, by their paths from the top. Those in a submodule are added when it is opened.
+	links      map[string]link
+	submodules map[string]*submodule
+	err        error
 }
 
 func git(args ...string) (string, error) {
@@ -52,24 +49,22 @@ func Open(name string) (*Revision, error) {
 	if err != nil {
 		return nil, fmt.Errorf("git cannot read %s: %w", diag.Quote(name), err)
 	}
-	r := &Revision{tree: strings.TrimSpace(tree), here: strings.TrimSuffix(here, "\n"), reader: exec.Command("git", "cat-file", "--batch", "--follow-symlinks")}
-	r.requests, err = r.reader.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	answers, err := r.reader.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	r.answers = bufio.NewReader(answers)
-	return r, r.reader.Start()
+	top := &repository{tree: strings.TrimSpace(tree)}
+	return &Revision{top: top, here: strings.TrimSuffix(here, "\n")}, top.start()
 }
 
-// Close ends the git process.
+// Close ends the git processes.
 func (r *Revision) Close() {
-	r.requests.Close()
-	_ = r.reader.Wait() // every request has been answered
+	r.top.close()
+	for _, each := range r.submodules {
+		if each.opened != nil {
+			each.opened.close()
+		}
+	}
 }
+
+// Err is set once a file was asked for in a submodule that cannot be read. What the revision holds is then not known.
+func (r *Revision) Err() error { return r.err }
 
 // FromTop is the path from the current folder to one that is given from the top of the repository.
 func FromTop(path string) (string, error) {
@@ -79,7 +74,7 @@ func FromTop(path string) (string, error) {
 
 // Files lists the files under some paths. All paths are relative to the current folder.
 func (r *Revision) Files(paths []string) ([]string, error) {
-	listed, err := git(append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", r.tree, "--"}, paths...)...)
+	listed, err := git(append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", r.top.tree, "--"}, paths...)...)
 	return strings.FieldsFunc(filepath.FromSlash(listed), func(r rune) bool { return r == 0 }), err
 }
 
@@ -112,12 +107,8 @@ func withoutLinks(path string) string {
 func (r *Revision) inTree(path string) (string, error) {
 	path = FromHere(path)
 	fromTop := filepath.Join(r.here, path)
-	switch {
-	case strings.ContainsAny(fromTop, "\r\n\x00"):
-		return "", errors.New("git cannot be asked for that path")
-	case filepath.IsAbs(path) || !filepath.IsLocal(fromTop):
+	if filepath.IsAbs(path) || !filepath.IsLocal(fromTop) {
 		return "", errors.New("it is outside the repository")
-	default:
-		return filepath.ToSlash(fromTop), nil
 	}
+	return filepath.ToSlash(fromTop), nil
 }
