@@ -40,7 +40,7 @@ func (r *retyping) offer(d diag.Diagnostic, m *manifest.Manifest) diag.Diagnosti
 		return d.WithFix("add "+typeKey+", which the task's values must then pass too", added...)
 	case r.placeholder.Len() > 0 && canReplace:
 		return d.WithWideningFix("replace the pattern with "+typeKey, replaced...)
-	case r.placeholder.Len() > 0 && !strings.HasPrefix(r.pattern.Text[r.placeholder.End:], "/.*"):
+	case r.placeholder.Len() > 0 && !r.saysAll && !strings.HasPrefix(r.pattern.Text[r.placeholder.End:], "/.*"):
 		return d // with `.*` for the placeholder, the rest of the pattern would match at any depth
 	case r.placeholder.Len() > 0:
 		return d.WithWideningFix("move the placeholder to "+typeKey, inOrder(append(added, r.pattern.Rewrite(diag.Edit{Span: r.placeholder, Text: ".*"})...))...)
