@@ -158,7 +158,7 @@ type argument struct {
 // Each check gives one warning, or a few related ones.
 var (
 	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkAgainstServer}
-	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkPatterns}
+	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkPatterns}
 )
 
 func inspect(tool *manifest.Tool, around Surroundings) []finding {

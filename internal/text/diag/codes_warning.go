@@ -12,6 +12,7 @@ const (
 	PatternChained          Code = "pattern-chained"
 	AddressList             Code = "address-list"
 	PatternPlaceholder      Code = "pattern-placeholder"
+	ExceptMisleading        Code = "except-misleading"
 	RuleUnsatisfiable       Code = "rule-unsatisfiable"
 	EnumUnreachable         Code = "enum-unreachable"
 	ObjectEmpty             Code = "object-empty"
@@ -54,6 +55,8 @@ var WarningCodes = []CodeInfo{
 	{AddressList, "Info: a pattern for the addresses at one domain also accepts a list that starts with an address elsewhere.", "use `type: email`"},
 	{PatternPlaceholder, "A pattern holds a `{task.…}` placeholder, which is not filled in there.",
 		"use `one_of_context` for a whole value, or `type: path` with `under` for a folder"},
+	{ExceptMisleading, "An entry of `except` refuses less than it seems to, as `.git/` and `[Ss]ecrets` do.",
+		"write only the part below the folder, with `*` and `**` as its only wildcards; a name with no `/` matches at any depth"},
 	{RuleUnsatisfiable, "No value passes a rule.", "loosen or remove one of the keywords that contradict each other"},
 	{EnumUnreachable, "Some, but not all, items of an `enum` break the rule's other keywords.", "remove the item, or loosen the keyword"},
 	{ObjectEmpty, "A closed object without `properties` passes only `{}`.",
