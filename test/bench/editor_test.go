@@ -111,7 +111,7 @@ func (e *editor) keystroke(round, tools int) {
 }
 
 func measure(b *testing.B, command []string, tools int, isAnchored bool) map[string]float64 {
-	folder, text := b.TempDir(), quietManifest(tools, isAnchored)
+	folder, text := b.TempDir(), sample.Manifest(tools, 0, isAnchored)
 	write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools))
 	var e *editor
 	return map[string]float64{
@@ -145,7 +145,7 @@ func BenchmarkTyping(b *testing.B) {
 	const tools = 200
 	folder, figures := b.TempDir(), map[string]float64{}
 	write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools))
-	e := open(b, []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}, folder, quietManifest(tools, true))
+	e := open(b, []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}, folder, sample.Manifest(tools, 0, true))
 	for round := range 100_000 {
 		e.keystroke(round, tools)
 		if round == 10_000 {

@@ -31,10 +31,10 @@ func BenchmarkRulesFile(b *testing.B) {
 	)
 	command, alone, folder := []string{programs.Build(b, "./cmd/cloakpipe"), "lsp"}, b.TempDir(), b.TempDir()
 	write(b, filepath.Join(alone, "policy.cedar"), sample.Policy(tools))
-	single := open(b, command, alone, quietManifest(tools, false))
+	single := open(b, command, alone, sample.Manifest(tools, 0, false))
 	manifestBurst := timed(rounds, func(round int) { single.keystroke(round, tools) })
 
-	including := strings.ReplaceAll(quietManifest(tools, false), "{ type: string, max_len: 200 }", "{ use: note }") + "include: [../common.cloakpipe.rules.yaml]\n"
+	including := strings.ReplaceAll(sample.Manifest(tools, 0, false), "{ type: string, max_len: 200 }", "{ use: note }") + "include: [../common.cloakpipe.rules.yaml]\n"
 	var last string
 	for n := range manifests {
 		own := filepath.Join(folder, fmt.Sprintf("agent%02d", n))
@@ -78,9 +78,4 @@ func BenchmarkRulesFile(b *testing.B) {
 		"rules/manifest": own.percentile(50) / manifestEdit.percentile(50), "burst/manifest": burst.percentile(50) / manifestBurst.percentile(50),
 		"own-ms": own.percentile(50), "includers-ms": all.percentile(50),
 	})
-}
-
-// quietManifest is the sample with a pattern that takes one address. It draws no diagnostic, so that a benchmark can count its own.
-func quietManifest(tools int, isAnchored bool) string {
-	return strings.ReplaceAll(sample.Manifest(tools, 0, isAnchored), "or_pattern: '@", "or_pattern: '^[a-z]+@")
 }

@@ -117,6 +117,20 @@ async function movedFolder(editor) {
   await editor.press("Escape");
 }
 
+async function sharedRules(editor) {
+  const including = "including.cloakpipe.yaml";
+  writeFileSync(join(folder, "common.cloakpipe.rules.yaml"), "rules:\n  ticket: { max_len: 9 }\n");
+  writeFileSync(join(folder, including), "release: other\nversion: v\ninclude: [common.cloakpipe.rules.yaml]\ntools:\n  t: { args: { a: { use: ticket } } }\n");
+  await editor.open(including);
+  await editor.goTo(5, 28);
+  await editor.until(() => editor.press("F12"), ".tab.active", "common.cloakpipe.rules.yaml");
+  await editor.goTo(2, 3);
+  await editor.press("Delete");
+  await editor.seeLine("icket: { max_len: 9 }");
+  await editor.open(including);
+  await editor.see(squiggle);
+}
+
 async function commandsAndRecovery(editor) {
   await editor.open(manifest);
   await editor.command("cloakpipe: Copy the manifest's digest");
@@ -136,7 +150,7 @@ mkdirSync(dirname(settings));
 writeFileSync(settings, "{}");
 await withEditor({ codeServer, browser, vsix, folder }, async (editor) => {
   await editor.open(manifest);
-  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, tests, movedFolder, commandsAndRecovery]) {
+  for (const step of [squiggleAndFix, hovers, completion, portrait, snippet, rename, tests, movedFolder, sharedRules, commandsAndRecovery]) {
     console.log(step.name);
     await step(editor);
   }

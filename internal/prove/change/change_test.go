@@ -66,6 +66,13 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	}
 }
 
+func rankOf(s *side, checked *decision.Checked, at decision.Circumstances) int {
+	if checked == nil {
+		return rank[decision.Deny]
+	}
+	return rank[s.decider.Authorize(checked, at).Outcome]
+}
+
 func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 	changes := Compare(sides[0].Release, sides[1].Release)
 	fail := func(format string, args ...any) {
@@ -80,9 +87,15 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 	if isDecidable && has(changes, Unknown) {
 		fail("it is undecided")
 	}
+	worlds := []decision.Circumstances{world{}.circumstances()}
+	if sides[0].Policy != nil || sides[1].Policy != nil {
+		worlds = append(worlds, world{counters: map[string]int64{"t_1h": 5}}.circumstances())
+	}
 	for call := range toolgen.Calls(sides[0].Manifest, sides[1].Manifest) {
-		for _, w := range []world{{}, {counters: map[string]int64{"t_1h": 5}}} {
-			moved := directionOf(rank[sides[1].decide(call, w.circumstances())] - rank[sides[0].decide(call, w.circumstances())])
+		before, _ := sides[0].decider.Check(call)
+		after, _ := sides[1].decider.Check(call)
+		for _, at := range worlds {
+			moved := directionOf(rankOf(sides[1], after, at) - rankOf(sides[0], before, at))
 			if (moved == Wider || moved == Narrower && isDecidable) && !has(changes, moved) && !has(changes, Unknown) {
 				fail("%v is %s", call, moved)
 			}

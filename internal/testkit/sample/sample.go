@@ -30,7 +30,7 @@ func Manifest(tools, extra int, isAnchored bool) string {
 		fmt.Fprintf(&text, `  order_%d:
     args:
       order: { type: string, pattern: '^O%[1]d-[0-9]{6}$', one_of_context: [order.id], required: true }
-      email: { type: string, one_of_context: [order.email], or_pattern: '@shop%[1]d\.example$', required: true }
+      email: { type: string, one_of_context: [order.email], or_pattern: '^[a-z]+@shop%[1]d\.example$', required: true }
       cents: { type: integer, min: 1, max: %d, required: true }
       note: %s
     effect: write
