@@ -109,7 +109,7 @@ func TestBadFoldersAndGlobs(t *testing.T) {
 		"": {"nothing"}, "./": {"nothing"}, "../a": {"`..`"}, "!a": {"`!`"}, "a?": {"wildcard"}, "*.{a,b}": {"wildcard"}, "~/.ssh": {"whole path"},
 		"a**b**c**d**e": {"too many"}, "{task.b}": {"placeholder"}, `a\b`: {"backslash", "a/b"},
 		"/srv/app/a/b": {"repeats", "a/b"}, "{task.home}/a": {"repeats", "./a"}, `{task.home}\.env`: {"repeats", "./.env"}, `keys\*.pem`: {"backslash", "keys/*.pem"},
-		`^\.env`: {"lists globs"}, `\.pem$`: {"lists globs"}, `.*\.key`: {"lists globs"}, "^secrets": {"lists globs"}, "pem$ ": {"lists globs"},
+		`^\.env`: {"lists globs"}, `\.pem$`: {"lists globs"}, `.*\.key`: {"lists globs"}, "^secrets": {"lists globs"}, "pem$": {"lists globs"},
 		`id\.rsa`: {"lists globs"}, `key\d+`: {"lists globs"}, `key\d{2}`: {"lists globs"}, `/srv/app/.*\.key`: {"lists globs"},
 	})
 }
