@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
@@ -20,25 +21,43 @@ func (w written) checkAddressList() {
 	outlines := outlinesOf(w.text, w.isSearch)
 	for _, outline := range outlines {
 		if match := endsInDomain().FindStringSubmatch(outline); match != nil {
-			domains = append(domains, regexp.QuoteMeta(match[1]))
+			domains = append(domains, match[1])
 		}
 	}
 	if domains == nil {
 		return
 	}
-	joinedBy := func(separator string) symptom {
-		return symptom{}.and(automata.Whole(`[\w.+-]+@evil\.example` + separator + `[\w.+-]+@(?:` + strings.Join(domains, "|") + `)`))
-	}
-	witness, found := w.witness(joinedBy(`(?:[,;] ?| )`), joinedBy(","))
+	witness, found := w.addressList(domains)
 	if !found {
 		return
 	}
 	d := advised(shown(w.warn(diag.AddressList, w.whole(), "this checks only the last address of a list"), witness), "use `type: email`, which takes one address")
 	d.Severity = diag.Info
-	meant := meantEmail(outlines)
+	var meant *meantType
 	// Beside `one_of_context`, `domains` would shut out the task's own addresses.
+	if !w.isSearch {
+		meant = meantEmail(outlines)
+	}
 	if w.isSearch || meant == nil && everyMatches(outlines, endsInDomain().MatchString) {
 		meant = anyEmail()
+		if example := "a@" + domains[0]; (typed.Email{}).Check(example) == "" {
+			meant.example = example
+		}
 	}
 	w.reportWithType(d, meant)
+}
+
+// addressList finds two addresses that pass together. It tries the usual list first, since a search costs far more than a check.
+func (w written) addressList(domains []string) (witness string, found bool) {
+	if usual := "a@evil.example,a@" + domains[0]; !w.argument.isConfined && w.argument.Check(usual, nil) == nil {
+		return usual, true
+	}
+	quoted := make([]string, len(domains))
+	for i, domain := range domains {
+		quoted[i] = regexp.QuoteMeta(domain)
+	}
+	joinedBy := func(separator string) symptom {
+		return symptom{}.and(automata.Whole(`[\w.+-]+@evil\.example` + separator + `[\w.+-]+@(?:` + strings.Join(quoted, "|") + `)`))
+	}
+	return w.witness(joinedBy(`(?:[,;] ?| )`), joinedBy(","))
 }

@@ -21,6 +21,8 @@ type meantType struct {
 	language typed.Language
 	// saysAll: the pattern asks for nothing more, apart from one spelling of each value.
 	saysAll bool
+	// example is a value of the type that the rule is likely to take, or "". It spares a search.
+	example string
 }
 
 // listKeyword is a keyword such as `hosts`. It is left out if it has no entries.
@@ -32,7 +34,7 @@ type listKeyword struct {
 // reportWithType reports a warning, with the fixes that give the rule a type. meant is nil if the intent is not plain.
 func (w written) reportWithType(d diag.Diagnostic, meant *meantType) {
 	w.report(w.node, d)
-	if meant == nil || !w.canTakeType() || !w.passesWith(meant.language) {
+	if meant == nil || !w.canTakeType() || !w.passesWith(meant) {
 		return
 	}
 	w.planType(meant).isRedundant = !w.isSearch && meant.saysAll && w.covers(meant.language)
@@ -51,8 +53,11 @@ func (w written) canTakeType() bool {
 }
 
 // passesWith reports whether some value passes both the rule and a type.
-func (w written) passesWith(language typed.Language) bool {
-	query := queryOf(language)
+func (w written) passesWith(meant *meantType) bool {
+	if meant.example != "" && w.argument.Check(meant.example, nil) == nil {
+		return true
+	}
+	query := queryOf(meant.language)
 	_, found := solve.Text(w.share(), w.argument.Rule, query.All, query.None)
 	return found
 }
