@@ -54,6 +54,8 @@ type scope struct {
 	sizes []measured
 	// names are those that are searched for a near miss.
 	names func() []string
+	// users has, for each name, the file's own rules that use it.
+	users func() map[string][]string
 }
 
 func newScope(decoder *shape.Decoder, m *Manifest, kept *cache[*NamedRule]) *scope {
@@ -101,6 +103,7 @@ func (c compiler) namedRules(m *Manifest, field *shape.Field[shape.Map[RuleSpec]
 		slices.Sort(names)
 		return slices.Compact(names)
 	})
+	c.scope.users = sync.OnceValue(func() map[string][]string { return usersByName(entries) })
 	for _, entry := range entries {
 		if entry.Duplicate {
 			c.scope.compile(entry) // for its errors
@@ -144,8 +147,10 @@ func (c compiler) use(field *shape.Field[RuleSpec]) *rule.Rule {
 	if spec.Required != nil {
 		r.Required = spec.Required.Value
 	}
-	if spec.Nullable != nil {
-		r.Nullable = spec.Nullable.Value
+	if spec.Nullable.Get() {
+		r.Nullable = true
+	} else if spec.Nullable != nil {
+		dropNullable(r)
 	}
 	if spec.Hint != nil {
 		r.Hint = string(spec.Hint.Value)
@@ -175,7 +180,7 @@ func (c compiler) target(name *syntax.Node) *NamedRule {
 	if start, isInChain := c.scope.inChain[name.Text]; isInChain {
 		c.Report(ruleCycle(name, c.scope.chain[start:]))
 	} else if !c.scope.manifest.mayHideRules {
-		c.Report(unknownRule(name, c.scope.names()))
+		c.Report(unknownRule(name, c.scope.usableNames()))
 	}
 	return nil
 }
@@ -199,4 +204,42 @@ func unknownRule(name *syntax.Node, known []string) diag.Diagnostic {
 		d = d.WithFix("change to "+diag.Quote(meant), name.ReplaceText(meant)...)
 	}
 	return d.WithGuesses(near...)
+}
+
+// usableNames leaves out the rule that is being compiled and all that use it, since a `use` of one would be a cycle.
+func (s *scope) usableNames() []string {
+	if len(s.chain) == 0 {
+		return s.names()
+	}
+	closesCycle := map[string]bool{}
+	pending := slices.Clone(s.chain)
+	for i := 0; i < len(pending); i++ {
+		if name := pending[i]; !closesCycle[name] {
+			closesCycle[name] = true
+			pending = append(pending, s.users()[name]...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.names()), func(name string) bool { return closesCycle[name] })
+}
+
+// usersByName reads the rules as they are written, since some are not yet compiled.
+func usersByName(rules []syntax.Pair) map[string][]string {
+	users := map[string][]string{}
+	var visit func(user string, n *syntax.Node)
+	visit = func(user string, n *syntax.Node) {
+		for _, item := range n.Items {
+			visit(user, item.Resolve())
+		}
+		for _, entry := range n.Entries() {
+			value := entry.Value.Resolve()
+			if entry.Key.Text == "use" && value.Kind == syntax.String {
+				users[value.Text] = append(users[value.Text], user)
+			}
+			visit(user, value)
+		}
+	}
+	for _, entry := range rules {
+		visit(entry.Key.Text, entry.Value.Resolve())
+	}
+	return users
 }

@@ -86,6 +86,37 @@ tools: { t: { args: { a: { use: n }, b: { use: n, required: false, nullable: fal
 	}
 }
 
+func TestNullableFalseHoldsForEveryAlternative(t *testing.T) {
+	m := compile("m.yaml", header+`
+rules: { n: { any_of: [{ type: string }, { any_of: [{ max: 1, nullable: true }, { min: 5 }] }] } }
+tools: { t: { args: { a: { use: n, nullable: false }, b: { any_of: [{ use: n }, { type: boolean }], nullable: false }, c: { use: n } } } }`)
+	for name, takesNull := range map[string]bool{"a": false, "b": false, "c": true} {
+		if r := m.Tool("t").Args.Member(name); (r.Check(nil, nil) == nil) != takesNull || r.Check("x", nil) != nil {
+			t.Errorf("%s: %+v", name, r)
+		}
+	}
+}
+
+func TestRequiredInAnAlternativeIsAnErrorWhereItIsWritten(t *testing.T) {
+	for alternative, want := range map[string]int{
+		"{ max: 1, required: true }": 1, "{ use: n, required: true }": 1,
+		"{ max: 1, required: false }": 0, "{ use: n }": 0, "*n": 0, "{ <<: *n, min: 0 }": 0,
+	} {
+		m := compile("m.yaml", header+"rules: { n: &n { max: 1, required: true } }\ntools: { t: { args: { a: { any_of: [{ type: string }, "+alternative+"] } } } }")
+		found := m.Report.Diagnostics
+		if diag.Count(diag.Error, m.Report) != want || want > 0 && (found[0].Code != diag.RuleMismatch || !strings.Contains(found[0].Message, "beside `any_of`")) {
+			t.Errorf("%s: %v", alternative, found)
+		}
+	}
+}
+
+func TestNoSuggestedNameWouldBeACycle(t *testing.T) {
+	m := compile("m.yaml", header+"rules: { path1: { use: path }, path2: { items: { use: path3 } }, path3: { any_of: [{ use: path1 }, { max: 1 }] }, path4: { max: 1 } }")
+	if found := m.Report.Diagnostics[0]; found.Code != diag.UnknownRule || len(found.Fixes) != 1 || !strings.Contains(found.Fixes[0].Title, "path4") {
+		t.Errorf("%+v", found)
+	}
+}
+
 // BenchmarkKeystrokeInANamedRule reports how many times faster an edit to a rule that one of 2,000 tools uses compiles than the whole file.
 func BenchmarkKeystrokeInANamedRule(b *testing.B) {
 	var text strings.Builder

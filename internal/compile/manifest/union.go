@@ -33,14 +33,44 @@ func (c compiler) union(field *shape.Field[RuleSpec], key *syntax.Node) *rule.Ru
 	}
 	r.UncertainType = misplaced != nil || spec.AnyOf.Uncertain() || spec.AnyOf.Node.Uncertain || field.UncertainKey || field.Node.Uncertain
 	for i := range spec.AnyOf.Value {
+		c.checkNotRequired(&spec.AnyOf.Value[i])
 		alternative := c.optionalRule(&spec.AnyOf.Value[i])
 		r.AnyOf = append(r.AnyOf, alternative)
 		r.UncertainType = r.UncertainType || alternative.UncertainType
 		r.Uncertain = r.Uncertain || alternative.Uncertain
 	}
 	dropRepeatedAlternatives(r)
+	if spec.Nullable.Certain() && !spec.Nullable.Value {
+		dropNullable(r)
+	}
 	r.Uncertain = r.Uncertain || r.UncertainType || field.HasUnknownKey || field.HasUncertainValue
 	return r
+}
+
+// checkNotRequired reports `required: true` that is written in an alternative itself. A named rule, an alias or a merge may bring it along,
+// since their rule also serves elsewhere.
+func (c compiler) checkNotRequired(alternative *shape.Field[RuleSpec]) {
+	required := alternative.Value.Required
+	if !required.Certain() || !required.Value {
+		return
+	}
+	isTheKey := func(pair syntax.Pair) bool { return pair.Key == required.Entry.Key }
+	if slices.ContainsFunc(alternative.Entry.Value.Pairs, isTheKey) {
+		c.Report(diag.Errorf(diag.RuleMismatch, required.Entry.Key.Span(), "`required` has no effect in an alternative; put it beside `any_of`"))
+	}
+}
+
+// dropNullable takes `nullable` from a rule and from its alternatives. It copies those, since other rules may share them.
+func dropNullable(r *rule.Rule) {
+	r.Nullable = false
+	if !r.IsNullable() {
+		return
+	}
+	r.AnyOf = slices.Clone(r.AnyOf)
+	for i, shared := range r.AnyOf {
+		r.AnyOf[i] = new(*shared)
+		dropNullable(r.AnyOf[i])
+	}
 }
 
 // dropRepeatedAlternatives flattens a union whose inner unions repeat a rule, by a `use` or an alias. Each level would otherwise double its alternatives.

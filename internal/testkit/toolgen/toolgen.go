@@ -4,6 +4,7 @@ package toolgen
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -45,9 +46,15 @@ func anyOf(t *rapid.T, depth int) string {
 		} else {
 			alternatives[i] = ruleOfKind(t, depth, rapid.SampledFrom([]int{arrayKind, objectKind}).Draw(t, ""))
 		}
+		alternatives[i] = optional(alternatives[i])
 	}
 	return "any_of: [" + strings.Join(alternatives, ", ") + "]"
 }
+
+var ownRequired = regexp.MustCompile(`, required: true((, nullable: true)? })$`)
+
+// optional takes `required` from a Rule, so that it can be an alternative. The rules inside it keep theirs.
+func optional(drawn string) string { return ownRequired.ReplaceAllString(drawn, "$1") }
 
 const arrayKind, objectKind = 5, 8
 
