@@ -22,6 +22,9 @@ type Folder struct {
 // String is the folder as it is written.
 func (f Folder) String() string { return f.text }
 
+// MayBeAbsolute reports whether the folder is absolute, or is given by the task context. Links are followed only under an absolute folder.
+func (f Folder) MayBeAbsolute() bool { return f.TaskPath != nil || f.root != "" }
+
 // ParseFolder reads an entry of a path's `under`.
 func ParseFolder(text string) (Folder, *EntryError) {
 	folder, err := parseFolder(text)

@@ -84,7 +84,7 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 		}
 		t.Fatalf(format+"\n%+v", append(args, changes)...)
 	}
-	if isDecidable && has(changes, Unknown) {
+	if isDecidable && isUndecided(changes) {
 		fail("it is undecided")
 	}
 	worlds := []decision.Circumstances{world{}.circumstances()}
@@ -96,7 +96,7 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 		after, _ := sides[1].decider.Check(call)
 		for _, at := range worlds {
 			moved := directionOf(rankOf(sides[1], after, at) - rankOf(sides[0], before, at))
-			if (moved == Wider || moved == Narrower && isDecidable) && !has(changes, moved) && !has(changes, Unknown) {
+			if (moved == Wider || moved == Narrower && isDecidable) && !has(changes, moved) && !isUndecided(changes) {
 				fail("%v is %s", call, moved)
 			}
 		}

@@ -86,7 +86,7 @@ func TestResourcesAgreeWithBruteForce(t *testing.T) {
 			sides[i] = newSide(withKeys("resources: [" + strings.Join(rapid.SliceOfN(rapid.Custom(drawResourceRule), 1, 3).Draw(t, "rules"), ", ") + "]"))
 		}
 		changes := Compare(sides[0].Release, sides[1].Release)
-		if has(changes, Unknown) {
+		if isUndecided(changes) {
 			t.Fatalf("it is undecided: %+v", changes)
 		}
 		for _, uri := range uris {

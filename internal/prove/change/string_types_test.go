@@ -49,7 +49,7 @@ func TestOrdinaryEditsOfStringTypesAreDecided(t *testing.T) {
 		reverse := map[Direction]Direction{Wider: Narrower, Same: Same, Mixed: Mixed}[c.want]
 		for _, e := range []edit{{inRule, c.before, c.after, c.want}, {inRule, c.after, c.before, reverse}} {
 			// Each change that is not unknown has a witness, which the gate's code has decided.
-			if changes := e.compare(t); Verdict(changes) != e.want || has(changes, Unknown) {
+			if changes := e.compare(t); Verdict(changes) != e.want || isUndecided(changes) {
 				t.Errorf("%s to %s: want %s, got %+v", e.before, e.after, e.want, changes)
 			}
 		}

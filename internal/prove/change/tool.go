@@ -67,7 +67,7 @@ func (c *comparison) changes() []Change {
 		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
 	}
 	if c.isOnBothSides() {
-		changes = slices.Concat(changes, c.policyVerdict(changes, model.isExact && isComplete), c.templateVerdict())
+		changes = slices.Concat(changes, c.policyVerdict(changes, model.isExact && isComplete), c.templateVerdict(), c.lostLinkChecks())
 	}
 	return changes
 }

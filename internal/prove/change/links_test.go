@@ -1,0 +1,55 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// isUndecided leaves out a lost check of links, which no search could decide.
+func isUndecided(changes []Change) bool {
+	return slices.ContainsFunc(changes, func(c Change) bool { return c.Direction == Unknown && c.Message != linksNotFollowed })
+}
+
+func TestALostCheckOfLinksIsUnknown(t *testing.T) {
+	const plain = "pattern: '/p/[a-z]+'"
+	spelt := strings.NewReplacer("PATH", "type: path, under: [/p], "+plain, "PLAIN", plain).Replace
+	for _, c := range []struct{ before, after, lostAt string }{
+		{"PATH", "PLAIN", "/a"},
+		{"PATH", "pattern: /p/a+", "/a"},
+		{"under: ['{task.w}']", "PLAIN", "/a"},
+		{"PATH", "any_of: [{ PATH }, { PLAIN }]", "/a"},
+		{"any_of: [{ PATH }, { type: integer }]", "PLAIN", "/a"},
+		{"items: { PATH }", "items: { PLAIN }", "/a/items"},
+		{"properties: { x: { PATH } }", "additional_properties: { PLAIN }", "/a/x"},
+		{"additional_properties: { PATH }", "properties: { x: { PLAIN } }", "/a/x"},
+		{"additional_properties: { PATH }", "additional_properties: true", "/a/additional_properties"},
+		{"PLAIN", "PATH", ""},
+		{"PATH", "under: [/]", ""},
+		{"PATH", "enum: [/p/a]", ""},
+		{"PATH", "const: /p/a", ""},
+		{"PATH", "any_of: [{ PATH }, { pattern: '[a-z]+' }]", ""},
+		{"any_of: [{ PATH }, { pattern: '/.*' }]", "PLAIN", ""},
+		{"under: [p, /q]", "pattern: 'p/[a-z]+'", ""},
+	} {
+		changes, lostAt := edit{document: inRule, before: spelt(c.before), after: spelt(c.after)}.compare(t), ""
+		for _, each := range changes {
+			if each.Direction == Unknown && each.Message == linksNotFollowed {
+				lostAt += each.Path
+			}
+		}
+		if lostAt != c.lostAt {
+			t.Errorf("%s to %s: %+v", c.before, c.after, changes)
+		}
+	}
+}
+
+func TestALostCheckOfLinksInAPromptOrAResourceIsUnknown(t *testing.T) {
+	for _, entry := range []string{"prompts: { p: { args: { a: { %s } } } }", "resources: [{ const: x }, { %s }]"} {
+		e := edit{fmt.Sprintf(inTop, entry), "under: [/p], pattern: /p/a+", "pattern: /p/a+", Unknown}
+		if changes := e.compare(t); len(changes) != 1 || Verdict(changes) != e.want || changes[0].Message != linksNotFollowed {
+			t.Errorf("%s: %+v", entry, changes)
+		}
+	}
+}
