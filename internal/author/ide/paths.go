@@ -1,7 +1,6 @@
 package ide
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,12 +40,12 @@ func (g *gateManifest) Links() (links []Link) {
 }
 
 func (g *gateManifest) completePolicyPath(at typing) []Completion {
-	return g.completePath(at, g.workspace.PoliciesNear(filepath.Dir(g.file.Path)))
+	return g.completePath(at, g.workspace.PoliciesNear(g.workspace.Beside(g.file.Path, ".")))
 }
 
 // completeIncludePath leaves out the files that would close a cycle.
 func (g *gateManifest) completeIncludePath(at typing) []Completion {
-	paths := g.workspace.RulesFilesNear(filepath.Dir(g.file.Path))
+	paths := g.workspace.RulesFilesNear(g.workspace.Beside(g.file.Path, "."))
 	return g.completePath(at, slices.DeleteFunc(paths, func(path string) bool {
 		if !g.release.Manifest.IsRulesFile() {
 			return false
