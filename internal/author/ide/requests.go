@@ -39,10 +39,20 @@ func (g *gateManifest) isInResources(path []syntax.Pair) bool {
 	return len(path) > 0 && path[0].Key != nil && path[0].Key.Text == "resources"
 }
 
-// Complete offers only the keywords for strings in a resource's rule.
+// isInAlternative reports whether a path leads to an item of `any_of`.
+func isInAlternative(path []syntax.Pair) bool {
+	last := len(path) - 1
+	return last > 0 && path[last].Key == nil && path[last-1].Key != nil && path[last-1].Key.Text == "any_of"
+}
+
+// Complete offers only the keywords for strings in a resource's rule, and no `required` in an alternative.
 func (g *gateManifest) Complete(offset int) []Completion {
 	offers := g.structured.Complete(offset)
-	if !g.isInResources(g.cursor(offset).Path) {
+	path := g.cursor(offset).Path
+	if isInAlternative(path) {
+		offers = slices.DeleteFunc(offers, func(offer Completion) bool { return offer.Kind == KindKey && offer.Label == "required" })
+	}
+	if !g.isInResources(path) {
 		return offers
 	}
 	return slices.DeleteFunc(offers, func(offer Completion) bool {

@@ -45,7 +45,7 @@ func TestCompletionInUnionsAndMaps(t *testing.T) {
 		unionArgs + "approval: { when: m.any.‸ }":                   "color",
 		"args: { a: { any_of: [], ‸ } }":                            "required nullable hint",
 		"args: { a: { additional_properties: ‸ } }":                 "true false",
-		"args: { a: { any_of: [{ type: boolean, const: 1, ‸ }] } }": "required enum one_of_context nullable hint",
+		"args: { a: { any_of: [{ type: boolean, const: 1, ‸ }] } }": "enum one_of_context nullable hint",
 	} {
 		eachLineEnd(t, want, yaml(tool(text)), func(t *testing.T, f *fixture) {
 			if got := strings.Join(labels(f.document.Complete(f.offset)), " "); got != want {

@@ -64,26 +64,26 @@ func TestARulesFilesPathsStartAtItsRealFolderInARevision(t *testing.T) {
 }
 
 func TestASubmoduleIsReadAtItsRecordedCommit(t *testing.T) {
-	const rules = "shared/inner/cloakpipe.rules.yaml"
+	const rules = "common/inner/cloakpipe.rules.yaml"
 	t.Chdir(t.TempDir())
 	write(t, rules, "tools: { t: {} }")
-	must(t, os.Symlink("inner/cloakpipe.rules.yaml", "shared/cloakpipe.rules.yaml"))
-	write(t, "agent/"+manifestName, top+"include: [../shared/cloakpipe.rules.yaml]")
-	for _, folder := range []string{"shared/inner", "shared", "."} {
+	must(t, os.Symlink("inner/cloakpipe.rules.yaml", "common/cloakpipe.rules.yaml"))
+	write(t, "agent/"+manifestName, top+"include: [../common/cloakpipe.rules.yaml]")
+	for _, folder := range []string{"common/inner", "common", "."} {
 		commit(t, folder)
 	}
 	t.Chdir("agent")
 	wantSinceHead(t, change.Same)
 
 	write(t, "../"+rules, "tools: { t: {}, u: {} }")
-	commit(t, "../shared/inner")
+	commit(t, "../common/inner")
 	wantSinceHead(t, change.Wider)
 
-	must(t, os.RemoveAll("../shared/inner/.git"))
+	must(t, os.RemoveAll("../common/inner/.git"))
 	_, withBase := WithBase("HEAD", []string{"."}, func(string) {})
 	_, named := Named("HEAD:./"+manifestName, manifestName, func(string) {})
 	for _, err := range []error{withBase, named} {
-		if err == nil || !strings.Contains(err.Error(), "submodule") || !strings.Contains(err.Error(), "shared/inner") {
+		if err == nil || !strings.Contains(err.Error(), "submodule") || !strings.Contains(err.Error(), "common/inner") {
 			t.Errorf("got %v", err)
 		}
 	}
