@@ -19,7 +19,8 @@ func TestOnlyAPlainMeaningIsFixedUnseen(t *testing.T) {
 		"effect: wirte":                             "effect: write",
 		"aprovl: {}":                                "approval: {}",
 		"args: { a: { type: integer } }\n    approval: { when: args.a = 1 }": "when: a == 1",
-		"approval: { ttl: 15M }": "ttl: 15m",
+		"approval: { ttl: 15M }":                              "ttl: 15m",
+		"args: { a: { one_of_context: [a], no_pattern: x } }": "not_pattern: x",
 
 		"args: { a: { maxItems: 3 } }":                                             "",
 		"args: { a: { enum: EUR | USD } }":                                         "",
@@ -32,7 +33,6 @@ func TestOnlyAPlainMeaningIsFixedUnseen(t *testing.T) {
 		"effect: reload":                                                           "",
 		"effect: reversible":                                                       "",
 		"args: { a: { type: string, callable: true } }":                            "",
-		"args: { a: { one_of_context: [a], no_pattern: x } }":                      "",
 		"args: { a: { one_of_context: [user.] } }":                                 "",
 		"args: { a: { type: string } }\n    approval: { when: a == owner }":        "",
 		"args: { a: { type: string } }\n    approval: { when: a = 'x' or a == b }": "",
