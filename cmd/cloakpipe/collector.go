@@ -9,9 +9,12 @@ import (
 // At Go's default of 100, they take about a tenth more processor time.
 const gcPercent = 200
 
+// serviceGCPercent is for a gate that listens. Its heap is mostly open connections, which are no garbage.
+const serviceGCPercent = 100
+
 // tuneCollector leaves a user's GOGC in force. The runtime obeys GOMEMLIMIT at any percentage.
-func tuneCollector() {
+func tuneCollector(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		debug.SetGCPercent(percent)
 	}
 }

@@ -99,6 +99,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		f.listening.service.TaskContext = jsonval.Exact(task)
 	}
 	if listener != nil {
+		tuneCollector(serviceGCPercent)
 		f.listening.service.Hurry = secondSignal(ctx)
 		err = g.Listen(ctx, listener, server, f.listening.service)
 	} else {

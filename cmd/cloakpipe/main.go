@@ -33,7 +33,7 @@ func rejected(why error) error {
 type usageError struct{ error }
 
 func main() {
-	tuneCollector()
+	tuneCollector(gcPercent)
 	os.Exit(run())
 }
 

@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
@@ -24,7 +26,7 @@ func (w written) checkAddressList() {
 			domains = append(domains, match[1])
 		}
 	}
-	if domains == nil {
+	if domains == nil || !hasRoomForSeparator(w.text, outlines) {
 		return
 	}
 	witness, found := w.addressList(domains)
@@ -60,4 +62,32 @@ func (w written) addressList(domains []string) (witness string, found bool) {
 		return symptom{}.and(automata.Whole(`[\w.+-]+@evil\.example` + separator + `[\w.+-]+@(?:` + strings.Join(quoted, "|") + `)`))
 	}
 	return w.witness(joinedBy(`(?:[,;] ?| )`), joinedBy(","))
+}
+
+// hasRoomForSeparator is false for a pattern that plainly takes one address, which spares it the search for a list.
+func hasRoomForSeparator(text string, outlines []string) bool {
+	if slices.ContainsFunc(outlines, func(outline string) bool { return strings.Contains(outline, anyText) }) {
+		return true
+	}
+	parsed, err := syntax.Parse(text, syntax.Perl)
+	return err != nil || matchesSeparator(parsed)
+}
+
+func matchesSeparator(re *syntax.Regexp) bool {
+	const separators = ",; "
+	switch re.Op {
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return true
+	case syntax.OpLiteral:
+		return strings.ContainsAny(string(re.Rune), separators)
+	case syntax.OpCharClass:
+		for bounds := range slices.Chunk(re.Rune, 2) {
+			if strings.ContainsFunc(separators, func(r rune) bool { return bounds[0] <= r && r <= bounds[1] }) {
+				return true
+			}
+		}
+		return false
+	default:
+		return slices.ContainsFunc(re.Sub, matchesSeparator)
+	}
 }
