@@ -28,6 +28,7 @@ lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache$(CURDIR)
 lint: tools
 	go vet ./...
 	go run ./cmd/schemagen --check
+	go run ./cmd/cloakpipe fmt --check examples test/gate/testdata/*.yaml
 	PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH" golangci-lint run
 	cd vscode && npm run --silent lint
 	vscode/node_modules/.bin/eslint --config vscode/eslint.config.mjs test

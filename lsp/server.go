@@ -102,6 +102,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
 	}
+	capabilities.DocumentFormattingProvider = protocol.Boolean(true)
 	if s.client.unit == source.Bytes {
 		capabilities.PositionEncoding = protocol.PositionEncodingKindUTF8
 	}

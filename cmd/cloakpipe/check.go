@@ -11,7 +11,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
@@ -88,10 +87,7 @@ func fix(w *workspace.Workspace, reports []diag.Report) error {
 		if fixed == report.File {
 			continue
 		}
-		if info, err := os.Stat(fixed.Path); err != nil || !info.Mode().IsRegular() || info.Mode().Perm()&0o200 == 0 {
-			return fmt.Errorf("cannot fix %s: it is read-only, or not a regular file", fixed.Path)
-		}
-		if err := atomicfile.Replace(fixed.Path, []byte(fixed.Saved), 0o644); err != nil {
+		if err := rewrite(fixed, "fix"); err != nil {
 			return err
 		}
 		w.SetBuffer(fixed)

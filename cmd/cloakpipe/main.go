@@ -71,7 +71,7 @@ func paletteFor(stream *os.File) render.Palette {
 
 func rootCommand() *cobra.Command {
 	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
-		checkCommand(),
+		checkCommand(), fmtCommand(),
 		group("manifest", "Validate, hash or migrate one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
 		initCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
 		evalCommand(), schemaCommand(), lspCommand(),

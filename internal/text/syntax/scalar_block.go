@@ -14,13 +14,7 @@ type blockLine struct {
 
 // readBlock gives a | or > scalar its Text. parent is the column of the key or dash that it belongs to.
 func (c *chunk) readBlock(n *Node, parent int) *failure {
-	headerLine := lineAt(c.text, n.span.Start)
-	header := strings.Fields(c.text[n.span.Start:headerLine.End])[0]
-	indent := -1
-	if at := strings.IndexAny(header, "123456789"); at >= 0 {
-		indent = max(parent, 0) + int(header[at]-'0')
-	}
-	lines, end := blockLines(c.text, nextLine(c.text, headerLine.End), parent, indent)
+	header, lines, end := blockAt(c.text, n.span.Start, parent)
 	if stray := skipSpace(c.text, end); stray < n.span.End {
 		return failf(restOfLine(c.text, stray), "this line is indented less than the text of the block that it is in")
 	}
@@ -50,6 +44,27 @@ func (c *chunk) readBlock(n *Node, parent int) *failure {
 	}
 	b.finish(n)
 	return nil
+}
+
+// BlockText splits the block scalar at offset into its header, such as `|-`, and each line's text after the indentation.
+// The blank lines at its end are included. parent is the column of its key or dash, or -1.
+func BlockText(text string, offset, parent int) (header string, lines []source.Span) {
+	header, read, _ := blockAt(text, offset, parent)
+	for _, line := range read {
+		lines = append(lines, line.content)
+	}
+	return header, lines
+}
+
+func blockAt(text string, offset, parent int) (header string, lines []blockLine, end int) {
+	headerLine := lineAt(text, offset)
+	header = strings.Fields(text[offset:headerLine.End])[0]
+	indent := -1
+	if at := strings.IndexAny(header, "123456789"); at >= 0 {
+		indent = max(parent, 0) + int(header[at]-'0')
+	}
+	lines, end = blockLines(text, nextLine(text, headerLine.End), parent, indent)
+	return header, lines, end
 }
 
 // blockLines reads a block's lines from start. Without a given indent, its first text sets one.
