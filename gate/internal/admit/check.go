@@ -23,7 +23,7 @@ func (t *Ticket) applyRules() {
 	case ResourceRead, Subscription:
 		t.byRules = t.checkResources()
 	case Prompt:
-		t.byRules = t.rules.CheckPrompt(t.Name, t.arguments, manifest.WithResolver(t.Task, t.FollowLinks))
+		t.byRules = t.rules.CheckPrompt(t.Name, t.arguments, t.call().Environment())
 	case Method:
 		t.byRules = t.rules.CheckMethod(t.Method)
 	}
@@ -37,9 +37,13 @@ func (t *Ticket) applyRules() {
 	t.entry.ArgsFingerprint = t.admitter.hideFingerprint(t.fingerprint())
 }
 
+func (t *Ticket) call() decision.Call {
+	return decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks}
+}
+
 func (t *Ticket) checkToolCall() {
 	t.tool = t.rules.Manifest.Tool(t.Name)
-	t.checked, t.byRules = t.rules.Check(decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks})
+	t.checked, t.byRules = t.rules.Check(t.call())
 	switch {
 	case t.checked == nil:
 	case decision.NeedsTaskID(t.tool) && decision.TaskID(t.Task) == "":
@@ -53,7 +57,7 @@ func (t *Ticket) checkToolCall() {
 
 func (t *Ticket) checkResources() decision.Verdict {
 	for _, uri := range t.URIs {
-		if verdict := t.rules.CheckResource(uri, manifest.WithResolver(t.Task, t.FollowLinks)); verdict.Outcome != decision.Allow {
+		if verdict := t.rules.CheckResource(uri, t.call().Environment()); verdict.Outcome != decision.Allow {
 			return verdict
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 // storedHistory is the decision.History of one release, as a transaction sees it.
 type storedHistory struct {
+	decision.Counts
 	tx    *store.Tx
 	rules *Rules
 	// ownEffects are left out. They are those of a call that goes on with input, and so has been counted already.

@@ -114,18 +114,13 @@ func (t *Ticket) storedOperation(tx *store.Tx) *store.Operation {
 	return tx.Operation(t.operation.id)
 }
 
-// alwaysReplays reports whether the manifest says that the same call is a retry, whenever it comes.
-func alwaysReplays(tool *manifest.Tool) bool {
-	return tool.IdempotencyKey != nil || tool.Repeat == manifest.Replay
-}
-
 // answerFrom answers a call from its operation, unless the call may run. earlier may be nil.
 func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruling, isAnswered bool) {
 	if earlier == nil {
 		return Ruling{}, false
 	}
 	if !t.operation.hasArgumentsOf(earlier) {
-		return t.refuseRetry(earlier, OperationConflict, "an earlier call had the same idempotency key, and other arguments"), true
+		return t.refuseRetry(earlier, decision.OperationConflict, "an earlier call had the same idempotency key, and other arguments"), true
 	}
 	state := earlier.StateAt(tx.Now)
 	switch state {
@@ -141,7 +136,7 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 		}
 	case store.AwaitingInput:
 		if t.operation.requestStateHash != nil && !bytes.Equal(t.operation.requestStateHash, earlier.RequestStateHash) {
-			return t.refuseRetry(earlier, OperationConflict, "its requestState is not the one that the server last gave"), true
+			return t.refuseRetry(earlier, decision.OperationConflict, "its requestState is not the one that the server last gave"), true
 		}
 	case store.Failed, store.NotApplied:
 	}
@@ -149,17 +144,17 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 }
 
 func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {
-	replay := Replay{Result: done.Result, IsAssumed: !alwaysReplays(t.tool)}
+	replay := Replay{Result: done.Result, IsAssumed: !t.tool.AlwaysReplays()}
 	if done.Result == nil {
 		replay.Handle = t.usableHandle(done)
 	}
 	if replay.Result == nil && replay.Handle == nil {
-		return t.refuseRetry(done, AlreadyDone, "the same call has taken effect, and its result is not known")
+		return t.refuseRetry(done, decision.AlreadyDone, "the same call has taken effect, and its result is not known")
 	}
 	if t.isRetryOf(tx, done) {
 		return t.replay(done, replay)
 	}
-	ruling := t.refuseRetry(done, AlreadyDone, "")
+	ruling := t.refuseRetry(done, decision.AlreadyDone, "")
 	ruling.Grounds = []decision.Ground{t.rules.ToolGround(t.tool, "the same call was done over ten minutes ago, or before another side effect of this task; "+
 		"give the tool `repeat: run` to run it again, or `repeat: replay` to answer with its first result")}
 	return ruling
@@ -167,7 +162,7 @@ func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {
 
 // isRetryOf reports whether the call may be taken for a retry, and not for a wish to do the same again.
 func (t *Ticket) isRetryOf(tx *store.Tx, earlier *store.Operation) bool {
-	return alwaysReplays(t.tool) || tx.IsInReplayWindow(t.taskKey, earlier.ID)
+	return t.tool.AlwaysReplays() || tx.IsInReplayWindow(t.taskKey, earlier.ID)
 }
 
 // usableHandle is nil for another task, to which a handle would open work that is not its own.

@@ -63,8 +63,6 @@ const (
 	ApprovalInvalid       rule.Reason = "approval_invalid"
 	ApprovalExpired       rule.Reason = "approval_expired"
 	ApprovalDenied        rule.Reason = "approval_denied"
-	OperationConflict     rule.Reason = "operation_conflict"
-	AlreadyDone           rule.Reason = "already_done"
 	RequestIDMissing      rule.Reason = "request_id_missing"
 	RequestIDInUse        rule.Reason = "request_id_in_use"
 	OperationsUnavailable rule.Reason = "operations_unavailable"

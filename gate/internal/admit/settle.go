@@ -137,7 +137,7 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 	switch {
 	case op.State == store.InFlight && state == store.InFlight:
 		op.Handle = result.Body
-		if !alwaysReplays(t.tool) {
+		if !t.tool.AlwaysReplays() {
 			tx.OpenReplayWindow(t.taskKey, op.ID, MaxHandleAge)
 		}
 		tx.Update(*op)
@@ -156,7 +156,7 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 	switch {
 	case state == store.Done:
 		op.Result = result.Body
-		if !alwaysReplays(t.tool) && t.tool.Repeat != manifest.Run {
+		if !t.tool.AlwaysReplays() && t.tool.Repeat != manifest.Run {
 			tx.OpenReplayWindow(t.taskKey, op.ID, replayWindow)
 		}
 	case state == store.AwaitingInput:

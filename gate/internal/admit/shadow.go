@@ -37,10 +37,10 @@ func (t *Ticket) watch(tx *store.Tx) plan {
 	switch {
 	case !isAnswered:
 		p.attempt = newAttempt(p.OperationID, t.continuationOf(stored))
-	case alwaysReplays(t.tool) && answer.Replay != nil:
+	case t.tool.AlwaysReplays() && answer.Replay != nil:
 		answer.Verdict = p.Verdict
 		return plan{Ruling: answer}
-	case alwaysReplays(t.tool) && answer.Reason != OperationConflict:
+	case t.tool.AlwaysReplays() && answer.Reason != decision.OperationConflict:
 		return plan{Ruling: answer}
 	}
 	return p

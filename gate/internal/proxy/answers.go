@@ -43,7 +43,7 @@ type refusal struct {
 
 func refusalOf(ruling admit.Ruling) refusal {
 	data := refusal{Refusal: ruling.Refusal}
-	if data.Reason == admit.OperationConflict || data.Reason == admit.ReconcileBeforeRetry || data.Reason == admit.AlreadyDone {
+	if data.Reason == decision.OperationConflict || data.Reason == admit.ReconcileBeforeRetry || data.Reason == decision.AlreadyDone {
 		data.OperationID = ruling.OperationID
 	}
 	return data
@@ -112,8 +112,8 @@ var advice = map[rule.Reason]string{
 	admit.ApprovalInvalid:       needsApproval,
 	admit.ApprovalExpired:       needsApproval,
 	admit.ApprovalDenied:        "A person has denied this call. Do not try it again: tell the user.",
-	admit.OperationConflict:     "This operation was started before with other arguments, and this call was not run. Tell the user.",
-	admit.AlreadyDone:           "The same call has taken effect before, and was not run again. If it must run again, tell the user.",
+	decision.OperationConflict:  "This operation was started before with other arguments, and this call was not run. Tell the user.",
+	decision.AlreadyDone:        "The same call has taken effect before, and was not run again. If it must run again, tell the user.",
 	admit.ReconcileBeforeRetry:  outcomeIsOpen,
 	admit.OperationUnknown:      outcomeIsOpen,
 	admit.RequestIDInUse:        "Nothing was done. Send the call again as a new request.",

@@ -55,7 +55,7 @@ func offered(rules *admit.Rules, task jsonval.Object, list string, items []jsont
 				kept = append(kept, mcp.Within("arguments", declaredArguments(prompt.Args))(item))
 			}
 		case "resources":
-			if rules.CheckResource(parse(members.Get("uri")), task).Outcome == decision.Allow {
+			if rules.CheckResource(parse(members.Get("uri")), rule.Environment{Task: task}).Outcome == decision.Allow {
 				kept = append(kept, item)
 			}
 		default:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -34,7 +35,7 @@ func draftOf(t rapid.TB, templates, uris []string, prompts ...jsonval.Object) *s
 }
 
 func passes(d *decision.Decider, uri string) bool {
-	return d.CheckResource(uri, nil).Outcome == decision.Allow
+	return d.CheckResource(uri, rule.Environment{}).Outcome == decision.Allow
 }
 
 func TestTemplatesBecomePatterns(t *testing.T) {
@@ -83,7 +84,7 @@ func TestNamesOfResourcesAndPromptsStayText(t *testing.T) {
 		argument := jsonval.Object{"name": name, "description": name, "required": true}
 		listed := jsonval.Object{"name": name, "description": name, "arguments": jsonval.Array{argument, argument, nil}}
 		d := decision.New(compile(draftOf(t, []string{name + "/{a}"}, []string{name}, listed)), nil)
-		if passes(d, name) == manifest.HasParentSegment(name) || d.CheckPrompt(name, jsonval.Object{name: "x"}, nil).Outcome != decision.Allow {
+		if passes(d, name) == manifest.HasParentSegment(name) || d.CheckPrompt(name, jsonval.Object{name: "x"}, rule.Environment{}).Outcome != decision.Allow {
 			t.Fatalf("%q", name)
 		}
 	})

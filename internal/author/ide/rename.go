@@ -149,7 +149,7 @@ func (r *renaming) checkWholeValues() error {
 }
 
 func isComparedWhole(r *rule.Rule) bool {
-	return (r.Values() != nil || r.Context != nil) && (r.CanBe(rule.Object) || r.CanBe(rule.Array))
+	return (r.Values() != nil || r.IsBound()) && (r.CanBe(rule.Object) || r.CanBe(rule.Array))
 }
 
 func (r *renaming) checkFree(name string) error {

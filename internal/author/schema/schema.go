@@ -115,7 +115,7 @@ func describeKey(schema *jsonschema.Schema, key *shape.Key, doc string) {
 		schema.PropertyNames = &jsonschema.Schema{MinLength: new(uint64(1))}
 	}
 	if key.Pattern != "" {
-		schema.Pattern = key.Pattern
+		cmp.Or(schema.Items, schema).Pattern = key.Pattern
 	}
 	if key.OrBool {
 		schema.Ref, schema.OneOf = "", []*jsonschema.Schema{{Type: "boolean"}, {Ref: schema.Ref}}

@@ -62,8 +62,19 @@ func (w *Workspace) releaseOf(m *manifest.Manifest) *Release {
 	}
 	if !slices.ContainsFunc(r.PolicyPaths, func(named PolicyPath) bool { return named.Set == nil }) {
 		r.Policy = policy.Join(r.policyFiles)
+		r.checkMarks()
 	}
 	return r
+}
+
+// checkMarks adds the errors that take both the manifest and its policies to find.
+func (r *Release) checkMarks() {
+	if r.Policy.HasErrors() {
+		return
+	}
+	if found := r.Manifest.UnknownMarks(r.Policy.Marks()); found != nil {
+		r.Reports[0] = diag.NewReport(r.Reports[0].File, slices.Concat(r.Reports[0].Diagnostics, found))
+	}
 }
 
 // followPaths reads the policies that one file names. It gives that file's report, with an error for each path that leads nowhere.

@@ -1,4 +1,4 @@
-// Package decision decides a tool call: rules, template, policy, and whether it needs approval.
+// Package decision decides a tool call: rules, template, history, policy, and whether it needs approval.
 // It stores nothing and looks at no clock, so a gate and `eval` cannot disagree.
 package decision
 
@@ -26,6 +26,8 @@ type Decider struct {
 	authorizer *policy.Authorizer
 	// watches holds the *watches of each *manifest.Tool that has been called.
 	watches sync.Map
+	// awaited has the tools that `after` or `one_of_result` names, each with the paths that are read in its results.
+	awaited func() map[string][]string
 }
 
 // New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
@@ -34,11 +36,15 @@ func New(m *manifest.Manifest, p *policy.Set) *Decider {
 	if m.IsRulesFile() || m.HasErrors() || m.HasPolicy() != (p != nil) || p.HasErrors() {
 		return nil
 	}
-	if p == nil {
-		return &Decider{manifest: m}
+	if m.UnknownMarks(p.Marks()) != nil {
+		return nil
 	}
-	files := p.Files()
-	return &Decider{manifest: m, policyFile: files[len(files)-1].Report.File, authorizer: p.For(m.Release, m.ToolNames())}
+	d := &Decider{manifest: m}
+	d.awaited = sync.OnceValue(d.findAwaited)
+	if files := p.Files(); files != nil {
+		d.policyFile, d.authorizer = files[len(files)-1].Report.File, p.For(m.Release, m.ToolNames())
+	}
+	return d
 }
 
 // Call is one tools/call.
@@ -49,6 +55,17 @@ type Call struct {
 	Task      jsonval.Object
 	// FollowLinks is for a server on this machine. Without it, a path is judged only as it is written.
 	FollowLinks typed.Resolver
+	// Results are for `one_of_result`, and nil for a task without an id.
+	Results rule.Results
+}
+
+// Environment is what the call's rules may consult.
+func (c Call) Environment() rule.Environment {
+	env := rule.Environment{Task: c.Task, Results: c.Results}
+	if c.FollowLinks != nil {
+		env.Resolve = c.FollowLinks()
+	}
+	return env
 }
 
 // Checked is a call that has passed its rules and rendered its template.
@@ -60,6 +77,8 @@ type Checked struct {
 	IdempotencyKey *string
 	// Fingerprint names exactly this call to exactly this manifest.
 	Fingerprint func() string
+	// Additions are what the call would add to the total of each of its tool's limits, in their order.
+	Additions []Addition
 
 	// converted is nil without a policy.
 	converted *policy.Converted
@@ -100,6 +119,9 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 		}
 		checked.IdempotencyKey = &key
 	}
+	if refused := d.measure(checked); refused != nil {
+		return nil, *refused
+	}
 	fingerprint := d.Fingerprint(tool.Name, checked.Arguments)
 	checked.Fingerprint = func() string { return fingerprint }
 	checked.approvalGrounds = d.approvalGrounds(checked)
@@ -110,7 +132,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 }
 
 func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {
-	if violation := tool.Args.Check(call.Arguments, manifest.WithResolver(call.Task, call.FollowLinks)); violation != nil {
+	if violation := tool.Args.CheckIn(call.Arguments, call.Environment()); violation != nil {
 		return violation
 	}
 	lookalike := d.watchesOf(tool).refusing.Lookalike(call.Arguments)
@@ -120,9 +142,9 @@ func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation
 	holder, _ := tool.Args.Follow(lookalike.Path)
 	return &rule.Violation{
 		Reason: rule.UndeclaredArgument, Path: rule.Pointer(lookalike.Path...), Rule: holder, Hint: tool.Args.HintAt(lookalike.Path),
-		Why: "it has a member that a server could take for one that the policy or the idempotency key reads",
+		Why: "it has a member that a server could take for one that the policy, a limit or the idempotency key reads",
 		Detail: func() string {
-			return "it has " + lookalike.String() + ", which the policy or the idempotency key reads"
+			return "it has " + lookalike.String() + ", which the policy, a limit or the idempotency key reads"
 		},
 	}
 }
@@ -152,11 +174,18 @@ func (d *Decider) Fingerprint(tool string, arguments jsonval.Value) string {
 
 // MayNeedApproval reports whether some call to a tool might.
 func (d *Decider) MayNeedApproval(tool *manifest.Tool) bool {
-	return tool.Approval != nil || d.authorizer != nil && d.authorizer.MayAskApproval(tool.Name)
+	return tool.Approval != nil || tool.HistoryMayAskApproval() || d.authorizer != nil && d.authorizer.MayAskApproval(tool.Name)
 }
 
-// Authorize asks the policy, and then whether the call needs approval.
+// Authorize looks at the task's history, then asks the policy, and then whether the call needs approval.
 func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict {
+	if circumstances.History == nil {
+		circumstances.History = Counts{}
+	}
+	refused, historyGrounds := d.checkHistory(call, circumstances.History)
+	if refused != nil {
+		return *refused
+	}
 	tool, said := call.Tool, d.askPolicy(call, circumstances)
 	if said.Outcome == policy.Failed {
 		failed := d.verdict(Deny, FailClosed, tool.Name, d.policyGrounds(said, "cannot be evaluated for this call")...)
@@ -166,8 +195,8 @@ func (d *Decider) Authorize(call *Checked, circumstances Circumstances) Verdict 
 	if said.Outcome == policy.Denied {
 		return d.policyDenied(tool, said)
 	}
-	effects := Effects{CountedTool: tool.Name}
-	grounds := slices.Clip(call.approvalGrounds)
+	effects := effectsOf(call, said)
+	grounds := append(slices.Clip(call.approvalGrounds), historyGrounds...)
 	if said.Outcome == policy.NeedsApproval {
 		grounds = append(grounds, d.policyGrounds(said, "permits it only with approval")...)
 	}
@@ -187,7 +216,11 @@ func (d *Decider) askPolicy(call *Checked, circumstances Circumstances) policy.D
 	if d.authorizer == nil {
 		return policy.Decision{Outcome: policy.Allowed}
 	}
-	return d.authorizer.Evaluate(call.converted, d.countsFor(call.Tool.Name, circumstances.History), circumstances.Time)
+	var marks []string
+	if d.authorizer.ReadsMarks(call.Tool.Name) {
+		marks = circumstances.History.Marks()
+	}
+	return d.authorizer.Evaluate(call.converted, d.countsFor(call.Tool.Name, circumstances.History), marks, circumstances.Time)
 }
 
 func (d *Decider) policyDenied(tool *manifest.Tool, said policy.Decision) Verdict {

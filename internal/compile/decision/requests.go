@@ -18,7 +18,7 @@ const (
 )
 
 // CheckResource decides whether a resource may be read or subscribed to. The caller fills in the verdict's Tool.
-func (d *Decider) CheckResource(uri jsonval.Value, task jsonval.Object) Verdict {
+func (d *Decider) CheckResource(uri jsonval.Value, env rule.Environment) Verdict {
 	text, isString := uri.(string)
 	if !isString {
 		return d.refuse(UndeclaredResource, d.manifest.ResourcesKey, "the URI is not a string")
@@ -27,7 +27,7 @@ func (d *Decider) CheckResource(uri jsonval.Value, task jsonval.Object) Verdict 
 		return d.refuseResource("a URI with a `..` segment passes no rule")
 	}
 	for _, r := range d.manifest.Resources {
-		if r.Check(text, task) == nil {
+		if r.CheckIn(text, env) == nil {
 			return d.allow(r.Key, "the URI passes this rule")
 		}
 	}
@@ -48,7 +48,7 @@ func (d *Decider) refuseResource(why string) Verdict {
 }
 
 // CheckPrompt decides a prompts/get, whose arguments are nil where they are absent or null. The caller fills in the verdict's Tool.
-func (d *Decider) CheckPrompt(name string, arguments jsonval.Value, task jsonval.Object) Verdict {
+func (d *Decider) CheckPrompt(name string, arguments jsonval.Value, env rule.Environment) Verdict {
 	prompt := d.manifest.Prompt(name)
 	if prompt == nil {
 		return d.refuse(UndeclaredPrompt, d.manifest.PromptsKey, "the manifest declares no such prompt")
@@ -56,7 +56,7 @@ func (d *Decider) CheckPrompt(name string, arguments jsonval.Value, task jsonval
 	if arguments == nil {
 		arguments = jsonval.Object{}
 	}
-	if violation := prompt.Args.Check(arguments, task); violation != nil {
+	if violation := prompt.Args.CheckIn(arguments, env); violation != nil {
 		refused := d.refuse(violation.Reason, violation.Rule.Key, violation.Why)
 		refused.Path, refused.Hint = violation.Path, violation.Hint
 		refused.Grounds[0].Detail = violation.Detail

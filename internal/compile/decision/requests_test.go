@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -24,7 +25,7 @@ func TestAURIWithAParentSegmentPassesNoRule(t *testing.T) {
 		Allow: {"", "f:///a..b", "f:///a/..b", "f:///a../b", "f:///a/.../b", "f:///a/./b", "g://r/main..next", "f:///a?range=1..5", "f:///100%", "f:///a%2eb%20c", "f:///a/…/é"},
 	} {
 		for _, uri := range uris {
-			if got := d.CheckResource(uri, nil).Outcome; got != want {
+			if got := d.CheckResource(uri, rule.Environment{}).Outcome; got != want {
 				t.Errorf("%q: %s", uri, got)
 			}
 		}
@@ -58,18 +59,18 @@ methods:
 		got  Verdict
 		want string
 	}{
-		{d.CheckResource("d://public/a", nil), "allow 4"},
-		{d.CheckResource("d://mine", task), "allow 5"},
-		{d.CheckResource("d://mine", nil), "deny undeclared_resource 3"},
-		{d.CheckResource(nil, task), "deny undeclared_resource 3"},
-		{d.CheckResource(true, task), "deny undeclared_resource 3"},
-		{d.CheckPrompt("greet", jsonval.Object{"who": "ann"}, nil), "allow 7"},
-		{d.CheckPrompt("greet", jsonval.Object{"who": "bo"}, nil), "deny argument_invalid /who 7"},
-		{d.CheckPrompt("greet", nil, nil), "deny argument_missing /who 7"},
-		{d.CheckPrompt("bare", nil, nil), "allow 8"},
-		{d.CheckPrompt("bare", "text", nil), "deny argument_invalid 8"},
-		{d.CheckPrompt("bare", jsonval.Object{"who": "ann"}, nil), "deny undeclared_argument 8"},
-		{d.CheckPrompt("Greet", nil, nil), "deny undeclared_prompt 6"},
+		{d.CheckResource("d://public/a", rule.Environment{}), "allow 4"},
+		{d.CheckResource("d://mine", rule.Environment{Task: task}), "allow 5"},
+		{d.CheckResource("d://mine", rule.Environment{}), "deny undeclared_resource 3"},
+		{d.CheckResource(nil, rule.Environment{Task: task}), "deny undeclared_resource 3"},
+		{d.CheckResource(true, rule.Environment{Task: task}), "deny undeclared_resource 3"},
+		{d.CheckPrompt("greet", jsonval.Object{"who": "ann"}, rule.Environment{}), "allow 7"},
+		{d.CheckPrompt("greet", jsonval.Object{"who": "bo"}, rule.Environment{}), "deny argument_invalid /who 7"},
+		{d.CheckPrompt("greet", nil, rule.Environment{}), "deny argument_missing /who 7"},
+		{d.CheckPrompt("bare", nil, rule.Environment{}), "allow 8"},
+		{d.CheckPrompt("bare", "text", rule.Environment{}), "deny argument_invalid 8"},
+		{d.CheckPrompt("bare", jsonval.Object{"who": "ann"}, rule.Environment{}), "deny undeclared_argument 8"},
+		{d.CheckPrompt("Greet", nil, rule.Environment{}), "deny undeclared_prompt 6"},
 		{d.CheckMethod("acme/export"), "allow 10"},
 		{d.CheckMethod("acme/export "), "deny undeclared_method 9"},
 		{d.CheckMethod("tools/call"), "deny undeclared_method 9"},

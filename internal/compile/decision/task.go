@@ -69,7 +69,7 @@ func whyNonePasses(r *rule.Rule, path []string, task jsonval.Object) (why string
 			}
 		}
 		return why
-	case r.Context != nil && r.OrPattern == nil && !slices.ContainsFunc(r.Context, func(at []string) bool { return holdsOneFor(r, at, task) }):
+	case r.Context != nil && r.OrPattern == nil && r.Sources == nil && !slices.ContainsFunc(r.Context, func(at []string) bool { return holdsOneFor(r, at, task) }):
 		return "the argument " + strings.Join(path, ".") + " needs a value that passes its rule at " + strings.Join(r.Context[0], ".")
 	}
 	return whyUnbound(r, path, task)
@@ -78,7 +78,9 @@ func whyNonePasses(r *rule.Rule, path []string, task jsonval.Object) (why string
 func holdsOneFor(r *rule.Rule, at []string, task jsonval.Object) bool {
 	held, present := jsonval.Lookup(task, at)
 	items, _ := held.(jsonval.Array)
-	return present && slices.ContainsFunc(append(slices.Clip(items), held), func(value jsonval.Value) bool { return r.Check(value, task) == nil })
+	return present && slices.ContainsFunc(append(slices.Clip(items), held), func(value jsonval.Value) bool {
+		return r.CheckIn(value, rule.Environment{Task: task, Results: anyResults{}}) == nil
+	})
 }
 
 // TaskName is the same for all task contexts that stand for one task: those with one taskId, or without one those that are equal.
@@ -87,4 +89,20 @@ func TaskName(task jsonval.Object) string {
 		return "id " + id
 	}
 	return jsonval.Digest(jsonval.Canonical(task))
+}
+
+// anyResults is a history in which every value has been returned.
+type anyResults struct{}
+
+func (anyResults) HasReturned(rule.Returned) bool { return true }
+
+// AssumedTaskID stands in where tests, claims and `eval` are given none.
+const AssumedTaskID = "task"
+
+// WithTaskID gives a task context that has a `taskId`.
+func WithTaskID(task jsonval.Object) jsonval.Object {
+	if TaskID(task) != "" {
+		return task
+	}
+	return jsonval.With(task, []string{"taskId"}, AssumedTaskID)
 }

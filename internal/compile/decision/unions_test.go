@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -88,10 +89,10 @@ func TestUnionsMapsAndHints(t *testing.T) {
 func TestOtherRequestsCarryHints(t *testing.T) {
 	decider := unionDecider()
 	for want, got := range map[string]Verdict{
-		"":                              decider.CheckResource("b", nil),
-		"undeclared_resource Resource.": decider.CheckResource("c", nil),
-		"argument_invalid /a Short.":    decider.CheckPrompt("p", jsonval.Object{"a": "ab"}, nil),
-		"undeclared_argument Prompt.":   decider.CheckPrompt("p", jsonval.Object{"b": "a"}, nil),
+		"":                              decider.CheckResource("b", rule.Environment{}),
+		"undeclared_resource Resource.": decider.CheckResource("c", rule.Environment{}),
+		"argument_invalid /a Short.":    decider.CheckPrompt("p", jsonval.Object{"a": "ab"}, rule.Environment{}),
+		"undeclared_argument Prompt.":   decider.CheckPrompt("p", jsonval.Object{"b": "a"}, rule.Environment{}),
 	} {
 		if refusalOf(got) != want {
 			t.Errorf("%q, want %q", refusalOf(got), want)

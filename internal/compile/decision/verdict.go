@@ -21,6 +21,12 @@ const (
 	PolicyDenied     rule.Reason = "policy_denied"
 	ApprovalRequired rule.Reason = "approval_required"
 	FailClosed       rule.Reason = "fail_closed"
+
+	PrerequisiteMissing rule.Reason = "prerequisite_missing"
+	FlowBlocked         rule.Reason = "flow_blocked"
+	LimitExceeded       rule.Reason = "limit_exceeded"
+	OperationConflict   rule.Reason = "operation_conflict"
+	AlreadyDone         rule.Reason = "already_done"
 )
 
 // Refusal is what the caller is told. It repeats nothing that was sent but the tool's name.
@@ -45,6 +51,8 @@ type Verdict struct {
 	IdempotencyKey *string `json:"idempotency_key,omitzero"`
 	// Effects are zero for a call that is denied.
 	Effects Effects `json:"-"`
+	// IsReplay: in a Simulation, the call is allowed as a retry, which is answered without being forwarded.
+	IsReplay bool `json:"-"`
 	// Grounds are the lines that decided.
 	Grounds []Ground `json:"-"`
 }

@@ -7,7 +7,7 @@ import (
 
 // watches guard the members that are read below an open object or an untyped rule.
 type watches struct {
-	// refusing is for the template and the policy.
+	// refusing is for the template, the limits and the policy.
 	refusing *rule.Watch
 	// condition asks for approval, as a condition does whenever it is in doubt.
 	condition *rule.Watch
@@ -26,6 +26,14 @@ func (d *Decider) watchesOf(tool *manifest.Tool) *watches {
 			if !placeholder.FromTask {
 				read = append(read, placeholder.Path.Names)
 			}
+		}
+	}
+	for _, limit := range tool.Limits {
+		if limit.Sum != nil {
+			read = append(read, limit.Sum.Names)
+		}
+		if limit.By != nil && !limit.By.FromTask {
+			read = append(read, limit.By.Names)
 		}
 	}
 	if tool.Approval != nil && tool.Approval.When != nil {

@@ -72,6 +72,7 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document, load Lo
 	whole.tools(m, spec.Value.Tools, &c.tools)
 	whole.requests(m, &spec.Value)
 	whole.checkDuplicates(m)
+	whole.checkToolNames(m)
 	whole.checkSize(m)
 	m.Report = diag.NewReport(file, decoder.Diagnostics)
 	return m

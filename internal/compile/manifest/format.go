@@ -81,6 +81,18 @@ type ToolSpec struct {
 	RetryErrors *shape.Field[bool] `json:"retry_errors,omitempty" also:"retry_on_error retry_on_errors"`
 	// Makes calls wait for a person's approval. `approval: {}` means every call. An approval never overrides a rule or a `forbid`.
 	Approval *shape.Field[ApprovalSpec] `json:"approval,omitempty" also:"requires_approval require_approval"`
+	// Tools that must each have answered with success earlier in the task, or a call is refused as `prerequisite_missing`.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	After *shape.Field[shape.List[string]] `json:"after,omitempty" holds:"tool" also:"requires depends_on only_after needs" example:"[run_tests]"`
+	// Labels that the task carries for good, from the moment that a call to this tool is forwarded. `when_marked` and policies read them.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Marks *shape.Field[shape.List[string]] `json:"marks,omitempty" holds:"mark" pattern:"^[a-z][a-z0-9_-]*$" also:"labels taints" example:"[private]"`
+	// Entries that refuse a call as `flow_blocked`, or make it need approval, once the task carries certain marks.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	WhenMarked *shape.Field[shape.List[FlowSpec]] `json:"when_marked,omitempty" also:"if_marked" example:"[{ marks: [private] }]"`
+	// Budgets for the number of calls, or for the sum of an argument. A call that would take a total above its `max` is refused as
+	// `limit_exceeded`, or needs approval. This key is an extension: CloakPipe itself refuses it as unknown.
+	Limits *shape.Field[shape.List[LimitSpec]] `json:"limits,omitempty" also:"budget budgets rate_limit rate_limits quota" example:"[{ max: 10, per: task }]"`
 	// A sentence for the model, which a refusal of a call to this tool carries, unless the rule or the `forbid` that refuses it has its own.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Ask the user first."`
@@ -97,6 +109,36 @@ type ApprovalSpec struct {
 	TTL *shape.Field[string] `json:"ttl,omitempty" also:"expires timeout" shape:"noquote" example:"15m"`
 	// The top-level arguments whose values an approver may see. None may be an object or an array.
 	Show *shape.Field[shape.List[string]] `json:"show,omitempty" holds:"argument" example:"[amount]"`
+}
+
+// FlowSpec is an entry of `when_marked` as it is written.
+type FlowSpec struct {
+	// The entry applies when the task carries all of these marks.
+	Marks *shape.Field[shape.List[string]] `json:"marks" holds:"carried-mark" pattern:"^[a-z][a-z0-9_-]*$" also:"labels" shape:"nonempty" example:"[private]"`
+	// What becomes of a call when the entry applies; the default is `deny`.
+	Then *shape.Field[Consequence] `json:"then,omitempty" also:"action"`
+}
+
+// LimitSpec is an entry of `limits` as it is written.
+type LimitSpec struct {
+	// The highest total that passes, this call included. Changing it does not reset the total.
+	Max *shape.Field[jsonval.Number] `json:"max" also:"maximum limit" example:"10"`
+	// `task` keeps a total for each task. A duration, such as `24h`, is a sliding window over all the tasks of this release name.
+	Per *shape.Field[string] `json:"per" holds:"window" also:"window period" shape:"noquote" example:"task"`
+	// A required numeric argument to add up; without it, calls are counted. Sums are exact in decimal, and a negative value counts as its size.
+	Sum *shape.Field[string] `json:"sum,omitempty" holds:"summand" also:"total" example:"amount"`
+	// A required argument, or a `task.` path. Each of its values has a total of its own.
+	By *shape.Field[string] `json:"by,omitempty" holds:"group" also:"group_by key" example:"order_id"`
+	// What becomes of a call that would take the total above `max`; the default is `deny`.
+	Then *shape.Field[Consequence] `json:"then,omitempty" also:"action"`
+}
+
+// SourceSpec is an entry of `one_of_result` as it is written.
+type SourceSpec struct {
+	// The tool whose results count.
+	Tool *shape.Field[string] `json:"tool" holds:"tool" also:"from" example:"find_orders"`
+	// A dotted path into the result's `structuredContent`, or else into its only text block, read as JSON. It goes through arrays.
+	Path *shape.Field[string] `json:"path" holds:"result-path" also:"field" example:"orders.id"`
 }
 
 // RuleSpec is a rule as it is written.
@@ -157,6 +199,9 @@ type RuleSpec struct {
 	// Dotted paths into the task context, such as `ticket.id`. The value must equal what one of them holds or, where that is an array,
 	// one of its items. A leading `task.` is dropped.
 	OneOfContext *shape.Field[shape.List[string]] `json:"one_of_context,omitempty" holds:"task-path" also:"bind_to" shape:"nonempty" example:"[ticket.id]"`
+	// Places in the results of tools. The value must equal one that such a tool returned there, with success, earlier in the task.
+	// Beside `one_of_context`, either will do. This key is an extension: CloakPipe itself refuses it as unknown.
+	OneOfResult *shape.Field[shape.List[SourceSpec]] `json:"one_of_result,omitempty" also:"from_result" shape:"nonempty" example:"[{ tool: find_orders, path: orders.id }]"`
 	// Only beside `one_of_context`: a string in which this regular expression is found passes too. Unlike `pattern` it is searched
 	// anywhere in the value, so anchor it with `^` and `$`.
 	OrPattern *shape.Field[string] `json:"or_pattern,omitempty" holds:"search" example:"'@example\\.com$'"`
@@ -207,6 +252,23 @@ func (Repeat) Choices() []shape.Choice {
 	}
 }
 
+// Consequence is what becomes of a call to which a limit or an entry of `when_marked` applies.
+type Consequence string
+
+// The consequences.
+const (
+	Deny    Consequence = "deny"
+	Approve Consequence = "approve"
+)
+
+// Choices lists the consequences.
+func (Consequence) Choices() []shape.Choice {
+	return []shape.Choice{
+		{Name: string(Deny), Also: []string{"refuse", "block", "forbid"}, Doc: "The call is refused, whatever else asks only for approval."},
+		{Name: string(Approve), Also: []string{"approval", "require_approval", "ask"}, Doc: "The call waits for a person's approval."},
+	}
+}
+
 // TypeName is a rule's `type`.
 type TypeName string
 
@@ -240,3 +302,12 @@ func (ApprovalSpec) Noun() string { return "approval" }
 
 // Noun names the record in messages.
 func (RuleSpec) Noun() string { return "rule" }
+
+// Noun names the record in messages.
+func (FlowSpec) Noun() string { return "flow rule" }
+
+// Noun names the record in messages.
+func (LimitSpec) Noun() string { return "limit" }
+
+// Noun names the record in messages.
+func (SourceSpec) Noun() string { return "source" }

@@ -95,6 +95,6 @@ func hasRestrictingKeyword(spec *RuleSpec) bool {
 
 // IsResourceKey reports whether a key of a rule means something for a URI.
 func IsResourceKey(key string) bool {
-	return key == "type" || key == "one_of_context" || key == "or_pattern" || key == "hint" || key == "any_of" || key == "use" ||
+	return key == "type" || key == "one_of_context" || key == "one_of_result" || key == "or_pattern" || key == "hint" || key == "any_of" || key == "use" ||
 		slices.ContainsFunc(keywords, func(k *Keyword) bool { return k.IsFor(rule.String) && slices.Contains(k.Keys, key) })
 }

@@ -33,7 +33,7 @@ type Command struct{ typed.Command }
 func (Command) stringType() TypeName { return "command" }
 
 // Check implements rule.Constraint.
-func (c Command) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (c Command) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	text, _ := value.(string)
 	return failureOf(c.Command.Check(text))
 }

@@ -26,7 +26,7 @@ type Email struct{ typed.Email }
 func (Email) stringType() TypeName { return "email" }
 
 // Check implements rule.Constraint.
-func (e Email) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (e Email) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	text, _ := value.(string)
 	return failureOf(e.Email.Check(text))
 }

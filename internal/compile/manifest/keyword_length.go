@@ -33,7 +33,7 @@ func count(field *shape.Field[shape.Count]) *int {
 }
 
 // Check implements rule.Constraint.
-func (l Length) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (l Length) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	text, _ := value.(string)
 	items, _ := value.(jsonval.Array)
 	members, _ := value.(jsonval.Object)

@@ -36,7 +36,7 @@ func compileListed(_ compiler, spec *RuleSpec) rule.Constraint {
 }
 
 // Check implements rule.Constraint.
-func (l Listed) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (l Listed) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	switch {
 	case l.Const != nil && !jsonval.Equal(*l.Const, value):
 		return rule.Invalid("it is not the value of const")

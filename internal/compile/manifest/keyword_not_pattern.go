@@ -26,7 +26,7 @@ func init() {
 type NotPattern struct{ *pattern.Pattern }
 
 // Check implements rule.Constraint.
-func (p NotPattern) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (p NotPattern) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	if text, _ := value.(string); p.FoundIn(text) {
 		return rule.Invalid("it contains a match of not_pattern")
 	}

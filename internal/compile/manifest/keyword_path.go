@@ -36,28 +36,16 @@ type Path struct{ typed.Path }
 
 func (Path) stringType() TypeName { return "path" }
 
-// resolverKey has a dot, so no path into a task context can name it.
-const resolverKey = ".resolver"
-
-// WithResolver gives a task context in which path rules also follow links. It is only for rule.Rule's Check, which hands it to
-// every rule inside: the result is no JSON, and no task context from outside can hold a resolver.
-func WithResolver(task jsonval.Object, resolver typed.Resolver) jsonval.Object {
-	if resolver == nil {
-		return task
-	}
-	return jsonval.With(task, []string{resolverKey}, resolver())
-}
-
 // Check implements rule.Constraint. As with `one_of_context`, a missing value counts only if no other folder holds the path.
-func (p Path) Check(value jsonval.Value, task jsonval.Object) rule.Failure {
+func (p Path) Check(value jsonval.Value, env rule.Environment) rule.Failure {
 	text, _ := value.(string)
-	filled, missing := p.In(task)
+	filled, missing := p.In(env.Task)
 	why := filled.Check(text)
 	if missing != nil && why == typed.NotUnder {
 		return rule.Failure{Reason: rule.TaskContextMissing, Why: "the task context has no folder at " + strings.Join(missing.TaskPath, ".")}
 	}
-	if resolve, followsLinks := task[resolverKey].(typed.Resolve); followsLinks && why == "" {
-		why = filled.CheckLinks(text, resolve)
+	if env.Resolve != nil && why == "" {
+		why = filled.CheckLinks(text, env.Resolve)
 	}
 	return failureOf(why)
 }

@@ -29,7 +29,7 @@ type Pattern struct{ *pattern.Pattern }
 func PatternOf(r *rule.Rule) *pattern.Pattern { return rule.Get[Pattern](r).Pattern }
 
 // Check implements rule.Constraint.
-func (p Pattern) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (p Pattern) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	if text, _ := value.(string); !p.Matches(text) {
 		return rule.Invalid("the whole value must match `pattern`, and it does not")
 	}

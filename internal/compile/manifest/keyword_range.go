@@ -38,7 +38,7 @@ func bound(field *shape.Field[jsonval.Number]) *jsonval.Number {
 }
 
 // Check implements rule.Constraint.
-func (r Range) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (r Range) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	number, _ := value.(jsonval.Number)
 	switch {
 	case r.Min != nil && r.Min.Exceeds(number):

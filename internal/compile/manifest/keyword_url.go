@@ -46,7 +46,7 @@ type URL struct{ typed.URL }
 func (URL) stringType() TypeName { return "url" }
 
 // Check implements rule.Constraint.
-func (u URL) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (u URL) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	text, _ := value.(string)
 	return failureOf(u.URL.Check(text))
 }

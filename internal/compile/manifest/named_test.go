@@ -41,7 +41,7 @@ type countingChecks struct {
 	count *int
 }
 
-func (c countingChecks) Check(jsonval.Value, jsonval.Object) rule.Failure {
+func (c countingChecks) Check(jsonval.Value, rule.Environment) rule.Failure {
 	*c.count++
 	return rule.Invalid("it is counted")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// Reference is a path in a template, a condition or `show`, where an argument must be named.
+// Reference is a path in a template, a condition, a limit or `show`, where an argument must be named.
 type Reference struct {
 	Node *syntax.Node
 	Path lang.Path
@@ -104,7 +104,7 @@ func (r Reference) withNeedlessPrefix(tool *Tool, length int) diag.Diagnostic {
 	}
 	for _, name := range meant {
 		path := strings.Join(append([]string{name}, rest[1:]...), ".")
-		readsTheTask := r.Holds == HoldsTemplate && strings.HasPrefix(path, template.TaskPrefix)
+		readsTheTask := (r.Holds == HoldsTemplate || r.Holds == HoldsGroup) && strings.HasPrefix(path, template.TaskPrefix)
 		if r.canSpell(name) && r.isWrittenIn(tool) && !readsTheTask {
 			d = d.WithFix("change to "+diag.Quote(path), r.changedTo(path)...)
 		}
@@ -119,13 +119,15 @@ func (r Reference) IntoTask(tool *Tool, names []string) diag.Diagnostic {
 	d := diag.Errorf(diag.UndeclaredArgument, r.Span(), "%s points into the task context, and is no argument of %s; ",
 		diag.Quote(r.Path.Span.In(r.Node.Text)), diag.Printable(tool.Name))
 	switch r.Holds {
-	case HoldsTemplate:
-		d.Message += "a template reads it as " + diag.Quote(path)
+	case HoldsTemplate, HoldsGroup:
+		d.Message += map[string]string{HoldsTemplate: "a template", HoldsGroup: "`by`"}[r.Holds] + " reads it as " + diag.Quote(path)
 		if r.isWrittenIn(tool) {
 			d = d.WithFix("change to "+diag.Quote(path), r.changedTo(path)...)
 		}
 	case HoldsCondition:
 		d.Message += "a condition reads only arguments, but a policy can read it as " + diag.Quote("context."+path)
+	case HoldsSummand:
+		d.Message += "`sum` adds up only arguments"
 	default:
 		d.Message += "`show` lists only arguments"
 	}

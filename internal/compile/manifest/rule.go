@@ -27,6 +27,7 @@ func (c compiler) rule(field *shape.Field[RuleSpec]) *rule.Rule {
 	}
 	setMembers(r, spec.Properties, c.rule)
 	c.setOthers(r, spec.AdditionalProperties)
+	noteSources(r)
 	var certain bool
 	reported = c.ReportCount
 	c.checkStringType(field)
@@ -47,6 +48,7 @@ func (c compiler) ownKeywords(key *syntax.Node, spec *RuleSpec) *rule.Rule {
 		Constraints: c.constraints(spec),
 		OrPattern:   c.pattern(spec.OrPattern),
 		Context:     c.contextPaths(spec.OneOfContext.Get()),
+		Sources:     c.sources(spec.OneOfResult.Get()),
 		// Without `type`, the listed values say which types can pass.
 		UncertainType: spec.AdditionalProperties.Uncertain() || spec.Enum != nil && spec.Enum.HasUncertainValue,
 	}
@@ -62,6 +64,7 @@ func setMembers[Spec any](r *rule.Rule, field *shape.Field[shape.Map[Spec]], com
 		}
 	}
 	slices.SortFunc(r.Members, func(a, b *rule.Rule) int { return strings.Compare(a.Key.Text, b.Key.Text) })
+	noteSources(r)
 	r.UncertainType = r.UncertainType || field != nil && (field.Uncertain() || field.Node.Uncertain)
 }
 
@@ -74,6 +77,7 @@ func (c compiler) checkRestricts(field *shape.Field[RuleSpec], r *rule.Rule) {
 			c.Report(diag.Errorf(diag.OrPatternWithoutContext, spec.OrPattern.Entry.Key.Span(),
 				"`or_pattern` only widens `one_of_context`, which this rule lacks; to restrict the value by itself, use `pattern`"))
 		}
+	case spec.OneOfResult != nil:
 	case r.Type == rule.Any && !r.UncertainType && !field.HasUnknownKey && !hasRestrictingKeyword(spec) &&
 		!spec.Required.Uncertain() && !spec.Nullable.Uncertain():
 		c.ReportOnce(field.Node, diag.Errorf(diag.RuleUnrestricted, r.Key.Span(), "%s", whyUnrestricted(field)))

@@ -24,6 +24,14 @@ type Tool struct {
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
 	Approval *Approval
+	// After and Marks are the strings of those lists.
+	After, Marks []*syntax.Node
+	WhenMarked   []Flow
+	Limits       []Limit
+	// Sources are the entries of `one_of_result` in all its rules.
+	Sources []rule.Source
+	// MayHideMarks: an error leaves it open which marks it sets.
+	MayHideMarks bool
 	// Undeclared are the references that name no argument. Each has an error.
 	Undeclared []Reference
 	// Written is the mapping of its keys, or nil.
@@ -32,6 +40,9 @@ type Tool struct {
 
 // File is where the tool is written: the manifest, a rules file or a ToolContract.
 func (t *Tool) File() *source.File { return t.Args.Key.File() }
+
+// AlwaysReplays reports whether the manifest says that the same call is a retry, whenever it comes.
+func (t *Tool) AlwaysReplays() bool { return t.IdempotencyKey != nil || t.Repeat == Replay }
 
 // RunsAgainAfterError reports whether a side effect that ended in an error may be retried without a person's word.
 func (t *Tool) RunsAgainAfterError() bool {
@@ -63,6 +74,7 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	if spec.Approval != nil {
 		tool.Approval = c.approval(tool, spec.Approval)
 	}
+	c.history(tool, field)
 	return tool
 }
 

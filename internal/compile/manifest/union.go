@@ -40,6 +40,7 @@ func (c compiler) union(field *shape.Field[RuleSpec], key *syntax.Node) *rule.Ru
 		r.Uncertain = r.Uncertain || alternative.Uncertain
 	}
 	dropRepeatedAlternatives(r)
+	noteSources(r)
 	if spec.Nullable.Certain() && !spec.Nullable.Value {
 		dropNullable(r)
 	}

@@ -91,6 +91,9 @@ func RuleEntries(r *rule.Rule) (entries []rule.Entry) {
 	if r.Context != nil {
 		add("one_of_context", contextPaths(r))
 	}
+	if r.Sources != nil {
+		add("one_of_result", sourceEntries(r))
+	}
 	if r.OrPattern != nil {
 		add("or_pattern", r.OrPattern.String())
 	}
@@ -114,4 +117,11 @@ func contextPaths(r *rule.Rule) (paths jsonval.Array) {
 		paths = append(paths, strings.Join(path, "."))
 	}
 	return paths
+}
+
+func sourceEntries(r *rule.Rule) (entries jsonval.Array) {
+	for _, source := range r.Sources {
+		entries = append(entries, jsonval.Object{"tool": source.Tool, "path": source.Path})
+	}
+	return entries
 }

@@ -35,6 +35,7 @@ type Request struct {
 	Tool, Fingerprint string
 	Arguments, Task   jsonval.Object
 	Counters          map[Counter]int64
+	Marks             []string
 	Time              time.Time
 }
 
@@ -57,6 +58,8 @@ type Decision struct {
 	Policies []*Policy
 	// Routes are the @approval values of a NeedsApproval, in the order of the file.
 	Routes []string
+	// Marks are the @marks of all the permits that hold.
+	Marks []string
 }
 
 // Hint is the first @hint among the policies that decided, or "".
@@ -135,11 +138,11 @@ func (a *Authorizer) MayAskApproval(tool string) bool {
 
 // Decide is Convert and then Evaluate.
 func (a *Authorizer) Decide(request Request) Decision {
-	return a.Evaluate(a.Convert(request.Tool, request.Fingerprint, request.Arguments, request.Task), request.Counters, request.Time)
+	return a.Evaluate(a.Convert(request.Tool, request.Fingerprint, request.Arguments, request.Task), request.Counters, request.Marks, request.Time)
 }
 
 // Evaluate runs the policies. cedar-go skips a policy that fails to evaluate; here such a policy refuses the call.
-func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time.Time) Decision {
+func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, marks []string, at time.Time) Decision {
 	if call.arguments == nil || call.task == nil {
 		return decided(Failed, slices.Clone(call.failed))
 	}
@@ -147,7 +150,7 @@ func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time
 	for name, counter := range call.scope.counters {
 		counters[types.String(name)] = types.Long(counts[counter])
 	}
-	context := types.NewRecord(types.RecordMap{"task": call.task, "counters": types.NewRecord(counters), "time": timeRecord(at)})
+	context := types.NewRecord(types.RecordMap{"task": call.task, "counters": types.NewRecord(counters), "marks": markSet(marks), "time": timeRecord(at)})
 	known := &entities{computed: a.computed, resource: types.Entity{UID: call.resource, Attributes: types.NewRecord(types.RecordMap{"args": call.arguments})}}
 	known.env = eval.Env{Entities: known, Principal: a.release, Action: call.action, Resource: call.resource, Context: context}
 	answer, diagnostic := cedargo.Authorize(call.scope, known, cedargo.Request{Principal: a.release, Action: call.action, Resource: call.resource, Context: context})
@@ -164,7 +167,11 @@ func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, at time
 	case answer == cedargo.Deny:
 		return decided(Denied, deciding)
 	}
-	return permitted(deciding)
+	said := permitted(deciding)
+	if call.scope.setsMarks {
+		said.Marks = marksOf(deciding)
+	}
+	return said
 }
 
 func permitted(permits []*Policy) Decision {

@@ -42,14 +42,16 @@ func Compile(file *source.File) *Set {
 		return &Set{Report: diag.NewReport(file, []diag.Diagnostic{why})}
 	}
 	parsed, errors := cedar.Parse(file.Text)
-	set := &Set{Report: diag.NewReport(file, errors), Policies: make([]*Policy, len(parsed))}
+	set := &Set{Policies: make([]*Policy, len(parsed))}
 	for i, tree := range parsed {
 		id, named := tree.Annotation("id")
 		if !named {
 			id.Text = "policy" + strconv.Itoa(i)
 		}
 		set.Policies[i] = &Policy{Policy: tree, ID: id.Text, File: file}
+		errors = append(errors, set.Policies[i].markErrors()...)
 	}
+	set.Report = diag.NewReport(file, errors)
 	return set
 }
 

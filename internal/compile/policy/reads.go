@@ -29,7 +29,7 @@ func (r Read) within(path ...string) (part Read, has bool) {
 }
 
 // reads is what a policy looks at. Only that is converted for it, or counted.
-type reads struct{ arguments, task, counters []Read }
+type reads struct{ arguments, task, counters, marks []Read }
 
 func readsOf(p *Policy) *reads {
 	r := &reads{}
@@ -45,6 +45,7 @@ func (r *reads) add(e *cedar.Expr, wanted Read) {
 	case e.Form == cedar.Variable && e.Name.Text == "context":
 		r.task = appendWithin(r.task, wanted, "task")
 		r.counters = appendWithin(r.counters, wanted, "counters")
+		r.marks = appendWithin(r.marks, wanted, "marks")
 	case e.Form == cedar.Variable && e.Name.Text == "resource", e.Form == cedar.Entity && TypeOf(e) == CallType:
 		// An entity's value is its name, without its attributes.
 		if len(wanted.Path) > 0 {

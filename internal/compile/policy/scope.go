@@ -14,9 +14,10 @@ import (
 // scope is the policies for one tool, and all that they read.
 type scope struct {
 	// policies are in the order of the file. cedar-go knows them by their indexes, since IDs may repeat.
-	policies        []*compiled
-	arguments, task selection
-	counters        map[string]Counter
+	policies              []*compiled
+	arguments, task       selection
+	counters              map[string]Counter
+	readsMarks, setsMarks bool
 }
 
 func newScope(policies []*compiled, existing map[string]Counter) *scope {
@@ -27,6 +28,8 @@ func newScope(policies []*compiled, existing map[string]Counter) *scope {
 		s.arguments.add(p.reads.arguments)
 		s.task.add(p.reads.task)
 		counters.add(p.reads.counters)
+		s.readsMarks = s.readsMarks || p.reads.marks != nil
+		s.setsMarks = s.setsMarks || p.Marks() != nil
 	}
 	if counters.isWhole {
 		s.counters = existing

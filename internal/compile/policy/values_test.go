@@ -119,7 +119,7 @@ func TestConversionAgreesWithAPlainOne(t *testing.T) {
 			text := "permit (principal, action, resource) when { " + draw("TEST") + " };"
 			ours := Compile(source.New("p", strings.ReplaceAll(text, "ONE", `decimal("1.0")`))).For("r", nil)
 			converted := ours.Convert("t", "f", arguments.(jsonval.Object), task.(jsonval.Object))
-			got := ours.Evaluate(converted, nil, time.Time{})
+			got := ours.Evaluate(converted, nil, nil, time.Time{})
 			if converted.failed != nil {
 				if got.Outcome != Failed || CanRepresent(arguments) && CanRepresent(task) {
 					t.Fatalf("%s: %v, though the conversion failed", text, got)
@@ -187,7 +187,7 @@ func BenchmarkGrowth(b *testing.B) {
 					converted := authorizer.Convert("t", "f", arguments, nil)
 					converting[i] += time.Since(start)
 					start = time.Now()
-					if got := authorizer.Evaluate(converted, nil, start); got.Outcome != Allowed {
+					if got := authorizer.Evaluate(converted, nil, nil, start); got.Outcome != Allowed {
 						b.Fatal(got)
 					}
 					evaluating[i] += time.Since(start)

@@ -11,6 +11,7 @@ import (
 var (
 	ArgumentsPath = []string{"resource", "args"}
 	CountersPath  = []string{"context", "counters"}
+	MarksPath     = []string{"context", "marks"}
 	TaskPath      = []string{"context", "task"}
 )
 
@@ -27,9 +28,10 @@ var Builtins = []Builtin{
 	{"action", "The tool that is called, as `Action::\"name\"`."},
 	{"resource", "The call, as `Call::\"fingerprint\"`. Its arguments are in `resource.args`."},
 	{"resource.args", "The call's arguments, after they have passed their rules. One that is absent or `null` is left out, so test it with `has`."},
-	{"context", "What is known beyond the call: `task`, `counters` and `time`."},
+	{"context", "What is known beyond the call: `task`, `counters`, `marks` and `time`."},
 	{"context.task", "The task context, which the orchestrator writes and the model cannot."},
 	{"context.counters", "For each tool, the calls that were forwarded for this release name in the last hour and day, before this one."},
+	{"context.marks", "The marks that the task carries before this call, as a set of strings."},
 	{"context.time", "When the call is made."},
 	{"context.time.unix", "Seconds since 1970."},
 	{"context.time.hour_utc", "The hour in UTC, from 0 to 23."},

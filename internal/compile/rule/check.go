@@ -47,33 +47,38 @@ func (v *Violation) ForAuthor() string {
 	return v.Detail()
 }
 
-// Check gives the first violation, in an order that does not depend on how value is written, or nil.
+// Check is CheckIn where there is only a task context.
 func (r *Rule) Check(value jsonval.Value, task jsonval.Object) *Violation {
-	return r.check(value, task, nil)
+	return r.CheckIn(value, Environment{Task: task})
 }
 
-func (r *Rule) check(value jsonval.Value, task jsonval.Object, tried unionResults) *Violation {
+// CheckIn gives the first violation, in an order that does not depend on how value is written, or nil.
+func (r *Rule) CheckIn(value jsonval.Value, env Environment) *Violation {
+	return r.check(value, &env, nil)
+}
+
+func (r *Rule) check(value jsonval.Value, env *Environment, tried unionResults) *Violation {
 	if value == nil && r.IsNullable() {
 		return nil
 	}
 	if r.AnyOf != nil {
-		return r.checkAlternatives(value, task, tried)
+		return r.checkAlternatives(value, env, tried)
 	}
 	if r.hasOverflow(value) {
 		return r.violation(ArgumentInvalid, "it holds a number beyond the range of a float64")
 	}
-	if violation := r.checkContext(value, task); violation != nil {
+	if violation := r.checkBound(value, env); violation != nil {
 		return violation
 	}
-	if failure := r.checkKeywords(value, task); failure.Reason != "" {
+	if failure := r.checkKeywords(value, env); failure.Reason != "" {
 		return r.violation(failure.Reason, failure.Why)
 	}
 	if object, isObject := value.(jsonval.Object); isObject && r.Type == Object {
-		return r.checkMembers(object, task, tried)
+		return r.checkMembers(object, env, tried)
 	}
 	if items, isArray := value.(jsonval.Array); isArray && r.Items != nil {
 		for _, item := range items {
-			if violation := r.Items.check(item, task, tried); violation != nil {
+			if violation := r.Items.check(item, env, tried); violation != nil {
 				return r.around(violation, "items")
 			}
 		}
@@ -117,55 +122,19 @@ func (r *Rule) hasOverflow(value jsonval.Value) bool {
 	return (!isArray || r.Items == nil) && jsonval.Overflows(value)
 }
 
-func (r *Rule) checkContext(value jsonval.Value, task jsonval.Object) *Violation {
-	if r.Context == nil {
-		return nil
-	}
-	var absent []string
-	for _, path := range r.Context {
-		held, present := jsonval.Lookup(task, path)
-		items, isArray := held.(jsonval.Array)
-		isArray = isArray && !r.IsBoundWhole
-		switch {
-		case !present:
-			absent = path
-		case isArray && jsonval.Contains(items, value), !isArray && jsonval.Equal(held, value):
-			return nil
-		}
-	}
-	if text, isString := value.(string); isString && r.OrPattern != nil && r.OrPattern.FoundIn(text) {
-		return nil
-	}
-	if absent != nil {
-		return r.violation(TaskContextMissing, "the task context has no "+strings.Join(absent, "."))
-	}
-	mismatch := r.violation(ScopeMismatch, "it is none of the values that the task context holds for it")
-	mismatch.Detail = func() string { return mismatch.Why + ", at " + strings.Join(r.ContextPaths(), " or ") }
-	return mismatch
-}
-
-// ContextPaths are those of Context, each joined by dots.
-func (r *Rule) ContextPaths() []string {
-	paths := make([]string, len(r.Context))
-	for i, path := range r.Context {
-		paths[i] = strings.Join(path, ".")
-	}
-	return paths
-}
-
-func (r *Rule) checkKeywords(value jsonval.Value, task jsonval.Object) Failure {
+func (r *Rule) checkKeywords(value jsonval.Value, env *Environment) Failure {
 	if !r.Type.takes(value) {
 		return Invalid("it is not of type " + string(r.Type))
 	}
 	for _, constraint := range r.Constraints {
-		if failure := constraint.Check(value, task); failure.Reason != "" {
+		if failure := constraint.Check(value, *env); failure.Reason != "" {
 			return failure
 		}
 	}
 	return Failure{}
 }
 
-func (r *Rule) checkMembers(object, task jsonval.Object, tried unionResults) *Violation {
+func (r *Rule) checkMembers(object jsonval.Object, env *Environment, tried unionResults) *Violation {
 	if violation := r.checkUnlisted(object); violation != nil {
 		return violation
 	}
@@ -176,19 +145,19 @@ func (r *Rule) checkMembers(object, task jsonval.Object, tried unionResults) *Vi
 	}
 	for _, member := range r.Members {
 		if value, present := object[member.Key.Text]; present {
-			if violation := member.check(value, task, tried); violation != nil {
+			if violation := member.check(value, env, tried); violation != nil {
 				return r.around(violation, member.Key.Text)
 			}
 		}
 	}
-	return r.checkOthers(object, task, tried)
+	return r.checkOthers(object, env, tried)
 }
 
 // OthersStep stands in a refusal's path for a member that is not listed, since its name is the caller's.
 const OthersStep = "additional_properties"
 
 // checkOthers checks the unlisted members in the order of their names.
-func (r *Rule) checkOthers(object, task jsonval.Object, tried unionResults) *Violation {
+func (r *Rule) checkOthers(object jsonval.Object, env *Environment, tried unionResults) *Violation {
 	if r.Others == nil {
 		return nil
 	}
@@ -196,7 +165,7 @@ func (r *Rule) checkOthers(object, task jsonval.Object, tried unionResults) *Vio
 		if r.Member(name) != nil {
 			continue
 		}
-		if violation := r.Others.check(object[name], task, tried); violation != nil {
+		if violation := r.Others.check(object[name], env, tried); violation != nil {
 			return r.around(violation, OthersStep)
 		}
 	}
@@ -247,7 +216,7 @@ func (r *Rule) KeywordsTake(value jsonval.Value) bool {
 	return reason == "" || reason == TaskContextMissing
 }
 
-// KeywordsTakeIn reports whether value passes in a task context, if `one_of_context` and the rules inside r have nothing against it.
+// KeywordsTakeIn reports whether value passes in a task context, if `one_of_context`, `one_of_result` and the rules inside r have nothing against it.
 func (r *Rule) KeywordsTakeIn(value jsonval.Value, task jsonval.Object) bool {
 	return r.keywordsRefuse(value, task) == ""
 }
@@ -261,7 +230,7 @@ func (r *Rule) keywordsRefuse(value jsonval.Value, task jsonval.Object) Reason {
 	case r.hasOverflow(value):
 		return ArgumentInvalid
 	}
-	return r.checkKeywords(value, task).Reason
+	return r.checkKeywords(value, &Environment{Task: task}).Reason
 }
 
 func (r *Rule) alternativesRefuse(value jsonval.Value, task jsonval.Object) Reason {
@@ -276,10 +245,4 @@ func (r *Rule) alternativesRefuse(value jsonval.Value, task jsonval.Object) Reas
 		}
 	}
 	return refused
-}
-
-// NeedsContextFor reports whether value passes only in a task context that holds it.
-func (r *Rule) NeedsContextFor(value jsonval.Value) bool {
-	text, isString := value.(string)
-	return r.Context != nil && (value != nil || !r.Nullable) && !(isString && r.OrPattern != nil && r.OrPattern.FoundIn(text))
 }

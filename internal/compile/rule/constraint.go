@@ -9,8 +9,8 @@ import (
 // Constraint is a compiled keyword, or a few that belong together. Package manifest has a file for each.
 type Constraint interface {
 	// Check judges a value that is of the rule's type. It gives the zero Failure if the value passes,
-	// and the reason TaskContextMissing if it needs something that task lacks.
-	Check(value jsonval.Value, task jsonval.Object) Failure
+	// and the reason TaskContextMissing if it needs something that the task context lacks.
+	Check(value jsonval.Value, env Environment) Failure
 	// Model says which values pass in a task context or, if task is nil, what holds in all of them.
 	Model(task jsonval.Object) Model
 	// Entries are the keys and values that compile to it. Two constraints with equal entries must be equal.

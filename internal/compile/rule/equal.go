@@ -15,7 +15,7 @@ func Equal(a, b *Rule) bool {
 	}
 	return a.Type == b.Type && a.Required == b.Required && a.Nullable == b.Nullable && a.Open == b.Open && a.IsBoundWhole == b.IsBoundWhole &&
 		slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint) &&
-		slices.EqualFunc(a.Context, b.Context, slices.Equal) && samePattern(a.OrPattern, b.OrPattern) &&
+		slices.EqualFunc(a.Context, b.Context, slices.Equal) && samePattern(a.OrPattern, b.OrPattern) && slices.EqualFunc(a.Sources, b.Sources, sameSource) &&
 		Equal(a.Items, b.Items) && slices.EqualFunc(a.Members, b.Members, sameMember) && Equal(a.Others, b.Others) && sameAlternatives(a.AnyOf, b.AnyOf)
 }
 
@@ -34,6 +34,8 @@ func sameAlternatives(a, b []*Rule) bool {
 	}
 	return true
 }
+
+func sameSource(a, b Source) bool { return a.ResultPath == b.ResultPath }
 
 func sameMember(a, b *Rule) bool { return a.Key.Text == b.Key.Text && Equal(a, b) }
 

@@ -48,6 +48,9 @@ type Rule struct {
 	// Context holds paths into the task context.
 	Context   [][]string
 	OrPattern *pattern.Pattern
+	// Sources are the entries of `one_of_result`. HasSources says that this rule, or one inside it, has any.
+	Sources    []Source
+	HasSources bool
 	// IsBoundWhole: an array in the task context is one value, as in the legacy format.
 	IsBoundWhole bool
 	// Hint is the author's sentence for the model, or "". It restricts nothing, so Equal ignores it.

@@ -46,12 +46,12 @@ type unionResult struct {
 	causes []*Violation
 }
 
-func (r *Rule) tryAlternatives(value jsonval.Value, task jsonval.Object, tried unionResults) (result unionResult) {
+func (r *Rule) tryAlternatives(value jsonval.Value, env *Environment, tried unionResults) (result unionResult) {
 	for _, alternative := range r.Alternatives() {
 		if !alternative.Type.takes(value) {
 			continue
 		}
-		violation := alternative.check(value, task, tried)
+		violation := alternative.check(value, env, tried)
 		if violation == nil {
 			return unionResult{passes: true}
 		}
@@ -60,26 +60,26 @@ func (r *Rule) tryAlternatives(value jsonval.Value, task jsonval.Object, tried u
 	return result
 }
 
-func (r *Rule) tryOnce(value jsonval.Value, task jsonval.Object, tried unionResults) unionResult {
+func (r *Rule) tryOnce(value jsonval.Value, env *Environment, tried unionResults) unionResult {
 	identity, hasParts := jsonval.IdentityOf(value)
 	switch {
 	case !hasParts || len(r.AnyOf) == 0:
-		return r.tryAlternatives(value, task, tried)
+		return r.tryAlternatives(value, env, tried)
 	case tried == nil:
-		return r.tryAlternatives(value, task, unionResults{})
+		return r.tryAlternatives(value, env, unionResults{})
 	}
 	trial := unionTrial{alternatives: &r.AnyOf[0], value: identity}
 	result, isKnown := tried[trial]
 	if !isKnown {
-		result = r.tryAlternatives(value, task, tried)
+		result = r.tryAlternatives(value, env, tried)
 		tried[trial] = result
 	}
 	return result
 }
 
 // checkAlternatives takes time in proportion to the rules as they are written, times the size of the value.
-func (r *Rule) checkAlternatives(value jsonval.Value, task jsonval.Object, tried unionResults) *Violation {
-	result := r.tryOnce(value, task, tried)
+func (r *Rule) checkAlternatives(value jsonval.Value, env *Environment, tried unionResults) *Violation {
+	result := r.tryOnce(value, env, tried)
 	if result.passes {
 		return nil
 	}
@@ -134,6 +134,7 @@ func (r *Rule) joined(part func(alternative *Rule) *Rule) *Rule {
 	}
 	// No one mapping holds its keywords, so there is none for a fix to edit.
 	union.Written, union.Required = nil, isRequired
+	union.HasSources = r.HasSources
 	union.Uncertain = r.Uncertain || slices.ContainsFunc(parts, func(each *Rule) bool { return each.Uncertain })
 	union.UncertainType = r.UncertainType || slices.ContainsFunc(parts, func(each *Rule) bool { return each.UncertainType })
 	return &union

@@ -175,7 +175,7 @@ func (in *inspection) inside(parent argument) {
 		return
 	}
 	model := parent.Model(nil)
-	isConfined := parent.isConfined || model.Values != nil || model.IsInexact || parent.Context != nil
+	isConfined := parent.isConfined || model.Values != nil || model.IsInexact || parent.IsBound()
 	visit := func(r *rule.Rule, name string) {
 		a := argument{Rule: r, name: name, isConfined: isConfined}
 		if in.isFirstVisit(a) {

@@ -177,7 +177,7 @@ func (w written) checkPartial() {
 func Example(r *rule.Rule) (text string, found bool) {
 	own := *r
 	if own.OrPattern == nil {
-		own.Context = nil
+		own = *r.Unbound()
 	}
 	budget := automata.NewBudget(toolBudget / 5)
 	text, found = solve.Text(budget, &own, []automata.Pattern{automata.Search(`(?s).`)}, nil)

@@ -134,7 +134,7 @@ func (v evaluation) checkValues(e *cedar.Expr, name string, operands []operand) 
 		if !policy.CanParse(name, e.Operands[0].Name.Text) {
 			v.mistyped(e, "`%s` cannot read %s", name, diag.Quote(e.Operands[0].Name.Text))
 		}
-	case last.rule != nil && last.rule.Context == nil:
+	case last.rule != nil && !last.rule.IsBound():
 		if text, found := solve.Text(v.budget.Share(toolBudget/5), last.rule, nil, nil); found && !policy.CanParse(name, text) {
 			v.mistyped(e, "the rule of %s lets %s through, which `%s` cannot read", diag.Printable(v.tool.Name), diag.Quote(text), name)
 		}

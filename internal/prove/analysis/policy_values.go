@@ -124,7 +124,7 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 }
 
 // isOnlyBound reports whether the task context decides the type of a rule's values.
-func isOnlyBound(r *rule.Rule) bool { return r.Type == rule.Any && r.Context != nil }
+func isOnlyBound(r *rule.Rule) bool { return r.Type == rule.Any && r.IsBound() }
 
 func argumentOf(owner *rule.Rule, path []string) (operand, presence) {
 	r := owner.ForMember(path[len(path)-1])
@@ -136,7 +136,7 @@ func argumentOf(owner *rule.Rule, path []string) (operand, presence) {
 	}
 	value := operand{kinds: kindsOf(r), path: path, rule: r}
 	// Cedar has no null, so such a member is left out.
-	takesNull := func(r *rule.Rule) bool { return r.Context == nil && r.KeywordsTake(nil) }
+	takesNull := func(r *rule.Rule) bool { return !r.IsBound() && r.KeywordsTake(nil) }
 	if !r.Required || r.IsNullable() || slices.ContainsFunc(r.Alternatives(), takesNull) {
 		return value, sometimes
 	}

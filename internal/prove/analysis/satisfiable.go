@@ -53,9 +53,7 @@ func whyRefused(a argument, value jsonval.Value) string {
 	if a.isParentURI(value) {
 		return "has a `..` segment"
 	}
-	unbound := *a.Rule
-	unbound.Context = nil
-	violation := unbound.Check(value, nil)
+	violation := a.Unbound().Check(value, nil)
 	switch {
 	case violation == nil || violation.Reason == rule.TaskContextMissing:
 		return "breaks a rule inside this one"
@@ -97,7 +95,7 @@ func (in *inspection) checkEnum(a argument, listed manifest.Listed) (why string)
 func (in *inspection) whyEmpty(r *rule.Rule) string {
 	isEmpty := func(r rule.Rule) bool {
 		budget := in.share()
-		r.Nullable, r.Context, r.OrPattern = false, nil, nil
+		r.Nullable, r.Context, r.Sources, r.OrPattern = false, nil, nil, nil
 		if r.Type == rule.String {
 			_, found := solve.Text(budget, &r, nil, nil)
 			return !found && !budget.IsSpent()

@@ -121,7 +121,7 @@ func (s *side) decide(call decision.Call, circumstances decision.Circumstances) 
 		return decision.Deny
 	}
 	if s.isOfPrompts {
-		return s.decider.CheckPrompt(call.Tool, call.Arguments, call.Task).Outcome
+		return s.decider.CheckPrompt(call.Tool, call.Arguments, call.Environment()).Outcome
 	}
 	return s.decider.Decide(call, circumstances).Outcome
 }

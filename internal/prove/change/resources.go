@@ -82,7 +82,7 @@ func (s *side) decideResource(uri string, task jsonval.Object) decision.Outcome 
 	if s.decider == nil {
 		return decision.Deny
 	}
-	return s.decider.CheckResource(uri, task).Outcome
+	return s.decider.CheckResource(uri, rule.Environment{Task: task}).Outcome
 }
 
 // spellResource leaves out the type, which every such rule has, unless it is all there is.

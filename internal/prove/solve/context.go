@@ -11,9 +11,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// binding says whether a path of the task context holds a value.
+// binding says whether a path of the task context, or of a tool's results, holds a value.
 type binding struct {
-	// path is joined by dots, which no name in it has.
+	// path is joined by dots, which no name in it has, or is one of resultKeys.
 	path   string
 	value  jsonval.Value
 	isHeld bool
@@ -87,7 +87,7 @@ func contextPaths(rules ...*rule.Rule) (paths []string) {
 		if r == nil {
 			continue
 		}
-		for _, path := range append(r.ContextPaths(), contextPaths(r.AnyOf...)...) {
+		for _, path := range slices.Concat(r.ContextPaths(), resultKeys(r), contextPaths(r.AnyOf...)) {
 			if !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
@@ -131,7 +131,7 @@ func (s Sample) Task(given jsonval.Object) jsonval.Object {
 	held, task := map[string]jsonval.Array{}, jsonval.Object{}
 	maps.Copy(task, given)
 	for _, b := range s.bindings {
-		if b.isHeld && !jsonval.Contains(held[b.path], b.value) {
+		if _, isResult := resultPathOf(b.path); b.isHeld && !isResult && !jsonval.Contains(held[b.path], b.value) {
 			held[b.path] = append(held[b.path], b.value)
 		}
 	}

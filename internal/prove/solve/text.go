@@ -12,7 +12,7 @@ import (
 // Text gives a string that passes a rule in an empty task context, that matches all of some patterns and none of others.
 // The gate's own check has passed it. Where an inexact constraint leaves it open whether there is one, the budget is spent.
 func Text(budget *automata.Budget, r *rule.Rule, all, none []automata.Pattern) (text string, found bool) {
-	if r.Context != nil && r.OrPattern == nil {
+	if r.IsBound() && r.OrPattern == nil {
 		return "", false
 	}
 	model := r.Model(nil)

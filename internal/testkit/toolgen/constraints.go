@@ -39,7 +39,7 @@ type MultipleOf struct {
 }
 
 // Check implements rule.Constraint.
-func (c MultipleOf) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (c MultipleOf) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	return failure(math.Mod(value.(jsonval.Number).Float(), c.Step) == 0)
 }
 
@@ -58,7 +58,7 @@ type Lacks struct {
 }
 
 // Check implements rule.Constraint.
-func (c Lacks) Check(value jsonval.Value, _ jsonval.Object) rule.Failure {
+func (c Lacks) Check(value jsonval.Value, _ rule.Environment) rule.Failure {
 	return failure(!strings.Contains(value.(string), c.Text))
 }
 
@@ -77,8 +77,8 @@ type InHome struct {
 }
 
 // Check implements rule.Constraint.
-func (c InHome) Check(value jsonval.Value, task jsonval.Object) rule.Failure {
-	home, has := task["home"].(string)
+func (c InHome) Check(value jsonval.Value, env rule.Environment) rule.Failure {
+	home, has := env.Task["home"].(string)
 	if !has {
 		return rule.Failure{Reason: rule.TaskContextMissing, Why: "the task context has no home"}
 	}

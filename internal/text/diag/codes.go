@@ -29,6 +29,9 @@ const (
 	DurationSyntax          Code = "duration-syntax"
 	ConditionType           Code = "condition-type"
 	UndeclaredArgument      Code = "undeclared-argument"
+	UndeclaredTool          Code = "undeclared-tool"
+	UnknownMark             Code = "unknown-mark"
+	LimitArgument           Code = "limit-argument"
 	UnknownRule             Code = "unknown-rule"
 	RuleCycle               Code = "rule-cycle"
 	IncludeUnreadable       Code = "include-unreadable"
@@ -73,7 +76,7 @@ var Codes = []CodeInfo{
 		"say what may pass, as in `{ type: string, max_len: 200 }`"},
 	{OrPatternWithoutContext, "A rule has `or_pattern` but no `one_of_context`.",
 		"`or_pattern` is searched anywhere in the value, while `pattern` must match all of it"},
-	{ContextPath, "A path in `one_of_context` has an empty segment.",
+	{ContextPath, "A path in `one_of_context`, `one_of_result` or `by` has an empty segment.",
 		"a path is names joined by single dots, as in `ticket.customer_email`"},
 	{EffectConflict, "`side_effect` and `effect` disagree.",
 		"keep only `effect`: it says all that `side_effect` does"},
@@ -83,12 +86,18 @@ var Codes = []CodeInfo{
 		"a template is text with placeholders, as in `\"{ticket_id}:{sha256(body)}\"`"},
 	{ConditionSyntax, "A `when` is not a condition.",
 		"a condition compares arguments with literals, as in `amount > 100 && currency == 'EUR'`"},
-	{DurationSyntax, "A `ttl` is not a duration above zero.",
+	{DurationSyntax, "A `ttl` or a `per` is not a duration above zero.",
 		"write whole numbers with the units d, h, m and s, in that order, as in `1h30m`"},
 	{ConditionType, "A condition uses `<` or `>` on something that is not a number.",
 		"only numbers have an order; compare anything else with `==` or `!=`"},
-	{UndeclaredArgument, "A template, a condition or `show` names an argument that the tool does not declare.",
+	{UndeclaredArgument, "A template, a condition, a limit or `show` names an argument that the tool does not declare.",
 		"declare it under `args`, or use a name that is declared there"},
+	{UndeclaredTool, "`after` or `one_of_result` names a tool that the manifest does not declare.",
+		"declare it under `tools`, or use a name that is declared there"},
+	{UnknownMark, "`when_marked` names a mark that no tool and no policy sets.",
+		"list the mark under `marks` in the tools that should set it"},
+	{LimitArgument, "A limit's `sum` or `by` names an optional argument, or its `sum` one that is not always a number.",
+		"give the argument `required: true` and, for a sum, a numeric type"},
 	{UnknownRule, "`use` names a rule that neither the file nor any file that it includes defines.",
 		"define the rule under `rules`, or list the file that defines it under `include`"},
 	{RuleCycle, "A named rule uses itself, directly or through other rules.",
