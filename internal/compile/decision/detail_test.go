@@ -15,7 +15,7 @@ func TestOnlyTheAuthorIsToldAMembersName(t *testing.T) {
 	for _, c := range []struct{ lines, member, want string }{
 		{"args: { a: { properties: {} } }", "Zq", `it has the member "Zq", which is not declared`},
 		{open, "TO", `it has the member "TO", which a server could take for "to"`},
-		{open + ";effect: write;idempotency_key: '{a.zq}'", "Zq", `it has the member "Zq", which a server could take for "zq", which the policy or the idempotency key reads`},
+		{open + ";effect: write;idempotency_key: '{a.zq}'", "Zq", `it has the member "Zq", which a server could take for "zq", which the policy, a limit or the idempotency key reads`},
 		{open + ";approval: { when: a.zz > 1 }", "ZZ", `the call has the member "ZZ", which a server could take for "zz", which the condition reads`},
 	} {
 		one := jsonval.FromFloat(1)
