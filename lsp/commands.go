@@ -22,11 +22,14 @@ const (
 )
 
 func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCommandParams) (protocol.LSPAny, error) {
+	if params.Command == applyCommand {
+		return nil, s.apply(params.Arguments)
+	}
 	var target uri.URI
 	if params.Command != digestCommand && params.Command != testCommand || len(params.Arguments) != 1 || protocol.Unmarshal(params.Arguments[0], &target) != nil {
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the commands are "+digestCommand+" and "+testCommand+", which take a file's URI")
 	}
-	path, _ := pathOf(target)
+	path, _ := s.pathOf(target)
 	if params.Command == testCommand {
 		return s.test(ctx, path)
 	}

@@ -1,13 +1,11 @@
 package lsp
 
 import (
-	"context"
 	"maps"
 	"reflect"
 	"slices"
 
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -23,9 +21,13 @@ type listing struct {
 // listings are those of the open files of ours, and of the files that they name or are named by.
 func (s *server) listings() map[string]listing {
 	clear(s.edited)
+	defer s.focus()()
 	reports := map[string]diag.Report{}
 	for _, path := range slices.Sorted(maps.Keys(s.open)) {
 		kind := s.workspace.Kind(path)
+		if kind == workspace.Other && len(s.workspace.ReleasesOf(path)) > 0 {
+			kind = workspace.Policy // which may have any name
+		}
 		found := s.reportsFor(path, kind)
 		for _, report := range found {
 			for _, tests := range s.workspace.TestsOf(report.File.Path) {
@@ -48,12 +50,14 @@ func (s *server) listings() map[string]listing {
 			listings[path] = s.listing(report)
 		}
 	}
-	// What was shown for any other file no longer holds.
-	for path := range s.shown {
-		if _, stays := reports[path]; !stays {
+	// An open file may have stopped being ours.
+	for path := range s.open {
+		_, wasShown := s.shown[path]
+		if _, stays := reports[path]; wasShown && !stays {
 			listings[path] = s.emptyListing(path)
 		}
 	}
+	s.noteCovered(reports, listings)
 	return listings
 }
 
@@ -98,6 +102,12 @@ func (s *server) diagnostic(m mapper, d diag.Diagnostic) protocol.Diagnostic {
 		Range: m.rangeOf(d.Span), Severity: severities[d.Severity], Code: protocol.String(d.Code),
 		Source: protocol.NewOptional(serverName), Message: protocol.String(d.Message),
 	}
+	if s.client.linksCodes {
+		converted.CodeDescription.Href = s.explanation(d.Code)
+	}
+	if !s.client.showsRelated {
+		return converted
+	}
 	for _, related := range d.Related {
 		in := m
 		if related.File != nil {
@@ -133,7 +143,7 @@ func (s *server) publishLoop() {
 		if !s.compileIncluders() || hasSentOwn && len(s.changed) > 0 {
 			continue
 		}
-		s.publish(s.news)
+		s.publish(func() []*protocol.PublishDiagnosticsParams { return append(s.news(), s.surveyNews()...) })
 	}
 }
 
@@ -175,50 +185,10 @@ func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
 			if s.show(path, l) {
 				news = append(news, s.pushed(path, l))
 			}
-		case l.version == before.version && (s.client.relatedReports || !l.version.IsZero()) && !reflect.DeepEqual(l, before):
+		case l.version == before.version && (s.client.relatedReports || s.survey.isPulled || !l.version.IsZero()) && !reflect.DeepEqual(l, before):
 			s.ask(protocol.MethodWorkspaceDiagnosticRefresh, nil)
 			return nil
 		}
 	}
 	return news
-}
-
-// Diagnostic answers a pull. Files that are not open, which no client pulls for, go along as related.
-func (s *server) Diagnostic(_ context.Context, params *protocol.DocumentDiagnosticParams) (protocol.DocumentDiagnosticReport, error) {
-	path, isFile := pathOf(params.TextDocument.URI)
-	// A client that can be asked to pull again need not wait for the files that depend on this one.
-	if s.client.pulls && s.client.refreshes {
-		if own, ok := s.ownListing(path); ok {
-			s.show(path, own)
-			return &protocol.RelatedFullDocumentDiagnosticReport{FullDocumentDiagnosticReport: fullReport(own)}, nil
-		}
-	}
-	listings := s.listings()
-	own, listed := listings[path]
-	if !listed {
-		own = s.emptyListing(path)
-		if _, isOpen := s.open[path]; isFile && !isOpen {
-			if reports, _ := s.workspace.Check(path, s.workspace.Kind(path)); reports != nil {
-				own = s.listing(reports[0])
-			}
-		}
-	}
-	report := &protocol.RelatedFullDocumentDiagnosticReport{FullDocumentDiagnosticReport: fullReport(own)}
-	if !s.client.pulls || !listed {
-		return report, nil
-	}
-	s.show(path, own)
-	for other, l := range listings {
-		if s.client.relatedReports && other != path && l.version.IsZero() && s.show(other, l) {
-			if report.RelatedDocuments == nil {
-				report.RelatedDocuments = map[uri.URI]protocol.FullDocumentDiagnosticReportOrUnchangedDocumentDiagnosticReport{}
-			}
-			report.RelatedDocuments[s.uriOf(other)] = new(fullReport(l))
-		}
-	}
-	return report, nil
-}
-
-func fullReport(l listing) protocol.FullDocumentDiagnosticReport {
-	return protocol.FullDocumentDiagnosticReport{Kind: string(protocol.DocumentDiagnosticReportKindFull), Items: l.items}
 }

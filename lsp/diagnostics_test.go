@@ -49,7 +49,8 @@ func TestAPolicyAndItsManifestCheckEachOther(t *testing.T) {
 	e.notify("textDocument/didClose", e.document("p.cedar"))
 	e.pushed("p.cedar", "v0 [{policy-syntax cloakpipe 0:0-0:7}]")
 
-	e.edit(manifestName, 2, 2, 0, 0, "#")
+	e.write("p.cedar", goodPolicy)
+	e.notify("textDocument/didSave", e.document("p.cedar"))
 	e.pushed("p.cedar", "v0 []")
 }
 
@@ -58,6 +59,8 @@ func TestAnOpenPolicyShowsItsClosedManifest(t *testing.T) {
 	e.open("p.cedar", goodPolicy)
 	e.pushed("a.cloakpipe.yml", "v0 [{unknown-key cloakpipe 3:0-3:1}]")
 	e.notify("textDocument/didClose", e.document("p.cedar"))
+	e.write("a.cloakpipe.yml", withPolicy)
+	e.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": e.uri("a.cloakpipe.yml"), "type": 2}}})
 	e.pushed("a.cloakpipe.yml", "v0 []")
 }
 

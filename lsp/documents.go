@@ -21,17 +21,18 @@ type document struct {
 }
 
 func (s *server) DidOpen(_ context.Context, params *protocol.DidOpenTextDocumentParams) error {
-	if path, isFile := pathOf(params.TextDocument.URI); isFile {
+	if path, isFile := s.pathOf(params.TextDocument.URI); isFile {
 		if before, had := s.shown[path]; had {
 			s.shown[path] = listing{items: before.items} // so that its diagnostics are sent even if they are unchanged
 		}
+		s.survey.linked = nil
 		s.setText(document{file: source.New(path, params.TextDocument.Text), version: params.TextDocument.Version})
 	}
 	return nil
 }
 
 func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocumentParams) error {
-	path, _ := pathOf(params.TextDocument.URI)
+	path, _ := s.pathOf(params.TextDocument.URI)
 	file := s.open[path].file
 	if file == nil {
 		return nil
@@ -55,16 +56,23 @@ func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocu
 func (s *server) setText(d document) {
 	s.open[d.file.Path] = d
 	s.workspace.SetBuffer(d.file)
+	// Those that depend on a covered file are checked with it.
+	if path := d.file.Path; !s.survey.covered[path] && s.survey.links.Reads(path) {
+		s.survey.recheck(path)
+	}
+	s.survey.isCoverStale = true
 	signal(s.changed)
 }
 
 func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocumentParams) error {
-	path, _ := pathOf(params.TextDocument.URI)
+	path, _ := s.pathOf(params.TextDocument.URI)
 	delete(s.open, path)
 	delete(s.edited, path)
 	delete(s.fromIncluders, path)
 	s.workspace.Forget(path)
 	s.workspace.ChangedOnDisk(path) // it may have been made since the scan, with no watcher to say so
+	s.survey.linked = nil
+	s.survey.recheck(path)
 	signal(s.changed)
 	return nil
 }
@@ -82,11 +90,14 @@ func (s *server) DidChangeWatchedFiles(_ context.Context, params *protocol.DidCh
 
 func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 	var created []string
+	matters := false
 	for _, event := range events {
-		path, isFile := pathOf(event.URI)
-		if !isFile {
+		path, isFile := filePath(event.URI)
+		if !isFile || event.Type == protocol.FileChangeTypeChanged && !s.mayMatter(path) {
 			continue
 		}
+		s.survey.recheck(path)
+		matters = true
 		if event.Type == protocol.FileChangeTypeDeleted {
 			s.workspace.RemoveFolder(path)
 		}
@@ -101,7 +112,14 @@ func (s *server) changedOnDisk(events ...protocol.FileEvent) {
 	if created != nil {
 		s.scan(created)
 	}
-	signal(s.changed)
+	if matters {
+		signal(s.changed)
+	}
+}
+
+// mayMatter is false for the many files that a client tells of, and that no diagnostic depends on.
+func (s *server) mayMatter(path string) bool {
+	return workspace.MayBeOurs(path) || s.survey.links.Reads(path) || s.survey.isPending()
 }
 
 func (s *server) isScanned(folder string) bool {
@@ -117,8 +135,9 @@ func (s *server) isSkipped(folder string) bool {
 
 func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.DidChangeWorkspaceFoldersParams) error {
 	for _, folder := range params.Event.Removed {
-		if path, isFile := pathOf(folder.URI); isFile {
+		if path, isFile := filePath(folder.URI); isFile {
 			s.workspace.RemoveFolder(path)
+			s.survey.recheck(path)
 			s.roots = slices.DeleteFunc(s.roots, func(root string) bool { return root == path })
 		}
 	}
@@ -129,12 +148,13 @@ func (s *server) DidChangeWorkspaceFolders(_ context.Context, params *protocol.D
 func (s *server) addRoots(folders []protocol.WorkspaceFolder) {
 	var paths []string
 	for _, folder := range folders {
-		if path, isFile := pathOf(folder.URI); isFile {
+		if path, isFile := filePath(folder.URI); isFile {
 			paths = append(paths, path)
 		}
 	}
 	s.roots = append(s.roots, paths...)
 	s.scan(paths)
+	s.survey.recheck(s.roots...)
 }
 
 // scan finds the manifests in folders, in the background: the file that the user has opened need not wait.

@@ -50,6 +50,7 @@ func (s *server) compileIncluders() bool {
 	s.step(func() {
 		edited = slices.DeleteFunc(slices.Collect(maps.Keys(s.edited)), func(path string) bool { return s.workspace.Kind(path) != workspace.Rules })
 		if len(edited) > 0 {
+			defer s.focus()()
 			manifests = s.workspace.ManifestPaths()
 		}
 	})

@@ -56,9 +56,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 	offersFixAll := slices.Contains(only, protocol.CodeActionKindSourceFixAll) || slices.Contains(only, protocol.CodeActionKindSource)
 	if len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {
 		for _, action := range d.Actions(within) {
-			if !action.Edit.IsNew || !s.client.createsNoFiles {
-				actions = append(actions, s.quickFix(d.mapper, action))
-			}
+			actions = append(actions, s.quickFix(d.mapper, action))
 			offersFixAll = offersFixAll || len(only) == 0 && action.IsSafe
 		}
 	}

@@ -21,7 +21,7 @@ type served struct {
 
 // serve gives false for a file that is none of ours. Only a manifest can answer without knowing the rest of the workspace.
 func (s *server) serve(id protocol.TextDocumentIdentifier) (d served, ok bool) {
-	path, isFile := pathOf(id.URI)
+	path, isFile := s.pathOf(id.URI)
 	if !isFile {
 		return d, false
 	}
@@ -135,7 +135,7 @@ func (s *server) References(_ context.Context, params *protocol.ReferenceParams)
 
 func (s *server) DocumentHighlight(_ context.Context, params *protocol.DocumentHighlightParams) ([]protocol.DocumentHighlight, error) {
 	highlights, usage := []protocol.DocumentHighlight{}, s.usageAt(params.TextDocumentPositionParams)
-	path, _ := pathOf(params.TextDocument.URI)
+	path, _ := s.pathOf(params.TextDocument.URI)
 	for i, place := range slices.Concat(usage.Declarations, usage.Uses) {
 		highlight := protocol.DocumentHighlight{Range: s.location(place).Range, Kind: protocol.DocumentHighlightKindRead}
 		if i < len(usage.Declarations) {

@@ -38,7 +38,7 @@ func (e *editor) answers(method string, params object, parts ...string) {
 
 func TestEachFeatureOnTheWire(t *testing.T) {
 	const policy = `forbid (principal, action == Action::"é😀", resource) when { resource.args.n > 5 };`
-	e := start(t, `{}`, map[string]string{"p.cedar": policy})
+	e := start(t, `{"textDocument": {`+takesActions+`}}`, map[string]string{"p.cedar": policy})
 	e.open(manifestName, featured)
 	e.answers("textDocument/completion", e.at(manifestName, 10, 4), `"label":"effect"`, `"newText":"effect: "`)
 	e.answers("textDocument/completion", e.at(manifestName, 2, 9), `"label":"p.cedar"`)
@@ -64,7 +64,7 @@ func TestEachFeatureOnTheWire(t *testing.T) {
 }
 
 func TestWhatAClientCanDoIsUsed(t *testing.T) {
-	e := start(t, `{"textDocument": {"completion": {"completionItem": {"snippetSupport": true}}, "documentSymbol": {"hierarchicalDocumentSymbolSupport": true}},
+	e := start(t, `{"textDocument": {`+takesActions+`, "completion": {"completionItem": {"snippetSupport": true}}, "documentSymbol": {"hierarchicalDocumentSymbolSupport": true}},
 		"workspace": {"workspaceEdit": {"documentChanges": true, "resourceOperations": ["create"]}}}`, nil)
 	e.open(manifestName, withPolicy+"tools:\n  t: {}\n  ")
 	e.answers("textDocument/completion", e.at(manifestName, 5, 2), `"insertTextFormat":2`, `${1:tool_name}:\n  args:`)

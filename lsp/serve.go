@@ -59,6 +59,7 @@ func (s *server) handler(next jsonrpc2.Handler) jsonrpc2.Handler {
 			if err == nil {
 				s.noteSpellings(request)
 				result, err = next(ctx, request)
+				result = s.client.fit(result)
 			}
 			return err
 		})
@@ -76,12 +77,16 @@ func (s *server) locked(what string, work func() error) (err error) {
 	defer s.mu.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.log.Error("a fault in cloakpipe; please report it", "in", what, "panic", cause, "stack", string(debug.Stack()))
+			s.logPanic(what, cause)
 			err = jsonrpc2.NewError(jsonrpc2.InternalError, "cloakpipe failed on this request; its log says where")
 			s.dropCaches()
 		}
 	}()
 	return work()
+}
+
+func (s *server) logPanic(what string, cause any) {
+	s.log.Error("a fault in cloakpipe; please report it", "in", what, "panic", cause, "stack", string(debug.Stack()))
 }
 
 // admits enforces the protocol's order: initialize first, and only exit after shutdown.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
@@ -14,7 +13,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 const serverName = "cloakpipe"
@@ -55,25 +53,24 @@ type server struct {
 	// scans are the folder scans under way. Each function waits for its scan, and gives the result.
 	scans []func() []workspace.Found
 	// roots are the workspace folders.
-	roots []string
-}
-
-// client is what the editor has said that it can do.
-type client struct {
-	unit                                 source.Unit
-	pulls, refreshes, relatedReports     bool
-	watches, takesSnippets, nestsSymbols bool
-	refreshesLenses                      bool
-	checksVersions, createsNoFiles       bool
+	roots  []string
+	survey surveyState
+	// unsaved has the path that stands for each buffer that has no file yet.
+	unsaved map[uri.URI]string
+	// explanations has the link for each code that has been shown. It is "" where the page could not be written.
+	explanations map[diag.Code]uri.URI
 }
 
 func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *server {
-	return &server{
+	s := &server{
 		lifetime: lifetime, conn: conn, version: options.Version, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		exited: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 		workspace: workspace.New(disk.FS), open: map[string]document{}, spellings: map[string]uri.URI{}, shown: map[string]listing{},
 		edited: map[string]bool{}, fromIncluders: map[string]diag.Report{},
+		unsaved: map[uri.URI]string{}, explanations: map[diag.Code]uri.URI{},
 	}
+	s.survey = newSurveyState(s)
+	return s
 }
 
 func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams) (*protocol.InitializeResult, error) {
@@ -97,61 +94,27 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSourceFixAll}},
 		CodeLensProvider:       &protocol.CodeLensOptions{},
 		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand}},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand, applyCommand}},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
 	}
 	capabilities.DocumentFormattingProvider = protocol.Boolean(true)
-	if s.client.unit == source.Bytes {
-		capabilities.PositionEncoding = protocol.PositionEncodingKindUTF8
-	}
-	if s.client.pulls {
-		capabilities.DiagnosticProvider = &protocol.DiagnosticOptions{Identifier: new(serverName), InterFileDependencies: true}
-	}
+	s.client.fitOffer(&capabilities)
 	return &protocol.InitializeResult{
 		Capabilities: capabilities,
 		ServerInfo:   protocol.ServerInfo{Name: serverName, Version: protocol.NewOptional(s.version)},
 	}, nil
 }
 
-func clientFrom(capabilities protocol.ClientCapabilities) client {
-	text, folders := orZero(capabilities.TextDocument), orZero(capabilities.Workspace)
-	c := client{
-		unit:            source.UTF16,
-		pulls:           text.Diagnostic != nil,
-		relatedReports:  orZero(orZero(text.Diagnostic).RelatedDocumentSupport),
-		refreshes:       orZero(orZero(folders.Diagnostics).RefreshSupport),
-		refreshesLenses: orZero(orZero(folders.CodeLens).RefreshSupport),
-		watches:         orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
-		takesSnippets:   orZero(orZero(orZero(text.Completion).CompletionItem).SnippetSupport),
-		nestsSymbols:    orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
-		checksVersions:  orZero(orZero(folders.WorkspaceEdit).DocumentChanges),
-		createsNoFiles:  folders.WorkspaceEdit != nil && !slices.Contains(folders.WorkspaceEdit.ResourceOperations, protocol.ResourceOperationKindCreate),
-	}
-	if slices.Contains(orZero(capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {
-		c.unit = source.Bytes
-	}
-	return c
-}
-
-func orZero[T any](optional *T) T {
-	if optional == nil {
-		return *new(T)
-	}
-	return *optional
-}
-
 func (s *server) Initialized(context.Context, *protocol.InitializedParams) error {
+	s.survey.start()
 	if !s.client.watches {
 		return nil
 	}
 	watched, err := protocol.Marshal(&protocol.DidChangeWatchedFilesRegistrationOptions{
-		Watchers: []protocol.FileSystemWatcher{
-			{GlobPattern: protocol.Pattern(workspace.Glob())},
-			// A folder that is moved is one event, with none for its files.
-			{GlobPattern: protocol.Pattern("**/*"), Kind: protocol.WatchKindCreate | protocol.WatchKindDelete},
-		},
+		// A policy may have any name, and a folder that is moved is one event, with none for its files.
+		Watchers: []protocol.FileSystemWatcher{{GlobPattern: protocol.Pattern("**/*")}},
 	})
 	if err != nil {
 		return err

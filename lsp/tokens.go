@@ -36,7 +36,7 @@ func (s *server) SemanticTokensFull(_ context.Context, params *protocol.Semantic
 	if !ok {
 		return nil, nil
 	}
-	return d.encode(d.Tokens(source.Span{End: len(d.file.Text)})), nil
+	return d.encode(s.client.knownTokens(d.Tokens(source.Span{End: len(d.file.Text)}))), nil
 }
 
 func (s *server) SemanticTokensRange(_ context.Context, params *protocol.SemanticTokensRangeParams) (*protocol.SemanticTokens, error) {
@@ -44,7 +44,17 @@ func (s *server) SemanticTokensRange(_ context.Context, params *protocol.Semanti
 	if !ok {
 		return nil, nil
 	}
-	return d.encode(d.Tokens(d.span(params.Range))), nil
+	return d.encode(s.client.knownTokens(d.Tokens(d.span(params.Range)))), nil
+}
+
+// knownTokens leaves out the types that the client's list lacks, if it has given one.
+func (c client) knownTokens(tokens []ide.Token) []ide.Token {
+	for _, t := range tokenTypes {
+		if len(c.tokenTypes) > 0 && !slices.Contains(c.tokenTypes, t.name) {
+			tokens = slices.DeleteFunc(tokens, func(token ide.Token) bool { return token.Kind == t.kind })
+		}
+	}
+	return tokens
 }
 
 // encode cuts tokens at line ends, which few clients can colour across.

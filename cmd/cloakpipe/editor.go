@@ -33,6 +33,7 @@ func lspCommand() *cobra.Command {
 		},
 	}
 	command.Flags().Bool("stdio", true, "ignored; some editors pass it")
+	command.Flags().String("clientProcessId", "", "ignored; the server ends when its stdin does")
 	return command
 }
 

@@ -43,7 +43,7 @@ func TestOneRegistrationAddsAKindOfFile(t *testing.T) {
 	if text, err := schema.Of(kind); !slices.Contains(schema.Kinds(), kind) || !strings.Contains(string(text), "A trial") {
 		t.Errorf("it has no schema: %v", err)
 	}
-	if !strings.Contains(workspace.Glob(), "conf") {
-		t.Errorf("%s does not watch it", workspace.Glob())
+	if !workspace.MayBeOurs(path) {
+		t.Error("it is not watched")
 	}
 }

@@ -10,17 +10,10 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// Glob matches every file that may be of one of Kinds, and the tools lock.
-func Glob() string {
-	var extensions []string
-	for _, kind := range Kinds {
-		for _, extension := range kind.Extensions {
-			if bare := strings.TrimPrefix(extension, "."); !slices.Contains(extensions, bare) {
-				extensions = append(extensions, bare)
-			}
-		}
-	}
-	return "**/*.{" + strings.Join(extensions, ",") + ",lock}"
+// MayBeOurs reports whether a file's name has the extension of one of Kinds.
+func MayBeOurs(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return slices.ContainsFunc(Kinds, func(kind Registration) bool { return slices.Contains(kind.Extensions, extension) })
 }
 
 // kindOf tells a file's kind from its name. It calls text only for a file that the name leaves open.

@@ -4,7 +4,6 @@ package workspace
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -23,6 +22,8 @@ type Workspace struct {
 	entries map[string]*entry
 	// known are the files of ours that a scan or a change on disk has shown.
 	known map[string]Kind
+	// focus, if set, says which of the known files count.
+	focus func(path string) bool
 	// lookedAt has, for each folder that has been searched for them, the manifests of each policy and rules file.
 	lookedAt map[string]map[string][]string
 	// PassedOver says, by path, why a sample task context is of no use.
@@ -88,15 +89,19 @@ func (w *Workspace) ForgetAll() {
 // RemoveFolder undoes Add for the files under a folder.
 func (w *Workspace) RemoveFolder(folder string) {
 	maps.DeleteFunc(w.known, func(path string, _ Kind) bool {
-		relative, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(relative)
+		_, isUnder := under(folder, path)
+		return isUnder
 	})
 }
 
-// Add makes known the files that a scan has found.
+// Add makes known the files that a scan or a survey has found. One of the kind Other is no longer known.
 func (w *Workspace) Add(found []Found) {
 	for _, file := range found {
 		w.known[file.Path] = file.Kind
+		if file.Kind == Other {
+			delete(w.known, file.Path)
+			delete(w.entries, file.Path)
+		}
 	}
 }
 
@@ -182,10 +187,17 @@ func (w *Workspace) Plugin(path string) (*plugin.Manifest, error) {
 
 // paths are those of the known or open files of a kind, in order.
 func (w *Workspace) paths(kind Kind) []string {
-	kinds := maps.Clone(w.known)
-	for path := range w.buffers.Open {
-		kinds[path] = w.Kind(path)
+	var paths []string
+	for path, known := range w.known {
+		if known == kind && w.buffers.Open[path] == nil && (w.focus == nil || w.focus(path)) {
+			paths = append(paths, path)
+		}
 	}
-	maps.DeleteFunc(kinds, func(_ string, other Kind) bool { return other != kind })
-	return slices.Sorted(maps.Keys(kinds))
+	for path := range w.buffers.Open {
+		if w.Kind(path) == kind {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }

@@ -1,0 +1,157 @@
+package lsp
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+// The open files, and those that they name or are named by, are checked at each edit: they are covered.
+// A survey checks all the others in the background, without the server's lock.
+
+const (
+	// Every client's files are polled: Neovim watches none on Linux, Helix tells only of its own saves, and none watches outside the workspace.
+	pollInterval = 1250 * time.Millisecond
+	// surveyDelay lets the open files go first, and a burst of changes be checked once.
+	surveyDelay = 50 * time.Millisecond
+)
+
+// surveyState is what the server shares with the survey. The server's lock guards it.
+type surveyState struct {
+	start func()
+	wake  chan struct{}
+	// finished is signalled after each pass, which passes counts.
+	finished *sync.Cond
+	passes   int
+	// waiting are the changed paths that the next pass is for, and checking those of the pass under way.
+	waiting, checking map[string]bool
+
+	links workspace.Links
+	// listings are the survey's results, where there are any. hasNews is true until the client has been told of the latest.
+	listings map[string]listing
+	hasNews  bool
+	// isPulled is true once the client has pulled the whole workspace's diagnostics.
+	isPulled bool
+
+	covered map[string]bool
+	// coveredListings are as of the last check of the open files. isCoverStale is true if anything has changed since.
+	coveredListings map[string]listing
+	isCoverStale    bool
+	// named has what each open file of ours names, and linked the files that are linked to the open ones. That is nil when it is out of date.
+	named  map[string]workspace.Named
+	linked map[string]bool
+}
+
+func newSurveyState(s *server) surveyState {
+	return surveyState{
+		start: sync.OnceFunc(func() { go s.surveyLoop() }), wake: make(chan struct{}, 1), finished: sync.NewCond(&s.mu),
+		waiting: map[string]bool{}, listings: map[string]listing{},
+	}
+}
+
+func (state *surveyState) recheck(paths ...string) {
+	for _, path := range paths {
+		state.waiting[path] = true
+	}
+	state.isCoverStale = true
+	signal(state.wake)
+}
+
+func (state *surveyState) isPending() bool { return len(state.waiting)+len(state.checking) > 0 }
+
+func (state *surveyState) isBehindOn(path string) bool {
+	return state.waiting[path] || state.checking[path]
+}
+
+func (s *server) surveyLoop() {
+	survey, polls := workspace.NewSurvey(disk.FS, s.guardSurvey), time.NewTicker(pollInterval)
+	defer polls.Stop()
+	defer s.step(s.survey.finished.Broadcast)
+	for {
+		select {
+		case <-s.lifetime.Done():
+			return
+		case <-s.survey.wake:
+			time.Sleep(surveyDelay)
+		case <-polls.C:
+			survey.Poll()
+		}
+		s.surveyOnce(survey)
+	}
+}
+
+// guardSurvey keeps a panic on one file from ending the server, or the check of the others.
+func (s *server) guardSurvey(work func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.logPanic("the check of the workspace", cause)
+		}
+	}()
+	if s.lifetime.Err() == nil {
+		work()
+	}
+}
+
+func (s *server) surveyOnce(survey *workspace.Survey) {
+	state := &s.survey
+	var roots, changed []string
+	s.step(func() {
+		state.checking, state.waiting = state.waiting, map[string]bool{}
+		roots, changed = slices.Clone(s.roots), slices.Collect(maps.Keys(state.checking))
+	})
+	onDisk := survey.Changes(roots, changed)
+	if len(changed)+len(onDisk) == 0 {
+		return
+	}
+	editor := workspace.EditorState{Buffers: map[string]*source.File{}}
+	s.step(func() {
+		s.workspace.Add(onDisk)
+		for _, file := range onDisk {
+			state.checking[file.Path] = true
+		}
+		for path, d := range s.open {
+			editor.Buffers[path] = d.file
+		}
+		editor.Named, editor.Covered, changed = state.named, state.covered, slices.Sorted(maps.Keys(state.checking))
+		if len(onDisk) > 0 {
+			signal(s.changed)
+		}
+	})
+	reports := survey.Check(changed, editor)
+	s.step(func() { s.takeSurvey(survey.Links(), reports) })
+}
+
+func (s *server) takeSurvey(links workspace.Links, reports map[string]diag.Report) {
+	state := &s.survey
+	state.links, state.linked, state.checking = links, nil, nil
+	state.hasNews, state.isCoverStale = true, true
+	state.passes++
+	state.finished.Broadcast()
+	signal(s.changed)
+	for path, report := range reports {
+		delete(state.listings, path)
+		if report.File != nil && !state.covered[path] {
+			state.listings[path] = listing{items: s.listing(report).items}
+		}
+	}
+}
+
+// awaitSurvey lets go of the lock until every change so far has been checked.
+func (s *server) awaitSurvey() {
+	state := &s.survey
+	// The pass under way may have missed a change, and checking the open files may ask for one more.
+	for last := state.passes + 3; s.lifetime.Err() == nil; state.finished.Wait() {
+		if state.isCoverStale {
+			s.listings()
+		}
+		if !state.isPending() || state.passes >= last {
+			return
+		}
+	}
+}
