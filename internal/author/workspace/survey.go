@@ -53,7 +53,7 @@ func (s *Survey) Changes(roots, told []string) []Found {
 // Check reports on each file whose diagnostics may differ after a change to some paths. The report for one that has none has no File.
 func (s *Survey) Check(changed []string, editor EditorState) map[string]diag.Report {
 	w := New(s.watcher.in)
-	w.buffers.Open = maps.Clone(editor.Buffers)
+	maps.Copy(w.buffers.Open, editor.Buffers)
 	before, keys := s.links, w.keysOf(changed...)
 	for _, path := range changed {
 		keys = append(keys, before.readers[path]...)
