@@ -42,6 +42,16 @@ func ParseCounter(name string) (Counter, bool) {
 	return Counter{}, false
 }
 
+// String is the counter's name in context.counters.
+func (c Counter) String() string {
+	for _, window := range windows {
+		if window.length == c.Window {
+			return c.Tool + window.suffix
+		}
+	}
+	return c.Tool
+}
+
 // CounterNames are a tool's members of context.counters.
 func CounterNames(tool string) []string {
 	names := make([]string, len(windows))

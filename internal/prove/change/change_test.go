@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -66,6 +67,15 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	}
 }
 
+func circumstancesAt(counters map[string]int64, at time.Time) decision.Circumstances {
+	counts := decision.Counts{}
+	for name, count := range counters {
+		counter, _ := policy.ParseCounter(name)
+		counts[counter] = count
+	}
+	return decision.Circumstances{History: counts, Time: at}
+}
+
 func rankOf(s *side, checked *decision.Checked, at decision.Circumstances) int {
 	if checked == nil {
 		return rank[decision.Deny]
@@ -87,9 +97,9 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 	if isDecidable && isUndecided(changes) {
 		fail("it is undecided")
 	}
-	worlds := []decision.Circumstances{world{}.circumstances()}
+	worlds := []decision.Circumstances{circumstancesAt(nil, time.Time{})}
 	if sides[0].Policy != nil || sides[1].Policy != nil {
-		worlds = append(worlds, world{counters: map[string]int64{"t_1h": 5}}.circumstances())
+		worlds = append(worlds, circumstancesAt(map[string]int64{"t_1h": 5, "t_24h": 5}, time.Time{}))
 	}
 	for call := range toolgen.Calls(sides[0].Manifest, sides[1].Manifest) {
 		before, _ := sides[0].decider.Check(call)
@@ -107,7 +117,7 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 		}
 		arguments, _ := jsonval.Parse(string(c.Witness.Arguments))
 		task, _ := jsonval.Parse(string(c.Witness.Task))
-		call, at := decision.Call{Tool: c.Tool, Arguments: arguments, Task: task.(jsonval.Object)}, world{counters: c.Witness.Counters}.circumstances()
+		call, at := decision.Call{Tool: c.Tool, Arguments: arguments, Task: task.(jsonval.Object)}, circumstancesAt(c.Witness.Counters, c.Witness.Time)
 		if sides[0].decide(call, at) != c.Witness.Before || sides[1].decide(call, at) != c.Witness.After {
 			fail("the witness %s is wrong", c.Witness.Arguments)
 		}
@@ -132,8 +142,8 @@ func TestChangesAreWorded(t *testing.T) {
 		`wider  ttl went from 15m to no limit;`:         {releaseOf("", "approval: { ttl: 15m }"), releaseOf("", "approval: {}")},
 		`wider  repeat went from none to run;`:          {releaseOf("", "effect: write"), releaseOf("", "effect: write", "repeat: run")},
 		`wider  the forbid "x" has changed {"n":6} {};`: {releaseOf(forbid("resource.args.n > 5"), n), releaseOf(forbid("resource.args.n > 9"), n)},
-		`unknown  the forbid "x" has changed;`:          {releaseOf(forbid("context.counters.t_1h > 5"), n), releaseOf(forbid("context.counters.t_1h > 9"), n)},
-		``:                                              {releaseOf("", n), releaseOf("// all\n"+permitAll, n)},
+		`wider  the forbid "x" has changed {"n":0} {};`: {releaseOf(forbid("context.counters.t_1h > 5"), n), releaseOf(forbid("context.counters.t_1h > 9"), n)},
+		``: {releaseOf("", n), releaseOf("// all\n"+permitAll, n)},
 		`wider /n it is newly declared, as { const: 1 } {"n":1} {} 09:00;`: {releaseOf(hours, "{}"), releaseOf(hours, "args: { n: { const: 1 } }")},
 		`wider /s enum went from [a] to [a, b] {"s":"b"} {"id":"b"};`: {
 			releaseOf(tied, "args: { s: { enum: [a], required: true } }"), releaseOf(tied, "args: { s: { enum: [a, b], required: true } }")},

@@ -3,13 +3,11 @@ package change
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
 
 // clause is one policy, as it bears on the tools in its scope.
@@ -30,7 +28,7 @@ func clausesOf(r Release) (clauses []*clause) {
 	}
 	for _, p := range r.Policy.Policies {
 		if p.IsForRelease(r.Manifest.Release) {
-			each := &clause{Policy: p, meaning: meaningOf(p, r.Manifest)}
+			each := &clause{Policy: p, meaning: policymodel.Meaning(p, r.Manifest)}
 			each.tools, each.isForAll = p.Tools()
 			clauses = append(clauses, each)
 		}
@@ -40,55 +38,12 @@ func clausesOf(r Release) (clauses []*clause) {
 
 func (c *clause) permits() bool { return c.Policy == nil || c.Permits() }
 
-func meaningOf(p *policy.Policy, m *manifest.Manifest) string {
-	var meaning strings.Builder
-	var write func(e *cedar.Expr)
-	write = func(e *cedar.Expr) {
-		fmt.Fprintf(&meaning, "(%d %q", e.Form, e.Name.Text)
-		// These are what a policy can see of the manifest.
-		path := e.Path()
-		switch {
-		case e.Form == cedar.Entity && policy.TypeOf(e) == policy.CallType:
-			meaning.WriteString(m.Digest())
-		case e.Form == cedar.Variable && e.Name.Text == "principal":
-			fmt.Fprintf(&meaning, "%q", m.Release)
-		case len(path) == 3 && cedar.HasPrefix(path, policy.CountersPath...):
-			counter, _ := policy.ParseCounter(path[2].Text)
-			fmt.Fprint(&meaning, m.Tool(counter.Tool) != nil)
-		}
-		if e.Form == cedar.Entity || e.Form == cedar.Is {
-			meaning.WriteString(string(policy.TypeOf(e)))
-		} else {
-			for _, name := range e.Names {
-				fmt.Fprintf(&meaning, "%q", name.Text)
-			}
-		}
-		for _, operand := range e.Operands {
-			write(operand)
-		}
-		meaning.WriteByte(')')
-	}
-	meaning.WriteString(p.Effect.Text)
-	if _, asks := p.Annotation("approval"); asks && p.Permits() {
-		meaning.WriteString(" with approval")
-	}
-	if p.Principal.Form == cedar.Is {
-		write(p.Principal)
-	}
-	if p.Resource.Form != cedar.Variable {
-		write(p.Resource)
-	}
-	for _, each := range p.Clauses {
-		fmt.Fprint(&meaning, each.Unless)
-		write(each.Body)
-	}
-	return meaning.String()
-}
-
 // policyChange is how the policies for one tool differ.
 type policyChange struct {
 	inScope      [2][]*clause
 	lost, gained []*clause
+	// message names them.
+	message string
 }
 
 func (c *comparison) comparePolicies() (p policyChange) {
@@ -108,13 +63,14 @@ func (c *comparison) comparePolicies() (p policyChange) {
 	}
 	if c.isOnBothSides() {
 		p.lost, p.gained = without(p.inScope[0], p.inScope[1]), without(p.inScope[1], p.inScope[0])
+		p.message = p.describe()
 	}
 	return p
 }
 
 func (p policyChange) isSame() bool { return len(p.lost)+len(p.gained) == 0 }
 
-func (p policyChange) String() string {
+func (p policyChange) describe() string {
 	var parts []string
 	named := func(id string) func(*clause) bool {
 		return func(each *clause) bool { return each.Policy != nil && each.ID == id }
@@ -148,23 +104,49 @@ func (c *comparison) onlyNarrows() bool {
 	}
 	// A policy that fails refuses the call.
 	mayHaveRefused := func(lost *clause) bool {
-		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Manifest, c.tools[0]) || c.refusedByReading(lost))
+		return lost.Policy != nil && (!lost.Permits() || analysis.MayFail(lost.Policy, c.sides[0].Manifest, c.tools[0]) || c.refusedByReading(0, lost))
 	}
 	return !slices.ContainsFunc(p.gained, (*clause).permits) && !slices.ContainsFunc(p.lost, mayHaveRefused)
 }
 
-// policyVerdict is what must be said of a changed policy, besides the changes that have been found.
-func (c *comparison) policyVerdict(found []Change, isExact bool) []Change {
+// policyVerdict is what must be said of a changed policy, besides the changes that have a witness.
+func (c *comparison) policyVerdict() []Change {
 	if c.policies.isSame() {
 		return nil
 	}
-	message := c.policies.String()
-	shown := slices.DeleteFunc(slices.Clone(found), func(each Change) bool { return each.Message != message })
+	message := c.policies.message
+	shown := slices.DeleteFunc(slices.Clone(c.found), func(each Change) bool { return each.Message != message })
+	mayWiden := !c.onlyNarrows() && c.policyMayMove(Wider, 0, c.policies.lost)
+	mayNarrow := c.policyMayMove(Narrower, 1, c.policies.gained) || c.onlyNarrows() && !slices.ContainsFunc(c.policies.gained, (*clause).permits)
 	switch {
-	case c.onlyNarrows() && len(shown) == 0:
+	case has(shown, Wider):
+	case mayWiden, c.policies.touchesMarks():
+		return []Change{c.change(Unknown, "", message)}
+	case mayNarrow && len(shown) == 0:
 		return []Change{c.change(Narrower, "", message)}
-	case c.onlyNarrows(), has(shown, Wider), len(shown) > 0 && isExact:
-		return nil
 	}
-	return []Change{c.change(Unknown, "", message)}
+	return nil
+}
+
+// policyMayMove reports whether the change of policies may move some call in a direction. own are those that only one side has.
+func (c *comparison) policyMayMove(direction Direction, side int, own []*clause) bool {
+	return c.budget.IsSpent() || has(c.suspectedOfPolicies, direction) || slices.ContainsFunc(own, func(each *clause) bool { return c.refusedByReading(side, each) })
+}
+
+// touchesMarks reports whether a call may now leave other marks. That shows only in the calls after it.
+func (p policyChange) touchesMarks() bool {
+	return slices.ContainsFunc(slices.Concat(p.lost, p.gained), func(each *clause) bool { return each.Policy != nil && each.Marks() != nil })
+}
+
+// modelPolicies gives what each side's policies make of the tool's calls, in any task.
+func (c *comparison) modelPolicies() *policymodel.Pair {
+	var models [2]*policymodel.Model
+	for i, s := range c.sides {
+		set := s.Policy
+		if c.tools[i] == nil {
+			set = nil
+		}
+		models[i] = policymodel.ForAnyTask(c.budget, set, s.Manifest, c.name)
+	}
+	return policymodel.NewPair(models[0], models[1])
 }

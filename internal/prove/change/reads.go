@@ -9,28 +9,33 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// refusedByReading reports whether a lost policy may have refused a call just by what it read, where no new policy does:
-// a call with a number that Cedar cannot hold, or with a lookalike of a member that no rule lists.
-func (c *comparison) refusedByReading(lost *clause) bool {
-	if lost.Policy == nil {
+// refusedByReading reports whether a policy of one side may refuse a call just by what it reads, where none of the other side does:
+// a call with a number that Cedar cannot hold, with a lookalike of a member that no rule lists, or in a task without an id.
+func (c *comparison) refusedByReading(side int, own *clause) bool {
+	if own.Policy == nil {
 		return false
 	}
 	var arguments, task []policy.Read
-	for _, each := range c.policies.inScope[1] {
+	readsMarks := false
+	for _, each := range c.policies.inScope[1-side] {
 		if each.Policy != nil {
 			arguments, task = append(arguments, each.ArgumentReads()...), append(task, each.TaskReads()...)
+			readsMarks = readsMarks || each.ReadsMarks()
 		}
 	}
-	for _, read := range lost.ArgumentReads() {
-		last, depth := c.tools[0].Args.Follow(read.Path)
+	if own.ReadsMarks() && !readsMarks {
+		return true
+	}
+	for _, read := range own.ArgumentReads() {
+		last, depth := c.tools[side].Args.Follow(read.Path)
 		if depth < len(read.Path) && !last.TakesAnyMember() {
 			continue
 		}
-		if !c.tools[0].Args.Guards(read.Path) && !passThrough(arguments, read.Path) || read.IsWhole && takesOddNumbers(last) && !use(arguments, read.Path) {
+		if !c.tools[side].Args.Guards(read.Path) && !passThrough(arguments, read.Path) || read.IsWhole && takesOddNumbers(last) && !use(arguments, read.Path) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(lost.TaskReads(), func(read policy.Read) bool { return read.IsWhole && !use(task, read.Path) })
+	return slices.ContainsFunc(own.TaskReads(), func(read policy.Read) bool { return read.IsWhole && !use(task, read.Path) })
 }
 
 // use reports whether one of reads uses the value at a path.

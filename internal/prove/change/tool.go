@@ -7,14 +7,14 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// The steps that one tool may take: up to about a second.
+// The steps that one tool may take, for each of its two budgets: up to about a second.
 const toolBudget = 30_000_000
 
 // comparison is the work on one tool. Each pair has the old and then the new.
@@ -23,15 +23,18 @@ type comparison struct {
 	sides    [2]*side
 	tools    [2]*manifest.Tool
 	policies policyChange
-	budget   *automata.Budget
+	model    *policymodel.Pair
+	// budget is for finding out what may change, and trials for finding witnesses of that.
+	budget, trials *automata.Budget
 	// found are the changes with a witness.
 	found []Change
-	// suspected are those that the rules show, with no witness so far.
-	suspected []Change
+	// suspected are all that the rules may cause, and suspectedOfPolicies all that the change of policies may.
+	suspected, suspectedOfPolicies []Change
 }
 
 func newComparison(sides [2]*side, name string) *comparison {
-	c := &comparison{name: name, sides: sides, tools: [2]*manifest.Tool{sides[0].tool(name), sides[1].tool(name)}, budget: automata.NewBudget(toolBudget)}
+	c := &comparison{name: name, sides: sides, tools: [2]*manifest.Tool{sides[0].tool(name), sides[1].tool(name)}}
+	c.budget, c.trials = automata.NewBudget(toolBudget), automata.NewBudget(toolBudget)
 	c.policies = c.comparePolicies()
 	return c
 }
@@ -46,28 +49,28 @@ func (c *comparison) changes() []Change {
 	if c.isOnBothSides() && c.policies.isSame() && decideAlike(c.tools[0], c.tools[1]) {
 		return c.safeguards()
 	}
-	model := c.model()
-	isComplete := false
+	c.model = c.modelPolicies()
 	wording := "%s, which is %s if the policy and the task context allow such a call"
 	if solve.IsInexact(c.rules()...) {
-		c.searchInexact(model)
+		c.searchInexact()
 		wording = "%s, which may be %s; a keyword of this " + c.noun() + " cannot be compared exactly"
 	} else {
-		isComplete = c.search(model, nil)
+		c.search(nil)
 	}
 	slices.SortStableFunc(c.found, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	changes := slices.Concat(c.found, c.safeguards())
-	if !c.budget.IsSpent() {
+	switch {
+	case !c.budget.IsSpent():
 		for _, suspect := range c.suspected {
-			if !(isComplete && model.isExact) && !has(c.found, suspect.Direction) {
+			if !has(c.found, suspect.Direction) {
 				changes = append(changes, c.change(Unknown, suspect.Path, fmt.Sprintf(wording, suspect.Message, suspect.Direction)))
 			}
 		}
-	} else {
+	case !c.isOnBothSides() || !decideAlike(c.tools[0], c.tools[1]):
 		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
 	}
 	if c.isOnBothSides() {
-		changes = slices.Concat(changes, c.policyVerdict(changes, model.isExact && isComplete), c.templateVerdict(), c.lostLinkChecks())
+		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks())
 	}
 	return changes
 }
@@ -89,80 +92,6 @@ func (c *comparison) rules() []*rule.Rule {
 		}
 	}
 	return rules
-}
-
-// searchInexact looks for witnesses with the real checks. Then it suspects each change that some verdict of the inexact constraints would make.
-func (c *comparison) searchInexact(model *model) {
-	for _, task := range solve.Tasks(c.rules()...) {
-		c.search(model, task)
-	}
-	c.suspected = nil
-	for _, sample := range c.question(model).Samples(c.budget) {
-		if direction := c.directionByRules(sample); direction != Same {
-			path, message := c.cause(sample, direction)
-			c.suspect(c.change(direction, path, message))
-		}
-	}
-}
-
-func (c *comparison) suspect(change Change) {
-	if change.Direction != Same && !slices.Contains(c.suspected, change) {
-		c.suspected = append(c.suspected, change)
-	}
-}
-
-func (c *comparison) directionByRules(sample solve.Sample) Direction {
-	return directionOf(c.rankByRules(1, sample) - c.rankByRules(0, sample))
-}
-
-// search tries a sample of each class of calls. It is complete if each could be given the task context that it stands for.
-func (c *comparison) search(model *model, task jsonval.Object) (isComplete bool) {
-	question := c.question(model)
-	question.Task = task
-	isComplete = c.trySamples(model, question)
-	if isComplete || c.budget.IsSpent() {
-		return isComplete
-	}
-	c.suspected = nil
-	question.IsCareful = true
-	return c.trySamples(model, question)
-}
-
-func (c *comparison) question(model *model) solve.Question {
-	question := solve.Question{Rules: c.rules(), Probes: model.arguments}
-	if model.readsArguments {
-		question.Trait = func(number jsonval.Number) bool { return !policy.CanRepresent(number) }
-	}
-	for _, tool := range c.tools {
-		if tool != nil {
-			question.Probes = append(slices.Clip(question.Probes), probesOf(tool)...)
-		}
-	}
-	return question
-}
-
-func (c *comparison) trySamples(model *model, question solve.Question) (isComplete bool) {
-	worlds := model.worlds(c.budget, c.policies.isSame())
-	isComplete = true
-	for _, sample := range question.Samples(c.budget) {
-		arguments := sample.Value.(jsonval.Object)
-		direction := c.directionByRules(sample)
-		if direction == Same && c.policies.isSame() {
-			continue
-		}
-		path, message := c.cause(sample, direction)
-		c.suspect(c.change(direction, path, message))
-		task := c.filled(sample.Task(question.Task))
-		for i, r := range question.Rules {
-			if r != nil && (r.Check(arguments, task) == nil) != sample.Passes(i) {
-				arguments, isComplete = c.boundToRecords(arguments, task), false
-			}
-		}
-		for _, w := range worlds {
-			c.try(arguments, c.filled(model.taskFor(w, arguments, sample.Task(question.Task))), w, direction, path, message)
-		}
-	}
-	return isComplete
 }
 
 func probesOf(tool *manifest.Tool) (probes []solve.Probe) {
@@ -231,34 +160,4 @@ func (c *comparison) rankByRules(i int, sample solve.Sample) int {
 		return rank[decision.RequireApproval]
 	}
 	return rank[decision.Allow]
-}
-
-// Deciding a call twice takes about as long as so many of an automaton's steps.
-const decisionCost = 2000
-
-// try decides a call on both sides, and keeps it as a witness if the outcomes differ. Each cause keeps the first call with the largest difference.
-func (c *comparison) try(arguments, task jsonval.Object, w world, expected Direction, path, message string) {
-	if !c.budget.Spend(decisionCost) {
-		return
-	}
-	call, circumstances := decision.Call{Tool: c.name, Arguments: arguments, Task: task}, w.circumstances()
-	witness := &Witness{Before: c.sides[0].decide(call, circumstances), After: c.sides[1].decide(call, circumstances), Counters: w.counters, Time: w.time}
-	direction := directionOf(rank[witness.After] - rank[witness.Before])
-	switch {
-	case direction == Same, direction != expected && c.policies.isSame():
-		return
-	case direction != expected:
-		path, message = "", c.policies.String()
-	}
-	found := c.change(direction, path, message)
-	found.Witness, witness.Arguments, witness.Task = witness, jsonval.Exact(arguments), jsonval.Exact(task)
-	distance := func(w *Witness) int { return max(rank[w.After]-rank[w.Before], rank[w.Before]-rank[w.After]) }
-	switch i := slices.IndexFunc(c.found, func(other Change) bool {
-		return other.Direction == direction && other.Path == path && other.Message == message
-	}); {
-	case i < 0:
-		c.found = append(c.found, found)
-	case distance(witness) > distance(c.found[i].Witness) && len(w.counters) == 0, len(w.counters) < len(c.found[i].Witness.Counters):
-		c.found[i] = found
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
 
 // Truth is a set of the results that a policy or a test may have.
@@ -36,7 +35,8 @@ type formula struct {
 	form     form
 	constant Truth
 	atom     *atom
-	opaque   *cedar.Expr
+	// opaque spells a test that is not understood.
+	opaque   string
 	operands []*formula
 }
 
@@ -93,6 +93,10 @@ type call struct {
 	World
 	arguments jsonval.Object
 	budget    *automata.Budget
+	// A Pair assumes each result of its linked tests in turn. unassumed is the first that was reached without one.
+	linked    map[string]bool
+	assumed   map[string]Truth
+	unassumed string
 }
 
 // Looking at one part of a formula takes about as long as so many of an automaton's steps.
@@ -108,7 +112,7 @@ func (c *call) evaluate(f *formula) (result Truth) {
 	case atomForm:
 		result = c.test(f.atom)
 	case opaqueForm:
-		result = anyTruth
+		result = c.assume(f.opaque)
 	case notForm:
 		result = c.evaluate(f.operands[0]).negated()
 	case andForm:
@@ -127,6 +131,16 @@ func (c *call) evaluate(f *formula) (result Truth) {
 		}
 	}
 	return result
+}
+
+func (c *call) assume(test string) Truth {
+	if result, isAssumed := c.assumed[test]; isAssumed {
+		return result
+	}
+	if c.unassumed == "" && c.linked[test] {
+		c.unassumed = test
+	}
+	return anyTruth
 }
 
 func (c *call) test(a *atom) Truth {

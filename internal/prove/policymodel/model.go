@@ -21,7 +21,7 @@
 //	}
 //
 // A caller that knows the counters or the marks makes its own worlds, with the help of Counts, Times and MarkSets.
-// It may add probes of its own to the question.
+// It may add probes of its own to the question. To compare two versions of the policies, make a Pair of their models.
 //
 // Evaluate is sound: a call of the sample's class, in a world of that world's class, has one of the outcomes that it gives.
 // If the model IsExact it gives only one. If not, only the real authorizer can show that an outcome occurs.
@@ -44,6 +44,7 @@ type Model struct {
 	// Policies are those with the release and the tool in scope, in the order of the set.
 	Policies []*policy.Policy
 
+	manifest *manifest.Manifest
 	// conditions are in step with Policies.
 	conditions []*formula
 	// hasNoPolicy: the manifest names none, so every call is allowed.
@@ -64,7 +65,7 @@ func ForAnyTask(budget *automata.Budget, set *policy.Set, m *manifest.Manifest, 
 }
 
 func newModel(budget *automata.Budget, set *policy.Set, m *manifest.Manifest, tool string, task jsonval.Object) *Model {
-	model := &Model{Classes: Classes{fixedTask: task}, hasNoPolicy: set == nil}
+	model := &Model{Classes: Classes{fixedTask: task}, manifest: m, hasNoPolicy: set == nil}
 	if set == nil {
 		return model
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func worldOf(request policy.Request) World {
-	return World{Task: request.Task, Counters: request.Counters, Time: request.Time}
+	return World{Task: request.Task, Counters: request.Counters, Marks: request.Marks, Time: request.Time}
 }
 
 // drawModel gives policies, their model, and a source of requests that are in its task, if it has one.

@@ -54,3 +54,5 @@ func (s standings) outcomes() (all Outcomes) {
 	}
 	return all
 }
+
+func (s standings) isCertain() bool { return s&(s-1) == 0 }

@@ -2,6 +2,7 @@ package policymodel
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -60,7 +61,7 @@ func and(count int, operand func(int) *formula) *formula {
 func (t *translator) test(e *cedar.Expr) *formula {
 	if !t.budget.Spend(translationCost) {
 		t.hasOpaque = true
-		return &formula{form: opaqueForm, opaque: e}
+		return &formula{form: opaqueForm}
 	}
 	switch {
 	case e.Form == cedar.And:
@@ -77,7 +78,9 @@ func (t *translator) test(e *cedar.Expr) *formula {
 	}
 	t.hasOpaque = true
 	t.guess(e)
-	return &formula{form: opaqueForm, opaque: e}
+	var spelt strings.Builder
+	spell(&spelt, e, t.manifest)
+	return &formula{form: opaqueForm, opaque: spelt.String()}
 }
 
 func (t *translator) choice(e *cedar.Expr) *formula {

@@ -37,17 +37,19 @@ func simpleCondition(t *rapid.T, isPlain bool) string {
 	literal := oneOf(t, "1", "2", "-1", `"a"`, "true", `decimal("0.5")`, `decimal("1.0")`, `Action::"t"`)
 	order := oneOf(t, " == ", " != ", " < ", " <= ", " > ", " >= ")
 	method := oneOf(t, ".lessThan(", ".lessThanOrEqual(", ".greaterThan(", ".greaterThanOrEqual(")
+	marks := oneOf(t, `[]`, `["m"]`, `["m", "n"]`, `["n", 1]`)
 	choices := [][]string{
 		{value + order + literal, literal + order + value, value + method + literal + ")", "(" + literal + ")" + method + value + ")", value},
 		{value + " like " + oneOf(t, `"a*"`, `"*"`, `""`, `"*a*b"`, `"a**a"`), "[" + literal + `, "b"].contains(` + value + ")", value + " == " + literal},
 		{"resource.args has a", "resource.args has a.x", "resource.args.a has x", "resource has args.b", "context.task has k", "context has task.k.x"},
 		{whole + order + oneOf(t, "0", "1", "3", "7", "23"), "[2, 3].contains(" + whole + ")", "context.time.unix" + order + "1800000000"},
+		{`context.marks.contains("m")`, "context.marks.containsAny(" + marks + ")", "context.marks.containsAll(" + marks + ")", marks + ".containsAll(context.marks)", "context.marks.isEmpty()"},
 		{`action == Action::"t"`, `action in [Action::"u"]`, `[Action::"t"].contains(action)`, `action in [Action::"t", 1]`, `principal != Release::"r"`, "context.counters has v_1h",
-			"context.counters.v_1h > 1", "context.time has hour_utc.x", "context.nothing", whole + order + literal, "1"},
+			"context.counters.v_1h > 1", "context.time has hour_utc.x", "context has marks", "context.nothing", whole + order + literal, "context.marks" + order + literal, "1"},
 	}
 	if !isPlain {
 		choices = append(choices, []string{Test(t, 0, false), value + order + "context.task.k", "context.task.k.contains(" + value + ")", value + " == [1]",
-			"context.task.k.containsAny([1])", "context.task.k.isEmpty()", whole + " + 1 > 2"})
+			"context.task.k.containsAny([1])", "context.task.k.isEmpty()", whole + " + 1 > 2", "context.marks.contains(" + value + ")"})
 	}
 	return oneOf(t, rapid.SampledFrom(choices).Draw(t, "")...)
 }
@@ -61,6 +63,7 @@ func Circumstances(t *rapid.T) policy.Request {
 		Counters: map[policy.Counter]int64{
 			{Tool: "t", Window: time.Hour}: inHour, {Tool: "t", Window: 24 * time.Hour}: max(inHour, count()), {Tool: "u", Window: time.Hour}: count(),
 		},
+		Marks: rapid.SampledFrom([][]string{nil, {"m"}, {"n"}, {"m", "n"}, {"z"}, {"m", "z"}}).Draw(t, ""),
 		Time:  time.Unix(1800000000+rapid.Int64Range(-200, 200).Draw(t, "")*3600+rapid.Int64Range(-1, 1).Draw(t, ""), 0),
 	}
 }
