@@ -21,7 +21,7 @@ type storeFlags struct {
 func (f *storeFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.db, "db", "", "the database: a SQLite file's `PATH`, or a postgres:// URL (CLOAKPIPE_DB; default $CLOAKPIPE_HOME/gate.db, and the home's is ~/.cloakpipe)")
 	flags.StringVar(&f.ledger, "ledger-db", "", "another `PATH` for the ledger (CLOAKPIPE_LEDGER_DB)")
-	flags.StringVar(&f.operations, "operations-db", "", "another `PATH` for operations and approvals (CLOAKPIPE_OPERATIONS_DB)")
+	flags.StringVar(&f.operations, "operations-db", "", "another `PATH` for operations, approvals and the history of tasks (CLOAKPIPE_OPERATIONS_DB)")
 	flags.StringVar(&f.state, "state-db", "", "another `PATH` for the counters (CLOAKPIPE_STATE_DB)")
 	flags.StringVar(&f.signingKey, "signing-key", "", "the `FILE` of the ledger's key (CLOAKPIPE_SIGNING_KEY; default $CLOAKPIPE_HOME/gate.key)")
 }

@@ -12,6 +12,11 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
 )
 
+func taskCommand() *cobra.Command {
+	return group("task", "Sign a task context, or see and forget what a task has done", "  cloakpipe task show t-1042 --manifest cloakpipe.manifest.yaml",
+		signTaskCommand(), showTaskCommand(), forgetTaskCommand(), pruneTasksCommand())
+}
+
 func signTaskCommand() *cobra.Command {
 	var manifest, task, key string
 	expires := period{time.Hour}

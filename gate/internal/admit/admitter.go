@@ -50,7 +50,7 @@ type Admitter struct {
 	store *store.Store
 	// signingKey is nil without a ledger.
 	signingKey *keys.Private
-	// operationKey names operations, and fingerprintKey hides fingerprints in the ledger.
+	// operationKey names operations and the history, and fingerprintKey hides fingerprints in the ledger.
 	operationKey, fingerprintKey []byte
 	upkeep                       *upkeep
 

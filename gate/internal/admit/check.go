@@ -11,11 +11,13 @@ import (
 // maxNameLength keeps what an agent calls a tool or a method from filling the ledger or the log.
 const maxNameLength = 128
 
-// applyRules decides all that needs no store, and fills in the ledger entry.
+// applyRules decides all that needs no lock on the store, and fills in the ledger entry.
 func (t *Ticket) applyRules() {
 	if t.Arguments != nil {
 		t.arguments, _ = jsonval.Parse(string(t.Arguments)) // the whole message was read strictly
 	}
+	var lookUpErr error
+	t.results, lookUpErr = t.admitter.lookUp(t.rules, t.Task, t.questions())
 	switch t.Kind {
 	case Unreadable:
 	case ToolCall:
@@ -26,6 +28,9 @@ func (t *Ticket) applyRules() {
 		t.byRules = t.rules.CheckPrompt(t.Name, t.arguments, t.call().Environment())
 	case Method:
 		t.byRules = t.rules.CheckMethod(t.Method)
+	}
+	if lookUpErr != nil {
+		t.byRules = t.refusal(decision.FailClosed, lookUpErr.Error())
 	}
 	t.byRules.Tool = t.subject()
 	// That a tool is not declared says more than that it is not pinned.
@@ -38,7 +43,7 @@ func (t *Ticket) applyRules() {
 }
 
 func (t *Ticket) call() decision.Call {
-	return decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks}
+	return decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks, Results: t.results}
 }
 
 func (t *Ticket) checkToolCall() {
@@ -48,6 +53,8 @@ func (t *Ticket) checkToolCall() {
 	case t.checked == nil:
 	case decision.NeedsTaskID(t.tool) && decision.TaskID(t.Task) == "":
 		t.byRules = t.refusal(rule.TaskContextMissing, "a side effect with no idempotency_key needs a taskId in the task context")
+	case decision.TaskID(t.Task) == "" && t.rules.UsesTaskHistory(t.tool):
+		t.byRules = t.refusal(rule.TaskContextMissing, "a call that reads or adds to its task's history needs a taskId in the task context")
 	case t.IsNotification && t.tool.Effect != manifest.Read:
 		t.byRules = t.refusal(RequestIDMissing, "a side effect cannot be a notification, since only an answer settles it")
 	default:

@@ -3,8 +3,6 @@ package admit
 import (
 	"bytes"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"time"
 
@@ -29,14 +27,8 @@ type operation struct {
 	requestStateHash []byte
 }
 
-// keyedHash hashes parts so that no other parts give the same bytes.
 func (a *Admitter) keyedHash(parts ...string) []byte {
-	mac := hmac.New(sha256.New, a.operationKey)
-	for _, part := range parts {
-		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
-		mac.Write([]byte(part))
-	}
-	return mac.Sum(nil)
+	return store.KeyedHash(a.operationKey, parts...)
 }
 
 func (a *Admitter) operationID(parts ...string) string {

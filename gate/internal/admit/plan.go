@@ -14,6 +14,10 @@ type plan struct {
 	attempt *attempt
 	// effects are what the call adds to the history.
 	effects decision.Effects
+	// isEvidence says that the call's result counts in its task's history. continuesRead says that it is a read which has been counted already.
+	isEvidence, continuesRead bool
+	// adopted is, in shadow mode, an operation that ran although it would have been refused, and that this call would have begun. Else it is nil.
+	adopted *store.Operation
 	// receiptDigest names the receipt that allowed the call. spentGrant is set if this run uses that receipt up.
 	receiptDigest ledger.Optional
 	spentGrant    *approval.Grant
@@ -26,18 +30,23 @@ type plan struct {
 // enforce makes the plan of enforce mode.
 func (t *Ticket) enforce(tx *store.Tx) plan { return t.planAfter(tx, t.storedOperation(tx)) }
 
-// planAfter takes the steps that follow the rules: operation, policy and approval. earlier is the call's operation so far, or nil.
+// planAfter takes the steps that follow the rules: operation, history, policy and approval. earlier is the call's operation so far, or nil.
 func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
 	if t.byRules.Outcome != decision.Allow || t.checked == nil {
 		return plan{Ruling: Ruling{Verdict: t.byRules, IsForwarded: t.byRules.Outcome == decision.Allow}}
 	}
 	if ruling, isAnswered := t.answerFrom(tx, earlier); isAnswered {
-		return plan{Ruling: ruling}
+		p := plan{Ruling: ruling}
+		if p.Replay != nil {
+			t.planReplay(tx, &p, earlier)
+		}
+		return p
 	}
 	continued := t.continuationOf(earlier)
-	history := storedHistory{tx: tx, rules: t.rules}
+	history := t.historyIn(tx)
+	history.isCharged = continued != nil || t.continuesRead(tx)
 	if continued != nil {
-		history.ownEffects = decision.Effects{CountedTool: t.tool.Name}
+		history.countedTool = t.tool.Name
 	}
 	verdict := t.rules.Authorize(t.checked, decision.Circumstances{History: history, Time: tx.Now})
 	p := plan{Ruling: Ruling{Verdict: verdict}}
@@ -45,8 +54,14 @@ func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
 		t.seekApproval(tx, &p, continued)
 	}
 	p.IsForwarded = p.Outcome == decision.Allow
-	if p.IsForwarded && continued == nil {
-		p.effects = verdict.Effects
+	if p.IsForwarded {
+		p.effects, p.isEvidence, p.continuesRead = verdict.Effects, true, history.isCharged && continued == nil
+	}
+	if history.isCharged {
+		p.effects.Additions = nil
+	}
+	if continued != nil {
+		p.effects.CountedTool = ""
 	}
 	if t.operation != nil {
 		p.OperationID = t.operation.id
@@ -62,7 +77,14 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 	p := t.plan
 	entry := t.recordOf(p)
 	entry.Time = ledger.Timestamp(tx.Now)
-	t.applied = storedHistory{tx: tx, rules: t.rules}.apply(p.effects)
+	t.applied = t.historyIn(tx).apply(p.effects)
+	if p.continuesRead {
+		tx.UseContinuation(t.history.continuation)
+	}
+	if p.adopted != nil {
+		p.adopted.Call, p.adopted.Footprint = entry, t.footprint()
+		tx.Update(*p.adopted)
+	}
 	if p.spentGrant != nil {
 		tx.Spend(t.entry.Mode, p.spentGrant)
 	}
@@ -76,7 +98,9 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 		tx.CloseReplayWindows(t.taskKey, p.OperationID)
 	}
 	if p.attempt != nil {
-		tx.Begin(store.Operation{ID: p.OperationID, Tool: t.tool.Name, Attempt: p.attempt.name, ArgumentsHash: t.operation.argumentsHash, Call: entry})
+		tx.Begin(store.Operation{
+			ID: p.OperationID, Tool: t.tool.Name, Attempt: p.attempt.name, ArgumentsHash: t.operation.argumentsHash, Call: entry, Footprint: t.footprint(),
+		})
 		t.admitter.upkeep.holdLease(p.attempt)
 	}
 	tx.Append(entry)

@@ -67,6 +67,9 @@ func fileAndLine(file *source.File, span source.Span) string {
 func (a *Admitter) LogUncallableTools(task jsonval.Object) {
 	for _, tool := range a.Rules().Manifest.Tools {
 		why := decision.WhyUncallable(tool, task)
+		if why == "" && decision.TaskID(task) == "" && a.Rules().UsesTaskHistory(tool) {
+			why = "it reads or adds to its task's history, which needs a taskId"
+		}
 		if why == "" && tool.Approval != nil && tool.Approval.IsForEveryCall {
 			if a.approvers == nil {
 				why = "every call needs approval, and the gate has no approver's key"

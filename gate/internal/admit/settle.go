@@ -6,6 +6,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // Outcome is what is known of a forwarded request.
@@ -32,6 +33,8 @@ type Result struct {
 	Outcome Outcome
 	// Body is JSON: the result of a success, which may not be known; the request state for NeedsInput; the handle for Running.
 	Body []byte
+	// Data reads what a success has returned, or says why it cannot, with none of its values. It is nil if the result is not known.
+	Data func() (jsonval.Value, error)
 }
 
 // attempt is one forwarding of an operation.
@@ -63,6 +66,7 @@ func (a *attempt) takeBack(tx *store.Tx) bool {
 		op = a.continued
 	} else {
 		op.State = store.Failed
+		tx.SetRefunded(op, true)
 	}
 	tx.Update(*op)
 	return true
@@ -103,14 +107,19 @@ func (t *Ticket) Settle(result Result) (wait func()) {
 	case result.Outcome == NotSent:
 		return t.settleNotSent()
 	case !t.IsOperation():
-		return nil
+		return t.settleHistory(result)
 	}
 	if result.Outcome == Lost {
 		t.isGivenUp.Store(true)
 	}
-	state, upkeep := t.stateAfter(result.Outcome), t.admitter.upkeep
+	state, upkeep, proof := t.stateAfter(result.Outcome), t.admitter.upkeep, t.proofOf(result)
 	var hasEnded bool
-	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.BusyTimeout, func(tx *store.Tx) { hasEnded = t.moveOperation(tx, state, result) })
+	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
+		hasEnded = t.moveOperation(tx, state, result)
+		if proof != nil {
+			tx.Learn(*proof)
+		}
+	})
 	return func() {
 		if err := work.Wait(); err != nil {
 			state, hasEnded = store.Unknown, true
@@ -156,6 +165,7 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 	switch {
 	case state == store.Done:
 		op.Result = result.Body
+		tx.SetRefunded(op, false) // an operator may have said that it was not applied
 		if !t.tool.AlwaysReplays() && t.tool.Repeat != manifest.Run {
 			tx.OpenReplayWindow(t.taskKey, op.ID, replayWindow)
 		}
@@ -164,12 +174,16 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 	case result.Outcome == NotRun && t.plan.spentGrant != nil:
 		tx.Unspend(t.entry.Mode, t.plan.spentGrant)
 	}
+	// Any other error may have come after the server acted, even one that may be retried. So may a question that it has asked.
+	if result.Outcome == NotRun && state == store.Failed && t.plan.attempt.continued == nil {
+		tx.SetRefunded(op, true)
+	}
 	tx.Conclude(*op, ledger.Outcome)
 	return true
 }
 
 // settleNotSent gives back all that the call has used up, so that retries through an outage cost no budget and no receipt.
-// If the store fails, those stay used up.
+// If the store fails, those may stay used up. Its marks always stay.
 func (t *Ticket) settleNotSent() (wait func()) {
 	p := t.plan
 	record := func(tx *store.Tx) {
@@ -178,7 +192,8 @@ func (t *Ticket) settleNotSent() (wait func()) {
 		}
 	}
 	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
-		t.applied.undo(tx)
+		t.applied.uncount(tx)
+		tx.Refund(t.ownCharges())
 		if p.spentGrant != nil {
 			tx.Unspend(t.entry.Mode, p.spentGrant)
 		}

@@ -1,6 +1,8 @@
 package admit
 
 import (
+	"cmp"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
@@ -18,30 +20,42 @@ func (t *Ticket) shadow() func(*store.Tx) plan {
 // watch takes the verdict of enforce mode, and forwards the request all the same. It holds back only what the manifest calls a retry.
 func (t *Ticket) watch(tx *store.Tx) plan {
 	stored := t.storedOperation(tx)
-	asEnforced := stored
-	if stored != nil && stored.Call.Decision != string(decision.Allow) {
-		asEnforced = nil // enforce mode would never have begun it
+	own, id := stored, ""
+	if t.operation != nil {
+		id = t.operation.id
 	}
-	p := t.planAfter(tx, asEnforced)
+	if stored != nil && !t.operation.hasArgumentsOf(stored) {
+		// It runs although its key is taken, so its own retries need an operation of their own.
+		id = t.operation.idWithArguments(t.admitter)
+		own = tx.Operation(id)
+	}
+	p := t.planAfter(tx, cmp.Or(ifAllowed(stored), ifAllowed(own)))
+	wouldBegin := p.attempt != nil
 	p.IsForwarded, p.Replay, p.waiting, p.attempt = true, nil, nil, nil
 	if t.operation == nil {
 		return p
 	}
-	p.OperationID = t.operation.id
-	if stored != nil && !t.operation.hasArgumentsOf(stored) {
-		// It runs although its key is taken, so its own retries need an operation of their own.
-		p.OperationID = t.operation.idWithArguments(t.admitter)
-		stored = tx.Operation(p.OperationID)
+	p.OperationID = id
+	answer, isAnswered := t.answerFrom(tx, own)
+	if isAnswered && wouldBegin {
+		p.adopted = own // so that the next such call is taken for a retry, and not counted again
 	}
-	answer, isAnswered := t.answerFrom(tx, stored)
 	switch {
 	case !isAnswered:
-		p.attempt = newAttempt(p.OperationID, t.continuationOf(stored))
+		p.attempt = newAttempt(id, t.continuationOf(own))
 	case t.tool.AlwaysReplays() && answer.Replay != nil:
 		answer.Verdict = p.Verdict
-		return plan{Ruling: answer}
+		return plan{Ruling: answer, effects: p.effects, isEvidence: p.isEvidence, adopted: p.adopted}
 	case t.tool.AlwaysReplays() && answer.Reason != decision.OperationConflict:
 		return plan{Ruling: answer}
 	}
 	return p
+}
+
+// ifAllowed gives nil for an operation that enforce mode would never have begun.
+func ifAllowed(op *store.Operation) *store.Operation {
+	if op == nil || op.Call.Decision != string(decision.Allow) {
+		return nil
+	}
+	return op
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
@@ -30,6 +31,8 @@ type Ticket struct {
 	operation *operation
 	// taskKey names the task in the store. It is set only for a side effect.
 	taskKey []byte
+	// history is nil unless the call reads or adds to more than the counters.
+	history *historyKeys
 	// prepared is dropped once there is a ruling, since it holds the arguments.
 	*prepared
 	// work is nil if there is nothing to record.
@@ -45,6 +48,8 @@ type Ticket struct {
 type prepared struct {
 	Request
 	arguments jsonval.Value
+	// results answer what the rules ask about earlier results. They are nil for a task without an id.
+	results rule.Results
 	// byRules is the verdict of the rules alone. checked is nil for all but a tool call that has passed them.
 	byRules decision.Verdict
 	checked *decision.Checked
@@ -68,9 +73,10 @@ func (a *Admitter) Decide(request Request) *Ticket {
 	}
 	if t.mayBeForwarded {
 		t.identifyOperation()
+		t.findHistory()
 		t.readFiledReceipt()
 	}
-	t.work = a.store.Submit(t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
+	t.work = a.store.SubmitWanting(t.wantedKeys(), t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
 		if t.plan.attempt != nil { // the job runs again, after a rollback
 			a.upkeep.releaseLease(t.plan.attempt)
 		}
@@ -85,7 +91,7 @@ func (t *Ticket) storeParts() store.Parts {
 	if t.mayBeForwarded && t.checked != nil {
 		parts |= store.Counters
 	}
-	if t.mayBeForwarded && (t.hasSideEffect() || t.mayNeedApproval()) {
+	if t.mayBeForwarded && (t.hasSideEffect() || t.mayNeedApproval() || t.wantedKeys() != nil) {
 		parts |= store.Operations
 	}
 	return parts

@@ -94,6 +94,7 @@ func (u *upkeep) renewLeases(tidies bool) error {
 			tx.Renew(a.operationID, a.name)
 		}
 		tx.ConcludeLapsed()
+		tx.ForgetEndedSlots()
 		if tidies {
 			tx.ForgetStaleApprovals()
 			tx.ForgetEndedReplayWindows()

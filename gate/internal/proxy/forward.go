@@ -208,6 +208,9 @@ func (c *Connection) answerRuling(s *step, ruling admit.Ruling) []byte {
 	if ruling.Replay == nil {
 		return c.proxy.refuse(to, refusalOf(ruling))
 	}
+	if stored := ruling.Replay.Result; stored != nil {
+		s.ticket.Learn(success(stored))
+	}
 	result := replayedResult(ruling)
 	if to.asksForTask && ruling.Replay.Result != nil {
 		result = c.state.handles.addReplay(ruling.OperationID, decision.TaskName(s.request.task), result)

@@ -53,7 +53,7 @@ type handle struct {
 	// owner names the task that it was given to.
 	owner  string
 	expiry *time.Timer
-	// ticket is that of its side effect, while something about that may still be learnt. Else it is nil.
+	// ticket is that of its call, while something about that may still be learnt. Else it is nil.
 	ticket    *admit.Ticket
 	isRunning bool
 	// replayed is set if the gate has made the handle itself, to hand out this stored result.
@@ -82,8 +82,8 @@ var lost = admit.Result{Outcome: admit.Lost}
 func (h *handles) follow(r *request, result jsontext.Value) (pending settlements) {
 	task := taskIn(mcp.Members(result))
 	id, added := stringIn(task, "taskId"), &handle{owner: decision.TaskName(r.task)}
-	if r.isOperation() {
-		added.ticket, added.isRunning = r.ticket, true
+	if r.awaitsResult() {
+		added.ticket, added.isRunning = r.ticket, r.isOperation()
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/gate/internal/admit"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -25,8 +24,12 @@ func (p *Proxy) filterLists(response *mcp.Message, rules *admit.Rules, task json
 				if member == "tools" {
 					items = p.withoutDrifted(rules, items)
 				}
-				if !rules.IsShadow {
-					items = offered(rules, task, member, items)
+				switch {
+				case rules.IsShadow:
+				case member == "resources":
+					items = p.readable(rules, task, items)
+				default:
+					items = offered(rules, member, items)
 				}
 				hasChanged = hasChanged || !rules.IsShadow || p.Pins != nil
 				return mcp.Array(items)
@@ -40,8 +43,22 @@ func (p *Proxy) filterLists(response *mcp.Message, rules *admit.Rules, task json
 	return filtered.Text()
 }
 
-// offered are the items of a list that the rules let an agent use.
-func offered(rules *admit.Rules, task jsonval.Object, list string, items []jsontext.Value) (kept []jsontext.Value) {
+// readable are the resources of a list that a task may read.
+func (p *Proxy) readable(rules *admit.Rules, task jsonval.Object, resources []jsontext.Value) (kept []jsontext.Value) {
+	uris := make([]jsonval.Value, len(resources))
+	for i, resource := range resources {
+		uris[i] = parse(mcp.Members(resource).Get("uri"))
+	}
+	for i, isReadable := range p.Admitter.ReadableResources(rules, task, uris) {
+		if isReadable {
+			kept = append(kept, resources[i])
+		}
+	}
+	return kept
+}
+
+// offered are the items of any other list that the rules let an agent use.
+func offered(rules *admit.Rules, list string, items []jsontext.Value) (kept []jsontext.Value) {
 	declared := rules.Manifest
 	for _, item := range items {
 		members := mcp.Members(item)
@@ -53,10 +70,6 @@ func offered(rules *admit.Rules, task jsonval.Object, list string, items []jsont
 		case "prompts":
 			if prompt := declared.Prompt(nameIn(members)); prompt != nil {
 				kept = append(kept, mcp.Within("arguments", declaredArguments(prompt.Args))(item))
-			}
-		case "resources":
-			if rules.CheckResource(parse(members.Get("uri")), rule.Environment{Task: task}).Outcome == decision.Allow {
-				kept = append(kept, item)
 			}
 		default:
 			if len(declared.Resources) > 0 {

@@ -85,7 +85,7 @@ func (l listener) receiveResponse(m *mcp.Message) {
 		l.forgetTools() // the tool's schema may have changed
 	}
 	switch {
-	case r.isOperation():
+	case r.awaitsResult():
 		l.answerWhenSettled(r, l.settle(r, resultOf(r, m)), m.Text)
 	case listMembers[r.method] != "" && !r.isOwn:
 		l.requests.answer(r, l.proxy.filterLists(m, r.rules, r.task))
@@ -122,7 +122,7 @@ func (c *Connection) settle(r *request, result admit.Result) (pending settlement
 	return pending
 }
 
-// answerWhenSettled makes an operation's new state durable before the agent hears of it, and holds up no other message meanwhile.
+// answerWhenSettled makes an operation's new state, and what a result proves, durable before the agent hears of it, and holds up no other message meanwhile.
 func (c *Connection) answerWhenSettled(r *request, pending settlements, line []byte) {
 	if pending == nil {
 		c.requests.answer(r, line)

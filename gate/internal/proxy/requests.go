@@ -49,6 +49,11 @@ func newRequest(m *mcp.Message, rules *admit.Rules, task jsonval.Object, reply R
 
 func (r *request) isOperation() bool { return r.ticket != nil && r.ticket.IsOperation() }
 
+// awaitsResult reports whether the store has to hear how the request ends.
+func (r *request) awaitsResult() bool {
+	return r.isOperation() || r.ticket != nil && r.ticket.AwaitsResult()
+}
+
 func (r *request) weight() int64 { return 1 + int64(len(r.id)+len(r.method)+len(r.handleID))/1024 }
 
 // requests are those of one connection that have no answer yet.

@@ -23,6 +23,8 @@ const (
 	Replay    = "replay"
 	Outcome   = "outcome"
 	Reconcile = "reconcile"
+	// Forget is an operator's dropping of a task's history.
+	Forget = "forget"
 )
 
 // The outcomes of an operation. Any call that was recorded as forwarded, and then never left the gate, has the outcome NotSent.

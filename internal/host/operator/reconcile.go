@@ -8,7 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
-// Reconcile settles an unknown operation, or with force one in any state.
+// Reconcile settles an unknown operation, or with force one in any state. One that was not applied counts towards no limit.
 func Reconcile(s *store.Store, id string, state store.State, force bool) error {
 	var refused error
 	err := s.Do(store.Operations|store.Ledger, func(tx *store.Tx) {
@@ -22,6 +22,7 @@ func Reconcile(s *store.Store, id string, state store.State, force bool) error {
 			if op.State != state {
 				op.State, op.Result, op.Handle = state, nil, nil
 			}
+			tx.SetRefunded(op, state == store.NotApplied)
 			tx.Conclude(*op, ledger.Reconcile)
 		}
 	})

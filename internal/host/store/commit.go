@@ -14,6 +14,7 @@ var errClosed = errors.New("the store is closed")
 // Work is a job on its way through the store.
 type Work struct {
 	parts    Parts
+	wanted   []Key
 	job      func(*Tx)
 	deadline time.Time
 	done     chan struct{}
@@ -30,14 +31,19 @@ func (w *Work) Wait() error {
 }
 
 func (w *Work) finish(err error) {
-	w.err, w.job = err, nil
+	w.err, w.job, w.wanted = err, nil, nil
 	close(w.done)
 }
 
 // Submit queues a job that uses some parts. Jobs run in the order of submission, and those that wait together share one commit.
 // A job may be run again after a rollback, so it must set all of its results each time.
 func (s *Store) Submit(parts Parts, timeout time.Duration, job func(*Tx)) *Work {
-	w := &Work{parts: parts, job: job, deadline: time.Now().Add(timeout), done: make(chan struct{})}
+	return s.SubmitWanting(nil, parts, timeout, job)
+}
+
+// SubmitWanting is Submit for a job that will read some keys of the history. Those of a whole batch are read in one query.
+func (s *Store) SubmitWanting(wanted []Key, parts Parts, timeout time.Duration, job func(*Tx)) *Work {
+	w := &Work{parts: parts, wanted: wanted, job: job, deadline: time.Now().Add(timeout), done: make(chan struct{})}
 	s.closing.RLock()
 	defer s.closing.RUnlock()
 	if s.isClosed {
@@ -67,13 +73,16 @@ func (s *Store) serve() {
 // attempt runs a batch in one transaction, and returns the work that is still to be tried.
 func (s *Store) attempt(batch []*Work) []*Work {
 	var parts Parts
+	var wanted []Key
 	for _, w := range batch {
 		parts |= w.parts
+		wanted = append(wanted, w.wanted...)
 	}
 	tx, blocked := s.begin(parts)
 	if blocked != nil {
 		return s.giveUpOn(batch, blocked)
 	}
+	tx.load(wanted)
 	for _, w := range batch {
 		w.job(tx)
 	}

@@ -20,6 +20,8 @@ type dialect struct {
 	lock []string
 	// tables lists the names of the tables that are there.
 	tables string
+	// keyTable makes a table, with the one column id, of the keyList that is the first parameter.
+	keyTable string
 	// prepare is run on a database that is ours or empty, outside any transaction.
 	prepare []string
 	// spelling turns the schema's SQLite into the engine's own words.

@@ -35,6 +35,10 @@ var migrations = []migration{{statements: []string{
 	`UPDATE approvals SET task_id = task`,
 	`CREATE TABLE denied_receipts (id TEXT PRIMARY KEY)`,
 	`CREATE TABLE receipt_folders (key BLOB PRIMARY KEY, path BLOB NOT NULL)`,
+	`ALTER TABLE operations ADD COLUMN footprint BLOB`,
+	`CREATE TABLE history (id BLOB PRIMARY KEY, kind TEXT NOT NULL, label BLOB NOT NULL, value TEXT NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID`,
+	`CREATE TABLE windows (id BLOB NOT NULL, ends_at INTEGER NOT NULL, earlier TEXT NOT NULL, through TEXT NOT NULL, PRIMARY KEY (id, ends_at)) WITHOUT ROWID`,
+	`CREATE INDEX windows_by_end ON windows (ends_at)`,
 }, convert: shortenKeys}}
 
 // shortenKeys gives the rows of version 1 the keys that indexKey looks them up by.

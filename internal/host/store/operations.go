@@ -44,7 +44,9 @@ type Operation struct {
 	// Result is the server's. An operation that was reconciled as done has none.
 	Result []byte `json:"-"`
 	// Handle is the server's first answer, if that only named work which went on in the background.
-	Handle     []byte `json:"-"`
+	Handle []byte `json:"-"`
+	// Footprint is nil if the attempt has added no mark, and nothing to a total.
+	Footprint  *Footprint `json:"-"`
 	leaseUntil time.Time
 }
 
@@ -56,7 +58,7 @@ func (op *Operation) StateAt(now time.Time) State {
 	return op.State
 }
 
-// OperationKey is the secret under which operations are named. It is made on first use.
+// OperationKey is the secret under which operations and the history are named. It is made on first use.
 func (s *Store) OperationKey() (key []byte, err error) {
 	err = s.Do(Operations, func(tx *Tx) {
 		tx.exec(Operations, `INSERT INTO secrets VALUES ('operations', $1) ON CONFLICT DO NOTHING`, []byte(rand.Text()+rand.Text()))
@@ -68,14 +70,20 @@ func (s *Store) OperationKey() (key []byte, err error) {
 // Operation is the one with an id, or nil.
 func (tx *Tx) Operation(id string) (op *Operation) {
 	tx.query(Operations, func(scan scanner) error {
-		var call []byte
+		var call, footprint []byte
 		op = &Operation{ID: id}
 		if err := scan(&op.State, &op.Attempt, &op.ArgumentsHash, &op.RequestStateHash,
-			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result, &op.Handle); err != nil {
+			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result, &op.Handle, &footprint); err != nil {
 			return err
 		}
+		if footprint != nil {
+			if err := json.Unmarshal(footprint, &op.Footprint); err != nil {
+				return err
+			}
+		}
 		return json.Unmarshal(call, &op.Call)
-	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result, handle FROM operations WHERE id = $1`, id)
+	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result, handle, footprint
+		FROM operations WHERE id = $1`, id)
 	return op
 }
 
@@ -117,10 +125,15 @@ func (tx *Tx) Update(op Operation) {
 func (tx *Tx) put(op *Operation) {
 	call, err := json.Marshal(&op.Call)
 	tx.note(tx.store.holder(Operations), err)
-	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (id) DO UPDATE SET
-		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10, handle = $11`,
+	var footprint []byte
+	if op.Footprint != nil {
+		footprint, err = json.Marshal(op.Footprint)
+		tx.note(tx.store.holder(Operations), err)
+	}
+	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO UPDATE SET
+		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10, handle = $11, footprint = $12`,
 		op.ID, string(op.State), op.Attempt, op.ArgumentsHash, op.RequestStateHash,
-		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result, op.Handle)
+		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result, op.Handle, footprint)
 }
 
 // Renew extends the lease on an attempt that is still in flight.

@@ -23,6 +23,7 @@ func postgresDialect(settings map[string]string) *dialect {
 		// The number spells "cloa".
 		lock:     []string{opening, "SELECT pg_advisory_xact_lock(1668050785, hashtext(current_schema()))"},
 		tables:   "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
+		keyTable: "(SELECT decode(value, 'hex') AS id FROM json_array_elements_text($1::text::json))",
 		spelling: strings.NewReplacer("INTEGER", "BIGINT", "BLOB", "BYTEA", " WITHOUT ROWID", ""),
 		explain:  explainPostgres,
 		timeout:  BusyTimeout,

@@ -1,4 +1,4 @@
-// Package store keeps a gate's ledger, operations and counters. All that changes them is a job in a transaction
+// Package store keeps a gate's ledger, operations, history and counters. All that changes them is a job in a transaction
 // that holds the database's one write lock, so that gates which share a database decide one after another.
 package store
 
@@ -18,7 +18,7 @@ type Parts uint8
 
 // The parts, in the order in which they are committed.
 const (
-	// Operations also holds approvals.
+	// Operations also holds approvals, and the history of tasks.
 	Operations Parts = 1 << iota
 	Counters
 	Ledger
@@ -46,6 +46,8 @@ type Store struct {
 	databases []*database
 	// key is nil until the ledger is claimed. Only jobs use it.
 	key *keys.Private
+	// reader is for look-ups in the history. It is nil without the operations.
+	reader chan *database
 
 	hasStoppedWaiting atomic.Bool
 	closing           sync.RWMutex
@@ -63,6 +65,9 @@ func Open(locations Locations, options Options) (*Store, error) {
 		}
 	}
 	slices.SortFunc(s.databases, func(a, b *database) int { return cmp.Compare(a.identity, b.identity) })
+	if d := s.holder(Operations); d != nil {
+		s.reader = newReader(d)
+	}
 	go s.serve()
 	return s, nil
 }
@@ -109,6 +114,7 @@ func (s *Store) Close() error {
 	s.isClosed = true
 	close(s.queue)
 	<-s.stopped
+	s.closeReader()
 	return s.closeDatabases()
 }
 

@@ -25,6 +25,7 @@ type Tx struct {
 
 	head     *ledger.Head
 	counters map[string]*counter
+	records  map[Key]*record
 }
 
 func (s *Store) begin(parts Parts) (*Tx, *Failure) {
@@ -58,6 +59,7 @@ func (tx *Tx) flush() {
 // commit takes the ledger's database last, so that an entry never tells of what was not stored.
 func (tx *Tx) commit() error {
 	tx.writeCounters()
+	tx.writeHistory()
 	tx.flush()
 	slices.SortFunc(tx.open, func(a, b *database) int { return cmp.Compare(bits.Len8(uint8(a.parts)), bits.Len8(uint8(b.parts))) })
 	var committed Parts
