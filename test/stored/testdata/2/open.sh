@@ -1,9 +1,21 @@
 # The keys here guard nothing. The receipts hold for a hundred years.
 . ./call.sh
 [ -z "${CLOAKPIPE_DB:-}" ] || psql -q -v ON_ERROR_STOP=1 -f gate.sql "$CLOAKPIPE_DB"
-cloakpipe ledger verify | grep '6 entries'
+cloakpipe ledger verify | grep '11 entries'
 call done | grep '"paid":true.*"replayed":true'
 call background | grep already_done
 call denied | grep approval_denied
 task=long-task-context.json call approved | grep '"paid":true'
+
+# The task has found the id "a" and refunded 2.5, and a refund of 7 has ended unknown.
+task=task-context.json
+cloakpipe task show t-1 --manifest history.manifest.yaml | grep 'refund: 9.5 in n'
+use send '{}' | grep flow_blocked
+use open '{"id":"a"}' | grep '"paid":true'
+use open '{"id":"b"}' | grep scope_mismatch
+use refund '{"n":1}' | grep limit_exceeded
+task=long-task-context.json
+use refund '{"n":6}' | grep limit_exceeded
+cloakpipe operations reconcile "$(cloakpipe operations list --state unknown | grep -o 'op-[0-9a-f]*')" --outcome not-applied
+use refund '{"n":6}' | grep '"paid":true'
 cloakpipe ledger verify
