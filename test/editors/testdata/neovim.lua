@@ -167,6 +167,45 @@ local function shared_rules()
   await_underlined("", manifest)
 end
 
+local function checkout()
+  local function git(...)
+    local result = vim.system({ "git", "-c", "user.name=test", "-c", "user.email=test@example.com", ... }):wait()
+    assert(result.code == 0, result.stderr)
+  end
+  local function await_codes(path, want)
+    await(path, function()
+      local buffer = vim.fn.bufnr(vim.fn.fnamemodify(path, ":p"))
+      assert(not vim.api.nvim_buf_is_loaded(buffer), path .. " is open")
+      return table.concat(vim.tbl_map(function(d) return d.code end, buffer > 0 and vim.diagnostic.get(buffer) or {}), " ")
+    end, want)
+  end
+  local head = { "release: r", "version: v" }
+  vim.fn.mkdir("branches/closed", "p")
+  vim.cmd("silent %bwipeout | cd branches")
+  git("init", "--initial-branch=sound")
+  vim.fn.writefile({ head[1], head[2], "policy: rules.txt" }, "cloakpipe.manifest.yaml")
+  vim.fn.writefile({ "permit (principal, action, resource);" }, "rules.txt")
+  vim.fn.writefile(head, "closed/cloakpipe.manifest.yaml")
+  git("add", ".")
+  git("commit", "--message=sound")
+  git("checkout", "-b", "broken")
+  git("rm", "rules.txt")
+  vim.fn.mkdir("new")
+  vim.fn.writefile({ head[1] }, "new/cloakpipe.manifest.yaml")
+  vim.fn.writefile({ "stray: 1" }, "closed/cloakpipe.manifest.yaml", "a")
+  git("add", ".")
+  git("commit", "--message=broken")
+
+  open("cloakpipe.manifest.yaml")
+  for _, branch in ipairs({ "broken", "sound", "broken" }) do
+    local is_broken = branch == "broken"
+    git("checkout", branch)
+    await_underlined(is_broken and "policy-unreadable policy: «rules.txt»" or "")
+    await_codes("closed/cloakpipe.manifest.yaml", is_broken and "unknown-key" or "")
+    await_codes("new/cloakpipe.manifest.yaml", is_broken and "missing-key" or "")
+  end
+end
+
 local ok, failure = xpcall(function()
   diagnostics()
   completion()
@@ -175,6 +214,7 @@ local ok, failure = xpcall(function()
   warnings_and_tests()
   plugin()
   shared_rules()
+  checkout()
 end, debug.traceback)
 io.stdout:write(ok and "all steps passed\n" or failure .. "\n")
 vim.cmd(ok and "qall!" or "cquit!")
