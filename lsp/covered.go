@@ -20,12 +20,19 @@ func (s *server) focus() (undo func()) {
 		for path := range s.open {
 			all[path] = state.named[path]
 		}
-		state.linked = s.workspace.LinkedTo(state.links, all)
+		state.linked = s.workspace.LinkedTo(state.links, all, func(file workspace.Found) bool {
+			return !state.hasLinksOf(file.Path) && (needsUsers || file.Kind == workspace.Tests)
+		})
 	}
-	s.workspace.Focus(func(path string) bool {
-		return state.linked[path] || needsUsers && (!state.links.Has(path) || state.isBehindOn(path))
-	})
+	s.workspace.Focus(state.linked)
 	return func() { s.workspace.Focus(nil) }
+}
+
+// An editor sends these requests by itself, as the user types or moves about. They need only the files that are linked to an open one.
+var focusedMethods = []string{
+	protocol.MethodTextDocumentCodeAction, protocol.MethodTextDocumentCodeLens, protocol.MethodTextDocumentInlayHint, protocol.MethodTextDocumentHover,
+	protocol.MethodTextDocumentSemanticTokensFull, protocol.MethodTextDocumentSemanticTokensRange, protocol.MethodTextDocumentDocumentSymbol,
+	protocol.MethodTextDocumentFoldingRange, protocol.MethodTextDocumentDocumentLink, protocol.MethodTextDocumentDocumentHighlight,
 }
 
 // noteNamed tells the survey of each open file that names other files than before. It reports whether an open file's
@@ -41,7 +48,6 @@ func (s *server) noteNamed() (needsUsers bool) {
 		before, wasOurs := state.named[path]
 		if wasOurs != (kind != workspace.Other) || !before.Equal(named[path]) {
 			state.recheck(path)
-			state.linked = nil
 		}
 	}
 	state.named = named

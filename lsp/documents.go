@@ -71,7 +71,6 @@ func (s *server) DidClose(_ context.Context, params *protocol.DidCloseTextDocume
 	delete(s.fromIncluders, path)
 	s.workspace.Forget(path)
 	s.workspace.ChangedOnDisk(path) // it may have been made since the scan, with no watcher to say so
-	s.survey.linked = nil
 	s.survey.recheck(path)
 	signal(s.changed)
 	return nil
@@ -179,6 +178,7 @@ func (s *server) scan(folders []string) {
 func (s *server) awaitScans() {
 	for _, result := range s.scans {
 		s.workspace.Add(result())
+		s.survey.linked = nil
 	}
 	s.scans = nil
 }

@@ -28,6 +28,9 @@ func (s *server) serve(id protocol.TextDocumentIdentifier) (d served, ok bool) {
 	if kind := s.workspace.Kind(path); kind != workspace.Manifest && kind != workspace.Plugin {
 		s.awaitScans()
 	}
+	if _, isOpen := s.open[path]; isOpen && s.mayFocus {
+		s.focus() // until the request is answered
+	}
 	d.Document = ide.Open(s.workspace, path)
 	if d.Document == nil {
 		return d, false

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -58,6 +59,8 @@ func (s *server) handler(next jsonrpc2.Handler) jsonrpc2.Handler {
 			err = s.admits(request.Method())
 			if err == nil {
 				s.noteSpellings(request)
+				s.mayFocus = slices.Contains(focusedMethods, request.Method())
+				defer s.workspace.Focus(nil)
 				result, err = next(ctx, request)
 				result = s.client.fit(result)
 			}

@@ -55,6 +55,8 @@ type server struct {
 	// roots are the workspace folders.
 	roots  []string
 	survey surveyState
+	// mayFocus is true while one of focusedMethods is served.
+	mayFocus bool
 	// unsaved has the path that stands for each buffer that has no file yet.
 	unsaved map[uri.URI]string
 	// explanations has the link for each code that has been shown. It is "" where the page could not be written.

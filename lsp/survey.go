@@ -17,20 +17,22 @@ import (
 
 const (
 	// Every client's files are polled: Neovim watches none on Linux, Helix tells only of its own saves, and none watches outside the workspace.
-	pollInterval = 1250 * time.Millisecond
+	pollInterval = 1500 * time.Millisecond
 	// surveyDelay lets the open files go first, and a burst of changes be checked once.
 	surveyDelay = 50 * time.Millisecond
+	// A long check stops this often, to show its results and to take newer changes first.
+	surveySlice = 200 * time.Millisecond
 )
 
 // surveyState is what the server shares with the survey. The server's lock guards it.
 type surveyState struct {
 	start func()
 	wake  chan struct{}
-	// finished is signalled after each pass, which passes counts.
+	// finished is signalled each time that the survey's queue is empty, which passes counts.
 	finished *sync.Cond
 	passes   int
-	// waiting are the changed paths that the next pass is for, and checking those of the pass under way.
-	waiting, checking map[string]bool
+	// A changed path is waiting until the survey takes it, then linking while that finds out what it names, and then queued.
+	waiting, linking, queued map[string]bool
 
 	links workspace.Links
 	// listings are the survey's results, where there are any. hasNews is true until the client has been told of the latest.
@@ -45,7 +47,7 @@ type surveyState struct {
 	isCoverStale    bool
 	// named has what each open file of ours names, and linked the files that are linked to the open ones. That is nil when it is out of date.
 	named  map[string]workspace.Named
-	linked map[string]bool
+	linked map[string]workspace.Kind
 }
 
 func newSurveyState(s *server) surveyState {
@@ -59,14 +61,21 @@ func (state *surveyState) recheck(paths ...string) {
 	for _, path := range paths {
 		state.waiting[path] = true
 	}
-	state.isCoverStale = true
+	state.isCoverStale, state.linked = true, nil
 	signal(state.wake)
 }
 
-func (state *surveyState) isPending() bool { return len(state.waiting)+len(state.checking) > 0 }
+func (state *surveyState) isPending() bool {
+	return len(state.waiting)+len(state.linking)+len(state.queued) > 0
+}
+
+// hasLinksOf reports whether links is up to date on a file.
+func (state *surveyState) hasLinksOf(path string) bool {
+	return state.links.Has(path) && !state.waiting[path] && !state.linking[path]
+}
 
 func (state *surveyState) isBehindOn(path string) bool {
-	return state.waiting[path] || state.checking[path]
+	return state.waiting[path] || state.linking[path] || state.queued[path]
 }
 
 func (s *server) surveyLoop() {
@@ -78,7 +87,9 @@ func (s *server) surveyLoop() {
 		case <-s.lifetime.Done():
 			return
 		case <-s.survey.wake:
-			time.Sleep(surveyDelay)
+			if len(survey.Queued()) == 0 {
+				time.Sleep(surveyDelay)
+			}
 		case <-polls.C:
 			survey.Poll()
 		}
@@ -99,11 +110,23 @@ func (s *server) guardSurvey(work func()) {
 }
 
 func (s *server) surveyOnce(survey *workspace.Survey) {
+	s.queueChanges(survey)
+	if len(survey.Queued()) == 0 {
+		return
+	}
+	start := time.Now()
+	reports := survey.Check(func() bool { return time.Since(start) > surveySlice })
+	links, queued := survey.Links(), survey.Queued()
+	s.step(func() { s.takeSurvey(links, queued, reports) })
+}
+
+// queueChanges hands the survey what the client has told of, and the server what the survey has seen on disk.
+func (s *server) queueChanges(survey *workspace.Survey) {
 	state := &s.survey
 	var roots, changed []string
 	s.step(func() {
-		state.checking, state.waiting = state.waiting, map[string]bool{}
-		roots, changed = slices.Clone(s.roots), slices.Collect(maps.Keys(state.checking))
+		state.linking, state.waiting = state.waiting, map[string]bool{}
+		roots, changed = slices.Clone(s.roots), slices.Collect(maps.Keys(state.linking))
 	})
 	onDisk := survey.Changes(roots, changed)
 	if len(changed)+len(onDisk) == 0 {
@@ -113,27 +136,28 @@ func (s *server) surveyOnce(survey *workspace.Survey) {
 	s.step(func() {
 		s.workspace.Add(onDisk)
 		for _, file := range onDisk {
-			state.checking[file.Path] = true
+			state.linking[file.Path], state.linked = true, nil
+			signal(s.changed)
 		}
 		for path, d := range s.open {
 			editor.Buffers[path] = d.file
 		}
-		editor.Named, editor.Covered, changed = state.named, state.covered, slices.Sorted(maps.Keys(state.checking))
-		if len(onDisk) > 0 {
-			signal(s.changed)
-		}
+		editor.Named, editor.Covered, changed = state.named, state.covered, slices.Sorted(maps.Keys(state.linking))
 	})
-	reports := survey.Check(changed, editor)
-	s.step(func() { s.takeSurvey(survey.Links(), reports) })
+	survey.Queue(changed, editor)
 }
 
-func (s *server) takeSurvey(links workspace.Links, reports map[string]diag.Report) {
+func (s *server) takeSurvey(links workspace.Links, queued map[string]bool, reports map[string]diag.Report) {
 	state := &s.survey
-	state.links, state.linked, state.checking = links, nil, nil
+	state.links, state.queued, state.linked, state.linking = links, queued, nil, nil
 	state.hasNews, state.isCoverStale = true, true
-	state.passes++
-	state.finished.Broadcast()
 	signal(s.changed)
+	if len(queued) > 0 {
+		signal(state.wake)
+	} else {
+		state.passes++
+		state.finished.Broadcast()
+	}
 	for path, report := range reports {
 		delete(state.listings, path)
 		if report.File != nil && !state.covered[path] {

@@ -29,24 +29,27 @@ func TestChangesOnDiskAreNoticedWithoutTheClient(t *testing.T) {
 	e := start(t, `{}`, map[string]string{
 		"mended.cloakpipe.yaml": unsound, "gone/" + manifestName: unsound, "marked.yaml": unsound, "../outside/rules.txt": goodPolicy,
 		"vendor/" + manifestName: unsound, "locked/" + manifestName: sound, manifestName: namesOutside,
+		"module/.git": "gitdir: elsewhere\n", "module/" + manifestName: unsound, "user.cloakpipe.yaml": sound + "policy: module/p\n",
 	})
 	e.open(manifestName, namesOutside)
 	e.pushed("mended.cloakpipe.yaml", "v0 "+strayKey)
 	e.pushed("gone/"+manifestName, "v0 "+strayKey)
 
 	e.write("mended.cloakpipe.yaml", sound)
+	e.write("module/p", goodPolicy)
 	e.remove("gone")
 	e.write("new/deep/"+manifestName, unsound)
 	e.write("marked.yaml", unsound+"# cloakpipe: manifest\n")
 	e.write("locked/cloakpipe.tools.lock", "{,}")
 	e.remove("../outside/rules.txt")
 	e.pushed("mended.cloakpipe.yaml", "v0 []")
+	e.pushed("user.cloakpipe.yaml", "v0 []")
 	e.pushed("gone/"+manifestName, "v0 []")
 	e.pushed("new/deep/"+manifestName, "v0 "+strayKey)
 	e.pushed("marked.yaml", "v0 "+strayKey)
 	e.pushed("locked/"+manifestName, "v0 [{lock-unreadable cloakpipe 0:0-0:10}]")
 	e.pushed(manifestName, "v1 [{policy-unreadable cloakpipe 2:8-2:28}]")
-	if said := fmt.Sprint(e.unread); strings.Contains(said, "vendor") {
+	if said := fmt.Sprint(e.unread); strings.Contains(said, "vendor") || strings.Contains(said, "module/"+manifestName) {
 		t.Error(said)
 	}
 }

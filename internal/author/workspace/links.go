@@ -92,9 +92,9 @@ func (l Links) Has(path string) bool { return l.members[path].kind != Other }
 // Reads reports whether any diagnostics depend on a path.
 func (l Links) Reads(path string) bool { return l.sharers[path] != nil || l.readers[path] != nil }
 
-// linked gives the members that some keys lead to, directly or not, in order. It skips those in done, and adds its own.
-func (l Links) linked(keys []string, done map[string]bool) (paths []string) {
-	isFollowed := map[string]bool{}
+// linked gives the members that some keys lead to, directly or not, in order.
+func (l Links) linked(keys []string) (paths []string) {
+	isFollowed, done := map[string]bool{}, map[string]bool{}
 	for keys = slices.Clone(keys); len(keys) > 0; keys = keys[1:] {
 		if isFollowed[keys[0]] {
 			continue
@@ -112,17 +112,27 @@ func (l Links) linked(keys []string, done map[string]bool) (paths []string) {
 	return paths
 }
 
-// LinkedTo are the files that can bear on the diagnostics of some files, which are given with what they name now.
-func (w *Workspace) LinkedTo(links Links, named map[string]Named) map[string]bool {
+// LinkedTo are the known files that can bear on the diagnostics of some files, which are given with what they name now.
+// They include each file that mayBeLinked picks, for where links is out of date.
+func (w *Workspace) LinkedTo(links Links, named map[string]Named, mayBeLinked func(Found) bool) map[string]Kind {
 	paths := slices.Collect(maps.Keys(named))
 	for _, each := range named {
 		paths = append(paths, each.Files...)
 	}
-	linked := map[string]bool{}
-	links.linked(w.keysOf(paths...), linked)
+	linked := map[string]Kind{}
+	for path, kind := range w.known {
+		if mayBeLinked(Found{Path: path, Kind: kind}) {
+			linked[path] = kind
+		}
+	}
+	for _, path := range append(paths, links.linked(w.keysOf(paths...))...) {
+		if kind, isKnown := w.known[path]; isKnown {
+			linked[path] = kind
+		}
+	}
 	return linked
 }
 
-// Focus makes the workspace pass over the known files that keeps refuses, until it is called with nil.
+// Focus makes the workspace know only some files, until it is called with nil.
 // The search for a file's users then compiles no manifest that has nothing to do with it.
-func (w *Workspace) Focus(keeps func(path string) bool) { w.focus = keeps }
+func (w *Workspace) Focus(only map[string]Kind) { w.focus = only }

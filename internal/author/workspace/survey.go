@@ -18,6 +18,12 @@ type Survey struct {
 	links   Links
 	// guard runs the work on one file, or one group of linked files.
 	guard func(work func())
+	// queue has the paths to check, the next one last. isQueued is false for those that have since been checked with another.
+	queue    []string
+	isQueued map[string]bool
+	// workspace and covered are as of the last Queue.
+	workspace *Workspace
+	covered   map[string]bool
 }
 
 // EditorState is what a survey must know of the editor.
@@ -31,10 +37,10 @@ type EditorState struct {
 
 // NewSurvey takes a function that runs each piece of its work, and may recover from a panic there.
 func NewSurvey(saved files.FS, guard func(work func())) *Survey {
-	return &Survey{watcher: newWatcher(saved), guard: guard}
+	return &Survey{watcher: newWatcher(saved), guard: guard, isQueued: map[string]bool{}}
 }
 
-// Links are as of the last Check.
+// Links are as of the last Queue.
 func (s *Survey) Links() Links { return s.links }
 
 // Poll looks for changes on disk, which the next call of Changes gives.
@@ -50,30 +56,53 @@ func (s *Survey) Changes(roots, told []string) []Found {
 	return s.watcher.takeChanges()
 }
 
-// Check reports on each file whose diagnostics may differ after a change to some paths. The report for one that has none has no File.
-func (s *Survey) Check(changed []string, editor EditorState) map[string]diag.Report {
+// Queue puts each file whose diagnostics may differ after a change to some paths ahead of those that wait already.
+func (s *Survey) Queue(changed []string, editor EditorState) {
 	w := New(s.watcher.in)
 	maps.Copy(w.buffers.Open, editor.Buffers)
+	s.workspace, s.covered = w, editor.Covered
 	before, keys := s.links, w.keysOf(changed...)
 	for _, path := range changed {
 		keys = append(keys, before.readers[path]...)
 	}
 	s.relink(w, changed, editor)
+	affected := slices.Clone(keys)
+	for _, path := range before.linked(keys) {
+		affected = append(append(affected, path), before.members[path].named.Files...)
+	}
+	for _, path := range slices.Backward(affected) {
+		s.queue = append(s.queue, path)
+		s.isQueued[path] = true
+	}
+}
 
-	reports, done := map[string]diag.Report{}, map[string]bool{}
-	affected := slices.Concat(changed, before.linked(keys, map[string]bool{}))
-	for _, path := range affected {
-		reports[path] = diag.Report{}
-		for _, named := range before.members[path].named.Files {
-			reports[named] = diag.Report{}
+// Queued are the paths that wait to be checked.
+func (s *Survey) Queued() map[string]bool { return maps.Clone(s.isQueued) }
+
+// Check reports on queued files, until there are no more or isEnough says so. The report of a file with no diagnostics has no File.
+func (s *Survey) Check(isEnough func() bool) map[string]diag.Report {
+	reports := map[string]diag.Report{}
+	for len(s.isQueued) > 0 && !isEnough() {
+		next := s.queue[len(s.queue)-1]
+		s.queue = s.queue[:len(s.queue)-1]
+		if !s.isQueued[next] {
+			continue
+		}
+		group, settled := s.links.linked([]string{next}), []string{next}
+		for _, path := range group {
+			settled = append(settled, s.links.members[path].keys...)
+		}
+		for _, path := range settled {
+			delete(s.isQueued, path)
+			reports[path] = diag.Report{}
+		}
+		if slices.ContainsFunc(group, func(path string) bool { return !s.covered[path] }) {
+			s.guard(func() { s.checkGroup(group, reports) })
+			clear(s.workspace.entries)
 		}
 	}
-	for _, key := range slices.Concat(keys, affected) {
-		group := s.links.linked([]string{key}, done)
-		if slices.ContainsFunc(group, func(path string) bool { return !editor.Covered[path] }) {
-			s.guard(func() { s.checkGroup(w, group, reports) })
-			clear(w.entries)
-		}
+	if len(s.isQueued) == 0 {
+		s.queue, s.workspace = nil, nil
 	}
 	return reports
 }
@@ -124,10 +153,10 @@ func (s *Survey) kind(w *Workspace, path string) Kind {
 	return Other
 }
 
-func (s *Survey) checkGroup(w *Workspace, group []string, reports map[string]diag.Report) {
+func (s *Survey) checkGroup(group []string, reports map[string]diag.Report) {
+	w := s.workspace
 	var found []Found
 	for _, path := range group {
-		reports[path] = diag.Report{}
 		// A file that cannot be read has no place for a diagnostic. Those that name it say so.
 		if _, err := w.current(path); err == nil {
 			found = append(found, Found{Path: path, Kind: s.links.members[path].kind})
@@ -137,8 +166,6 @@ func (s *Survey) checkGroup(w *Workspace, group []string, reports map[string]dia
 	for _, report := range checked {
 		if len(report.Diagnostics) > 0 {
 			reports[report.File.Path] = report
-		} else {
-			reports[report.File.Path] = diag.Report{}
 		}
 	}
 }

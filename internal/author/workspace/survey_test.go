@@ -20,6 +20,8 @@ import (
 
 func runUnguarded(work func()) { work() }
 
+func never() bool { return false }
+
 func noteReport(shown map[string]string, path string, report diag.Report) {
 	delete(shown, path)
 	for _, d := range report.Diagnostics {
@@ -65,7 +67,8 @@ func TestASurveyAlwaysAgreesWithAFreshCheck(t *testing.T) {
 			for _, file := range survey.Changes([]string{root}, nil) {
 				changed = append(changed, file.Path)
 			}
-			for path, report := range survey.Check(changed, EditorState{}) {
+			survey.Queue(changed, EditorState{})
+			for path, report := range survey.Check(never) {
 				noteReport(shown, path, report)
 			}
 			found, _ := Scan(disk.FS, root)
@@ -115,13 +118,15 @@ func TestASurveysWorkDoesNotGrowWithWhatIsUnrelated(t *testing.T) {
 	}
 	survey := NewSurvey(counted, runUnguarded)
 	survey.Changes([]string{root}, nil)
-	survey.Check(paths, EditorState{})
+	survey.Queue(paths, EditorState{})
+	survey.Check(never)
 	counted.reads, counted.stats = 0, 0
 	survey.Poll()
 	if counted.reads > 0 || counted.stats > maxBacklogPerPoll+len(paths)+1 {
 		t.Errorf("a poll read %d files, and looked at %d", counted.reads, counted.stats)
 	}
-	if reports := survey.Check(paths[:1], EditorState{}); len(reports) != 1 || counted.reads > 2 {
+	survey.Queue(paths[:1], EditorState{})
+	if reports := survey.Check(never); len(reports) != 1 || counted.reads > 2 {
 		t.Errorf("a change to one file gave %d reports, from %d reads", len(reports), counted.reads)
 	}
 }

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -29,6 +28,8 @@ type watched struct {
 	isListed, isFolder bool
 	kind               Kind
 	children           []string
+	// isAwaited marks a named file that is missing from a watched folder. It needs no look, since the folder changes when it comes.
+	isAwaited bool
 	// isUnsettled marks a folder that has just changed. It is listed once more, since a second change within
 	// one tick of the file system's clock leaves its time the same.
 	isUnsettled bool
@@ -72,7 +73,13 @@ func (w *watcher) setNamed(named map[string]bool) {
 	for path := range named {
 		if w.seen[path] == nil {
 			info, _ := w.in.Stat(path) // it is nil for a missing file
-			w.seen[path] = &watched{info: info, isListed: w.isInWatchedFolder(path) && !files.IsMissing(w.in, path)}
+			entry := &watched{info: info}
+			if w.isInWatchedFolder(path) {
+				entry.isAwaited = files.IsMissing(w.in, path)
+				entry.isListed = !entry.isAwaited
+				w.seen[filepath.Dir(path)].isUnsettled = true // so that it is among the folder's children
+			}
+			w.seen[path] = entry
 		}
 	}
 }
@@ -90,8 +97,7 @@ func (w *watcher) poll() {
 	startsRound := len(w.backlog) == 0
 	for path, entry := range w.seen {
 		switch {
-		case entry.info == nil && !entry.isListed && w.isInWatchedFolder(path):
-			// Its folder will change when it comes.
+		case entry.isAwaited:
 		case entry.kind != Other || w.named[path]:
 			w.look(path)
 		case startsRound:
@@ -159,19 +165,17 @@ func (w *watcher) noteChange(path string, entry *watched) {
 }
 
 func (w *watcher) readFolder(path string, folder *watched) {
-	var entries []fs.DirEntry
-	if slices.Contains(w.roots, path) || !files.IsRepository(w.in, path) {
-		entries, _ = w.in.ReadDir(path) // a folder that cannot be read has nothing to check
-	}
+	entries, _ := w.in.ReadDir(path) // a folder that cannot be read has nothing to check
+	isScanned := slices.Contains(w.roots, path) || !files.IsRepository(w.in, path)
 	before := folder.children
 	folder.children = nil
 	for _, entry := range entries {
 		child := filepath.Join(path, entry.Name())
-		isWanted := MayBeOurs(child) && !isEditorLock(entry) || w.named[child]
+		isWanted := MayBeOurs(child) && !isEditorLock(entry)
 		if entry.IsDir() {
 			isWanted = !slices.Contains(skippedFolders, entry.Name())
 		}
-		if isWanted {
+		if isWanted && isScanned || w.named[child] && !entry.IsDir() {
 			folder.children = append(folder.children, child)
 			w.list(child, entry.IsDir())
 		}

@@ -22,8 +22,8 @@ type Workspace struct {
 	entries map[string]*entry
 	// known are the files of ours that a scan or a change on disk has shown.
 	known map[string]Kind
-	// focus, if set, says which of the known files count.
-	focus func(path string) bool
+	// focus, if set, has the only known files that count.
+	focus map[string]Kind
 	// lookedAt has, for each folder that has been searched for them, the manifests of each policy and rules file.
 	lookedAt map[string]map[string][]string
 	// PassedOver says, by path, why a sample task context is of no use.
@@ -188,8 +188,12 @@ func (w *Workspace) Plugin(path string) (*plugin.Manifest, error) {
 // paths are those of the known or open files of a kind, in order.
 func (w *Workspace) paths(kind Kind) []string {
 	var paths []string
-	for path, known := range w.known {
-		if known == kind && w.buffers.Open[path] == nil && (w.focus == nil || w.focus(path)) {
+	known := w.focus
+	if known == nil {
+		known = w.known
+	}
+	for path, other := range known {
+		if other == kind && w.buffers.Open[path] == nil {
 			paths = append(paths, path)
 		}
 	}
