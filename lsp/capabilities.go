@@ -24,7 +24,7 @@ type client struct {
 	// Edits and code actions.
 	checksVersions, createsFiles, appliesEdits bool
 	takesActions, knowsPreferred               bool
-	preparesRenames                            bool
+	showsDisabled, preparesRenames             bool
 
 	asksBeforeMoves, tellsOfMoves bool
 	watches, nestsSymbols         bool
@@ -58,6 +58,7 @@ func clientFrom(capabilities protocol.ClientCapabilities) client {
 		appliesEdits:    orZero(folders.ApplyEdit),
 		takesActions:    actions.CodeActionLiteralSupport.CodeActionKind.ValueSet != nil,
 		knowsPreferred:  orZero(actions.IsPreferredSupport),
+		showsDisabled:   orZero(actions.DisabledSupport),
 		preparesRenames: orZero(orZero(text.Rename).PrepareSupport),
 
 		asksBeforeMoves: orZero(orZero(folders.FileOperations).WillRename),

@@ -65,6 +65,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 			actions = append(actions, &protocol.CodeAction{Title: "Make every safe fix", Kind: new(protocol.CodeActionKindSourceFixAll), Edit: s.workspaceEdit(edit)})
 		}
 	}
+	actions = append(actions, s.refactorings(d, params)...)
 	if len(only) > 0 {
 		return actions, nil
 	}

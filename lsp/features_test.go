@@ -49,7 +49,7 @@ func TestEachFeatureOnTheWire(t *testing.T) {
 	e.answers("textDocument/documentLink", e.document(manifestName), `"target":"/p.cedar"`)
 	e.answers("textDocument/prepareRename", e.at(manifestName, 4, 2), `"placeholder":"é😀"`)
 	e.answers("textDocument/rename", with(e.at(manifestName, 5, 12), "newName", "k"), `"changes"`, `"/p.cedar":[`)
-	e.answers("textDocument/rename", with(e.at(manifestName, 5, 12), "newName", "k k"), "cannot spell")
+	e.answers("textDocument/rename", with(e.at(manifestName, 5, 12), "newName", "k k"), "cannot use the name")
 	e.answers("textDocument/codeAction", with(with(e.document(manifestName), "range", everywhere), "context", object{}), `Change to \"n\"`, "Declare the argument")
 	e.answers("textDocument/semanticTokens/full", e.document(manifestName), "[8,8,1,0,0,0,2,1,5,0,0,2,1,8,0,0,2,2,5,0,1,8,1,0,0,")
 	e.answers("textDocument/documentSymbol", e.document(manifestName), `"containerName":"é😀"`)

@@ -93,7 +93,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		DocumentSymbolProvider: protocol.Boolean(true), WorkspaceSymbolProvider: protocol.Boolean(true),
 		FoldingRangeProvider: protocol.Boolean(true), InlayHintProvider: protocol.Boolean(true),
 		RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
-		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSourceFixAll}},
+		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: append([]protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSourceFixAll}, refactoringKinds...)},
 		CodeLensProvider:       &protocol.CodeLensOptions{},
 		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
 		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand, applyCommand}},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/formatted"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/schemacalls"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -89,6 +90,8 @@ func TestAddKeepsAnyLayout(t *testing.T) {
 		file, err := Add(source.New(path, text), definitions(t, `{"name": "new", "inputSchema": {"properties": {"a": {"items": {"maximum": 1}}}}}`))
 		if err != nil || compile(file).Tool("new").Args.Member("a").Items.Model(nil).Max == nil || strings.Count(file.Text, "#") < strings.Count(text, "#") {
 			t.Errorf("%s: %v\n%v", path, err, file)
+		} else if err := formatted.CheckEdit(source.New(path, text), file.Text); err != nil {
+			t.Error(err)
 		}
 	}
 }
@@ -103,6 +106,8 @@ func TestAddLeavesACommentWithWhatItIsAbout(t *testing.T) {
 		file, err := Add(source.New("m.yaml", "release: r\nversion: v\n"+tools), definitions(t, `{"name": "new"}`))
 		if err != nil || !strings.Contains(file.Text, want) {
 			t.Errorf("%q: %v\n%v", tools, err, file)
+		} else if err := formatted.Check(file); err != nil {
+			t.Error(err)
 		}
 	}
 }
@@ -157,6 +162,9 @@ func TestADraftIsCleanAndTakesWhatItsSchemaDoes(t *testing.T) {
 		file, err := Manifest("m.yaml", "r", tools)
 		if err != nil || warningsOf(file) != nil {
 			r.Fatal(err, file)
+		}
+		if err := formatted.Check(file); err != nil {
+			r.Fatal(err)
 		}
 		calls, err := schemacalls.For(tools.Tools[0])
 		if err != nil {

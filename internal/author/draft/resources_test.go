@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/formatted"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -30,6 +31,9 @@ func draftOf(t rapid.TB, templates, uris []string, prompts ...jsonval.Object) *s
 	}
 	if warnings := warningsOf(file); warnings != nil {
 		t.Fatalf("%v\n%s", warnings, file.Text)
+	}
+	if err := formatted.Check(file); err != nil {
+		t.Fatal(err)
 	}
 	return file
 }

@@ -3,7 +3,6 @@ package ide
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -18,6 +17,8 @@ type name struct {
 	targets []target
 	// places is set in place of targets for an anchor or a file. It has the declaration, and then the uses.
 	places []Location
+	// anchorRoot is set for an anchor. It is the root of its file.
+	anchorRoot *syntax.Node
 }
 
 // target is what a name refers to: a release, one of its tools or, if path is set, one of that tool's arguments.
@@ -120,34 +121,6 @@ func (g *gateManifest) sharedDeclarations(tool *manifest.Tool, at mention) []tar
 		}
 	}
 	return targets
-}
-
-// anchorAt is the name at offset if that is an alias, or an anchor that an alias uses.
-func (s *structured) anchorAt(offset int) *name {
-	if line := s.file.Line(s.file.LineOf(offset)); !strings.ContainsAny(line.In(s.file.Text), "*&") {
-		return nil
-	}
-	nameOf := func(alias *syntax.Node) source.Span {
-		return source.Span{Start: alias.Span().Start + 1, End: alias.Span().End}
-	}
-	aliases := s.root.Aliases()
-	for _, alias := range aliases {
-		anchor, has := alias.Resolve().Anchor()
-		if !has || !alias.Span().Touches(offset) && !anchor.Touches(offset) {
-			continue
-		}
-		found := &name{span: anchor, places: []Location{{File: s.file, Span: anchor}}}
-		if alias.Span().Touches(offset) {
-			found.span = nameOf(alias)
-		}
-		for _, other := range aliases {
-			if other.Resolve() == alias.Resolve() {
-				found.places = append(found.places, Location{File: s.file, Span: nameOf(other)})
-			}
-		}
-		return found
-	}
-	return nil
 }
 
 // Usage is where a name is declared and where it is used, each in order and without repeats.

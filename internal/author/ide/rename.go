@@ -19,11 +19,14 @@ import (
 )
 
 // ErrNoName says that there is nothing to rename at a place.
-var ErrNoName = errors.New("only an argument, a tool, a prompt, a named rule or the release can be renamed")
+var ErrNoName = errors.New("only an argument, a tool, a prompt, a named rule, an anchor or the release can be renamed")
 
 // PrepareRename gives the name at offset and its span, or the reason why it cannot be renamed.
 func PrepareRename(d Document, offset int) (current string, span source.Span, err error) {
 	named := d.nameAt(offset)
+	if named.isAnchor() {
+		return named.span.In(d.File().Text), named.span, nil
+	}
 	all, err := newRenameGroup(named)
 	if err != nil {
 		return "", span, err
@@ -33,7 +36,11 @@ func PrepareRename(d Document, offset int) (current string, span source.Span, er
 
 // Rename gives the edits that change a name everywhere, or the reason why they would change more than that.
 func Rename(d Document, offset int, newName string) ([]FileEdit, error) {
-	all, err := newRenameGroup(d.nameAt(offset))
+	named := d.nameAt(offset)
+	if named.isAnchor() {
+		return renameAnchor(named, newName)
+	}
+	all, err := newRenameGroup(named)
 	if err != nil || newName == all.oldName {
 		return nil, err
 	}
@@ -114,7 +121,7 @@ func (r *renaming) checkAnchors() error {
 }
 
 func (r *renaming) sharedByAlias(alias *syntax.Node) error {
-	return fmt.Errorf("%s is shared through the alias %s %s, so renaming it would change that place too; write it out first",
+	return fmt.Errorf("%s is shared through the alias %s %s, so renaming it would change that place too; replace the alias with a copy first",
 		diag.Quote(r.group.oldName), diag.Quote(alias.Written()), r.where(alias.File(), alias.Span().Start))
 }
 
@@ -132,7 +139,7 @@ func (r *renaming) checkNotMerged() error {
 			continue
 		}
 		if c := syntax.CursorAt(m.node.File(), r.fileOf(m.node).Root, m.node.Span().Start); c.Side == syntax.AtKey && c.Parent.Merges(m.node.Text) {
-			return fmt.Errorf("%s overrides an entry that `<<` merges in, which would come back under the old name", diag.Quote(m.node.Text))
+			return fmt.Errorf("%s overrides an entry that `<<` merges in, and that entry would come back after the rename", diag.Quote(m.node.Text))
 		}
 	}
 	return nil
@@ -142,7 +149,7 @@ func (r *renaming) checkNotMerged() error {
 func (r *renaming) checkWholeValues() error {
 	for depth := range r.path {
 		if outer := ruleAt(r.tool, r.path[:depth]); slices.ContainsFunc(outer.Alternatives(), isComparedWhole) {
-			return fmt.Errorf("%s is compared as a whole, with values whose members would keep the old name", diag.Quote(outer.Key.Text))
+			return fmt.Errorf("%s is compared as a whole with listed values or the task context, where the member would keep its old name", diag.Quote(outer.Key.Text))
 		}
 	}
 	return r.checkWholeValuesInPolicy()
@@ -165,9 +172,9 @@ func (r *renaming) checkFree(name string) error {
 		return fmt.Errorf("there is already a tool %s", diag.Quote(name))
 	case r.path == nil:
 	case ruleAt(r.tool, r.pathAs(name)) != nil:
-		return fmt.Errorf("%s already has %s", diag.Quote(ruleAt(r.tool, r.parentPath()).Key.Text), diag.Quote(name))
+		return fmt.Errorf("%s already has an argument or a member called %s", diag.Quote(ruleAt(r.tool, r.parentPath()).Key.Text), diag.Quote(name))
 	case slices.ContainsFunc(mentionsIn(r.tool), func(m mention) bool { return slices.Equal(m.path, r.pathAs(name)) }):
-		return fmt.Errorf("the tool already reads something else as %s", diag.Quote(name))
+		return fmt.Errorf("the tool already mentions %s without declaring it, and that mention would start to mean this argument", diag.Quote(name))
 	}
 	return nil
 }
@@ -178,14 +185,14 @@ func (r *renaming) checkSpelling(name string) error {
 		switch {
 		case m.holds != manifest.HoldsTemplate && m.holds != manifest.HoldsCondition:
 		case !lang.IsName(name):
-			why = "a name there has only the letters a to z, digits, `_` and `-`"
+			why = "a name there may have only the letters a to z, digits, `_` and `-`"
 		case m.holds == manifest.HoldsCondition && isFirst && !condition.CanStartPath(name):
-			why = "a name there starts with a letter or `_`"
+			why = "a name there must start with a letter or `_`"
 		case m.holds == manifest.HoldsTemplate && isFirst && m.hasMore && name+"." == template.TaskPrefix:
-			why = "that would be the task context"
+			why = "that name means the task context there"
 		}
 		if why != "" {
-			return fmt.Errorf("the %s %s cannot spell %s: %s", m.holds, r.where(m.node.File(), m.span().Start), diag.Quote(name), why)
+			return fmt.Errorf("the %s %s cannot use the name %s, because %s", m.holds, r.where(m.node.File(), m.span().Start), diag.Quote(name), why)
 		}
 	}
 	return nil

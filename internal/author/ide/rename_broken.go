@@ -16,7 +16,7 @@ import (
 )
 
 func (g *renameGroup) hiddenBy(file *source.File, offset int) error {
-	return fmt.Errorf("the error at %s may hide a use of %s; fix that first", placeIn(file, offset), diag.Quote(g.oldName))
+	return fmt.Errorf("the error at %s may hide a use of %s; fix the error first", placeIn(file, offset), diag.Quote(g.oldName))
 }
 
 // checkNothingHidden refuses where an error may hide a use of the name, which would be left behind and quietly stop applying.

@@ -95,7 +95,7 @@ func (g *renameGroup) merge(edits []FileEdit) (merged []FileEdit, err error) {
 	for _, release := range g.releases {
 		for _, report := range release.Reports {
 			if i, isEdited := index[g.identity(report.File)]; isEdited && merged[i].File.Text != report.File.Text {
-				return nil, fmt.Errorf("%s has unsaved changes, and is also read through a link; save it first", diag.Printable(filepath.Base(merged[i].File.Path)))
+				return nil, fmt.Errorf("%s has unsaved changes, but another file reads its saved text through a link; save it first", diag.Printable(filepath.Base(merged[i].File.Path)))
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (g *renameGroup) merge(edits []FileEdit) (merged []FileEdit, err error) {
 		distinct := slices.Compact(file.Edits)
 		for j := 1; j < len(distinct); j++ {
 			if distinct[j].Span.Start < distinct[j-1].Span.End {
-				return nil, fmt.Errorf("the value at %s has the name twice, and needs quotes for the new one; add them first", placeIn(file.File, distinct[j].Span.Start))
+				return nil, fmt.Errorf("the value at %s has the old name twice, and would need quotes with the new name; put it in quotes first", placeIn(file.File, distinct[j].Span.Start))
 			}
 		}
 		merged[i].Edits = distinct

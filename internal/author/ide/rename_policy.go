@@ -8,6 +8,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 func (r reference) place() string { return placeIn(r.policy.File, r.Names[0].Span.Start) }
@@ -40,7 +41,7 @@ func (r *renaming) checkSharedPolicy(name string) error {
 		}
 		for _, peer := range r.group.peersOf(ref.policy.File) {
 			if other := r.describeNameClash(target{release: peer}, ref, name); other != "" {
-				return fmt.Errorf("the policy at %s is also for %s in %s, which the rename would reach",
+				return fmt.Errorf("the policy at %s also applies to %s in %s, so the rename would change what it decides there",
 					ref.place(), other, diag.Printable(filepath.Base(peer.Manifest.Report.File.Path)))
 			}
 		}
@@ -93,7 +94,7 @@ func (r *renaming) checkFreeInPolicy(name string) error {
 			taken = taken && ref.reaches(r.target)
 		}
 		if taken {
-			return fmt.Errorf("the policy at %s already names %s, and would start to apply to it", ref.place(), diag.Quote(name))
+			return fmt.Errorf("the policy at %s already mentions %s, so the rename would change what that policy applies to", ref.place(), diag.Quote(name))
 		}
 	}
 	return r.checkSharedPolicy(name)
@@ -107,10 +108,18 @@ func (r *renaming) policyEdits(name string) (edits []FileEdit, err error) {
 		}
 		old := ref.Names[index]
 		if suffix := old.Text[len(r.declaration().Text):]; !old.Quoted && !cedar.IsIdentifier(name+suffix) {
-			return nil, fmt.Errorf(`the policy at %s cannot spell %s without quotes; write ["%s"] there first, or after has "%[3]s"`,
-				ref.place(), diag.Quote(name+suffix), old.Text)
+			return nil, needsQuotes(ref, old.Text, old.Span, name+suffix)
 		}
 		edits = append(edits, FileEdit{File: ref.policy.File, Edits: []diag.Edit{{Span: span, Text: cedar.Escape(name)}}})
 	}
 	return edits, nil
+}
+
+// needsQuotes shows how to write the old name in quotes, which after `has` differs from after a dot.
+func needsQuotes(ref reference, old string, at source.Span, name string) error {
+	advice := fmt.Sprintf("change `.%s` there to `[\"%[1]s\"]`", old)
+	if ref.Tested > 0 && at.Start >= ref.Names[len(ref.Names)-ref.Tested].Span.Start {
+		advice = fmt.Sprintf("write that test as `has \"%s\"`", old)
+	}
+	return fmt.Errorf("the policy at %s can only use the name %s in quotes; %s, and then rename again", ref.place(), diag.Quote(name), advice)
 }

@@ -18,7 +18,7 @@ func (r *renaming) checkRuleNameFree(name string) error {
 	for _, file := range r.filesUsing() {
 		for _, use := range file.Uses {
 			if use.Node.Text == name {
-				return fmt.Errorf("the `use` %s already names %s, and would come to mean this rule", r.where(use.Node.File(), use.Node.Span().Start), diag.Quote(name))
+				return fmt.Errorf("the `use` %s already names %s, and would start to mean this rule", r.where(use.Node.File(), use.Node.Span().Start), diag.Quote(name))
 			}
 		}
 	}

@@ -150,7 +150,7 @@ func TestARenameAcrossFilesIsRefused(t *testing.T) {
 		`in second.cloakpipe.yaml, which shares this name, there is already a rule "z", on line 4`: common(id).with(secondName, includesCommon+"rules: { z: {} }"),
 		`already a rule "z", at base.cloakpipe.rules.yaml:1`: common(id).with(baseName, "rules: { z: {} }").
 			with(yamlName, "include: [common.cloakpipe.rules.yaml, lib/base.cloakpipe.rules.yaml]"),
-		"would come to mean this rule":     common(id).with(yamlName, includesCommon+"rules: { a: { use: z } }"),
+		"would start to mean this rule":    common(id).with(yamlName, includesCommon+"rules: { a: { use: z } }"),
 		`the alias "*n"`:                   common(id).with(yamlName, includesCommon+"rules: { a: { use: &n id }, b: { const: *n } }"),
 		`the alias "*u"`:                   common(id).with(yamlName, includesCommon+"rules: { a: &u { use: id }, b: { const: *u } }"),
 		`the alias "*all"`:                 common("rules: &all { ‸id: { max: 1 } }\ntools: { t: { args: *all } }"),
@@ -162,7 +162,7 @@ func TestARenameAcrossFilesIsRefused(t *testing.T) {
 			with(sharedPolicyName, all+"resource.args has a };"),
 		`the tool "t" in second`: common("policy: shared.cedar").with(yamlName, includesCommon+"tools: { ‸t: {} }").with(secondName, includesCommon+"tools: { t: {} }").
 			with(sharedPolicyName, all+`action == Action::"t" };`),
-		`p.cedar:1 already names "z"`: common("tools: { ‸t: {} }").with(yamlName, includesCommon+"policy: p.cedar").with(policyName, all+`action != Action::"z" };`),
+		`p.cedar:1 already mentions "z"`: common("tools: { ‸t: {} }").with(yamlName, includesCommon+"policy: p.cedar").with(policyName, all+`action != Action::"z" };`),
 	} {
 		eachLineEnd(t, want, given, func(t *testing.T, f *fixture) {
 			if edits, err := Rename(f.document, f.offset, "z"); err == nil || !strings.Contains(err.Error(), want) {

@@ -116,14 +116,14 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 		at := placeIn(m.file, m.span().Start)
 		switch {
 		case r.path == nil && m.tool == name, r.path != nil && m.names(renamed):
-			return nil, fmt.Errorf("the test at %s already has %s, and would come to mean this", at, diag.Quote(name))
+			return nil, fmt.Errorf("the test at %s already uses the name %s, so the rename would change what it tests", at, diag.Quote(name))
 		case changing[Location{File: m.file, Span: m.span()}] && !m.names(r.target):
-			return nil, fmt.Errorf("the test at %s is shared through an alias with one for %s; write it out first", at, diag.Quote(m.tool))
+			return nil, fmt.Errorf("the test at %s shares this name with a test of %s through an alias; replace the alias with a copy first", at, diag.Quote(m.tool))
 		}
 	}
 	for _, file := range files {
 		if n := usedOtherwise(file.File, new(syntax.Parser).Recovered(file.File).Root, namings); n != nil {
-			return nil, fmt.Errorf("the name at %s is shared through an alias with a place where it means something else; write it out first",
+			return nil, fmt.Errorf("the name at %s is shared through an alias with a place where it means something else; replace the alias with a copy first",
 				placeIn(file.File, n.Span().Start))
 		}
 	}

@@ -65,11 +65,11 @@ func TestRenameReachesTests(t *testing.T) {
 	for test, want := range map[string]string{
 		"{ tool: t, args: { ‸n: 2 }, path: /n }\n  - { tool: u, args: { n: 1 } }": "{ tool: t, args: { a/b: 2 }, path: /a~1b }\n  - { tool: u, args: { n: 1 } }",
 		"{ tool: ‸t, counters: { t_1h: 1, u_1h: 1 } }":                            "{ tool: a/b, counters: { a/b_1h: 1, u_1h: 1 } }",
-		"{ tool: t, args: { ‸n: 2, a/b: 1 } }":                                    "already has",
+		"{ tool: t, args: { ‸n: 2, a/b: 1 } }":                                    "already uses the name",
 		"{ tool: t, args: &x { ‸n: 2 }, task_context: *x }":                       "means something else",
 		"{ tool: &x ‸t, args: { n: *x } }":                                        "means something else",
 		"{ tool: t, args: &x { ‸n: 2 } }\n  - { tool: t, args: *x }":              "&x { a/b: 2 }",
-		"{ tool: t, args: &x { ‸n: 2 } }\n  - { tool: u, args: *x }":              "shared through an alias",
+		"{ tool: t, args: &x { ‸n: 2 } }\n  - { tool: u, args: *x }":              "shares this name with a test",
 	} {
 		f := load(inTests(test), "\n")
 		edits, err := Rename(f.document, f.offset, "a/b")

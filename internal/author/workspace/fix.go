@@ -30,11 +30,11 @@ func safeEdits(report diag.Report) (edits []diag.Edit) {
 
 // Fixed is a report's file after every safe fix, including the fixes for errors that earlier fixes reveal. The workspace stays as it is.
 func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
-	file, trial := report.File, New(w.Saved())
+	file := report.File
 	if safeEdits(report) == nil {
 		return file
 	}
-	maps.Copy(trial.buffers.Open, w.buffers.Open)
+	trial := w.With(file)
 	for range maxFixRounds {
 		edits := safeEdits(report)
 		if edits == nil {
@@ -46,4 +46,12 @@ func (w *Workspace) Fixed(report diag.Report, kind Kind) *source.File {
 		report = reports[0]
 	}
 	return file
+}
+
+// With is another workspace with the same buffers and one more, in which an edit can be tried out.
+func (w *Workspace) With(file *source.File) *Workspace {
+	trial := New(w.Saved())
+	maps.Copy(trial.buffers.Open, w.buffers.Open)
+	trial.SetBuffer(file)
+	return trial
 }

@@ -54,7 +54,8 @@ func (w *Workspace) checkNamedToFormat(path string) error {
 
 // ReadToFormat reads a file that is to be written again, so it must be a regular one.
 func ReadToFormat(in files.FS, path string) (file *source.File, err error) {
-	if _, err = files.StatRegular(in, path); err == nil {
+	_, err = files.StatRegular(in, path)
+	if err == nil {
 		file, err = files.Read(in, path)
 	}
 	if err != nil {

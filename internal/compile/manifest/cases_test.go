@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/formatted"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -74,6 +75,9 @@ func (c errorCase) check(t *testing.T, mark, newline string) {
 		if fixed != "" {
 			if left := compile(c.path, fixed).Report.Diagnostics; len(left) >= len(got) {
 				t.Fatalf("fix %d leaves %v in\n%s", i+1, left, fixed)
+			}
+			if err := formatted.CheckEdit(source.New(c.path, text), fixed); err != nil {
+				t.Error(err)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/formatted"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -109,6 +110,9 @@ func TestAMigratedManifestAllowsNothingNew(t *testing.T) {
 		migrated := compileText(yaml)
 		if errorsOf(contract)+errorsOf(old)+errorsOf(migrated) != "" {
 			t.Fatalf("%s\n%s\n%v", contract.Report.File.Text, yaml, migrated.Report.Diagnostics)
+		}
+		if err := formatted.Check(migrated.Report.File); err != nil {
+			t.Fatal(err)
 		}
 		for range 100 {
 			call, _ := jsonval.Parse(`{"a":` + g.value(2) + "}")

@@ -129,8 +129,8 @@ func uncertainRule(key, written *syntax.Node) *rule.Rule {
 	return &rule.Rule{Key: key, Written: written, Uncertain: true, UncertainType: true}
 }
 
-// keysBesideUse are the only keys that may stand beside `use` or `any_of`.
-var keysBesideUse = []string{"required", "nullable", "hint"}
+// KeysBesideUse are the only keys that may stand beside `use` or `any_of`.
+var KeysBesideUse = []string{"required", "nullable", "hint"}
 
 // use compiles a rule that stands for a named one. The two share the rules inside them, so a `use` costs the same however large its target is.
 func (c compiler) use(field *shape.Field[RuleSpec]) *rule.Rule {

@@ -12,7 +12,7 @@ import (
 // keysAgainst are those that are written, but may not stand beside a key that gives the whole rule.
 func (spec *RuleSpec) keysAgainst(whole string) (written []*shape.Origin) {
 	for i, key := range ruleSpecType.Keys {
-		if origin := spec.origin(i); origin != nil && key.Name != whole && !slices.Contains(keysBesideUse, key.Name) {
+		if origin := spec.origin(i); origin != nil && key.Name != whole && !slices.Contains(KeysBesideUse, key.Name) {
 			written = append(written, origin)
 		}
 	}

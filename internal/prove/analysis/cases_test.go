@@ -12,6 +12,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/formatted"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/marked"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -102,6 +103,9 @@ func check(t *testing.T, text, newline string) {
 			if fixed != "" {
 				if after, _ := review(source.New(report.File.Path, fixed)); diag.Count(diag.Error, after...) > diag.Count(diag.Error, reports...) {
 					t.Fatalf("fix %d breaks the file:\n%s", i, fixed)
+				}
+				if err := formatted.CheckEdit(report.File, fixed); err != nil && filepath.Ext(report.File.Path) == ".yaml" {
+					t.Error(err)
 				}
 			}
 		}
