@@ -79,7 +79,7 @@ func holdsOneFor(r *rule.Rule, at []string, task jsonval.Object) bool {
 	held, present := jsonval.Lookup(task, at)
 	items, _ := held.(jsonval.Array)
 	return present && slices.ContainsFunc(append(slices.Clip(items), held), func(value jsonval.Value) bool {
-		return r.CheckIn(value, rule.Environment{Task: task, Results: anyResults{}}) == nil
+		return r.CheckIn(value, rule.Environment{Task: task, Results: AnyResults{}}) == nil
 	})
 }
 
@@ -91,10 +91,11 @@ func TaskName(task jsonval.Object) string {
 	return jsonval.Digest(jsonval.Canonical(task))
 }
 
-// anyResults is a history in which every value has been returned.
-type anyResults struct{}
+// AnyResults is a history in which every value has been returned.
+type AnyResults struct{}
 
-func (anyResults) HasReturned(rule.Returned) bool { return true }
+// HasReturned implements rule.Results.
+func (AnyResults) HasReturned(rule.Returned) bool { return true }
 
 // AssumedTaskID stands in where tests, claims and `eval` are given none.
 const AssumedTaskID = "task"

@@ -27,6 +27,9 @@ func (s *search) inEachContext(p *Place, sample Sample, bound sides) (samples []
 	if bound.isEmpty() {
 		return []Sample{sample}
 	}
+	if s.IsTaskFixed {
+		return s.inFixedContext(p, sample, bound)
+	}
 	asking := make([]*rule.Rule, len(p.Rules))
 	for i, r := range p.Rules {
 		if bound.has(i) {

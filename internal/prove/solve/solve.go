@@ -25,6 +25,12 @@ type Question struct {
 	// Task, if set, is the task context in which inexact constraints are checked. The samples are then true, but may miss a class.
 	// Without it an inexact constraint may pass or fail any value, so no class is missed, but a sample may not be true.
 	Task jsonval.Object
+	// IsTaskFixed: Task is the only task context, for `one_of_context` too. No class is then missed, but a sample may not be true.
+	IsTaskFixed bool
+	// Returns, with IsTaskFixed, reports whether an earlier result may hold any value at a place. Nil says that none does.
+	Returns func(rule.ResultPath) bool
+	// Variety is how many different values are wanted of each class, if more than one.
+	Variety int
 }
 
 // Probe is a test of the value at a path.
@@ -123,7 +129,7 @@ func Admits(budget *automata.Budget, r *rule.Rule, value jsonval.Value) bool {
 
 func (q Question) start(budget *automata.Budget) *search {
 	s := &search{Question: q, budget: budget, root: newPlace(q.Rules, q.Task)}
-	s.root.probes = q.Probes
+	s.root.probes, s.root.variety = q.Probes, max(1, q.Variety)
 	if q.IsCareful {
 		s.sharers = sharersOf(q.Rules)
 	}
@@ -148,6 +154,9 @@ func (s *search) samples(p *Place) []Sample {
 // plainSamples are for a place where no rule is a union.
 func (s *search) plainSamples(p *Place) []Sample {
 	kept, literals := s.newBag(p), p.literals()
+	for i := 0; s.IsTaskFixed && i < len(p.Rules); i++ {
+		literals = append(literals, heldValues(p.Rules[i], s.Task)...)
+	}
 	if p == s.root {
 		kept.contested = nil
 	}
@@ -194,7 +203,7 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 		if !s.budget.Spend(sampleCost + p.cost(i, value.Value)) {
 			return nil
 		}
-		if s.Task == nil && p.models[i].IsInexact && (value.Value != nil || !r.Nullable) {
+		if (s.Task == nil || s.IsTaskFixed) && p.models[i].IsInexact && (value.Value != nil || !r.Nullable) {
 			open = open.with(i)
 			r = WithoutInexact(r)
 		}

@@ -1,0 +1,100 @@
+package claim
+
+import (
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+)
+
+// The steps that each stage of the work on a claim may take: some tens of milliseconds.
+const stageBudget = 8_000_000
+
+// inquiry is the work on one claim.
+type inquiry struct {
+	*Prover
+	*Claim
+	// task is the claim's, with a taskId.
+	task   jsonval.Object
+	budget *automata.Budget
+	// callables are the prover's Tools, and target is the claim's own.
+	callables []*callable
+	target    *callable
+	// readsMarks: a policy does, so every mark counts. Otherwise only the marks in blocking do.
+	readsMarks bool
+	blocking   []string
+	obstacles  obstacles
+}
+
+func (p *Prover) open(c *Claim, claimed *rule.Rule) *inquiry {
+	in := &inquiry{Prover: p, Claim: c, task: decision.WithTaskID(c.Task), budget: automata.NewBudget(stageBudget)}
+	for _, tool := range p.Tools(c) {
+		in.callables = append(in.callables, in.newCallable(tool))
+		in.readsMarks = in.readsMarks || anyIsFor(p.markReaders(), tool)
+		for _, flow := range tool.WhenMarked {
+			in.blocking = append(in.blocking, manifest.Texts(flow.Marks)...)
+		}
+	}
+	in.target = in.callables[0]
+	in.target.claimed = claimed
+	if c.Sum != nil {
+		in.target.measure(c.Sum, c.Over)
+	}
+	return in
+}
+
+func (in *inquiry) judge() Verdict {
+	reachable := in.explore(state{})
+	if in.isRuledOut(reachable) {
+		return Verdict{Status: Proved, Why: in.whyVacuous(reachable)}
+	}
+	isExplored := !in.budget.IsSpent()
+	in.nextStage()
+	if witness := in.findWitness(); witness != nil {
+		return Verdict{Status: Broken, Witness: witness}
+	}
+	isSearched := !in.budget.IsSpent()
+	in.nextStage()
+	if isExplored && in.Over != nil && in.countKeys(reachable) && in.isRuledOut(reachable) {
+		return Verdict{Status: Proved}
+	}
+	return Verdict{Status: Unproved, Why: in.whyUnproved(isExplored && isSearched)}
+}
+
+// nextStage renews the budget. It forgets the classes if they may be incomplete.
+func (in *inquiry) nextStage() {
+	for _, each := range in.callables {
+		if in.budget.IsSpent() {
+			clear(each.known)
+		}
+	}
+	in.budget = automata.NewBudget(stageBudget)
+}
+
+func (in *inquiry) isRuledOut(reachable []state) bool {
+	offending := in.offending(reachable)
+	isOut := len(offending) == 0
+	if !isOut && in.Over != nil {
+		most := in.mostInAll(reachable, offending)
+		isOut = most != nil && most.Cmp(in.Over) <= 0
+	}
+	return isOut && !in.budget.IsSpent()
+}
+
+// whyVacuous is "" unless a claim about some calls to a tool holds because none can pass, which is seldom what its author means.
+func (in *inquiry) whyVacuous(reachable []state) string {
+	if in.Args == nil && in.After == nil && in.Over == nil {
+		return ""
+	}
+	if why := decision.WhyUncallable(in.target.tool, in.task); why != "" {
+		return "no call to the tool passes in this task context: " + why
+	}
+	isCallable := func(s state) bool { return len(in.moves(in.target, s)) > 0 }
+	if slices.ContainsFunc(reachable, isCallable) || in.budget.IsSpent() {
+		return ""
+	}
+	return "no call to the tool passes without an approval in this task context"
+}
