@@ -48,7 +48,7 @@ func (f *callFlags) read(command *cobra.Command) (call namedCall, err error) {
 	if err != nil {
 		return call, err
 	}
-	call.Arguments, err = readArguments(f.arguments)
+	call.Arguments, err = readJSON("--args", f.arguments, "{")
 	if err != nil {
 		return call, err
 	}
@@ -76,26 +76,26 @@ func (c namedCall) fingerprint() (string, error) {
 	return fingerprint, nil
 }
 
-// readArguments reads the value of --args. Arguments that are not JSON make no call to decide, so they are wrong usage.
-func readArguments(given string) (jsonval.Value, error) {
+// readJSON reads the value of --args or --before. What is not JSON makes no call to decide, so it is wrong usage.
+func readJSON(flag, given, bracket string) (jsonval.Value, error) {
 	var file *source.File
 	var err error
 	switch {
-	case strings.HasPrefix(strings.TrimSpace(given), "{"):
-		file = source.New("--args", given)
+	case strings.HasPrefix(strings.TrimSpace(given), bracket):
+		file = source.New(flag, given)
 	case given == "-":
 		file, err = files.ReadStream("stdin", os.Stdin, files.ReadLimit)
 	default:
 		file, err = files.Read(disk.FS, given)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w (--args is JSON text only if it starts with {)", files.Unreadable(given, err))
+		return nil, fmt.Errorf("%w (%s is JSON text only if it starts with %s)", files.Unreadable(given, err), flag, bracket)
 	}
-	arguments, err := parseJSON(file)
+	value, err := parseJSON(file)
 	if errors.Is(err, errRejected) {
-		return nil, errors.New("the arguments are not JSON that the gate would read")
+		return nil, errors.New("the value of " + flag + " is not JSON that the gate would read")
 	}
-	return arguments, err
+	return value, err
 }
 
 func readTaskContext(path string) (jsonval.Object, error) {

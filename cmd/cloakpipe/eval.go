@@ -19,9 +19,9 @@ import (
 
 type evalFlags struct {
 	callFlags
-	time     string
-	counters []string
-	json     bool
+	time, before string
+	counters     []string
+	json         bool
 }
 
 func evalCommand() *cobra.Command {
@@ -55,15 +55,16 @@ func evalCommand() *cobra.Command {
 	flags := command.Flags()
 	f.addTo(flags)
 	flags.StringArrayVar(&f.counters, "counter", nil, "set one of the policy's counters, as `TOOL_1h=N` or TOOL_24h=N; the others are 0")
+	flags.StringVar(&f.before, "before", "", "the task's earlier calls, as a list of {tool, args, result, approved}: `JSON` text if it starts with [, and else a file")
 	flags.StringVar(&f.time, "time", "", "the call's `TIME`, such as 2027-01-04T09:30:00Z (default now)")
 	flags.BoolVar(&f.json, "json", false, "print the verdict as JSON")
 	return command
 }
 
 func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, err error) {
-	circumstances := decision.Circumstances{Time: time.Now()}
+	at := time.Now()
 	if f.time != "" {
-		circumstances.Time, err = time.Parse(time.RFC3339, strings.ToUpper(f.time))
+		at, err = time.Parse(time.RFC3339, strings.ToUpper(f.time))
 		if err != nil {
 			return verdict, usagef("--time takes a date, a time and a zone, such as 2027-01-04T09:30:00Z, not %s", diag.Quote(f.time))
 		}
@@ -72,25 +73,57 @@ func (f *evalFlags) decide(command *cobra.Command) (verdict decision.Verdict, er
 	if err != nil {
 		return verdict, err
 	}
-	circumstances.History, err = parseCounters(f.counters, call.release.Manifest)
+	counts, err := parseCounters(f.counters, call.release.Manifest)
 	if err != nil {
 		return verdict, err
 	}
-	call.FollowLinks = disk.FollowLinks
-	verdict = call.decider.Decide(call.Call, circumstances)
-	if use := useOfTaskID(call.release.Manifest.Tool(call.Tool), verdict); use != "" && decision.TaskID(call.Task) == "" {
+	task := call.decider.Simulate(call.Task, counts, at)
+	task.FollowLinks = disk.FollowLinks
+	if command.Flags().Changed("before") {
+		if err := runEarlier(task, f.before); err != nil {
+			return verdict, err
+		}
+	}
+	verdict = task.Decide(call.Tool, call.Arguments)
+	if use := useOfTaskID(call.decider, call.release.Manifest.Tool(call.Tool), verdict); use != "" && decision.TaskID(call.Task) == "" {
 		fmt.Fprintf(command.ErrOrStderr(), "note: the gate would also need a taskId in the task context, %s; without one it refuses the call as task_context_missing\n", use)
 	}
 	return verdict, nil
 }
 
+// runEarlier makes the calls of --before. If one is refused, there is no such past, and so no call to decide.
+func runEarlier(task *decision.Simulation, given string) error {
+	list, err := readJSON("--before", given, "[")
+	if err != nil {
+		return err
+	}
+	steps, err := decision.ParseSteps(list)
+	if err != nil {
+		return fmt.Errorf("--before: %w", err)
+	}
+	for i, step := range steps {
+		verdict, passes := task.Run(step)
+		if passes {
+			continue
+		}
+		fmt.Fprint(os.Stderr, describeVerdict(verdict, paletteFor(os.Stderr)))
+		if verdict.Outcome == decision.RequireApproval {
+			return fmt.Errorf(`--before: earlier call %d needs approval; if a person gave it, add "approved": true`, i+1)
+		}
+		return fmt.Errorf("--before: earlier call %d is refused", i+1)
+	}
+	return nil
+}
+
 // useOfTaskID says what a gate needs a call's taskId for, or is "" if it needs none. A verdict leaves that out, since eval stores nothing.
-func useOfTaskID(tool *manifest.Tool, verdict decision.Verdict) string {
+func useOfTaskID(decider *decision.Decider, tool *manifest.Tool, verdict decision.Verdict) string {
 	switch {
 	case verdict.Outcome == decision.Deny:
 		return ""
 	case decision.NeedsTaskID(tool):
 		return "to tell a retry of this side effect from a new call"
+	case decider.UsesTaskHistory(tool), tool.Sources != nil:
+		return "to keep the task's history"
 	case verdict.Outcome == decision.RequireApproval:
 		return "to tie an approval to its task"
 	}

@@ -19,9 +19,9 @@ type testFlags struct {
 func testCommand() *cobra.Command {
 	var f testFlags
 	command := &cobra.Command{
-		Use: "test [PATH…]", Short: "Run a manifest's tests",
+		Use: "test [PATH…]", Short: "Run a manifest's tests, and prove its claims",
 		Long: "Run each file of tests, or each cloakpipe.tests.yaml and *.cloakpipe.tests.yaml under a folder (by default the current one).\n" +
-			"A test is one call, decided as `eval` would. Nothing is started or stored.",
+			"A test is one call, decided as `eval` would. A claim passes only if it is proved. Nothing is started or stored.",
 		Example: "  cloakpipe test --coverage\n  cloakpipe test --format junit > report.xml",
 		RunE:    f.run,
 	}

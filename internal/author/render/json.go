@@ -27,7 +27,7 @@ type jsonDiagnostic struct {
 	Message  string        `json:"message"`
 	jsonRange
 	Reference string        `json:"reference,omitempty"`
-	Witness   *string       `json:"witness,omitzero"`
+	Witness   any           `json:"witness,omitzero"`
 	Related   []jsonRelated `json:"related,omitempty"`
 	Fixes     []jsonFix     `json:"fixes,omitempty"`
 }
@@ -82,9 +82,20 @@ func ForJSON(reports []diag.Report) JSONReport {
 	return out
 }
 
+// witnessOf is a string, a sequence of calls or nil.
+func witnessOf(d diag.Diagnostic) any {
+	switch {
+	case d.Calls != nil:
+		return jsontext.Value(d.Calls)
+	case d.Witness != nil:
+		return *d.Witness
+	}
+	return nil
+}
+
 func jsonFor(file *source.File, d diag.Diagnostic) jsonDiagnostic {
 	path := filepath.ToSlash(file.Path)
-	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, Reference: d.Reference, Witness: d.Witness, jsonRange: rangeOf(file, d.Span)}
+	out := jsonDiagnostic{File: path, Code: d.Code, Severity: d.Severity, Message: d.Message, Reference: d.Reference, Witness: witnessOf(d), jsonRange: rangeOf(file, d.Span)}
 	for _, related := range d.Related {
 		in := related.FileOr(file)
 		out.Related = append(out.Related, jsonRelated{File: filepath.ToSlash(in.Path), Message: related.Message, jsonRange: rangeOf(in, related.Span)})

@@ -59,14 +59,20 @@ func junitSuiteOf(run *workspace.Run) junitSuite {
 	at := func(name string, file *source.File, span source.Span) junitCase {
 		return junitCase{Name: diag.Printable(name), Class: s.Name, File: Path(file.Path), Line: file.LineOf(span.Start) + 1}
 	}
-	for _, r := range run.Results {
-		c := at(r.Name, run.Report.File, r.Spec.Name.Node.Span())
-		if r.Failure != nil {
-			c.Failure = &junitProblem{Message: r.Failure.Message, Type: r.Failure.Code}
-			isFailure[r.Failure.Span] = true
+	add := func(name string, span source.Span, failure *diag.Diagnostic) {
+		c := at(name, run.Report.File, span)
+		if failure != nil {
+			c.Failure = &junitProblem{Message: failure.Message, Type: failure.Code}
+			isFailure[failure.Span] = true
 			s.Failures++
 		}
 		s.Cases = append(s.Cases, c)
+	}
+	for _, r := range run.Results {
+		add(r.Name, r.Spec.Name.Node.Span(), r.Failure)
+	}
+	for _, each := range run.Claims {
+		add(each.Name, each.Spec.Name.Node.Span(), each.Failure)
 	}
 	for i, report := range run.Reports() {
 		for _, d := range report.Diagnostics {

@@ -115,8 +115,8 @@ func sarifResult(file *source.File, uri string, d diag.Diagnostic, inRepository 
 		"ruleId": d.Code, "level": sarifLevels[d.Severity], "message": message(d.Message),
 		"locations": []object{location(file, uri, d.Span)}, "relatedLocations": related, "fixes": fixes,
 	}
-	if d.Witness != nil {
-		result["properties"] = object{"witness": *d.Witness}
+	if witness := witnessOf(d); witness != nil {
+		result["properties"] = object{"witness": witness}
 	}
 	return result
 }

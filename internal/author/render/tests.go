@@ -5,9 +5,11 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/claim"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
@@ -15,11 +17,21 @@ import (
 // TestSummary is what `test --json` prints.
 type TestSummary struct {
 	JSONReport
-	Passed   int           `json:"passed"`
-	Failed   int           `json:"failed"`
+	Passed int `json:"passed"`
+	Failed int `json:"failed"`
+	// Claims count as tests too. One that is not proved has failed.
+	Claims   []claimResult `json:"claims,omitempty"`
 	Coverage *testCoverage `json:"coverage,omitzero"`
 	// Reports has each file once.
 	Reports []diag.Report `json:"-"`
+}
+
+type claimResult struct {
+	File   string       `json:"file"`
+	Line   int          `json:"line"`
+	Name   string       `json:"name"`
+	Status claim.Status `json:"status"`
+	Why    string       `json:"why,omitempty"`
 }
 
 type testCoverage struct {
@@ -40,20 +52,30 @@ func SummarizeTests(runs []*workspace.Run, withCoverage bool) (s TestSummary) {
 	for _, run := range runs {
 		s.Reports = append(s.Reports, run.Reports()...)
 		for _, result := range run.Results {
-			if result.Failure == nil {
-				s.Passed++
-			} else {
-				s.Failed++
-			}
+			s.count(result.Failure)
+		}
+		for _, each := range run.Claims {
+			file := run.Report.File
+			s.count(each.Failure)
+			s.Claims = append(s.Claims, claimResult{filepath.ToSlash(file.Path), file.LineOf(each.Node.Span().Start) + 1, each.Name, each.Status, each.Why})
 		}
 	}
 	SortReports(s.Reports)
 	s.Reports = slices.CompactFunc(s.Reports, func(a, b diag.Report) bool { return a.File.Path == b.File.Path })
 	s.JSONReport = ForJSON(s.Reports)
+	s.Valid = s.Valid && s.Failed == 0
 	if withCoverage {
 		s.Coverage = coverageOf(runs)
 	}
 	return s
+}
+
+func (s *TestSummary) count(failure *diag.Diagnostic) {
+	if failure == nil {
+		s.Passed++
+	} else {
+		s.Failed++
+	}
 }
 
 // coverageOf takes all the tests of a manifest together.
@@ -84,12 +106,35 @@ func (s TestSummary) Print(to io.Writer) {
 		}
 		fmt.Fprintf(to, "%d of %d rules, conditions and policies are fully tested\n", c.Total-len(c.Gaps), c.Total)
 	}
-	line := Counted(s.Passed, "test") + " passed"
-	if s.Failed > 0 {
-		line += fmt.Sprintf(", %d failed", s.Failed)
+	claims := map[claim.Status]int{}
+	for _, each := range s.Claims {
+		claims[each.Status]++
+		if each.Status == claim.Proved && each.Why != "" {
+			fmt.Fprintf(to, "%s:%d: %s is proved, but only because %s\n", Path(each.File), each.Line, diag.Quote(each.Name), diag.Printable(each.Why))
+		}
 	}
-	if errors := diag.Count(diag.Error, s.Reports...); errors > s.Failed {
-		line += ", and others could not run for " + Counted(errors-s.Failed, "error")
+	fmt.Fprintln(to, s.closingLine(claims))
+}
+
+func (s TestSummary) closingLine(claims map[claim.Status]int) string {
+	var parts []string
+	passed, failed := s.Passed-claims[claim.Proved], s.Failed-claims[claim.Broken]-claims[claim.Unproved]
+	if passed+failed > 0 || s.Claims == nil {
+		parts = append(parts, Counted(passed, "test")+" passed")
 	}
-	fmt.Fprintln(to, line)
+	if failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", failed))
+	}
+	if s.Claims != nil {
+		parts = append(parts, Counted(claims[claim.Proved], "claim")+" proved")
+	}
+	for _, status := range []claim.Status{claim.Broken, claim.Unproved} {
+		if claims[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", claims[status], status))
+		}
+	}
+	if others := diag.Count(diag.Error, s.Reports...) - failed - claims[claim.Broken]; others > 0 {
+		parts = append(parts, "and others could not run for "+Counted(others, "error"))
+	}
+	return strings.Join(parts, ", ")
 }

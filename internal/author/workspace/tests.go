@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
@@ -15,6 +16,8 @@ type Run struct {
 	// Release is nil if the manifest cannot be read. Results are nil then, or if it has errors.
 	Release *Release
 	Results []suite.Result
+	// Claims are nil when Results are.
+	Claims []suite.Judgement
 	// Report is the file's, with its failures.
 	Report diag.Report
 }
@@ -48,12 +51,19 @@ func (w *Workspace) Run(path string) (*Run, error) {
 	default:
 		run.Release = release
 		if !release.HasErrors() {
-			run.Results = s.Run(release.Manifest, release.Decider(), time.Now())
+			run.Results = s.Run(release.Manifest, sync.OnceValue(release.Decider), time.Now())
+			judgements, errors := w.entry(path).judge.Claims(s, release.Manifest, release.Policy)
+			run.Claims, found = judgements, append(found, errors...)
 		}
 	}
 	for _, result := range run.Results {
 		if result.Failure != nil {
 			found = append(found, *result.Failure)
+		}
+	}
+	for _, judgement := range run.Claims {
+		if judgement.Failure != nil {
+			found = append(found, *judgement.Failure)
 		}
 	}
 	run.Report = diag.NewReport(s.Report.File, found)

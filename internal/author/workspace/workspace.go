@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -40,6 +41,7 @@ type entry struct {
 	// compiled has the results for the other kinds. A file is compiled as whatever another file names it as.
 	compiled map[Kind]cached
 	analyzer analysis.Analyzer
+	judge    suite.Judge
 	// neighbour is the result for a tools lock or a sample task context.
 	neighbour cached
 }

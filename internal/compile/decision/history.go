@@ -3,10 +3,12 @@ package decision
 import (
 	"math/big"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 // Circumstances are what a decision knows beyond the call.
@@ -90,6 +92,15 @@ type Counts map[policy.Counter]int64
 
 // Count is 0 for a counter that the map lacks.
 func (c Counts) Count(counter policy.Counter) int64 { return c[counter] }
+
+// JSON has the counts by their names in a policy.
+func (c Counts) JSON() jsonval.Object {
+	object := jsonval.Object{}
+	for counter, count := range c {
+		object[counter.Name()] = jsonval.ParseNumber(strconv.FormatInt(count, 10))
+	}
+	return object
+}
 
 // Marks implements History.
 func (Counts) Marks() []string { return nil }

@@ -9,15 +9,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// Step is an earlier call of a task, which the server answered with success.
-type Step struct {
-	Tool      string        `json:"tool"`
-	Arguments jsonval.Value `json:"args,omitzero"`
-	// Result is the server's structuredContent.
-	Result     jsonval.Value `json:"result,omitzero"`
-	IsApproved bool          `json:"approved,omitzero"`
-}
-
 // Simulation decides the calls of one task in turn, as a gate with an empty store would. It serves `eval`, tests, claims and `diff`.
 type Simulation struct {
 	*Memory

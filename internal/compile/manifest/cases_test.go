@@ -88,7 +88,7 @@ func (c errorCase) check(t *testing.T, mark, newline string) {
 
 func TestEveryCodeOfAManifestHasACase(t *testing.T) {
 	elsewhere := []diag.Code{diag.TooLarge, diag.PolicySyntax, diag.PolicyUnreadable, diag.IncludeUnreadable, diag.IncludeCycle, diag.ContractBinding, diag.ManifestUnreadable, diag.TestFailed,
-		diag.UnknownMark}
+		diag.UnknownMark, diag.ClaimBroken}
 	all := fmt.Sprint(readCases(t))
 	for _, info := range diag.Codes {
 		if !strings.Contains(all, "["+string(info.Code)+" ") && !slices.Contains(elsewhere, info.Code) {

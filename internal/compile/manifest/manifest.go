@@ -12,13 +12,15 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
+// FormatSource documents the keys, also for a format that holds rules.
+//
 //go:embed format.go
-var formatSource string
+var FormatSource string
 
 // The keys of a manifest, and of a rules file.
 var (
-	Format      = shape.Describe[DocumentSpec](formatSource)
-	RulesFormat = shape.Describe[RulesFileSpec](formatSource)
+	Format      = shape.Describe[DocumentSpec](FormatSource)
+	RulesFormat = shape.Describe[RulesFileSpec](FormatSource)
 )
 
 var toolType = Format.TypeOf(reflect.TypeFor[ToolSpec]())

@@ -51,8 +51,8 @@ type Witness struct {
 	Before    []decision.Step
 	Tool      string
 	Arguments jsonval.Object
-	// Total is what the calls add up to, for a claim with Over.
-	Total *big.Rat
+	// Sum is what the calls add up to, for a claim with one.
+	Sum *big.Rat
 	// Counters are the policy's counters before the first call, Time is when all are made, and Task is the claim's task context with
 	// an assumed taskId. Each is zero unless the calls depend on it.
 	Counters decision.Counts

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -53,18 +52,10 @@ func (in *inquiry) whyUnproved(isComplete bool) string {
 		case !c.policy.IsExact():
 			return "it rests on a policy for " + diag.Printable(c.tool.Name) + " that does more than compare arguments, counters, marks and the time with literals"
 		case c.policy.Counters() != nil && in.Over != nil:
-			return "it rests on the counter " + diag.Quote(counterName(c.policy.Counters()[0])) + ", which forgets calls within a day" + outlasts
+			return "it rests on the counter " + diag.Quote(c.policy.Counters()[0].Name()) + ", which forgets calls within a day" + outlasts
 		}
 	}
 	return in.whyUndecided(isComplete)
-}
-
-func counterName(counter policy.Counter) string {
-	names := policy.CounterNames(counter.Tool)
-	return names[slices.IndexFunc(names, func(name string) bool {
-		parsed, _ := policy.ParseCounter(name)
-		return parsed == counter
-	})]
 }
 
 func (in *inquiry) whyUndecided(isComplete bool) string {

@@ -27,8 +27,8 @@ func (in *inquiry) witnessOf(calls []call, world policymodel.World) *Witness {
 	}
 	steps, last := in.stepsOf(calls), calls[len(calls)-1]
 	witness := &Witness{Before: steps[:len(steps)-1], Tool: last.tool.Name, Arguments: last.arguments, Counters: world.Counters}
-	if in.Over != nil {
-		witness.Total = in.totalOf(calls)
+	if in.Sum != nil {
+		witness.Sum = in.totalOf(calls)
 	}
 	if slices.ContainsFunc(in.callables, (*callable).readsTime) {
 		witness.Time = world.Time

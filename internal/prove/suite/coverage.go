@@ -18,7 +18,7 @@ import (
 type Gap struct {
 	File *source.File
 	Span source.Span
-	// Kind is rule, condition or policy.
+	// Kind is rule, condition, prerequisite, flow, limit or policy.
 	Kind, Name string
 	// Lacks says what no test does.
 	Lacks string
@@ -36,7 +36,8 @@ type way struct {
 func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []Gap, total int) {
 	seen, passed := ways{}, []Result{}
 	for _, r := range results {
-		if tool := m.Tool(r.Call.Tool); tool != nil && seen.follow(tool, r.Call) {
+		if tool := m.Tool(r.Call.Tool); tool != nil && !r.HasStopped && seen.follow(tool, r.Past.Call(r.Call.Tool, r.Call.Arguments)) {
+			seen.followHistory(tool, r)
 			passed = append(passed, r)
 		}
 	}
@@ -62,6 +63,9 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 		if tool.Approval != nil && tool.Approval.When != nil {
 			when := tool.Approval.When
 			judge(when, Gap{File: when.Node.File(), Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
+		}
+		for _, each := range historyEntries(tool) {
+			judge(each, Gap{File: each.node.File(), Span: each.node.Span(), Kind: each.kind, Name: tool.Name}, "gets past it", "is stopped by it")
 		}
 	}
 	for i := 0; set != nil && i < len(set.Policies); i++ {
@@ -105,11 +109,11 @@ func (w ways) follow(tool *manifest.Tool, call decision.Call) bool {
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
 	}
-	if violation := tool.Args.Check(call.Arguments, call.Task); violation != nil {
+	if violation := tool.Args.CheckIn(call.Arguments, call.Environment()); violation != nil {
 		callTrace{w, map[step]bool{}}.breaks(tool.Args, violation)
 		return false
 	}
-	callTrace{w, map[step]bool{}}.passes(tool.Args, call.Arguments, call.Task)
+	callTrace{w, map[step]bool{}}.passes(tool.Args, call.Arguments, call.Environment())
 	if tool.Approval != nil && tool.Approval.When != nil {
 		w[way{tool.Approval.When, tool.Approval.When.Parsed.Holds(call.Arguments.(jsonval.Object))}] = true
 	}
@@ -152,7 +156,7 @@ func (t callTrace) breaks(r *rule.Rule, violation *rule.Violation) bool {
 	return true
 }
 
-func (t callTrace) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object) {
+func (t callTrace) passes(r *rule.Rule, value jsonval.Value, env rule.Environment) {
 	t.ways[way{r, true}] = true
 	if identity, hasParts := jsonval.IdentityOf(value); hasParts {
 		at := step{rule: r, value: identity}
@@ -162,8 +166,8 @@ func (t callTrace) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object
 		t.taken[at] = true
 	}
 	for _, alternative := range r.AnyOf {
-		if alternative.Check(value, task) == nil {
-			t.passes(alternative, value, task)
+		if alternative.CheckIn(value, env) == nil {
+			t.passes(alternative, value, env)
 		}
 	}
 	if r.AnyOf != nil {
@@ -172,12 +176,12 @@ func (t callTrace) passes(r *rule.Rule, value jsonval.Value, task jsonval.Object
 	object, _ := value.(jsonval.Object)
 	for name, member := range object {
 		if inner := cmp.Or(r.Member(name), r.Others); inner != nil {
-			t.passes(inner, member, task)
+			t.passes(inner, member, env)
 		}
 	}
 	items, _ := value.(jsonval.Array)
 	for i := 0; r.Items != nil && i < len(items); i++ {
-		t.passes(r.Items, items[i], task)
+		t.passes(r.Items, items[i], env)
 	}
 }
 
@@ -186,7 +190,7 @@ func (w ways) ask(m *manifest.Manifest, p *policy.Policy, results []Result) {
 	alone := (&policy.Set{Policies: []*policy.Policy{p}}).For(m.Release, m.ToolNames())
 	for _, r := range results {
 		arguments, _ := r.Call.Arguments.(jsonval.Object)
-		said := alone.Decide(policy.Request{Tool: r.Call.Tool, Arguments: arguments, Task: r.Call.Task, Counters: r.Counts, Time: r.Time})
+		said := alone.Decide(policy.Request{Tool: r.Call.Tool, Arguments: arguments, Task: r.Past.Call(r.Call.Tool, nil).Task, Counters: r.Past.Counts, Marks: r.Past.Carried, Time: r.Past.Time})
 		if p.IsFor(r.Call.Tool) && said.Outcome != policy.Failed {
 			w[way{p, len(said.Policies) > 0}] = true
 		}

@@ -1,4 +1,4 @@
-// Package suite compiles and runs a manifest's tests.
+// Package suite compiles and runs a manifest's tests and claims.
 package suite
 
 import (
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
@@ -20,7 +21,7 @@ import (
 var formatSource string
 
 // Format describes the keys of a file of tests.
-var Format = shape.Describe[DocumentSpec](formatSource)
+var Format = shape.Describe[DocumentSpec](formatSource, manifest.FormatSource)
 
 // What a string means, as the `holds` tags say it.
 const (
@@ -40,15 +41,19 @@ type Suite struct {
 	Manifest string
 	// ManifestSpan is its place, or the first line.
 	ManifestSpan source.Span
-	// Tests are those without errors.
-	Tests []*Test
+	// Tests and Claims are those without errors.
+	Tests  []*Test
+	Claims []*Claim
+
+	root *syntax.Node
 }
 
 // Test is one call, and what must become of it.
 type Test struct {
-	Name string
-	Call decision.Call
-	Spec TestSpec
+	Name   string
+	Before []decision.Step
+	Call   decision.Call
+	Spec   TestSpec
 	// Time is zero for now.
 	Time time.Time
 }
@@ -59,7 +64,7 @@ func Compile(file *source.File) *Suite {
 	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
 	root := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root})
 	spec := root.Value
-	s := &Suite{Manifest: DefaultManifest, ManifestSpan: file.Line(0)}
+	s := &Suite{Manifest: DefaultManifest, ManifestSpan: file.Line(0), root: document.Root}
 	if spec.Manifest != nil {
 		s.Manifest, s.ManifestSpan = string(spec.Manifest.Get()), spec.Manifest.Entry.ValueSpan()
 	}
@@ -71,6 +76,14 @@ func Compile(file *source.File) *Suite {
 			test.Call.Task = objectOf(cmp.Or(field.Value.TaskContext, spec.TaskContext))
 			s.Tests = append(s.Tests, test)
 		}
+	}
+	for _, field := range spec.Never.Get() {
+		if c := compileClaim(decoder, field, spec.TaskContext); c != nil {
+			s.Claims = append(s.Claims, c)
+		}
+	}
+	if spec.Tests == nil && spec.Never == nil && !root.Broken && !root.Node.Uncertain && !root.HasUnknownKey {
+		decoder.Report(diag.Errorf(diag.MissingKey, file.Line(file.LineOf(root.Node.Span().Start)), `the test file has neither "tests" nor "never"`))
 	}
 	s.Report = diag.NewReport(file, decoder.Diagnostics)
 	return s
@@ -99,9 +112,26 @@ func compileTest(decoder *shape.Decoder, field shape.Field[TestSpec]) *Test {
 		decoder.Report(diag.Errorf(diag.InvalidValue, spec.Path.Entry.Key.Span(), "only a refusal has a `path`, and this test expects `allow`"))
 		return nil
 	}
-	if field.Broken || field.HasUnknownKey || field.HasUncertainValue || spec.Name == nil || spec.Tool == nil || spec.Expect == nil ||
+	for _, item := range spec.Before.Get() {
+		step := item.Value
+		if !isSound(&item.Origin) || step.Tool == nil {
+			return nil
+		}
+		test.Before = append(test.Before, decision.Step{Tool: step.Tool.Value, Arguments: step.Args.Get().JSON, Result: step.Result.Get().JSON, IsApproved: step.Approved.Get()})
+	}
+	if !isSound(&field.Origin) || spec.Name == nil || spec.Tool == nil || spec.Expect == nil ||
 		slices.ContainsFunc(spec.Counters.Get(), func(counter shape.Field[shape.Count]) bool { return counter.Broken }) {
 		return nil
 	}
 	return test
+}
+
+// isSound reports whether a record and its own keys have no error.
+func isSound(record *shape.Origin) bool {
+	return !record.Broken && !record.HasUnknownKey && !record.HasUncertainValue
+}
+
+// hasErrorIn reports whether an error has been found in the text of a node.
+func hasErrorIn(decoder *shape.Decoder, n *syntax.Node) bool {
+	return n.Uncertain || slices.ContainsFunc(decoder.Diagnostics, func(d diag.Diagnostic) bool { return n.Span().Covers(d.Span) })
 }

@@ -40,6 +40,7 @@ const (
 	PolicySyntax            Code = "policy-syntax"
 	ManifestUnreadable      Code = "manifest-unreadable"
 	TestFailed              Code = "test-failed"
+	ClaimBroken             Code = "claim-broken"
 	ContractBinding         Code = "contract-binding"
 )
 
@@ -92,7 +93,7 @@ var Codes = []CodeInfo{
 		"only numbers have an order; compare anything else with `==` or `!=`"},
 	{UndeclaredArgument, "A template, a condition, a limit or `show` names an argument that the tool does not declare.",
 		"declare it under `args`, or use a name that is declared there"},
-	{UndeclaredTool, "`after` or `one_of_result` names a tool that the manifest does not declare.",
+	{UndeclaredTool, "`after`, `one_of_result` or a claim names a tool that the manifest does not declare.",
 		"declare it under `tools`, or use a name that is declared there"},
 	{UnknownMark, "`when_marked` names a mark that no tool and no policy sets.",
 		"list the mark under `marks` in the tools that should set it"},
@@ -112,6 +113,7 @@ var Codes = []CodeInfo{
 		"a policy reads `permit (principal, action, resource) when { … };`"},
 	{ManifestUnreadable, "The manifest that a file of tests names is absent, or in the legacy format.", "`manifest` is a path from the folder of the tests"},
 	{TestFailed, "A test's call does not get the result that the test expects. The gate still starts.", "correct the manifest or, if the manifest is right, the test"},
+	{ClaimBroken, "Some calls that the gate would forward without an approval break a claim. The gate still starts.", "tighten the manifest until it refuses one of those calls"},
 	{ContractBinding, "The contracts on the command line are not those that a legacy release binds, or two cover one tool.",
 		"give each bound contract with --tool-contract, and no other"},
 }

@@ -31,6 +31,8 @@ type Diagnostic struct {
 	Reference string
 	// Witness is an example of a value that the gate would allow, if the message says that there is one.
 	Witness *string
+	// Calls, in place of a Witness, are JSON for a sequence of calls that the gate would allow.
+	Calls   []byte
 	Related []Related
 	// Fixes are alternatives.
 	Fixes []Fix

@@ -120,9 +120,9 @@ type Format struct {
 	docs  func() map[member]string
 }
 
-// Describe reads a format from its root type. goSource is the file that declares its records.
-func Describe[Root Record](goSource string) *Format {
-	f := &Format{types: map[reflect.Type]*Type{}, docs: lazyDocs(goSource)}
+// Describe reads a format from its root type. goSources are the files that declare its records.
+func Describe[Root Record](goSources ...string) *Format {
+	f := &Format{types: map[reflect.Type]*Type{}, docs: lazyDocs(goSources)}
 	f.Root = f.describe(reflect.TypeFor[Root]())
 	return f
 }

@@ -40,10 +40,14 @@ func (w Writer) Entries(n *Node) string {
 	written := make([]string, len(n.Pairs))
 	for i, pair := range n.Pairs {
 		written[i] = w.value(pair.Key) + ":"
-		if inner := w; !w.Flow && pair.Value.Kind == Map && pair.Value.Style == Block {
-			inner.Newline += "  "
+		inner := w
+		inner.Newline += "  "
+		switch isBlock := !w.Flow && pair.Value.Style == Block; {
+		case isBlock && pair.Value.Kind == Map:
 			written[i] += inner.Newline + inner.Entries(pair.Value)
-		} else {
+		case isBlock && pair.Value.Kind == List:
+			written[i] += inner.items(pair.Value.Items)
+		default:
 			written[i] += " " + w.value(pair.Value)
 		}
 	}
