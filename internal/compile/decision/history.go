@@ -97,7 +97,7 @@ func (c Counts) Count(counter policy.Counter) int64 { return c[counter] }
 func (c Counts) JSON() jsonval.Object {
 	object := jsonval.Object{}
 	for counter, count := range c {
-		object[counter.Name()] = jsonval.ParseNumber(strconv.FormatInt(count, 10))
+		object[counter.String()] = jsonval.ParseNumber(strconv.FormatInt(count, 10))
 	}
 	return object
 }

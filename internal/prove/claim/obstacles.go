@@ -52,7 +52,7 @@ func (in *inquiry) whyUnproved(isComplete bool) string {
 		case !c.policy.IsExact():
 			return "it rests on a policy for " + diag.Printable(c.tool.Name) + " that does more than compare arguments, counters, marks and the time with literals"
 		case c.policy.Counters() != nil && in.Over != nil:
-			return "it rests on the counter " + diag.Quote(c.policy.Counters()[0].Name()) + ", which forgets calls within a day" + outlasts
+			return "it rests on the counter " + diag.Quote(c.policy.Counters()[0].String()) + ", which forgets calls within a day" + outlasts
 		}
 	}
 	return in.whyUndecided(isComplete)
