@@ -32,7 +32,18 @@ func (s *site) checkPromises(mostRuns int) {
 	}
 }
 
-// Each statement of an approved side effect fails in turn: instead of running or after it, once or until the call is answered.
+// guardedRefund has room for one call, under limits whose totals must agree with what has run.
+const guardedRefund = `release: demo
+version: "1"
+policy: p.cedar
+tools:
+  refund: { args: { id: { type: string } }, effect: write, approval: {}, marks: [paid], limits: [{ max: 1, per: task }, { max: 1, per: 1h }] }
+  send: { when_marked: [{ marks: [paid] }] }
+  close: { args: { id: { one_of_result: [{ tool: refund, path: id }] } } }
+`
+
+// Each statement of an approved side effect, under limits and with a mark, fails in turn:
+// instead of running or after it, once or until the call is answered.
 func TestTheStoreFailsAtEachStep(t *testing.T) {
 	for _, engine := range []string{"SQLite", "split", "PostgreSQL"} {
 		t.Run(engine, func(t *testing.T) {
@@ -44,6 +55,7 @@ func TestTheStoreFailsAtEachStep(t *testing.T) {
 			for _, way := range []string{"once", "after", "lasting"} {
 				for step, hasFailed := int64(1), true; hasFailed; step++ {
 					s := newSite(t, budget("refund", 5))
+					s.write("m.yaml", guardedRefund)
 					switch engine {
 					case "split":
 						s.split()
@@ -75,22 +87,28 @@ func (s *site) failAt(step int64, way string) (hasFailed bool) {
 	a := s.start()
 	defer s.store().Close()
 	defer a.gate.Close()
-	a.expect("refund", `{}`, "approval_required")
-	a.approve("refund", `{}`, 0, minute)
+	a.expect("refund", `{"id":"a"}`, "approval_required")
+	a.approve("refund", `{"id":"a"}`, 0, minute)
 	left.Store(step)
 	isArmed.Store(true)
-	first := a.call("refund", `{}`)
+	first := a.call("refund", `{"id":"a"}`)
 	isArmed.Store(false)
+	if s.calls() > 0 {
+		a.expect("send", `{}`, "flow_blocked")
+	}
 	if (first == "allow") != (s.calls() == 1) || !slices.Contains([]string{"allow", "fail_closed", "operations_unavailable"}, first) {
 		s.Errorf("%s, step %d: %s, and %d runs", way, step, first, s.calls())
 	}
 	s.eventually("the store has caught up", func() bool { return a.gate.proxy.Admitter.Probe(store.BusyTimeout).IsHealthy() })
 	// What never ran must run now, and what ran must not.
-	if retry := a.call("refund", `{}`); (retry == "allow") == (first == "allow") {
+	if retry := a.call("refund", `{"id":"a"}`); (retry == "allow") == (first == "allow") {
 		s.Errorf("%s, step %d: %s, and then %s", way, step, first, retry)
 	}
 	s.same(slices.Contains(s.states(), store.InFlight), false)
 	s.checkPromises(1)
+	s.same([]any{way, step, a.totals(), a.history().Marks}, []any{way, step, "refund=1", []string{"paid"}})
+	a.forget()
+	a.expect("refund", `{"id":"b"}`, "limit_exceeded")
 	if step < 10 && left.Load() > 0 {
 		s.Errorf("a call took only %d statements", step)
 	}

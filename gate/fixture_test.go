@@ -180,6 +180,12 @@ func (s *site) store() *store.Store {
 	return s.opened
 }
 
+func (s *site) signingKey() *keys.Private {
+	key, err := keys.ReadPrivate(s.SigningKey)
+	s.must(err)
+	return key
+}
+
 // entries are the ledger's, which must verify.
 func (s *site) entries() (entries []ledger.Entry) {
 	s.Helper()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
@@ -97,6 +98,11 @@ func (f *approveFlags) find(command *cobra.Command) (call approval.Call, err err
 	return call, err
 }
 
+// everyResult stands in for a task's earlier results, which only the gate looks up.
+type everyResult struct{}
+
+func (everyResult) HasReturned(rule.Returned) bool { return true }
+
 func (f *approveFlags) speltOut(command *cobra.Command) (approval.Call, error) {
 	f.call.task = taskContextPath(f.call.task)
 	call, err := f.call.read(command)
@@ -105,6 +111,7 @@ func (f *approveFlags) speltOut(command *cobra.Command) (approval.Call, error) {
 	}
 	m, taskID := call.release.Manifest, decision.TaskID(call.Task)
 	fingerprint, err := call.fingerprint()
+	call.Results = everyResult{}
 	checked, refused := call.decider.Check(call.Call)
 	switch {
 	case err != nil:

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"time"
 )
@@ -32,7 +33,7 @@ func (s *Store) Known(keys []Key) (map[Key]bool, error) {
 	}
 	wasConnected := d.writer != nil
 	err := d.retryWhileBusy(read)
-	if err != nil && wasConnected { // the connection may have died while it was idle
+	if err != nil && wasConnected && !errors.Is(err, context.DeadlineExceeded) { // the connection may have died while it was idle
 		d.disconnect()
 		err = d.retryWhileBusy(read)
 	}
