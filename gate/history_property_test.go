@@ -1,51 +1,33 @@
 package gate
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/historygen"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-var randomTools = []string{"a", "b", "c"}
+var sideEffectLines = regexp.MustCompile(`effect: write\n(    repeat: run\n|    idempotency_key: .*\n)?`)
 
-const markingPolicy = permitAll + `
-@marks("y") permit (principal, action == Action::"a", resource) when { resource.args.id == "p" };
-@marks("x") permit (principal, action == Action::"b", resource) when { resource.args.id == "q" };
-forbid (principal, action == Action::"c", resource) when { context.marks.containsAll(["x", "y"]) && resource.args.id == "p" };
-`
-
-func randomManifest(t *rapid.T, isShadow bool) string {
-	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
-	sometimes := func(text string) string { return pick("", "", text) }
-	effects := []string{"", "effect: write, repeat: run,", "effect: write, repeat: replay,"}
-	if !isShadow { // there a call that would be refused runs, and so takes its key and ends the replays of others
-		effects = append(effects, "effect: write,", `effect: write, idempotency_key: "{id}",`)
+// writeRandomRelease gives it a name of its own, and so an empty history. The argument `do` says how the server answers.
+func (s *site) writeRandomRelease(random *rand.Rand) historygen.Release {
+	release := historygen.New(random)
+	release.Manifest = strings.NewReplacer("release: r", fmt.Sprint("release: r", random.Uint64()), "args: { ", "args: { do: { type: string }, ").Replace(release.Manifest)
+	if s.Shadow { // there a call that would be refused runs, and so takes its key and ends the replays of others
+		release.Manifest = sideEffectLines.ReplaceAllStringFunc(release.Manifest, func(string) string {
+			return "effect: write\n    repeat: " + []string{"run", "replay"}[random.IntN(2)] + "\n"
+		})
 	}
-	text := fmt.Sprintf("release: r%s\nversion: v\npolicy: p.cedar\ntools:\n", strings.ToLower(rand.Text()))
-	for i, name := range randomTools {
-		var bound, after string
-		if i > 0 {
-			bound = sometimes(fmt.Sprintf(", one_of_result: [{ tool: %s, path: id }]", pick(randomTools[:i]...)))
-			after = sometimes(fmt.Sprintf("after: [%s],", pick(randomTools[:i]...)))
-		}
-		limit := func() string {
-			return fmt.Sprintf("{ %s, per: %s, then: %s%s }", pick("max: 2", "max: 4", "sum: n, max: 0.3", "sum: n, max: 3"), pick("task", "1h"), pick("deny", "approve"), sometimes(", by: id"))
-		}
-		text += fmt.Sprintf("  %s: { %s %s %s %s %s args: { id: { type: string, required: true%s }, n: { type: number, required: true }, do: { type: string } } }\n",
-			name, pick(effects...), after, sometimes("marks: ["+pick("x", "y")+"],"),
-			sometimes(fmt.Sprintf("when_marked: [{ marks: [%s], then: %s }],", pick("x", "y", "x, y"), pick("deny", "approve"))),
-			pick("", "limits: ["+limit()+"],", "limits: ["+limit()+", "+limit()+"],"), bound)
-	}
-	return text
+	s.write("m.yaml", release.Manifest)
+	s.write("policy.cedar", release.Policy)
+	return release
 }
 
 var loggedReason = regexp.MustCompile(`would have refused" reason=(\w+)`)
@@ -54,7 +36,7 @@ var loggedReason = regexp.MustCompile(`would have refused" reason=(\w+)`)
 func (a *agent) decide(tool, arguments string, isApproved bool) string {
 	if isApproved {
 		call := a.approvalOf(tool, arguments)
-		receipt, err := call.Sign(a.approver, rand.Text(), time.Now(), minute)
+		receipt, err := call.Sign(a.approver, fmt.Sprintf("%p-%d", a, a.lastID), time.Now(), minute)
 		a.must(err)
 		a.must(call.WriteTo(a.dir, receipt))
 		defer os.Remove(call.File(a.dir))
@@ -81,7 +63,7 @@ func simulate(simulation *decision.Simulation, step decision.Step, do string, is
 	case verdict.IsReplay && !isShadow:
 		return "replay"
 	case do == "not-run":
-		simulation.Apply(decision.Effects{Marks: verdict.Effects.Marks})
+		simulation.Apply(decision.Effects{CountedTool: step.Tool, Marks: verdict.Effects.Marks})
 	case do == "error":
 		simulation.Apply(verdict.Effects)
 	default:
@@ -92,37 +74,14 @@ func simulate(simulation *decision.Simulation, step decision.Step, do string, is
 
 // Two gates share a database, and take the calls of one task by turns.
 func TestGatesDecideAsTheSimulationDoes(t *testing.T) {
-	const manifests, calls = 20, 20
 	onEachStore(t, "", func(s *site) {
-		s.write("p.cedar", markingPolicy)
 		seen := map[string]int{}
-		for _, s.Shadow = range []bool{false, true} {
-			var agents []*agent
-			for seed := range manifests {
-				text := rapid.Custom(func(t *rapid.T) string { return randomManifest(t, s.Shadow) }).Example(seed)
-				s.write("m.yaml", text)
-				if agents == nil {
-					agents = []*agent{s.start(), s.start()}
-				}
-				for _, a := range agents {
-					s.must(a.gate.Reload())
-				}
-				rules := agents[0].gate.proxy.Admitter.Rules()
-				simulation := rules.Simulate(jsonval.Object{"taskId": "t-1"}, nil, time.Now())
-				for i := range calls {
-					c := rapid.Custom(drawCall).Example(seed*calls + i)
-					if tool := rules.Manifest.Tool(c.tool); tool.AlwaysReplays() || decision.NeedsTaskID(tool) {
-						c.do = "" // a simulation has no operation that ends unknown
-					}
-					arguments := fmt.Sprintf(`{"id":%q,"n":%s,"do":%q}`, c.id, c.amount, c.do)
-					value, _ := jsonval.Parse(arguments)
-					want := simulate(simulation, decision.Step{Tool: c.tool, Arguments: value, Result: value, IsApproved: c.isApproved}, c.do, s.Shadow)
-					if got := agents[i%2].decide(c.tool, arguments, c.isApproved); got != want {
-						s.Fatalf("seed %d, shadow %t, call %d, %+v: got %s, want %s\n%s", seed, s.Shadow, i, c, got, want, text)
-					}
-					seen[want]++
-				}
-				s.same(fmt.Sprint(agents[0].history().Marks), fmt.Sprint(simulation.Marks()))
+		for mode, isShadow := range []bool{false, true} {
+			s.Shadow = isShadow
+			task := string(jsonval.Canonical(historygen.Task))
+			agents := []*agent{s.connect(s.open(), task), s.connect(s.open(), task)}
+			for seed := range 25 {
+				s.compareWithSimulation(agents, rand.New(rand.NewPCG(uint64(seed), uint64(mode))), seen)
 			}
 		}
 		for reason := range strings.FieldsSeq("allow replay scope_mismatch prerequisite_missing flow_blocked limit_exceeded approval_required policy_denied") {
@@ -133,15 +92,27 @@ func TestGatesDecideAsTheSimulationDoes(t *testing.T) {
 	})
 }
 
-type randomCall struct {
-	tool, id, amount, do string
-	isApproved           bool
-}
-
-func drawCall(t *rapid.T) randomCall {
-	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
-	return randomCall{
-		tool: pick(randomTools...), id: pick("p", "q", "r"), amount: pick("0.1", "0.2", "-1", "2"),
-		do: pick("", "", "", "", "error", "not-run"), isApproved: rapid.Bool().Draw(t, "isApproved"),
+func (s *site) compareWithSimulation(agents []*agent, random *rand.Rand, seen map[string]int) {
+	release := s.writeRandomRelease(random)
+	for _, a := range agents {
+		s.must(a.gate.Reload())
 	}
+	rules := agents[0].gate.proxy.Admitter.Rules()
+	simulation := rules.Simulate(historygen.Task, nil, time.Now())
+	var steps []decision.Step
+	for i := range 20 {
+		tool, do := rules.Manifest.Tool(historygen.Tools[random.IntN(len(historygen.Tools))]), ""
+		if !tool.AlwaysReplays() && !decision.NeedsTaskID(tool) { // a simulation has no operation that ends unknown
+			do = []string{"", "", "", "error", "not-run"}[random.IntN(5)]
+		}
+		arguments := jsonval.Object{"id": []string{"a", "b"}[random.IntN(2)], "n": jsonval.FromFloat([]float64{1, 2, 2, 3, -2, 1.5}[random.IntN(6)]), "do": do}
+		step := decision.Step{Tool: tool.Name, Arguments: arguments, Result: arguments, IsApproved: random.IntN(2) == 0}
+		steps, simulation.Time = append(steps, step), time.Now()
+		want := simulate(simulation, step, do, s.Shadow)
+		if got := agents[i%2].decide(tool.Name, string(jsonval.Canonical(arguments)), step.IsApproved); got != want {
+			s.Fatalf("got %s, want %s, in shadow mode: %t\n%v\n%s%s", got, want, s.Shadow, steps, release.Manifest, release.Policy)
+		}
+		seen[want]++
+	}
+	s.same(fmt.Sprint(agents[0].history().Marks), fmt.Sprint(simulation.Marks()))
 }
