@@ -3,6 +3,7 @@ package workspace
 import (
 	"slices"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/draft"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/plugin"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -60,13 +61,16 @@ type warningsByFile = map[*source.File][]diag.Diagnostic
 
 func (w *Workspace) warnings(release *Release) warningsByFile {
 	path := release.Manifest.Report.File.Path
-	return w.entry(path).analyzer.WarningsByFile(release.Manifest, release.Policy, w.surroundings(path))
+	analyzer := &w.entry(path).analyzer
+	analyzer.Draft = draft.NamedArguments
+	return analyzer.WarningsByFile(release.Manifest, release.Policy, w.surroundings(path))
 }
 
 func (w *Workspace) reviewManifest(release *Release, warnings warningsByFile) diag.Report {
 	m, file := release.Manifest, release.Manifest.Report.File
 	found := analysis.ExplainTaskPaths(m, release.Reports[0].Diagnostics, w.TaskSample(file.Path))
 	found = append(found, w.unreadableLock(m)...)
+	found = append(found, w.unusedPolicies(release)...)
 	found = append(found, warnings[file]...)
 	return analysis.Commented{File: file, Root: m.Root}.Filter(found)
 }

@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -27,6 +28,8 @@ type Workspace struct {
 	focus map[string]Kind
 	// lookedAt has, for each folder that has been searched for them, the manifests of each policy and rules file.
 	lookedAt map[string]map[string][]string
+	// listings are by folder.
+	listings map[string]listing
 	// PassedOver says, by path, why a sample task context is of no use.
 	PassedOver map[string]error
 }
@@ -57,7 +60,8 @@ type cached struct {
 func New(saved files.FS) *Workspace {
 	return &Workspace{
 		buffers: files.Buffers{FS: saved, Open: map[string]*source.File{}},
-		entries: map[string]*entry{}, known: map[string]Kind{}, lookedAt: map[string]map[string][]string{}, PassedOver: map[string]error{},
+		entries: map[string]*entry{}, known: map[string]Kind{}, lookedAt: map[string]map[string][]string{},
+		listings: map[string]listing{}, PassedOver: map[string]error{},
 	}
 }
 
@@ -113,6 +117,7 @@ func (w *Workspace) ChangedOnDisk(path string) {
 		w.Forget(path) // a change may leave its size and time the same
 	}
 	delete(w.known, path)
+	delete(w.listings, filepath.Dir(path))
 	if _, err := files.StatRegular(w.Saved(), path); err == nil {
 		if kind := detectKind(w.Saved(), path); kind != Other {
 			w.known[path] = kind

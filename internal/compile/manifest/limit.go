@@ -137,17 +137,18 @@ func (c compiler) operand(tool *Tool, n *syntax.Node, holds string) *Operand {
 	undeclared := len(tool.Undeclared)
 	c.argument(tool, Reference{Node: n, Path: path, Holds: holds, canSpell: func(name string) bool { return !strings.Contains(name, ".") }})
 	if len(tool.Undeclared) == undeclared {
-		c.checkOperand(tool.Args, n, path.Names, holds)
+		c.checkOperand(tool, n, path.Names, holds)
 	}
 	return &Operand{Node: n, Names: path.Names}
 }
 
 // checkOperand reports a path at which some call that passes the rules has no value, or for a sum no number.
-func (c compiler) checkOperand(r *rule.Rule, n *syntax.Node, names []string, holds string) {
+func (c compiler) checkOperand(tool *Tool, n *syntax.Node, names []string, holds string) {
+	r := tool.Args
 	key := map[string]string{HoldsSummand: "sum", HoldsGroup: "by"}[holds]
-	report := func(at *rule.Rule, format string, depth int) {
-		wrong := diag.Errorf(diag.LimitArgument, n.TextSpan(), format, key, diag.Quote(strings.Join(names[:depth], ".")))
-		c.Report(wrong.WithRelatedIn(at.Key.File(), at.Key.Span(), "it is declared here"))
+	wrong := func(at *rule.Rule, format string, depth int) diag.Diagnostic {
+		d := diag.Errorf(diag.LimitArgument, n.TextSpan(), format, key, diag.Quote(strings.Join(names[:depth], ".")))
+		return d.WithRelatedIn(at.Key.File(), at.Key.Span(), "it is declared here")
 	}
 	for depth, name := range names {
 		member := r.Member(name)
@@ -155,18 +156,18 @@ func (c compiler) checkOperand(r *rule.Rule, n *syntax.Node, names []string, hol
 		case r.UncertainType, member != nil && member.Uncertain:
 			return
 		case r.IsNullable():
-			report(r, "`%s` needs a value in every call, but %s may be null", depth)
+			c.Report(wrong(r, "`%s` needs a value in every call, but %s may be null", depth))
 			return
 		case member == nil:
-			report(r, "`%s` needs a value in every call, but %s does not list this member as required", depth)
+			c.Report(wrong(r, "`%s` needs a value in every call, but %s does not list this member as required", depth))
 			return
 		case !member.Required:
-			report(member, "`%s` needs a value in every call, but %s is optional; give it `required: true`", depth+1)
+			c.Report(tool.WithRequiringFix(wrong(member, "`%s` needs a value in every call, but %s is optional; give it `required: true`", depth+1), n, names))
 			return
 		}
 		r = member
 	}
 	if holds == HoldsSummand && !r.IsAlwaysLike(jsonval.Number{}) {
-		report(r, "`%s` adds up numbers, but %s is not always one", len(names))
+		c.Report(wrong(r, "`%s` adds up numbers, but %s is not always one", len(names)))
 	}
 }

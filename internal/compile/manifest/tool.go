@@ -41,6 +41,11 @@ type Tool struct {
 // File is where the tool is written: the manifest, a rules file or a ToolContract.
 func (t *Tool) File() *source.File { return t.Args.Key.File() }
 
+// NamesEffect reports whether the tool has `effect` or `side_effect`.
+func (t *Tool) NamesEffect() bool {
+	return t.Written.Lookup("effect") != nil || t.Written.Lookup("side_effect") != nil
+}
+
 // AlwaysReplays reports whether the manifest says that the same call is a retry, whenever it comes.
 func (t *Tool) AlwaysReplays() bool { return t.IdempotencyKey != nil || t.Repeat == Replay }
 
@@ -59,16 +64,15 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	tool.Effect, certain = c.effect(spec)
 	readsOnly := tool.Effect == Read && certain && !field.Node.Uncertain
 	if spec.IdempotencyKey != nil && !spec.IdempotencyKey.UncertainKey && readsOnly {
-		c.Report(diag.Errorf(diag.KeyWithoutSideEffect, spec.IdempotencyKey.Entry.Key.Span(),
-			"%s has no side effect, so there is nothing for an idempotency key to keep from running twice", diag.Quote(tool.Name)))
+		c.Report(tool.needsSideEffect(diag.KeyWithoutSideEffect, spec.IdempotencyKey.Entry, spec.IdempotencyKey.Entry.Key))
 	}
 	if spec.Repeat.Certain() {
 		tool.Repeat = spec.Repeat.Value
-		c.checkRepeat(spec, readsOnly)
+		c.checkRepeat(tool, spec, readsOnly)
 	}
 	if spec.RetryErrors.Certain() && spec.RetryErrors.Value {
 		tool.RetryErrors = true
-		c.checkRetryErrors(spec, readsOnly, certain && tool.Effect == Irreversible)
+		c.checkRetryErrors(tool, spec, readsOnly, certain && tool.Effect == Irreversible)
 	}
 	tool.IdempotencyKey = c.template(tool, spec.IdempotencyKey)
 	if spec.Approval != nil {
@@ -108,22 +112,34 @@ func (c compiler) effect(spec *ToolSpec) (effect Effect, certain bool) {
 	return spec.Effect.Value, certain
 }
 
-func (c compiler) checkRepeat(spec *ToolSpec, readsOnly bool) {
+// needsSideEffect is the error, at n, for an entry of a tool that only reads. Where no effect is named, that is the likelier mistake.
+func (t *Tool) needsSideEffect(code diag.Code, entry syntax.Pair, n *syntax.Node) diag.Diagnostic {
+	if t.NamesEffect() {
+		return diag.Errorf(code, n.Span(), "`%s` is only for a tool with a side effect, but %s is said to only read", entry.Key.Text, diag.Quote(t.Name))
+	}
+	d := diag.Errorf(code, n.Span(), "%s has no `effect`, so it counts as a read, and `%s` is only for a tool with a side effect", diag.Quote(t.Name), entry.Key.Text)
+	if !t.Holds(n) {
+		return d
+	}
+	return t.WithEffectFixes(d, Write)
+}
+
+func (c compiler) checkRepeat(tool *Tool, spec *ToolSpec, readsOnly bool) {
 	at := spec.Repeat.Entry.Value.Span()
 	switch {
 	case readsOnly:
-		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` is only for a tool with a side effect; any other runs every time"))
+		c.Report(tool.needsSideEffect(diag.InvalidValue, spec.Repeat.Entry, spec.Repeat.Entry.Value))
 	case spec.IdempotencyKey != nil && !spec.IdempotencyKey.UncertainKey:
 		c.Report(diag.Errorf(diag.InvalidValue, at, "`repeat` cannot stand beside `idempotency_key`, which already says which calls run once").
 			WithRelated(spec.IdempotencyKey.Entry.Key.Span(), "the key is here"))
 	}
 }
 
-func (c compiler) checkRetryErrors(spec *ToolSpec, readsOnly, isIrreversible bool) {
+func (c compiler) checkRetryErrors(tool *Tool, spec *ToolSpec, readsOnly, isIrreversible bool) {
 	at := spec.RetryErrors.Entry.Value.Span()
 	switch {
 	case readsOnly:
-		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is only for a tool with a side effect; any other runs every time"))
+		c.Report(tool.needsSideEffect(diag.InvalidValue, spec.RetryErrors.Entry, spec.RetryErrors.Entry.Value))
 	case isIrreversible:
 		c.Report(diag.Errorf(diag.InvalidValue, at, "`retry_errors` is not for an `irreversible` tool, where a person must say what became of a call that failed").
 			WithRelated(spec.Effect.Entry.Value.Span(), "the effect is set here"))

@@ -30,6 +30,8 @@ type Surroundings struct {
 
 // Analyzer looks at successive versions of one manifest, and again only at the tools and named rules that have changed. The zero value is ready.
 type Analyzer struct {
+	// Draft, if set, gives argument-needed-by-server its fix.
+	Draft  Drafter
 	around Surroundings
 	tools  findings[*manifest.Tool]
 	rules  findings[*manifest.NamedRule]
@@ -58,10 +60,10 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 		return nil
 	}
 	if around != a.around {
-		*a = Analyzer{around: around}
+		*a = Analyzer{Draft: a.Draft, around: around}
 	}
 	a.rules.update(m.Rules, func(named *manifest.NamedRule) []finding { return inspectNamed(named, around) })
-	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around) })
+	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around, a.Draft) })
 	isUsed := usedRules(m)
 	type identity struct {
 		code  diag.Code
@@ -136,6 +138,7 @@ type inspection struct {
 	file *source.File
 	// tool is nil for a resource and a named rule.
 	tool   *manifest.Tool
+	draft  Drafter
 	budget *automata.Budget
 	found  []finding
 	// visited keeps a rule that many uses or aliases lead to from being checked for each of them.
@@ -157,12 +160,12 @@ type argument struct {
 
 // Each check gives one warning, or a few related ones.
 var (
-	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkAgainstServer}
+	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkScope, checkAgainstServer}
 	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkPatterns}
 )
 
-func inspect(tool *manifest.Tool, around Surroundings) []finding {
-	in := &inspection{Surroundings: around, file: tool.File(), tool: tool, budget: automata.NewBudget(toolBudget)}
+func inspect(tool *manifest.Tool, around Surroundings, draft Drafter) []finding {
+	in := &inspection{Surroundings: around, file: tool.File(), tool: tool, draft: draft, budget: automata.NewBudget(toolBudget)}
 	for _, check := range toolChecks {
 		check(in)
 	}
@@ -214,22 +217,6 @@ func (in *inspection) share() *automata.Budget { return in.budget.Share(toolBudg
 // report takes a warning whose places are all in the same stretch of text as n.
 func (in *inspection) report(n *syntax.Node, d diag.Diagnostic) {
 	in.found = append(in.found, finding{Diagnostic: d, node: n, start: n.Span().Start})
-}
-
-// isOwn reports whether n is written in the tool, and has not come through an alias or a `use`.
-func (in *inspection) isOwn(n *syntax.Node) bool {
-	start := in.tool.Args.Key.Span().Start
-	return n.File() == in.tool.File() && n.Span().Start >= start && n.Span().Start < in.tool.Written.Span().End
-}
-
-// hasAnchorOver reports whether inner, or a mapping from outer down to it, has an anchor: an edit there may reach other rules.
-func hasAnchorOver(outer, inner *syntax.Node) bool {
-	if _, has := outer.Anchor(); has {
-		return true
-	}
-	return outer != inner && slices.ContainsFunc(outer.Pairs, func(pair syntax.Pair) bool {
-		return pair.Value.Span().Covers(inner.Span()) && hasAnchorOver(pair.Value, inner)
-	})
 }
 
 func versionNumber(m *manifest.Manifest) []diag.Diagnostic {

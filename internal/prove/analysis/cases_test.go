@@ -53,7 +53,7 @@ func readCase(text string) (names []string, texts map[string]string, wants [][]s
 			texts[names[len(names)-1]] += line
 		}
 	}
-	if !strings.HasPrefix(texts[manifestName], "release") {
+	if !strings.HasPrefix(strings.TrimPrefix(texts[manifestName], "«"), "release") {
 		texts[manifestName] = "release: r\nversion: v\ntools:\n  t:\n    " + strings.ReplaceAll(strings.TrimSpace(texts[manifestName]), "\n", "\n    ") + "\n"
 	}
 	if texts["p.cedar"] != "" {

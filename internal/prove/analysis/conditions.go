@@ -40,17 +40,23 @@ func checkCondition(in *inspection) {
 	tool, span := diag.Printable(in.tool.Name), n.Locate(source.Span{End: len(strings.TrimRight(n.Text, "\n"))})
 	switch waiting {
 	case 0:
-		in.report(n, diag.Warnf(diag.ConditionNever, span, "no call to %s that passes its rules needs approval%s", tool, in.ruleOfOnly(parsed)))
+		d := diag.Warnf(diag.ConditionNever, span, "no call to %s that passes its rules needs approval%s", tool, in.ruleOfOnly(parsed.Comparisons...))
+		if len(parsed.Comparisons) == 1 {
+			d = in.withListedValues(d, n, parsed.Comparisons[0])
+		}
+		in.report(n, d)
 	case len(calls):
 		in.report(n, diag.Warnf(diag.ConditionAlways, span, "every call to %s needs approval%s", tool, in.mistyped(n, parsed)))
+	default:
+		liveCondition{inspection: in, node: n, parsed: parsed, calls: calls}.check()
 	}
 }
 
-// ruleOfOnly quotes the argument's rule for a message, if the condition is about one argument.
-func (in *inspection) ruleOfOnly(parsed *condition.Condition) string {
-	path := parsed.Comparisons[0].Path.Names
+// ruleOfOnly quotes the argument's rule for a message, if the comparisons are about one argument.
+func (in *inspection) ruleOfOnly(comparisons ...*condition.Comparison) string {
+	path := comparisons[0].Path.Names
 	r := in.tool.Args.At(path)
-	if r == nil || r.AnyOf != nil || slices.ContainsFunc(parsed.Comparisons, func(c *condition.Comparison) bool { return !slices.Equal(c.Path.Names, path) }) {
+	if r == nil || r.AnyOf != nil || slices.ContainsFunc(comparisons, func(c *condition.Comparison) bool { return !slices.Equal(c.Path.Names, path) }) {
 		return ""
 	}
 	keywords := slices.DeleteFunc(manifest.RuleKeywords(r), func(keyword string) bool { return strings.HasPrefix(keyword, "required") })
@@ -68,69 +74,27 @@ func (in *inspection) mistyped(n *syntax.Node, parsed *condition.Condition) stri
 
 // checkRequired completes d, whose Message says what becomes of a call, if a path in n can be left out.
 func (in *inspection) checkRequired(n *syntax.Node, path lang.Path, d diag.Diagnostic) {
-	var edits []diag.Edit
-	isOptional, canFix := false, in.isOwn(n)
-	for i := range path.Names {
-		r := in.tool.Args.At(path.Names[:i+1])
-		switch {
+	if in.isOptional(path.Names) {
+		d.Span, d.Message = n.Locate(path.Span), diag.Quote(path.Span.In(n.Text))+" is optional, so a call without it "+d.Message
+		in.report(n, in.tool.WithRequiringFix(d, n, path.Names))
+	}
+}
+
+// isOptional is false where an error leaves that open.
+func (in *inspection) isOptional(path []string) (isOptional bool) {
+	for i := range path {
+		switch r := in.tool.Args.At(path[:i+1]); {
 		case r == nil:
-			isOptional, canFix = isOptional || in.tool.Args.At(path.Names[:i]) != nil && hasOpenAlternative(in.tool.Args.At(path.Names[:i])), false
+			isOptional = isOptional || in.tool.Args.At(path[:i]) != nil && hasOpenAlternative(in.tool.Args.At(path[:i]))
 		case r.Uncertain:
-			return
+			return false
 		case !r.Required:
-			isOptional, canFix = true, canFix && in.canRequire(path.Names[:i+1])
-			if canFix {
-				edits = append(edits, in.requiring(in.asWritten(r, path.Names[:i+1])))
-			}
+			isOptional = true
 		}
 	}
-	if !isOptional {
-		return
-	}
-	name := diag.Quote(path.Span.In(n.Text))
-	d.Span, d.Message = n.Locate(path.Span), name+" is optional, so a call without it "+d.Message
-	if canFix {
-		// An inner mapping ends first, even where both end at one offset.
-		slices.Reverse(edits)
-		slices.SortStableFunc(edits, func(a, b diag.Edit) int { return a.Span.Start - b.Span.Start })
-		d = d.WithFix("make "+name+" required", edits...)
-	}
-	in.report(n, d)
+	return isOptional
 }
 
 func hasOpenAlternative(r *rule.Rule) bool {
 	return slices.ContainsFunc(r.Alternatives(), func(alternative *rule.Rule) bool { return alternative.Open })
-}
-
-// canRequire reports whether `required` can be written in one place for the member at a path, and would count for no other.
-func (in *inspection) canRequire(path []string) bool {
-	r := in.tool.Args.At(path[:len(path)-1]).Member(path[len(path)-1])
-	if r == nil {
-		return false
-	}
-	written := in.asWritten(r, path).Written
-	return written != nil && in.isOwn(written) && !hasAnchorOver(in.tool.Written, written)
-}
-
-// asWritten gives the member at a path with its own mapping, where that is a `use` and Written is therefore the named rule's.
-func (in *inspection) asWritten(r *rule.Rule, path []string) *rule.Rule {
-	var keys []string
-	for depth, name := range path {
-		keys = append(keys, manifest.MembersKey(depth == 0), name)
-	}
-	if in.tool.Written.Lookup(append(keys, "use")...) == nil {
-		return r
-	}
-	own := *r
-	own.Written = in.tool.Written.Lookup(keys...)
-	return &own
-}
-
-func (in *inspection) requiring(r *rule.Rule) diag.Edit {
-	for _, pair := range r.Written.Pairs {
-		if pair.Key.Text == "required" {
-			return pair.Replaced("true")
-		}
-	}
-	return r.Written.Append(in.file, syntax.Sample("required: true"))
 }

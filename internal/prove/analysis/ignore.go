@@ -44,7 +44,7 @@ func (c Commented) opener() string {
 func (c Commented) Filter(found []diag.Diagnostic) diag.Report {
 	ignores := c.ignores()
 	if ignores == nil {
-		return diag.NewReport(c.File, found)
+		return withFewInfos(diag.NewReport(c.File, found))
 	}
 	byLine, hasErrorOn, isUnread := map[int][]*ignore{}, map[int]bool{}, false
 	for _, each := range ignores {
@@ -73,7 +73,7 @@ func (c Commented) Filter(found []diag.Diagnostic) diag.Report {
 			kept = append(kept, c.unused(each))
 		}
 	}
-	return diag.NewReport(c.File, kept)
+	return withFewInfos(diag.NewReport(c.File, kept))
 }
 
 // lineOf is where a warning's string starts, since no comment can stand inside one.

@@ -101,31 +101,35 @@ func (w written) checkHosts(except []source.Span) {
 	for i := 0; i < len(hosts) && !w.budget.IsSpent(); i++ {
 		h := hosts[i]
 		span := w.tokens[h.first].Span.To(w.tokens[h.end-1].Span)
-		opensLeft := !w.closesAt(h.first-1, "^") && !w.takesLabelPrefix(h)
-		opensRight := !w.closesAt(h.end, "$")
-		if !opensLeft && !opensRight || slices.ContainsFunc(except, func(told source.Span) bool { return told.Covers(span) }) {
+		if slices.ContainsFunc(except, func(told source.Span) bool { return told.Covers(w.original(span)) }) {
 			continue
 		}
 		// The value holds the name once, and does not pass without this part of the pattern: so this part has matched it.
-		name, unspelt := `(?i)`+h.pattern, w.unspeltCharacter()
-		here := symptom{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(name+`(?s:.*)`+name))
-		var witness, side string
-		if opensRight {
-			longer := here.and(automata.Search(name + hostCharacter + `*` + unspelt)).but(subdomainsOf(name, hosts)...)
-			if text, found := w.witness(longer, longer.and(automata.Search(name+elsewhere)), longer.and(automata.Search(name+`\.`))); found {
-				witness, side = text, "ends"
-			}
-		}
-		if opensLeft && side == "" {
-			longer := here.and(automata.Search(unspelt + `[a-z0-9-]*` + name))
-			if text, found := w.witness(longer, here.and(automata.Search(`evil`+name))); found {
-				witness, side = text, "starts"
-			}
-		}
-		if side != "" {
+		here := symptom{}.but(w.with(diag.Edit{Span: span, Text: matchesNothing}), automata.Search(`(?i)`+h.pattern+`(?s:.*)`+h.pattern))
+		if witness, side := w.longerHost(h, hosts, here); side != "" {
 			w.reportOpenHost(shown(w.warn(diag.PatternOpenHost, span, "the pattern does not say where the host name %s %s", diag.Quote(h.nameIn(witness)), side), witness))
+		} else if witness, found := w.displacedHost(h, here); found {
+			w.reportOpenHost(shown(w.warn(diag.PatternOpenHost, span, "%s need not be the URL's host", diag.Quote(h.nameIn(witness))), witness))
 		}
 	}
+}
+
+// longerHost is a value in which the name is part of another domain's. side says whether the name's start or its end is open, or is "".
+func (w written) longerHost(h host, all []host, here symptom) (witness, side string) {
+	name := `(?i)` + h.pattern
+	if !w.closesAt(h.end, "$") {
+		longer := here.and(automata.Search(name + hostCharacter + `*` + w.unspeltCharacter())).but(subdomainsOf(name, all)...)
+		if text, found := w.witness(longer, longer.and(automata.Search(name+elsewhere)), longer.and(automata.Search(name+`\.`))); found {
+			return text, "ends"
+		}
+	}
+	if !w.closesAt(h.first-1, "^") && !w.takesLabelPrefix(h) {
+		longer := here.and(automata.Search(w.unspeltCharacter() + `[a-z0-9-]*` + name))
+		if text, found := w.witness(longer, here.and(automata.Search(`evil`+name))); found {
+			return text, "starts"
+		}
+	}
+	return "", ""
 }
 
 // reportOpenHost advises the type that the witness looks like.

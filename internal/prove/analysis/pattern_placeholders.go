@@ -28,9 +28,10 @@ func (w written) checkPlaceholders() (found bool) {
 		if strings.HasPrefix(strings.TrimLeft(w.text[span.End:], "(?:"), "/") {
 			advice = "for a folder, use `type: path` and put the placeholder in `under`"
 		}
-		w.report(w.node, advised(d, advice))
 		if meant := w.meantTaskFolder(span); meant != nil {
-			w.planType(meant).placeholder = span
+			w.reportWithPlan(advised(d, advice), &retyping{meantType: *meant, placeholder: span})
+		} else {
+			w.report(w.node, advised(d, advice))
 		}
 		found = true
 	}

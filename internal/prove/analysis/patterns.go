@@ -23,6 +23,8 @@ type written struct {
 	text     string
 	isSearch bool
 	tokens   []pattern.Token
+	// origins, if text is not the node's own, has for each of its bytes the offset in that.
+	origins []int
 }
 
 func checkPatterns(in *inspection, a argument) {
@@ -48,11 +50,12 @@ func (w written) check() {
 	}
 	w.checkEscapes()
 	w.checkDots()
+	w.checkRanges()
 	if w.isSearch {
-		w.checkHosts(w.checkAnchors())
+		w.unquoted().checkHosts(w.checkAnchors())
 	} else {
 		w.checkPartial()
-		w.checkHosts(nil)
+		w.unquoted().checkHosts(nil)
 	}
 	w.checkTraversal()
 	w.checkChained()
@@ -99,7 +102,15 @@ func (w written) witness(s symptom, plainer ...symptom) (text string, found bool
 
 // warn makes a warning on a part of the pattern.
 func (w written) warn(code diag.Code, part source.Span, format string, args ...any) diag.Diagnostic {
-	return diag.Warnf(code, w.node.Locate(part), format, args...)
+	return diag.Warnf(code, w.node.Locate(w.original(part)), format, args...)
+}
+
+// original is where a part of the text stands in the node's own.
+func (w written) original(part source.Span) source.Span {
+	if w.origins == nil {
+		return part
+	}
+	return source.Span{Start: w.origins[part.Start], End: w.origins[part.End-1] + 1}
 }
 
 // shown completes a message with its witness.

@@ -33,18 +33,22 @@ type listKeyword struct {
 
 // reportWithType reports a warning, with the fixes that give the rule a type. meant is nil if the intent is not plain.
 func (w written) reportWithType(d diag.Diagnostic, meant *meantType) {
-	w.report(w.node, d)
 	if meant == nil || !w.canTakeType() || !w.passesWith(meant) {
+		w.report(w.node, d)
 		return
 	}
-	w.planType(meant).isRedundant = !w.isSearch && meant.saysAll && w.covers(meant.language)
+	w.reportWithPlan(d, &retyping{meantType: *meant, isRedundant: !w.isSearch && meant.saysAll && w.covers(meant.language)})
 }
 
-// planType gives the latest warning its fixes.
-func (w written) planType(meant *meantType) *retyping {
-	plan := &retyping{meantType: *meant, rule: w.argument.Written, pattern: w.node, isSearch: w.isSearch}
+// reportWithPlan makes the fixes at once if they depend on this rule alone, so that they cost nothing while another is edited.
+func (w written) reportWithPlan(d diag.Diagnostic, plan *retyping) {
+	plan.rule, plan.pattern, plan.isSearch = w.argument.Written, w.node, w.isSearch
+	if plan.isLocal() {
+		w.report(w.node, plan.offer(d, nil))
+		return
+	}
+	w.report(w.node, d)
 	w.found[len(w.found)-1].retyping = plan
-	return plan
 }
 
 // canTakeType is false for a rule that has a type already, or that lists its values.

@@ -11,8 +11,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-// retyping is the plan for the fixes that give a rule a type. Its edits are made anew for each version of the file,
-// because through an anchor they depend on other tools.
+// retyping is the plan for the fixes that give a rule a type. Unless it isLocal, its edits are made anew for each version
+// of the file, because through an anchor they depend on other tools.
 type retyping struct {
 	meantType
 	rule, pattern *syntax.Node
@@ -76,10 +76,16 @@ func ownPair(mapping *syntax.Node, key string) (syntax.Pair, bool) {
 	return syntax.Pair{}, false
 }
 
+// isLocal reports whether the pattern is written in its rule, and no alias can lead to either.
+func (r *retyping) isLocal() bool {
+	pair, isOwn := r.patternPair(r.rule)
+	return isOwn && pair.Value == r.pattern && !hasAnchor(r.rule) && !hasAnchor(r.pattern)
+}
+
 // rulesToEdit are the mappings in which the pattern, or an alias of it, is written. It is nil if a type there could break a rule.
 func (r *retyping) rulesToEdit(m *manifest.Manifest) (rules []*syntax.Node) {
 	candidates := []*syntax.Node{r.rule}
-	if _, isOwn := r.patternPair(r.rule); !isOwn || hasAnchor(r.rule) || hasAnchor(r.pattern) {
+	if !r.isLocal() {
 		for _, each := range m.Files() {
 			if each.Report.File == r.pattern.File() {
 				candidates = mappingsIn(each.Root, nil)

@@ -27,17 +27,18 @@ func checkAgainstServer(in *inspection) {
 	if d == nil || in.tool.Args.UncertainType {
 		return
 	}
-	if len(d.Annotations()) > 0 && d.Annotations()["readOnlyHint"] != true && in.tool.Effect == manifest.Read &&
-		in.tool.Written.Lookup("effect") == nil && in.tool.Written.Lookup("side_effect") == nil {
-		in.report(key, diag.Warnf(diag.EffectUnderstated, key.Span(), "the server does not call %s read-only, but with no `effect` it counts as a read, and a retry runs it twice", name))
+	if len(d.Annotations()) > 0 && d.Annotations()["readOnlyHint"] != true && in.tool.Effect == manifest.Read && !in.tool.NamesEffect() {
+		understated := diag.Warnf(diag.EffectUnderstated, key.Span(), "the server does not call %s read-only, but with no `effect` it counts as a read, and a retry runs it twice", name)
+		in.report(key, in.tool.WithEffectFixes(understated, effectsOf(d)...))
 	}
 	arguments := d.Arguments()
 	misspelt := in.checkMembers(in.tool.Args, arguments.Branches(), true)
 	needed := slices.DeleteFunc(arguments.Required(), func(name string) bool { return in.tool.Args.Member(name) != nil || slices.Contains(misspelt, name) })
 	slices.Sort(needed)
+	needed = slices.Compact(needed)
 	if len(needed) > 0 {
-		in.report(key, diag.Warnf(diag.ArgumentNeededByServer, key.Span(), "the server requires %s, which %s does not declare, so every call fails",
-			diag.QuotedList(slices.Compact(needed), "and"), name))
+		missing := diag.Warnf(diag.ArgumentNeededByServer, key.Span(), "the server requires %s, which %s does not declare, so every call fails", diag.QuotedList(needed, "and"), name)
+		in.report(key, in.withDraftedArguments(missing, d, needed))
 	}
 }
 

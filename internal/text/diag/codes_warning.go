@@ -5,6 +5,7 @@ const (
 	VersionNumber           Code = "version-number"
 	PatternEscape           Code = "pattern-escape"
 	PatternLooseDot         Code = "pattern-loose-dot"
+	PatternRange            Code = "pattern-range"
 	PatternPartial          Code = "pattern-partial"
 	OrPatternUnanchored     Code = "or-pattern-unanchored"
 	PatternOpenHost         Code = "pattern-open-host"
@@ -19,12 +20,16 @@ const (
 	ConditionNever          Code = "condition-never"
 	ConditionAlways         Code = "condition-always"
 	ConditionOptional       Code = "condition-optional"
+	ComparisonNever         Code = "comparison-never"
+	ConditionOneSided       Code = "condition-one-sided"
+	ScopeOptional           Code = "scope-optional"
 	KeyOptionalArgument     Code = "key-optional-argument"
 	KeyAmbiguous            Code = "key-ambiguous"
 	ContextUnknownPath      Code = "context-unknown-path"
 	ClaimUnproved           Code = "claim-unproved"
 	LegacyFormat            Code = "legacy-format"
 	UnusedRule              Code = "unused-rule"
+	PolicyUnused            Code = "policy-unused"
 	UnusedIgnore            Code = "unused-ignore"
 	PolicyUnknownAction     Code = "policy-unknown-action"
 	PolicyUnknownPrincipal  Code = "policy-unknown-principal"
@@ -46,9 +51,11 @@ var WarningCodes = []CodeInfo{
 	{VersionNumber, "`version` is a number that YAML reads as other text, as it reads `1.10` as `1.1`.", "put it in quotes"},
 	{PatternEscape, "The quoting has changed a pattern.", "in single quotes, a backslash is written once"},
 	{PatternLooseDot, "A dot between two letters or digits matches any character.", "put a backslash before the dot"},
+	{PatternRange, "A range in a class, such as `.-_` or `A-z`, takes in other characters by accident.",
+		"put the hyphen last in the class, and write `A-Za-z` for letters"},
 	{PatternPartial, "A `pattern` is one literal, anchored at one end, and so matches only that text.", "add `.*` for the rest of the value"},
 	{OrPatternUnanchored, "An alternative of an `or_pattern` is anchored at neither end.", "anchor it with `^` and `$`, and without the flag `m`"},
-	{PatternOpenHost, "A pattern for one host name also accepts a longer name, in another domain.",
+	{PatternOpenHost, "A pattern for one host name also accepts a name in another domain.",
 		"use `type: url` with `hosts`, or `type: email` with `domains`; for a bare host name, write `\\.` or `^` before it and `$` after it"},
 	{PathTraversal, "A pattern for the paths under one folder lets a `..` segment through.", "use `type: path`, and list the folder in `under`"},
 	{PatternChained, "A pattern fixes how a command or an SQL statement starts, but lets a second one follow a `;`.",
@@ -65,6 +72,9 @@ var WarningCodes = []CodeInfo{
 	{ConditionNever, "No call that passes the rules needs approval.", "compare with a value that the argument's rule lets through"},
 	{ConditionAlways, "Every call that passes the rules needs approval.", "if that is meant, remove `when`"},
 	{ConditionOptional, "Info: a condition compares an optional argument, so a call without it needs approval.", "give its rule `required: true`"},
+	{ComparisonNever, "One comparison of a condition can never hold, or several never hold together.", "compare with a value that the argument's rule lets through"},
+	{ConditionOneSided, "Info: a side effect needs approval above a number, but any negative number needs none.", "give the argument a `min`"},
+	{ScopeOptional, "Info: a tool's only argument with `one_of_context` is optional.", "give its rule `required: true`"},
 	{KeyOptionalArgument, "A template uses an optional argument, so a call without it is refused.", "give its rule `required: true`, or leave it out of the key"},
 	{KeyAmbiguous, "Two placeholders of varying length have nothing between them, so different calls can get the same key.",
 		"put a character between them that neither holds, or use `sha256()`"},
@@ -72,6 +82,8 @@ var WarningCodes = []CodeInfo{
 	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "the message says what stood in the way"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
 	{UnusedRule, "Nothing uses one of a manifest's own named rules.", "remove the rule, or name it with `use` where it was meant to apply"},
+	{PolicyUnused, "A manifest has no `policy`, and a Cedar file beside it that no manifest names speaks of its tools.",
+		"name the file under `policy`, or remove it"},
 	{UnusedIgnore, "An `ignore` comment silences nothing.", "remove it, or put it on the warning's line or alone on the line above"},
 	{PolicyUnknownAction, "A policy names a tool that no manifest using it declares.", "use a name from the manifest's `tools`, as `Action::\"name\"`"},
 	{PolicyUnknownPrincipal, "A policy names a release, and no manifest of that name uses it.", "use the manifest's `release`, as `Release::\"name\"`"},

@@ -1,12 +1,10 @@
 package syntax
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
 )
 
 // resolver visits a document's chunks in order. It resolves aliases, expands merge keys,
@@ -18,6 +16,8 @@ type resolver struct {
 	total       expandedSize
 	stopped     bool // a limit has been exceeded
 	current     *dependencies
+	// unknown has each alias with no anchor above it, by the index of its error.
+	unknown map[int]*Node
 }
 
 // dependencies are the anchors that a chunk uses from earlier chunks, and those that it defines for later ones.
@@ -32,16 +32,19 @@ type use struct {
 	revision int
 }
 
-const maxAnchorsToSuggest = 100
-
 func newResolver(file *source.File) *resolver {
-	return &resolver{file: file, anchors: map[string]*Node{}}
+	return &resolver{file: file, anchors: map[string]*Node{}, unknown: map[int]*Node{}}
 }
 
 func (r *resolver) document(root *Node) *Document {
 	if r.stopped {
 		last := r.diagnostics[len(r.diagnostics)-1]
 		return &Document{Root: root.chunk.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{last}}
+	}
+	for i, alias := range r.unknown {
+		if r.anchors[alias.Text] != nil {
+			r.diagnostics[i] = r.aliasAboveAnchor(alias, r.diagnostics[i].Span)
+		}
 	}
 	return &Document{Root: root, Diagnostics: r.diagnostics}
 }
@@ -174,6 +177,7 @@ func (r *resolver) targetOf(alias *Node) *Node {
 	target := r.anchors[alias.Text]
 	switch {
 	case target == nil:
+		r.unknown[len(r.diagnostics)] = alias
 		r.report(r.unknownAlias(alias))
 	case target.expandedSize.nodes == 0:
 		r.report(diag.Errorf(diag.Syntax, alias.Span(),
@@ -185,18 +189,4 @@ func (r *resolver) targetOf(alias *Node) *Node {
 		return target
 	}
 	return &Node{Kind: Broken, chunk: alias.chunk, span: alias.span, expandedSize: expandedSize{nodes: 1}}
-}
-
-func (r *resolver) unknownAlias(alias *Node) diag.Diagnostic {
-	unknown := diag.Errorf(diag.Syntax, alias.Span(), "the alias %s has no anchor above it", diag.Quote(alias.Written()))
-	var near []string
-	if len(r.anchors) <= maxAnchorsToSuggest {
-		near = spell.Nearest(alias.Text, slices.Sorted(maps.Keys(r.anchors)))
-	}
-	if len(near) == 0 {
-		unknown.Message += "; if this is text, put it in quotes"
-		return unknown
-	}
-	unknown.Message += "; did you mean " + diag.Quote("*"+near[0]) + "?"
-	return unknown.WithFix("change to "+diag.Quote("*"+near[0]), diag.Edit{Span: alias.Span(), Text: "*" + near[0]})
 }

@@ -1,0 +1,40 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+)
+
+// checkScope gives scope-optional.
+func checkScope(in *inspection) {
+	scoped := scopedMembers(in.tool.Args, nil, 2)
+	if len(scoped) != 1 || in.tool.Args.Uncertain {
+		return
+	}
+	path := scoped[0]
+	r := in.tool.Args.At(path)
+	if r.Context == nil || !in.isOptional(path) {
+		return
+	}
+	d := diag.Warnf(diag.ScopeOptional, r.Key.Span(),
+		"%s is all that ties %s to its task, and a call may leave it out", diag.Quote(strings.Join(path, ".")), diag.Printable(in.tool.Name))
+	d.Severity = diag.Info
+	in.report(r.Key, in.tool.WithRequiringFix(d, r.Key, path))
+}
+
+// scopedMembers are the paths of up to limit members that have `one_of_context`, or hold a list or a union that has it.
+func scopedMembers(r *rule.Rule, path []string, limit int) (scoped [][]string) {
+	hasContext := func(inner *rule.Rule) bool { return inner != nil && inner.Context != nil }
+	if hasContext(r) || hasContext(r.Items) || slices.ContainsFunc(r.AnyOf, hasContext) {
+		return [][]string{path}
+	}
+	for _, member := range r.Members {
+		if len(scoped) < limit {
+			scoped = append(scoped, scopedMembers(member, append(slices.Clip(path), member.Key.Text), limit-len(scoped))...)
+		}
+	}
+	return scoped
+}
