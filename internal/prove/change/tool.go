@@ -47,7 +47,7 @@ func (c *comparison) change(direction Direction, path, message string) Change {
 
 func (c *comparison) changes() []Change {
 	if c.isOnBothSides() && c.policies.isSame() && decideAlike(c.tools[0], c.tools[1]) {
-		return c.safeguards()
+		return slices.Concat(c.safeguards(), c.acrossVerdict())
 	}
 	c.model = c.modelPolicies()
 	wording := "%s, which is %s if the policy and the task context allow such a call"
@@ -70,7 +70,7 @@ func (c *comparison) changes() []Change {
 		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
 	}
 	if c.isOnBothSides() {
-		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks())
+		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks(), c.acrossVerdict())
 	}
 	return changes
 }
