@@ -165,7 +165,21 @@ func (s *Survey) checkGroup(group []string, reports map[string]diag.Report) {
 	checked, _ := w.CheckAll(found) // it fails only for a file that has just changed, and the next poll sees that
 	for _, report := range checked {
 		if len(report.Diagnostics) > 0 {
-			reports[report.File.Path] = report
+			reports[report.File.Path] = capped(report)
 		}
 	}
+}
+
+// A survey keeps this many diagnostics of one file, so that a huge one costs little for as long as it is not opened.
+const maxSurveyed = 1000
+
+// capped keeps errors rather than warnings.
+func capped(report diag.Report) diag.Report {
+	if len(report.Diagnostics) <= maxSurveyed {
+		return report
+	}
+	isError := func(d diag.Diagnostic) bool { return d.Severity == diag.Error }
+	errors := slices.DeleteFunc(slices.Clone(report.Diagnostics), func(d diag.Diagnostic) bool { return !isError(d) })
+	others := slices.DeleteFunc(slices.Clone(report.Diagnostics), isError)
+	return diag.NewReport(report.File, append(errors, others...)[:maxSurveyed])
 }

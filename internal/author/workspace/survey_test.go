@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -128,5 +129,13 @@ func TestASurveysWorkDoesNotGrowWithWhatIsUnrelated(t *testing.T) {
 	survey.Queue(paths[:1], EditorState{})
 	if reports := survey.Check(never); len(reports) != 1 || counted.reads > 2 {
 		t.Errorf("a change to one file gave %d reports, from %d reads", len(reports), counted.reads)
+	}
+}
+
+func TestACappedReportKeepsItsErrors(t *testing.T) {
+	report := diag.Report{Diagnostics: slices.Repeat([]diag.Diagnostic{{Severity: diag.Warning}}, maxSurveyed)}
+	report.Diagnostics = append(report.Diagnostics, diag.Diagnostic{Severity: diag.Error, Span: source.At(1)})
+	if got := capped(report); len(got.Diagnostics) != maxSurveyed || diag.Count(diag.Error, got) != 1 {
+		t.Errorf("%d diagnostics are left, with %d errors", len(got.Diagnostics), diag.Count(diag.Error, got))
 	}
 }
