@@ -102,6 +102,7 @@ func (s *server) surveyNews() (news []*protocol.PublishDiagnosticsParams) {
 	for _, path := range slices.Sorted(maps.Keys(listings)) {
 		l, before := listings[path], s.shown[path].items
 		switch {
+		case state.isBehindOn(path):
 		case !s.client.pulls:
 			if s.show(path, l) {
 				news = append(news, s.pushed(path, l))
