@@ -43,31 +43,48 @@ func (in *inquiry) takeLargest(p *plan, classes []class) []call {
 		return p.calls
 	}
 	for _, each := range classes {
+		idle := 0
 		for sized := range in.sizes(each) {
-			amount, failures := in.amountOf(sized.arguments), 0
-			if amount.Sign() == 0 {
+			before := len(p.calls)
+			if idle > maxIdleSizes || in.amountOf(sized.arguments).Sign() == 0 {
 				break
 			}
-			needed, _ := new(big.Rat).Quo(lacking, amount).Float64()
-			for arguments := range in.variants(in.target, sized, in.Sum, int(min(needed, MaxCalls))+maxTries) {
-				failures++
-				for in.isForwardedInTime(p, arguments) {
-					lacking.Sub(lacking, amount)
-					if lacking.Sign() < 0 || in.forwardEnough(p, classes, lacking) {
-						return p.calls
-					}
-					failures = 0
-				}
-				if failures > maxTries {
-					break
-				}
+			if in.takeAll(p, sized, classes, lacking) {
+				return p.calls
 			}
 			if in.budget.IsSpent() || in.obstacles.isTooLong {
 				return nil
 			}
+			idle++
+			if len(p.calls) > before {
+				idle = 0
+			}
 		}
 	}
 	return nil
+}
+
+// After so many amounts in a row that do not pass, the rest of a class is passed over.
+const maxIdleSizes = 50
+
+// takeAll makes as many calls of one amount as pass, takes them from what is lacking, and reports whether the claim is then broken.
+func (in *inquiry) takeAll(p *plan, sized class, classes []class, lacking *big.Rat) (isEnough bool) {
+	amount, failures := in.amountOf(sized.arguments), 0
+	needed, _ := new(big.Rat).Quo(lacking, amount).Float64()
+	for arguments := range in.variants(in.target, sized, in.Sum, int(min(needed, MaxCalls))+maxTries+len(p.calls)) {
+		failures++
+		for in.isForwardedInTime(p, arguments) {
+			lacking.Sub(lacking, amount)
+			if lacking.Sign() < 0 || in.forwardEnough(p, classes, lacking) {
+				return true
+			}
+			failures = 0
+		}
+		if failures > maxTries+len(p.calls) {
+			break
+		}
+	}
+	return false
 }
 
 func (in *inquiry) isForwardedInTime(p *plan, arguments jsonval.Object) bool {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
@@ -26,7 +27,9 @@ type inquiry struct {
 	// readsMarks: a policy does, so every mark counts. Otherwise only the marks in blocking do.
 	readsMarks bool
 	blocking   []string
-	obstacles  obstacles
+	// helpsItself: an earlier call to the claim's own tool may open the way for the one that breaks it.
+	helpsItself bool
+	obstacles   obstacles
 }
 
 func (p *Prover) open(c *Claim, claimed *rule.Rule) *inquiry {
@@ -34,10 +37,13 @@ func (p *Prover) open(c *Claim, claimed *rule.Rule) *inquiry {
 	for _, tool := range p.Tools(c) {
 		in.callables = append(in.callables, in.newCallable(tool))
 		in.readsMarks = in.readsMarks || anyIsFor(p.markReaders(), tool)
+		in.helpsItself = in.helpsItself || slices.Contains(manifest.Texts(tool.After), c.Tool) ||
+			slices.ContainsFunc(tool.Sources, func(source rule.Source) bool { return source.Tool == c.Tool })
 		for _, flow := range tool.WhenMarked {
 			in.blocking = append(in.blocking, manifest.Texts(flow.Marks)...)
 		}
 	}
+	in.helpsItself = in.helpsItself || in.readsMarks || slices.Contains(c.After, c.Tool)
 	in.target = in.callables[0]
 	in.target.claimed = claimed
 	if c.Sum != nil {
@@ -61,7 +67,31 @@ func (in *inquiry) judge() Verdict {
 	if isExplored && in.Over != nil && in.countKeys(reachable) && in.isRuledOut(reachable) {
 		return Verdict{Status: Proved}
 	}
+	if in.needsOneCallTooMany() {
+		return Verdict{Status: Proved}
+	}
 	return Verdict{Status: Unproved, Why: in.whyUnproved(isExplored && isSearched)}
+}
+
+// needsOneCallTooMany is for a claim whose calls come only after another to the same tool, which the bounds do not count.
+func (in *inquiry) needsOneCallTooMany() bool {
+	earlier := slices.Clone(in.After)
+	for i := 0; i < len(earlier); i++ {
+		for _, name := range in.manifest.Tool(earlier[i]).After {
+			if !slices.Contains(earlier, name.Text) {
+				earlier = append(earlier, name.Text)
+			}
+		}
+	}
+	// The earlier success of a tool whose operations are shared may be a replay, which is not forwarded.
+	if !slices.Contains(earlier, in.Tool) || isSharedByTasks(in.target.tool) {
+		return false
+	}
+	calls := big.NewRat(1, 1)
+	if in.Over != nil && in.Sum == nil {
+		calls.Add(calls, floor(in.Over))
+	}
+	return in.Judge(&Claim{Tool: in.Tool, Over: calls, Task: in.Task}).Status == Proved
 }
 
 // nextStage renews the budget. It forgets the classes if they may be incomplete.

@@ -71,10 +71,10 @@ func (in *inquiry) whyUndecided(isComplete bool) string {
 	case shared >= 0:
 		return "a retry of another task's call to " + diag.Printable(in.callables[shared].tool.Name) +
 			" gives this task its marks, which a policy reads; put `{task.taskId}` in its idempotency key"
-	case slices.ContainsFunc(in.callables, func(c *callable) bool { return len(c.worlds) > 1 }):
+	case slices.ContainsFunc(in.callables, func(c *callable) bool { return in.obstacles.metPolicy && len(c.worlds) > 1 }):
 		return "it may be broken by calls at different times, or while other tasks change the counters"
 	case in.Over != nil:
 		return "no calls were found that break it, but no one limit rules them out; a limit with `per: task` and the claim's own `sum` would"
 	}
-	return "no calls were found that break it, but a rule that cannot be modelled exactly may let one through"
+	return "the calls that seemed to break it are refused, but not by a rule that is known to refuse all that are like them"
 }

@@ -23,6 +23,17 @@ type plan struct {
 	calls      []call
 }
 
+// keyOf is the same for plans that leave an agent the same choices. A call to the claim's own tool may use up what a later one needs.
+func (in *inquiry) keyOf(p *plan) string {
+	key := p.key()
+	for _, each := range p.calls {
+		if each.tool == in.target.tool {
+			key += "\n" + string(jsonval.Exact(each.arguments))
+		}
+	}
+	return key
+}
+
 // Deciding a call takes about as long as so many of an automaton's steps.
 const decisionCost = 1000
 
@@ -103,8 +114,8 @@ func (in *inquiry) search(world policymodel.World, isGreedy bool) (best *Witness
 			}
 		}
 		for _, next := range in.successors(p, isGreedy) {
-			if !isSeen[next.key()] {
-				isSeen[next.key()] = true
+			if key := in.keyOf(next); !isSeen[key] {
+				isSeen[key] = true
 				pending = append(pending, next)
 			}
 		}
@@ -115,9 +126,13 @@ func (in *inquiry) search(world policymodel.World, isGreedy bool) (best *Witness
 // successors are the plans that are one call longer and in another state. A greedy search has only one, if some call adds no mark.
 func (in *inquiry) successors(p *plan, isGreedy bool) (successors []*plan) {
 	for _, c := range in.callables {
+		if c == in.target && !in.helpsItself {
+			continue
+		}
 		for _, m := range in.moves(c, p.state) {
 			expected := in.after(p.state, c.tool, m.marks).key()
-			if expected == p.key() || slices.ContainsFunc(successors, func(other *plan) bool { return other.key() == expected }) {
+			isReached := slices.ContainsFunc(successors, func(other *plan) bool { return other.key() == expected })
+			if expected == p.key() || isReached && c != in.target {
 				continue
 			}
 			next := in.clone(p)
