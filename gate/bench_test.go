@@ -88,7 +88,7 @@ func (s *site) overPipes(tool string, inFlight int) func(count int) time.Duratio
 }
 
 func BenchmarkRulesAndPolicy(b *testing.B) {
-	release, err := workspace.LoadRelease(disk.FS, programs.Root()+"/examples/support-agent/cloakpipe.manifest.yaml")
+	release, err := workspace.LoadRelease(disk.FS, programs.Root()+"/examples/reference/cloakpipe.manifest.yaml")
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -18,7 +18,7 @@ func Example() {
 	home, _ := os.MkdirTemp("", "gate")
 	defer os.RemoveAll(home)
 	g, err := gate.Open(gate.Config{
-		Manifest:   "../examples/support-agent/cloakpipe.manifest.yaml",
+		Manifest:   "../examples/reference/cloakpipe.manifest.yaml",
 		DB:         filepath.Join(home, "gate.db"),
 		SigningKey: filepath.Join(home, "gate.key"),
 		Log:        slog.New(slog.DiscardHandler),

@@ -50,7 +50,7 @@ func TestThePreCommitHookChecksOnlyTheUsersFiles(t *testing.T) {
 	script := fmt.Sprintf(`set -e; mkdir ours; mv examples ours
 git -C ours init -q; git -C ours add .; git -C ours -c user.name=t -c user.email=t@example.com commit -qm ours
 git init -q theirs; cd theirs; git -c protocol.file.allow=always submodule add -q ../ours %[1]s
-cp -r %[1]s/examples/support-agent agents; sed -i.old s/^release/relaese/ agents/cloakpipe.manifest.yaml
+cp -r %[1]s/examples/reference agents; sed -i.old s/^release/relaese/ agents/cloakpipe.manifest.yaml
 %[2]s %[3]s 2>&1; git -C %[1]s status --short`, filepath.Clean(documented.Repo), hook.Entry, strings.Join(documented.Hooks[0].Args, " "))
 	printed := runShell(t, filepath.Dir(programs.Build(t, "./cmd/cloakpipe")), script)
 	if !regexp.MustCompile(`^fixed agents/cloakpipe.manifest.yaml\n.*info\[address-list\].*\n(?: .*\n)+\nno errors in \d files\n$`).MatchString(printed) {

@@ -28,7 +28,7 @@ func TestNeovim(t *testing.T) {
 	script, _ := filepath.Abs("testdata/neovim.lua")
 	nvim := exec.CommandContext(ctx, programs.Find(t, "nvim"), "--headless", "--clean", "-n",
 		"--cmd", "set runtimepath^="+programs.Root(), "--cmd", `lua vim.lsp.enable("cloakpipe")`, "-S", script)
-	nvim.Dir, nvim.Env = programs.CopyExample(t, "support-agent"), isolated(t)
+	nvim.Dir, nvim.Env = programs.CopyExample(t, "reference"), isolated(t)
 	if err := os.Rename(programs.CopyExample(t, "license-check"), filepath.Join(nvim.Dir, "plugin")); err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func example(t testing.TB) string {
-	text, err := os.ReadFile("../../../examples/support-agent/cloakpipe.manifest.yaml")
+	text, err := os.ReadFile("../../../examples/reference/cloakpipe.manifest.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
