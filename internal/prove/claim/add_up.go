@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"iter"
 	"math/big"
 	"slices"
@@ -26,7 +27,8 @@ func (in *inquiry) addUp(p *plan, classes []class) []call {
 		case mostB == nil:
 			return 1
 		}
-		return mostB.Cmp(mostA)
+		// A gap never reaches its bound, so the cut there comes first.
+		return cmp.Or(mostB.Cmp(mostA), in.cellOf(b).least.Cmp(in.cellOf(a).least))
 	})
 	for skipped := 0; skipped < min(len(classes), maxRestarts) && !in.obstacles.isTooLong; skipped++ {
 		if calls := in.takeLargest(in.clone(p), classes[skipped:]); calls != nil {

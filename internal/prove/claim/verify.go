@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
@@ -30,7 +31,7 @@ func (in *inquiry) witnessOf(calls []call, world policymodel.World) *Witness {
 	if in.Sum != nil {
 		witness.Sum = in.totalOf(calls)
 	}
-	if slices.ContainsFunc(in.callables, (*callable).readsTime) {
+	if in.dependsOnTime(calls, world) {
 		witness.Time = world.Time
 	}
 	if decision.TaskID(in.Task) == "" && !in.breaks(calls, in.Task, world) {
@@ -39,15 +40,28 @@ func (in *inquiry) witnessOf(calls []call, world policymodel.World) *Witness {
 	return witness
 }
 
-func (c *callable) readsTime() bool {
+// dependsOnTime reports whether some calls might not break the claim at another time.
+func (in *inquiry) dependsOnTime(calls []call, world policymodel.World) bool {
+	budget := automata.NewBudget(stageBudget / 10)
+	for _, at := range in.policyClasses().Times(budget) {
+		world.Time = at
+		if !budget.Spend(decisionCost*len(calls)) || !in.breaks(calls, in.task, world) {
+			return true
+		}
+	}
+	return budget.IsSpent() || slices.ContainsFunc(in.callables, (*callable).mayHideTime)
+}
+
+// mayHideTime reports whether a test that the model does not understand may read the time.
+func (c *callable) mayHideTime() bool {
 	for _, p := range c.policy.Policies {
 		for e := range p.All() {
-			if e.Form == cedar.Access && e.Name.Text == "time" && e.Operands[0].Form == cedar.Variable {
+			if !c.policy.IsExact() && e.Form == cedar.Access && e.Name.Text == "time" {
 				return true
 			}
 		}
 	}
-	return c.policy.ReadsTime()
+	return false
 }
 
 // breaks reports whether all the calls are forwarded without an approval, and the last one breaks the claim.

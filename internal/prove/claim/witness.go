@@ -85,13 +85,17 @@ func (in *inquiry) findWitness() *Witness {
 	return nil
 }
 
-// worlds are the counters and times to try for all the calls of a plan, the plainest first.
-func (in *inquiry) worlds() []policymodel.World {
+func (in *inquiry) policyClasses() *policymodel.Classes {
 	var models []*policymodel.Model
 	for _, each := range in.callables {
 		models = append(models, each.policy)
 	}
-	worlds := policymodel.Join(models...).Worlds(in.budget.Share(stageBudget / 10))
+	return policymodel.Join(models...)
+}
+
+// worlds are the counters and times to try for all the calls of a plan, the plainest first.
+func (in *inquiry) worlds() []policymodel.World {
+	worlds := in.policyClasses().Worlds(in.budget.Share(stageBudget / 10))
 	worlds = slices.DeleteFunc(worlds, func(w policymodel.World) bool { return len(w.Marks) > 0 })
 	if len(worlds) == 0 {
 		return []policymodel.World{{Time: policymodel.FirstTime}}

@@ -1,11 +1,13 @@
 package suite
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,17 +99,24 @@ func fewestCalls(c *claim.Claim, m *manifest.Manifest, set *policy.Set, mayWait 
 	return 0
 }
 
-func moments(a attempt, set *policy.Set, mayWait bool) (all []attempt) {
+func moments(a attempt, set *policy.Set, mayWait bool) []attempt {
+	all := []attempt{a}
 	if !mayWait || set == nil {
-		return []attempt{a}
+		return all
 	}
-	for busy := range 1 << (1 + len(historygen.Tools)) {
-		a.Simulation = a.Clone()
-		a.Time = morning.Add(time.Duration(busy&1) * 18 * time.Hour)
-		for i, tool := range historygen.Tools {
-			a.Counts[policy.Counter{Tool: tool, Window: time.Hour}] = int64(busy>>(1+i)&1) * 2
+	all[0].Simulation = a.Clone()
+	all[0].Time, all[0].Counts = morning, decision.Counts{}
+	vary := func(word string, change func(attempt)) {
+		for i := len(all) - 1; i >= 0 && strings.Contains(set.Report.File.Text, word); i-- {
+			other := all[i]
+			other.Simulation = other.Clone()
+			change(other)
+			all = append(all, other)
 		}
-		all = append(all, a)
+	}
+	vary("hour_utc", func(a attempt) { a.Time = morning.Add(18 * time.Hour) })
+	for _, tool := range historygen.Tools {
+		vary(tool+"_1h", func(a attempt) { a.Counts[policy.Counter{Tool: tool, Window: time.Hour}] = 2 })
 	}
 	return all
 }
@@ -124,10 +133,12 @@ func replay(c *claim.Claim, m *manifest.Manifest, set *policy.Set, w *claim.Witn
 	return isBroken
 }
 
+var releases = flag.Int("releases", 250, "how many random releases the claims are tried on")
+
 func TestClaimsAgreeWithBruteForce(t *testing.T) {
-	const releases, claimsEach = 250, 4
+	const claimsEach = 4
 	statuses, longer := map[claim.Status]int{}, 0
-	for seed := range uint64(releases) {
+	for seed := range uint64(*releases) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		release := historygen.New(random)
 		m, set := compileRelease(t, release.Manifest, release.Policy)
@@ -152,12 +163,12 @@ func TestClaimsAgreeWithBruteForce(t *testing.T) {
 					t.Logf("%s\n%d calls would do: %s", failure, calls, verdict.Witness.Summary())
 				}
 			case claim.Unproved:
-				t.Logf("%s\nUNPROVED %d %d %s", failure, fewestCalls(c, m, set, false), fewestCalls(c, m, set, true), verdict.Why)
+				t.Logf("%s\n%s", failure, verdict.Why)
 			}
 		}
 	}
 	t.Logf("%v; %d witnesses are not the shortest", statuses, longer)
-	const all = releases * claimsEach
+	all := *releases * claimsEach
 	if statuses[claim.Unproved] > all/10 || statuses[claim.Proved] < all/4 || statuses[claim.Broken] < all/4 || longer > all/100 {
 		t.Errorf("%v; %d witnesses are not the shortest", statuses, longer)
 	}

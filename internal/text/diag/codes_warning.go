@@ -79,7 +79,7 @@ var WarningCodes = []CodeInfo{
 	{KeyAmbiguous, "Two placeholders of varying length have nothing between them, so different calls can get the same key.",
 		"put a character between them that neither holds, or use `sha256()`"},
 	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "correct the path, or add it to task-context.json"},
-	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "the message says what stood in the way"},
+	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "say in the manifest what the claim says, as a rule or as a limit with `per: task`"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
 	{UnusedRule, "Nothing uses one of a manifest's own named rules.", "remove the rule, or name it with `use` where it was meant to apply"},
 	{PolicyUnused, "A manifest has no `policy`, and a Cedar file beside it that no manifest names speaks of its tools.",
