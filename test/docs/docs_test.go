@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/schema"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
@@ -37,6 +39,9 @@ func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
 func keyTables(format *shape.Format) string {
 	var tables []string
 	for _, record := range format.Records {
+		if format == suite.Format && manifest.Format.TypeOf(record.Go) != nil {
+			continue // a claim's rules are the manifest's
+		}
 		table := fmt.Sprintf("### The %s\n\n| Key | Value | Meaning |\n|---|---|---|\n", record.Noun)
 		for _, key := range record.Keys {
 			value, doc := key.Takes(), format.Doc(key)

@@ -44,7 +44,7 @@ func TestCallsInTurn(t *testing.T) {
 		{"a look-alike of a summed member", "t: { args: { o: { required: true, any_of: [{ properties: { " + number + " }, additional_properties: true }, " +
 			"{ properties: { " + number + ", x: { const: 1 } } }] } }, limits: [{ sum: o.n, max: 1, per: task }] }", "", `t {"o":{"n":1,"N":9}} argument_invalid`},
 		{"operations come first", "t: { args: { " + number + " }, effect: write, limits: [{ max: 2, per: task }] }, " +
-			"k: { args: { " + number + " }, effect: write, idempotency_key: x }", "", `
+			"k: { args: { " + number + " }, effect: write, idempotency_key: '{task.own}' }", "", `
 			t {"n":1} allow; t {"n":1} allow; t {"n":2} allow; t {"n":1} already_done; t {"n":3} limit_exceeded
 			k {"n":1} allow; k {"n":2} operation_conflict; k {"n":1} allow`},
 		{"the order of the keys", "a: { marks: [x] }, b: {}, t: { after: [b], when_marked: [{ marks: [x] }], limits: [{ max: 0, per: task }] }",

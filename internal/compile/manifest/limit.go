@@ -23,6 +23,8 @@ type Limit struct {
 	Max  *big.Rat
 	// Window is 0 for `per: task`.
 	Window time.Duration
+	// Per is that key as it is written.
+	Per string
 	// Sum is nil for a count of calls. By is nil for one total.
 	Sum, By *Operand
 	Then    Consequence
@@ -44,14 +46,6 @@ func (o *Operand) String() string {
 	return o.Node.Text
 }
 
-// Per is the limit's `per`.
-func (l Limit) Per() string {
-	if l.Window == 0 {
-		return perTask
-	}
-	return duration.Format(l.Window)
-}
-
 // String words the limit, as in "500 in `amount` per task".
 func (l Limit) String() string {
 	words := jsonval.Decimal(l.Max)
@@ -63,7 +57,7 @@ func (l Limit) String() string {
 	default:
 		words += " calls"
 	}
-	words += " per " + l.Per()
+	words += " per " + l.Per
 	if l.By != nil {
 		words += " for each " + diag.Quote(l.By.String())
 	}
@@ -75,7 +69,7 @@ const perTask = "task"
 // limit is whole unless an error leaves its meaning open. Its operands are reported either way.
 func (c compiler) limit(tool *Tool, field *shape.Field[LimitSpec]) (limit Limit, isWhole bool) {
 	spec := &field.Value
-	limit = Limit{Node: field.Entry.Value, Max: c.limitMax(field), Then: consequenceOf(spec.Then)}
+	limit = Limit{Node: field.Entry.Value, Max: c.limitMax(field), Per: spec.Per.Get(), Then: consequenceOf(spec.Then)}
 	isWhole = limit.Max != nil && spec.Per.HasValue() && !spec.Sum.Uncertain() && !spec.By.Uncertain()
 	if spec.Per.HasValue() && spec.Per.Value != perTask {
 		if window := compileEmbedded(c, spec.Per, "duration", parseWindow); window != nil {

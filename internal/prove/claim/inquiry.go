@@ -116,7 +116,7 @@ func (in *inquiry) isRuledOut(reachable []state) bool {
 
 // whyVacuous is "" unless a claim about some calls to a tool holds because none can pass, which is seldom what its author means.
 func (in *inquiry) whyVacuous(reachable []state) string {
-	if in.Args == nil && in.After == nil && in.Over == nil {
+	if len(in.Args) == 0 && in.After == nil && in.Over == nil {
 		return ""
 	}
 	if why := decision.WhyUncallable(in.target.tool, in.task); why != "" {

@@ -68,7 +68,7 @@ func TestVerdicts(t *testing.T) {
 		{"errors that are retried", pay("effect: write, idempotency_key: '{task.taskId}', retry_errors: true"), "", "tool: pay, over: 1", "unproved: with `retry_errors`"},
 		{"a tool that blocks itself", "t: { marks: [done], when_marked: [{ marks: [done] }] }", "", "tool: t, over: 1", "proved: ."},
 		{"never a second time", "t: { limits: [{ max: 1, per: task }] }", "", "tool: t, after: [t]", "proved: ."},
-		{"a window", pay("limits: [{ sum: n, max: 100, per: 24h }]"), "", "tool: pay, sum: n, over: 100", "unproved: it rests on the limit of 100 in \"n\" per 1d"},
+		{"a window", pay("limits: [{ sum: n, max: 100, per: 24h }]"), "", "tool: pay, sum: n, over: 100", "unproved: it rests on the limit of 100 in \"n\" per 24h"},
 		{"a counter", "t: {}", permitAll + "forbid (principal, action, resource) when { context.counters.t_1h >= 2 };", "tool: t, over: 2", "unproved: it rests on the counter"},
 		{"very many calls", "t: {}", "", "tool: t, over: 5000", "unproved: it seems to be broken"},
 
@@ -80,7 +80,7 @@ func TestVerdicts(t *testing.T) {
 			permitAll + `@marks("x") permit (principal, action == Action::"a", resource) when { resource.args.n < 7 };`, "tool: t, after: [a]", "broken: 2 calls: a { n: 7 }, then t."},
 		{"a mark that a policy asks for", "a: { marks: [ok] }, t: {}",
 			permitAll + `forbid (principal, action == Action::"t", resource) unless { context.marks.contains("ok") };`, "tool: t", "broken: 2 calls: a, then t."},
-		{"a mark from another task's call", "a: { marks: [ok], effect: write, idempotency_key: k, approval: {} }, t: {}",
+		{"a mark from another task's call", "a: { marks: [ok], effect: write, idempotency_key: '{task.home}', approval: {} }, t: {}",
 			permitAll + `forbid (principal, action == Action::"t", resource) unless { context.marks.contains("ok") };`, "tool: t", "unproved: a retry of another task's call"},
 
 		{"a count that a policy asks for", "t: {}", "permit (principal, action, resource) when { context.counters.t_24h > 4 };", "tool: t", "with the counters at { t_24h: 5 }."},

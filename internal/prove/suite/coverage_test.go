@@ -3,6 +3,7 @@ package suite
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolgen"
@@ -14,7 +15,7 @@ func TestCoverageCountsAlternativesAndMaps(t *testing.T) {
 	var results []Result
 	for _, text := range []string{`{"a": "x", "b": {"k": 1}}`, `{"a": [2]}`} {
 		arguments, _ := jsonval.Parse(text)
-		results = append(results, Result{Test: &Test{Call: decision.Call{Tool: "t", Arguments: arguments}}})
+		results = append(results, Result{Past: decision.New(m, nil).Simulate(nil, nil, time.Time{}), Test: &Test{Call: decision.Call{Tool: "t", Arguments: arguments}}})
 	}
 	gaps, total := Coverage(m, nil, results)
 	var got []string
