@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -11,11 +12,13 @@ type Named struct {
 	Files []string
 	// Neighbours are only read: the tools lock and the sample task context.
 	Neighbours []string
+	// LacksPolicy marks a manifest that names none. Its Files then have the Cedar files beside it that speak of its tools.
+	LacksPolicy bool
 }
 
 // Equal reports whether two versions of a file name the same paths.
 func (n Named) Equal(other Named) bool {
-	return slices.Equal(n.Files, other.Files) && slices.Equal(n.Neighbours, other.Neighbours)
+	return slices.Equal(n.Files, other.Files) && slices.Equal(n.Neighbours, other.Neighbours) && n.LacksPolicy == other.LacksPolicy
 }
 
 // NamedBy is what a file names, also through the files that it includes.
@@ -45,6 +48,10 @@ func (w *Workspace) NamedBy(path string, kind Kind) (named Named) {
 	}
 	if kind == Manifest {
 		named.Neighbours = []string{LockBeside(w.Saved(), path), w.Beside(path, taskSampleName)}
+		named.LacksPolicy = lacksPolicy(m)
+		for _, stray := range w.strayPolicies(m) {
+			named.Files = append(named.Files, stray.path)
+		}
 	}
 	return named
 }
@@ -91,6 +98,22 @@ func (l Links) Has(path string) bool { return l.members[path].kind != Other }
 
 // Reads reports whether any diagnostics depend on a path.
 func (l Links) Reads(path string) bool { return l.sharers[path] != nil || l.readers[path] != nil }
+
+// lackingPolicyBeside are the manifests with no policy in the folder of a Cedar file among some paths.
+func (l Links) lackingPolicyBeside(paths []string) (manifests []string) {
+	hasPolicy := map[string]bool{}
+	for _, path := range paths {
+		if policyPaths.isUsualName(path) {
+			hasPolicy[filepath.Dir(path)] = true
+		}
+	}
+	for path, each := range l.members {
+		if len(hasPolicy) > 0 && each.named.LacksPolicy && hasPolicy[filepath.Dir(path)] {
+			manifests = append(manifests, path)
+		}
+	}
+	return manifests
+}
 
 // linked gives the members that some keys lead to, directly or not, in order.
 func (l Links) linked(keys []string) (paths []string) {

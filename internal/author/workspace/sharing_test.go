@@ -66,11 +66,11 @@ func TestEachFaultIsReportedOnceInItsFile(t *testing.T) {
 			"s.R": "rules:\n  bad: { pattern: '(' }\n  none: { min: 2, max: 1 }\n",
 		}, []string{"s.R pattern-syntax (", "s.R rule-unsatisfiable none"}},
 		"a warning that only a manifest's sample task draws": {map[string]string{
-			"a.M": top + "include: [s.R]\ntools: { t: { args: { a: { use: id } } } }", taskSampleName: `{"ticket": 1}`, "s.R": "rules: { id: { one_of_context: [tiket] } }",
+			"a.M": top + "include: [s.R]\ntools: { t: { args: { a: { use: id } } } }", taskSampleName: `{"ticket": 1}`, "s.R": "rules: { id: { one_of_context: [tiket], required: true } }",
 		}, []string{"s.R context-unknown-path tiket > a.M s.R"}},
 		"a comment that silences such a warning": {map[string]string{
 			"a.M": top + "include: [s.R]\ntools: { t: { args: { a: { use: id } } } }", taskSampleName: `{"ticket": 1}`,
-			"s.R": "rules: { id: { one_of_context: [tiket] } } # cloakpipe: ignore context-unknown-path",
+			"s.R": "rules: { id: { one_of_context: [tiket], required: true } } # cloakpipe: ignore context-unknown-path",
 		}, nil},
 		"a diamond, and two spellings": {map[string]string{
 			"a.M": top + "include: [b.R, c.R, x/../d.R]", "b.R": "include: [d.R]", "c.R": "include: [./d.R]\npolicy: p.cedar", "x/y": "",

@@ -112,7 +112,7 @@ func (s *Survey) relink(w *Workspace, changed []string, editor EditorState) {
 	members := map[string]member{}
 	maps.Copy(members, s.links.members)
 	// What a file names includes what its rules files name.
-	stale := slices.Clone(changed)
+	stale := slices.Concat(changed, s.links.lackingPolicyBeside(changed))
 	for _, key := range w.keysOf(changed...) {
 		stale = append(stale, s.links.sharers[key]...)
 	}

@@ -19,8 +19,19 @@ type listing struct {
 
 // unusedPolicies gives policy-unused.
 func (w *Workspace) unusedPolicies(release *Release) (found []diag.Diagnostic) {
-	m := release.Manifest
-	if len(release.PolicyPaths) > 0 || m.Format != manifest.Format || m.ReleaseName == nil || m.Root.Lookup("policy") != nil || mayHidePolicy(release) {
+	for _, stray := range w.strayPolicies(release.Manifest) {
+		if !mayHidePolicy(release) && len(w.ReleasesOf(stray.path)) == 0 && w.otherUsers(stray.path, nil) == nil {
+			found = append(found, analysis.UnusedPolicy(release.Manifest, filepath.Base(stray.path), stray.tool))
+		}
+	}
+	return found
+}
+
+// strayPolicy is a Cedar file beside a manifest that names none, with the first of the manifest's tools that it speaks of.
+type strayPolicy struct{ path, tool string }
+
+func (w *Workspace) strayPolicies(m *manifest.Manifest) (strays []strayPolicy) {
+	if !lacksPolicy(m) {
 		return nil
 	}
 	for _, name := range w.policiesIn(filepath.Dir(m.Report.File.Path)) {
@@ -29,12 +40,16 @@ func (w *Workspace) unusedPolicies(release *Release) (found []diag.Diagnostic) {
 		if actions == nil {
 			continue
 		}
-		at := slices.IndexFunc(*actions, func(action string) bool { return m.Tool(action) != nil })
-		if at >= 0 && len(w.ReleasesOf(path)) == 0 && w.otherUsers(path, nil) == nil {
-			found = append(found, analysis.UnusedPolicy(m, name, (*actions)[at]))
+		if at := slices.IndexFunc(*actions, func(action string) bool { return m.Tool(action) != nil }); at >= 0 {
+			strays = append(strays, strayPolicy{path: path, tool: (*actions)[at]})
 		}
 	}
-	return found
+	return strays
+}
+
+func lacksPolicy(m *manifest.Manifest) bool {
+	namesOne := func(file *manifest.Manifest) bool { return file.Root.Lookup("policy") != nil }
+	return m.Format == manifest.Format && m.ReleaseName != nil && !slices.ContainsFunc(m.Files(), namesOne)
 }
 
 // mayHidePolicy reports whether an error may be in a `policy` key, or in the way to an included one.
