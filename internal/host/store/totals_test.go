@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,7 +122,7 @@ func BenchmarkWindow(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			stores := []*Store{filled(b, newLocation(b), 1000), filled(b, newLocation(b), 1_000_000)}
-			var spent [2]time.Duration
+			var spent [2][]time.Duration
 			for b.Loop() {
 				for i, s := range stores {
 					start := time.Now()
@@ -129,10 +130,11 @@ func BenchmarkWindow(b *testing.B) {
 						tx.Total(total)
 						tx.Add(total, one)
 					}))
-					spent[i] += time.Since(start)
+					spent[i] = append(spent[i], time.Since(start))
 				}
 			}
-			b.ReportMetric(float64(spent[1])/float64(spent[0]), "million/thousand")
+			median := func(times []time.Duration) float64 { return float64(slices.Sorted(slices.Values(times))[len(times)/2]) }
+			b.ReportMetric(median(spent[1])/median(spent[0]), "million/thousand")
 		})
 	}
 }
