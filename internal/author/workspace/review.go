@@ -85,11 +85,11 @@ func (w *Workspace) reviewPolicy(set *policy.Set, users []*Release) diag.Report 
 		return set.Report
 	}
 	warnings := func() []diag.Diagnostic {
-		manifests := make([]*manifest.Manifest, len(users))
+		manifests := make([]analysis.PolicyUser, len(users))
 		for i, user := range users {
-			manifests[i] = user.Manifest
+			manifests[i] = analysis.PolicyUser{Manifest: user.Manifest, Policy: user.Policy, Task: w.TaskSample(user.Manifest.Report.File.Path)}
 		}
-		return analysis.PolicyWarnings(set, manifests)
+		return w.entry(set.Report.File.Path).policyAnalyzer.Warnings(set, manifests)
 	}
 	found := warnings()
 	// A name that looks unknown may belong to a manifest that shares the policy and is not being checked.

@@ -45,6 +45,8 @@ type entry struct {
 	compiled map[Kind]cached
 	analyzer analysis.Analyzer
 	judge    suite.Judge
+	// policyAnalyzer is for a Cedar file.
+	policyAnalyzer analysis.PolicyAnalyzer
 	// neighbour is the result for a tools lock or a sample task context.
 	neighbour cached
 }

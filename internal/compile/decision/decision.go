@@ -281,7 +281,11 @@ func (d *Decider) ground(at *syntax.Node, why string) Ground {
 func (d *Decider) policyGrounds(said policy.Decision, why string) []Ground {
 	var grounds []Ground
 	for _, deciding := range said.Policies {
-		grounds = append(grounds, Ground{File: deciding.File, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why})
+		ground := Ground{File: deciding.File, Span: deciding.Span, Why: "the policy " + diag.Quote(deciding.ID) + " " + why}
+		if explain, start := said.WhyFailed, ground.Why; explain != nil {
+			ground.Detail = func() string { return start + ": " + explain(deciding) }
+		}
+		grounds = append(grounds, ground)
 	}
 	return grounds
 }

@@ -60,6 +60,8 @@ type Decision struct {
 	Routes []string
 	// Marks are the @marks of all the permits that hold.
 	Marks []string
+	// WhyFailed is set for Failed, and explains one of Policies to its author. It quotes the policy, and no value of the call.
+	WhyFailed func(*Policy) string
 }
 
 // Hint is the first @hint among the policies that decided, or "".
@@ -144,7 +146,7 @@ func (a *Authorizer) Decide(request Request) Decision {
 // Evaluate runs the policies. cedar-go skips a policy that fails to evaluate; here such a policy refuses the call.
 func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, marks []string, at time.Time) Decision {
 	if call.arguments == nil || call.task == nil {
-		return decided(Failed, slices.Clone(call.failed))
+		return failure(slices.Clone(call.failed), whyUnconverted)
 	}
 	counters := types.RecordMap{}
 	for name, counter := range call.scope.counters {
@@ -155,15 +157,15 @@ func (a *Authorizer) Evaluate(call *Converted, counts map[Counter]int64, marks [
 	known.env = eval.Env{Entities: known, Principal: a.release, Action: call.action, Resource: call.resource, Context: context}
 	answer, diagnostic := cedargo.Authorize(call.scope, known, cedargo.Request{Principal: a.release, Action: call.action, Resource: call.resource, Context: context})
 	var failed, deciding []*Policy
-	for _, failure := range diagnostic.Errors {
-		failed = append(failed, call.scope.policy(failure.PolicyID))
+	for _, each := range diagnostic.Errors {
+		failed = append(failed, call.scope.policy(each.PolicyID))
 	}
 	for _, reason := range diagnostic.Reasons {
 		deciding = append(deciding, call.scope.policy(reason.PolicyID))
 	}
 	switch {
 	case failed != nil:
-		return decided(Failed, failed)
+		return failure(failed, known.whyFailed)
 	case answer == cedargo.Deny:
 		return decided(Denied, deciding)
 	}

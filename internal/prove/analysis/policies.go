@@ -3,6 +3,7 @@ package analysis
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -10,47 +11,91 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/spell"
 )
 
 // The expressions that may be looked at for one policy file. Past that, the rest draws no warning.
 const policyBudget = 3_000_000
 
+// An expression takes about so much of a policy's text.
+const bytesPerExpression = 8
+
 // review is the work on one policy file.
 type review struct {
 	file *source.File
 	// users are the manifests that name it.
-	users  []*manifest.Manifest
-	budget *automata.Budget
-	found  []diag.Diagnostic
+	users    []PolicyUser
+	memories map[*manifest.Manifest]*memory
+	marks    func() (known []string, isComplete bool)
+	budget   *automata.Budget
+	found    []diag.Diagnostic
 	// told holds the places that already have a warning.
 	told map[source.Span]bool
+	// toldWords holds each argument and word that has had policy-free-text.
+	toldWords map[string]bool
 }
 
-// PolicyWarnings checks a policy file against all the manifests that name it. Without a manifest there are no warnings.
-func PolicyWarnings(set *policy.Set, users []*manifest.Manifest) []diag.Diagnostic {
+// Warnings checks a policy file against all the manifests that name it. Without a manifest there are no warnings.
+func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Diagnostic {
 	if len(users) == 0 {
 		return nil
 	}
-	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
-	r.checkIDs(set)
-	if slices.ContainsFunc(users, func(m *manifest.Manifest) bool { return m.Uncertain }) {
-		return r.found
+	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}, toldWords: map[string]bool{}}
+	r.marks = sync.OnceValues(func() ([]string, bool) { return marksOf(users) })
+	r.memories = map[*manifest.Manifest]*memory{}
+	for _, user := range users {
+		r.memories[user.Manifest] = a.memoryFor(user, set)
 	}
-	for _, p := range set.Policies {
+	r.checkIDs(set)
+	isUncertain := slices.ContainsFunc(users, func(user PolicyUser) bool { return user.Uncertain })
+	// The checks that ask the engine come last, so that they cannot use up the budget of the others.
+	scopes := make([][]subject, len(set.Policies))
+	for i, p := range set.Policies {
 		if p.Broken {
 			continue
 		}
-		before := len(r.found)
-		r.checkEntities(p)
-		unmarkNarrowing(p, r.found[before:])
-		scope := r.scopeOf(p)
-		r.checkAttributes(p, scope)
-		for _, each := range scope {
-			evaluation{review: r, subject: each}.policy(p)
+		r.checkAnnotations(p)
+		if !isUncertain {
+			scopes[i] = r.checkNamesAndTypes(p)
+		}
+	}
+	for i, p := range set.Policies {
+		if scopes[i] != nil {
+			r.checkEffects(p, scopes[i])
 		}
 	}
 	return r.found
+}
+
+// checkNamesAndTypes gives the policy's scope.
+func (r *review) checkNamesAndTypes(p *policy.Policy) []subject {
+	before := len(r.found)
+	r.checkEntities(p)
+	unmarkNarrowing(p, r.found[before:])
+	scope := r.scopeOf(p)
+	r.checkAttributes(p, scope)
+	for _, each := range scope {
+		if r.budget.Spend(1+(p.Span.End-p.Span.Start)/bytesPerExpression) && remember(r, each, question{check: "types", policy: p.Policy}, func() bool { return each.canFail(p) }) {
+			evaluation{review: r, subject: each}.policy(p)
+		}
+	}
+	r.checkMarks(p)
+	r.checkTaskPaths(p)
+	return scope
+}
+
+// checkEffects finds a policy that does not do what it seems to.
+func (r *review) checkEffects(p *policy.Policy, scope []subject) {
+	hasWarning := func() bool {
+		return slices.ContainsFunc(r.found, func(d diag.Diagnostic) bool { return p.Span.Covers(d.Span) })
+	}
+	if !hasWarning() {
+		r.checkNever(p, scope)
+	}
+	if !r.told[p.Effect.Span] {
+		r.checkListedStrings(p, scope)
+		r.checkBypassed(p)
+		r.checkStrings(p, scope)
+	}
 }
 
 // unmarkNarrowing is for fixes to a forbid's scope. They only make it refuse more calls, so they do not count as widening.
@@ -85,80 +130,6 @@ func (r *review) checkIDs(set *policy.Set) {
 	}
 }
 
-// checkEntities gives policy-unknown-action and policy-unknown-principal.
-func (r *review) checkEntities(p *policy.Policy) {
-	// An entity of any other type is neither a tool nor a release, and is wrong where it stands for one.
-	compared := map[*cedar.Expr]string{}
-	for e := range p.All() {
-		if e.Form == cedar.Binary && e.Operands[0].Form == cedar.Variable {
-			for _, other := range append([]*cedar.Expr{e.Operands[1]}, e.Operands[1].Operands...) {
-				compared[other] = e.Operands[0].Name.Text
-			}
-		}
-		if e.Form != cedar.Entity {
-			continue
-		}
-		name, typ := e.Name.Text, string(policy.TypeOf(e))
-		switch {
-		case typ == policy.ActionType && !slices.ContainsFunc(r.users, func(m *manifest.Manifest) bool { return m.Tool(name) != nil }):
-			r.unknownEntity(diag.PolicyUnknownAction, e.Name, "no manifest that uses this policy declares the tool %s", r.toolNames())
-		case typ == policy.ReleaseType && !slices.Contains(r.releaseNames(), name):
-			r.unknownEntity(diag.PolicyUnknownPrincipal, e.Name, "no manifest that uses this policy has the release %s", r.releaseNames())
-		case compared[e] == "action" && typ != policy.ActionType:
-			r.wrongEntityType(diag.PolicyUnknownAction, e, "a tool", policy.ActionType)
-		case compared[e] == "principal" && typ != policy.ReleaseType:
-			r.wrongEntityType(diag.PolicyUnknownPrincipal, e, "a release", policy.ReleaseType)
-		}
-	}
-}
-
-func (r *review) wrongEntityType(code diag.Code, e *cedar.Expr, noun, typ string) {
-	r.report(diag.Warnf(code, e.Name.Span, "%s is of the type %s, not %s, so this never matches", noun, typ, policy.TypeOf(e)).
-		WithWideningFix("change to "+typ, diag.Edit{Span: e.Names[0].Span.To(e.Names[len(e.Names)-1].Span), Text: typ}))
-}
-
-func (r *review) unknownEntity(code diag.Code, name cedar.Name, format string, known []string) {
-	d := diag.Warnf(code, name.Span, format+", so this never matches", diag.Quote(name.Text))
-	r.report(withNearMisses(d, name, spell.Nearest(name.Text, distinct(known)), nil))
-}
-
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// withNearMisses takes quoting, if the name can be given quotes where it stands.
-func withNearMisses(d diag.Diagnostic, name cedar.Name, near []string, quoting func(quoted string) diag.Edit) diag.Diagnostic {
-	d = d.WithGuesses(near...)
-	for _, meant := range near {
-		if name.Quoted || cedar.IsIdentifier(meant) {
-			d = d.WithWideningFix("change to "+diag.Quote(meant), diag.Edit{Span: name.Span, Text: cedar.Escape(meant)})
-		} else if quoting != nil {
-			d = d.WithWideningFix("change to "+diag.Quote(meant), quoting(`"`+cedar.Escape(meant)+`"`))
-		}
-	}
-	return d
-}
-
-// More names than this are not searched for a near miss.
-const maxNames = 501
-
-func (r *review) toolNames() (names []string) {
-	for _, m := range r.users {
-		for _, tool := range m.Tools[:max(0, min(len(m.Tools), maxNames-len(names)))] {
-			names = append(names, tool.Name)
-		}
-	}
-	return names
-}
-
-func (r *review) releaseNames() (names []string) {
-	for _, m := range r.users {
-		names = append(names, m.Release)
-	}
-	return names
-}
-
 // subject is a tool that a policy may be asked about.
 type subject struct {
 	manifest *manifest.Manifest
@@ -169,14 +140,19 @@ type subject struct {
 
 // MayFail reports whether a policy might not evaluate for some call that passes a tool's rules, in some task.
 func MayFail(p *policy.Policy, m *manifest.Manifest, tool *manifest.Tool) bool {
-	r := &review{file: p.File, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
-	evaluation{review: r, subject: subject{manifest: m, tool: tool, distrustsTask: true}}.policy(p)
 	for e := range p.All() {
 		mayOverflow := (e.Form == cedar.Binary || e.Form == cedar.Unary) && strings.ContainsAny(e.Name.Text, "+-*")
 		if mayOverflow || e.Form == cedar.Function && len(e.Operands) > 0 && e.Operands[0].Form != cedar.String {
 			return true
 		}
 	}
+	return subject{manifest: m, tool: tool, distrustsTask: true}.canFail(p)
+}
+
+// canFail reports whether following a policy for the tool draws a warning, or takes too long.
+func (s subject) canFail(p *policy.Policy) bool {
+	r := &review{file: p.File, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}}
+	evaluation{review: r, subject: s}.policy(p)
 	return len(r.found) > 0 || r.budget.IsSpent()
 }
 
@@ -201,7 +177,7 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 		}
 		for _, name := range named {
 			if tool := m.Tool(name); tool != nil {
-				scope = append(scope, subject{manifest: m, tool: tool})
+				scope = append(scope, subject{manifest: m.Manifest, tool: tool})
 			}
 		}
 		hasPlain := false
@@ -209,7 +185,7 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 			tool := m.Tools[i]
 			isPlain := !tool.Args.UncertainType && !slices.ContainsFunc(arguments, func(name string) bool { return tool.Args.Member(name) != nil })
 			if !(isPlain && hasPlain) && !slices.Contains(named, tool.Name) {
-				scope, hasPlain = append(scope, subject{manifest: m, tool: tool}), hasPlain || isPlain
+				scope, hasPlain = append(scope, subject{manifest: m.Manifest, tool: tool}), hasPlain || isPlain
 			}
 		}
 	}

@@ -30,10 +30,26 @@ func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
 			_, depth := scope[i].follow(names)
 			deepest = max(deepest, depth)
 		}
-		if deepest < len(path) && !r.budget.IsSpent() {
+		if deepest < len(path) && !r.budget.IsSpent() && !(deepest == 1 && r.checkBareArgument(path, scope)) {
 			r.unknownAttribute(p, path[deepest], names[:deepest], quoting(p, path[deepest]))
 		}
 	}
+}
+
+// checkBareArgument reports whether a path that goes wrong after its variable is meant to lead into the arguments, and says so.
+func (r *review) checkBareArgument(path []cedar.Name, scope []subject) (isMeant bool) {
+	variable, name := path[0], path[1]
+	d := diag.Warnf(diag.PolicyUnknownAttribute, name.Span, "`%s` has no attribute %s; a call's arguments are in `resource.args`", variable.Text, diag.Quote(name.Text))
+	switch {
+	case slices.ContainsFunc(scope, func(s subject) bool { return s.tool.Args.Member(name.Text) != nil }):
+		d = d.WithWideningFix("read it from `resource.args`", diag.Edit{Span: variable.Span, Text: "resource.args"})
+	case slices.Contains([]string{"args", "arguments", "params", "input"}, name.Text) && !name.Quoted:
+		d = d.WithWideningFix("change to `resource.args`", diag.Edit{Span: variable.Span, Text: "resource"}, diag.Edit{Span: name.Span, Text: "args"})
+	case variable.Text != "resource" || spell.Nearest(name.Text, []string{"args"}) != nil:
+		return false
+	}
+	r.report(d)
+	return true
 }
 
 // follow gives the value that a path leads to, and how many of its names exist.
@@ -53,7 +69,7 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 	var known []string
 	for _, m := range r.users {
 		for i := 0; i < len(m.Tools) && p.IsForRelease(m.Release) && r.budget.Spend(1); i++ {
-			if s := (subject{manifest: m, tool: m.Tools[i]}); p.IsFor(s.tool.Name) {
+			if s := (subject{manifest: m.Manifest, tool: m.Tools[i]}); p.IsFor(s.tool.Name) {
 				if last, depth := s.follow(owner); depth == len(owner) {
 					known = append(known, s.memberNames(last)...)
 				}

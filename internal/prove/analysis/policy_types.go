@@ -72,6 +72,9 @@ func (v evaluation) operate(e *cedar.Expr, operands []operand) kinds {
 	case name == "==" || name == "!=":
 		return kindBool
 	case name == "in":
+		if slices.Equal(operands[1].path, policy.MarksPath) {
+			v.mistyped(e, "`in` is for entities, and a mark needs `context.marks.contains(…)`")
+		}
 		takes = signature{kindEntity, kindEntity | kindSet, kindBool}
 	case orderingMethods[name] != "":
 		takes = v.ordering(e, operands)

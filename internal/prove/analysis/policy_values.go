@@ -112,7 +112,9 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 	case slices.Equal(member.path, policy.ArgumentsPath):
 		return operand{kinds: kindRecord, path: member.path, rule: s.tool.Args}, always
 	case !strings.Contains(name, ".") && slices.ContainsFunc(policy.Builtins, func(b policy.Builtin) bool { return b.Path == path }):
-		if len(member.path) == 2 {
+		if slices.Equal(member.path, policy.MarksPath) {
+			member.kinds = kindSet
+		} else if len(member.path) == 2 {
 			member.kinds = kindRecord
 		}
 		return member, always

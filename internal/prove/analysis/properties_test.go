@@ -65,7 +65,7 @@ func TestAPolicyWithoutWarningsNeverFails(t *testing.T) {
 		for i := 0; i < 10 && !strings.Contains(m.Report.File.Text, "one_of_context"); i++ {
 			scope := rapid.SampledFrom([]string{"action", `action == Action::"t"`}).Draw(t, "")
 			set := policy.Compile(source.New("p", fmt.Sprintf("permit (principal, %s, resource) when { %s } unless { %s };", scope, toolgen.Test(t, 2, false), toolgen.Test(t, 1, false))))
-			if len(PolicyWarnings(set, []*manifest.Manifest{m})) > 0 {
+			if slices.ContainsFunc(new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}), func(d diag.Diagnostic) bool { return d.Code != diag.PolicyNever }) {
 				continue
 			}
 			clean++

@@ -93,7 +93,7 @@ type call struct {
 	World
 	arguments jsonval.Object
 	budget    *automata.Budget
-	// A Pair assumes each result of its linked tests in turn. unassumed is the first that was reached without one.
+	// Each result of a linked test is assumed in turn. unassumed is the first that was reached without one.
 	linked    map[string]bool
 	assumed   map[string]Truth
 	unassumed string
@@ -131,16 +131,6 @@ func (c *call) evaluate(f *formula) (result Truth) {
 		}
 	}
 	return result
-}
-
-func (c *call) assume(test string) Truth {
-	if result, isAssumed := c.assumed[test]; isAssumed {
-		return result
-	}
-	if c.unassumed == "" && c.linked[test] {
-		c.unassumed = test
-	}
-	return anyTruth
 }
 
 func (c *call) test(a *atom) Truth {

@@ -47,6 +47,8 @@ type Model struct {
 	manifest *manifest.Manifest
 	// conditions are in step with Policies.
 	conditions []*formula
+	// repeated has each opaque test, and is true for those that stand in more than one place.
+	repeated map[string]bool
 	// hasNoPolicy: the manifest names none, so every call is allowed.
 	hasNoPolicy bool
 }
@@ -65,11 +67,11 @@ func ForAnyTask(budget *automata.Budget, set *policy.Set, m *manifest.Manifest, 
 }
 
 func newModel(budget *automata.Budget, set *policy.Set, m *manifest.Manifest, tool string, task jsonval.Object) *Model {
-	model := &Model{Classes: Classes{fixedTask: task}, manifest: m, hasNoPolicy: set == nil}
+	model := &Model{Classes: Classes{fixedTask: task}, manifest: m, repeated: map[string]bool{}, hasNoPolicy: set == nil}
 	if set == nil {
 		return model
 	}
-	t := &translator{Classes: &model.Classes, budget: budget, manifest: m, tool: tool}
+	t := &translator{Classes: &model.Classes, budget: budget, manifest: m, tool: tool, repeated: model.repeated}
 	for _, p := range set.Policies {
 		if !p.IsForRelease(m.Release) || !p.IsFor(tool) {
 			continue
@@ -98,7 +100,10 @@ type Possible struct {
 // Evaluate says what the policies may make of any call in the class of some arguments, in any world of the class of one.
 // A model for one task ignores the world's. Once the budget is spent, everything is possible.
 func (m *Model) Evaluate(budget *automata.Budget, arguments jsonval.Object, world World) Possible {
-	c := m.newCall(budget, arguments, world)
+	return m.evaluate(m.newCall(budget, arguments, world))
+}
+
+func (m *Model) evaluate(c *call) Possible {
 	results, all := make([]Truth, len(m.Policies)), m.start()
 	canConvert := m.canConvert(c)
 	for i, p := range m.Policies {
@@ -108,7 +113,7 @@ func (m *Model) Evaluate(budget *automata.Budget, arguments jsonval.Object, worl
 		}
 		all = all.with(standingsOf(p, results[i]))
 	}
-	if budget.IsSpent() {
+	if c.budget.IsSpent() {
 		return Possible{Outcomes: anyStanding.outcomes(), Policies: slices.Repeat([]Truth{anyTruth}, len(m.Policies))}
 	}
 	return Possible{Outcomes: all.outcomes(), Policies: results}

@@ -65,6 +65,9 @@ func TestEvaluationAgreesWithTheAuthorizer(t *testing.T) {
 			if !possible.Outcomes.Has(actual.Outcome) || model.IsExact() && bits.OnesCount8(uint8(possible.Outcomes)) != 1 {
 				t.Fatalf("%+v is %v, and the model says %04b", request, actual.Outcome, possible.Outcomes)
 			}
+			if !slices.ContainsFunc(model.Cases(budget, request.Arguments, worldOf(request)), func(each Possible) bool { return each.Outcomes.Has(actual.Outcome) }) {
+				t.Fatalf("%+v is %v, and no case says so", request, actual.Outcome)
+			}
 			if !policy.CanRepresent(jsonval.Array{request.Arguments, request.Task}) {
 				continue
 			}

@@ -92,7 +92,12 @@ func (p *Pair) Moves(budget *automata.Budget, arguments jsonval.Object, world Wo
 		}
 	}
 	c.linked, c.assumed = p.linked, map[string]Truth{}
-	p.forEachAssumption(c, starts, func(before, after standings) {
+	var before, after standings
+	evaluate := func() (isSettled bool) {
+		before, after = p.models[0].standings(c, starts[0], p.own[0]), p.models[1].standings(c, starts[1], p.own[1])
+		return before.isCertain() || after.isCertain()
+	}
+	c.forEachAssumption(evaluate, func() {
 		for one := unpermitted; one <= failed; one <<= 1 {
 			if shared&one != 0 {
 				moves.add(before.with(one), after.with(one))
@@ -103,22 +108,6 @@ func (p *Pair) Moves(budget *automata.Budget, arguments jsonval.Object, world Wo
 		moves.add(anyStanding, anyStanding)
 	}
 	return moves
-}
-
-// forEachAssumption visits what each side's own policies may say, once for each result of the linked tests that they reach.
-func (p *Pair) forEachAssumption(c *call, starts [2]standings, visit func(before, after standings)) {
-	c.unassumed = ""
-	before, after := p.models[0].standings(c, starts[0], p.own[0]), p.models[1].standings(c, starts[1], p.own[1])
-	test := c.unassumed
-	if test == "" || before.isCertain() || after.isCertain() || c.budget.IsSpent() {
-		visit(before, after)
-		return
-	}
-	for _, result := range []Truth{Holds, DoesNotHold, Fails} {
-		c.assumed[test] = result
-		p.forEachAssumption(c, starts, visit)
-	}
-	delete(c.assumed, test)
 }
 
 // standings is what some of the policies may say, together with start.

@@ -17,6 +17,7 @@ type translator struct {
 	budget   *automata.Budget
 	manifest *manifest.Manifest
 	tool     string
+	repeated map[string]bool
 }
 
 // Translating an expression takes about as long as so many of an automaton's steps.
@@ -80,6 +81,7 @@ func (t *translator) test(e *cedar.Expr) *formula {
 	t.guess(e)
 	var spelt strings.Builder
 	spell(&spelt, e, t.manifest)
+	_, t.repeated[spelt.String()] = t.repeated[spelt.String()]
 	return &formula{form: opaqueForm, opaque: spelt.String()}
 }
 

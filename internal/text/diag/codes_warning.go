@@ -38,6 +38,13 @@ const (
 	PolicyType              Code = "policy-type"
 	PolicyToolUnpermitted   Code = "policy-tool-unpermitted"
 	PolicyDuplicateID       Code = "policy-duplicate-id"
+	PolicyApprovalBypassed  Code = "policy-approval-bypassed"
+	PolicyUnknownAnnotation Code = "policy-unknown-annotation"
+	PolicyIdleAnnotation    Code = "policy-idle-annotation"
+	PolicyUnknownMark       Code = "policy-unknown-mark"
+	PolicyNever             Code = "policy-never"
+	PolicyOpenHost          Code = "policy-open-host"
+	PolicyFreeText          Code = "policy-free-text"
 	ToolNotOnServer         Code = "tool-not-on-server"
 	ArgumentNotOnServer     Code = "argument-not-on-server"
 	ArgumentNeededByServer  Code = "argument-needed-by-server"
@@ -88,11 +95,18 @@ var WarningCodes = []CodeInfo{
 	{PolicyUnknownAction, "A policy names a tool that no manifest using it declares.", "use a name from the manifest's `tools`, as `Action::\"name\"`"},
 	{PolicyUnknownPrincipal, "A policy names a release, and no manifest of that name uses it.", "use the manifest's `release`, as `Release::\"name\"`"},
 	{PolicyUnknownAttribute, "A policy reads an argument that no tool in its scope has, or a counter or member that does not exist.",
-		"a policy can read `resource.args`, `context.task`, `context.counters` and `context.time`"},
+		"a policy can read `resource.args`, `context.task`, `context.counters`, `context.marks` and `context.time`"},
 	{PolicyOptionalAttribute, "A policy reads, with no guard, an argument that some calls lack.", "test it first with `has`, or narrow the policy's `action`"},
 	{PolicyType, "An operator in a policy cannot take the declared type.", "use an operator for that type, or narrow the argument's rule"},
 	{PolicyToolUnpermitted, "No `permit` has a tool in its scope.", "add a `permit` for it, or remove the tool"},
 	{PolicyDuplicateID, "Two policies have one id.", "give each policy an id of its own"},
+	{PolicyApprovalBypassed, "Wherever a `permit` with `@approval` holds, one without it holds too, so nobody is asked.", "except those calls from the other `permit`, with `unless`"},
+	{PolicyUnknownAnnotation, "An annotation is a near miss of `approval`, `id`, `hint` or `marks`.", "correct its name"},
+	{PolicyIdleAnnotation, "A `forbid` has `@approval` or `@marks`, which do nothing there.", "put the annotation on a `permit`"},
+	{PolicyUnknownMark, "A policy tests a mark that no tool or policy sets.", "correct the mark, or set it with `marks` or `@marks`"},
+	{PolicyNever, "No call that passes the rules makes a policy hold, at any time or count.", "correct its condition, or remove it"},
+	{PolicyOpenHost, "A `like` that is meant to allow one host name also allows a name in another domain.", "give the argument `type: url` with `hosts`, or `type: email` with `domains`"},
+	{PolicyFreeText, "Info: a policy stops or holds a word such as `production`, and lets it through in another letter case.", "list the argument's values under `enum`"},
 	{ToolNotOnServer, "The tools lock has no such tool.", "remove the tool, or run `cloakpipe tools pin` if the server has gained it"},
 	{ArgumentNotOnServer, "The server's tool has no such argument.", "remove the argument, or run `cloakpipe tools pin` if the tool has gained it"},
 	{ArgumentNeededByServer, "The server requires an argument that is not declared.", "declare it under `args`"},

@@ -1,0 +1,73 @@
+package analysis
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/toolgen"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
+)
+
+func TestNoCallRefutesAWarningAboutAPolicy(t *testing.T) {
+	said := map[diag.Code]int{}
+	proptest.Check(t, func(t *rapid.T) {
+		m := toolgen.Manifest("policy: p", toolgen.Args(toolgen.Rule(t, 0), toolgen.Rule(t, 0)))
+		asking := `@approval("x") permit (principal, action == Action::"t", resource) when { ` + toolgen.Test(t, 1, false) + " };\n"
+		set := policy.Compile(source.New("p", asking+toolgen.Policy(t, true)+toolgen.Policy(t, false)))
+		if m.HasErrors() {
+			return
+		}
+		for _, d := range new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}) {
+			if d.Code != diag.PolicyNever && d.Code != diag.PolicyApprovalBypassed {
+				continue
+			}
+			said[d.Code]++
+			p := set.Policies[slices.IndexFunc(set.Policies, func(p *policy.Policy) bool { return p.Span.Covers(d.Span) })]
+			judged := set
+			if d.Code == diag.PolicyNever {
+				judged = &policy.Set{Policies: []*policy.Policy{p}}
+			}
+			authorizer, calls := judged.For("r", m.ToolNames()), slices.Collect(toolgen.Calls(m))
+			for i := 0; i < 30 && calls != nil; i++ {
+				request := toolgen.Circumstances(t)
+				request.Arguments = calls[i*len(calls)/30].Arguments.(jsonval.Object)
+				if got := authorizer.Decide(request); got.Outcome != policy.Failed && slices.Contains(got.Policies, p) {
+					t.Fatalf("%+v refutes %s of %s\n%s\n%s", request, d.Code, p.ID, m.Report.File.Text, set.Report.File.Text)
+				}
+			}
+		}
+	})
+	if min(said[diag.PolicyNever], said[diag.PolicyApprovalBypassed]) < 15 {
+		t.Errorf("too few warnings were tried: %v", said)
+	}
+}
+
+func TestRememberedAnswersAreThoseOfAFreshReview(t *testing.T) {
+	tools := []string{"  a: { args: { n: { max: 5, required: true } } }\n", "  b: { args: { n: { max: 50, required: true } } }\n", "  c: {}\n", "  d: { args: [\n"}
+	file := func(text string) *policy.Set { return policy.Compile(source.New("p", text)) }
+	own := file(`forbid (principal, action, resource) when { resource.args has n && resource.args.n.greaterThan(9) };
+		@approval("x") permit (principal, action == Action::"a", resource);`)
+	others := []*policy.Set{
+		file(""), file("permit (principal, action, resource);"), file(`permit (principal == Release::"s", action, resource);`),
+		file("permit (principal, action, resource) when { context.counters has c_1h };"),
+	}
+	proptest.Check(t, func(t *rapid.T) {
+		compiler, analyzer := new(manifest.Compiler), new(PolicyAnalyzer)
+		for range 4 {
+			text := "release: " + rapid.SampledFrom([]string{"r", "s"}).Draw(t, "") + "\nversion: v\ntools:\n" + strings.Join(rapid.SliceOfDistinct(rapid.SampledFrom(tools), rapid.ID).Draw(t, ""), "")
+			users := []PolicyUser{{Manifest: compiler.Compile(source.New("m.yaml", text)), Policy: policy.Join([]*policy.Set{rapid.SampledFrom(others).Draw(t, ""), own})}}
+			if kept, fresh := analyzer.Warnings(own, users), new(PolicyAnalyzer).Warnings(own, users); !reflect.DeepEqual(kept, fresh) {
+				t.Fatalf("%s\n%v\n%v", text, kept, fresh)
+			}
+		}
+	})
+}
