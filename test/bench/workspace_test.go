@@ -38,7 +38,6 @@ func BenchmarkWorkspace(b *testing.B) {
 		write(b, filepath.Join(own, "policy.cedar"), sample.Policy(tools))
 		last = write(b, filepath.Join(own, "cloakpipe.manifest.yaml"), text)
 	}
-	// The last manifest's diagnostics show when the server has come to it.
 	changeLast := func(e *editor, errors int) {
 		write(b, last, text+strings.Repeat("stray: 1\n", errors))
 		e.await(func(m message) bool { return m.Params.URI == "file://"+last && len(m.Params.Diagnostics) == errors })
@@ -52,9 +51,9 @@ func BenchmarkWorkspace(b *testing.B) {
 	single, figures := open(b, command, alone, text), map[string]float64{}
 	figures["start-ms"] = timed(1, func(int) { e = open(b, command, folder, text) })[0]
 	figures["busy-edit/alone"] = edits(e) / edits(single)
-	figures["all-checked-ms"] = timed(1, func(int) { changeLast(e, 1) })[0]
+	figures["all-checked-ms"] = timed(1, func(int) { e.call("workspace/diagnostic", object{"previousResultIds": []object{}}) })[0]
 	figures["edit/alone"] = edits(e) / edits(single)
-	figures["noticed-ms"] = timed(4, func(round int) { changeLast(e, round%2) }).percentile(100)
+	figures["noticed-ms"] = timed(4, func(round int) { changeLast(e, 1-round%2) }).percentile(100)
 	before := processorTime(b, e.process)
 	time.Sleep(idle)
 	figures["idle-%"] = 100 * float64(processorTime(b, e.process)-before) / float64(idle)
