@@ -94,8 +94,7 @@ func (in *inquiry) isForwardedInTime(p *plan, arguments jsonval.Object) bool {
 		in.obstacles.isTooLong = true
 		return false
 	}
-	_, isForwarded := in.forward(p, call{in.target.tool, arguments})
-	return isForwarded
+	return in.forward(p, call{in.target.tool, arguments})
 }
 
 // steps are what an amount may differ by from the next, the plainest first.
@@ -107,20 +106,9 @@ func (in *inquiry) forwardEnough(p *plan, classes []class, lacking *big.Rat) boo
 		enough := new(big.Rat).Mul(floor(new(big.Rat).Quo(lacking, step)), step)
 		enough.Add(enough, step)
 		for _, each := range classes {
-			if sized, fits := in.withSize(each, enough); fits && in.forwardOneSized(p, sized) {
+			if sized, fits := in.withSize(each, enough); fits && in.forwardOneLike(p, in.target, sized, in.Sum) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-func (in *inquiry) forwardOneSized(p *plan, sized class) bool {
-	tries := 0
-	for arguments := range in.variants(in.target, sized, in.Sum, maxTries+len(p.calls)) {
-		tries++
-		if _, isForwarded := in.forward(p, call{in.target.tool, arguments}); isForwarded || tries == maxTries+len(p.calls) {
-			return isForwarded
 		}
 	}
 	return false

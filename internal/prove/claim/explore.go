@@ -32,7 +32,9 @@ func (s set) with(names ...string) set {
 // state is what a task has done, totals aside. Leaving those out only lets more calls pass.
 type state struct{ succeeded, marks set }
 
-func (s state) key() string { return strings.Join(s.marks, " ") + "\n" + strings.Join(s.succeeded, "\x00") }
+func (s state) key() string {
+	return strings.Join(s.marks, " ") + "\n" + strings.Join(s.succeeded, "\x00")
+}
 
 // move is a call that may pass in a state, with the marks that it may then add.
 type move struct {
@@ -170,7 +172,9 @@ func (in *inquiry) marksOfReplays(c *callable) []set {
 }
 
 func isSharedByTasks(tool *manifest.Tool) bool {
-	isTaskID := func(p *template.Placeholder) bool { return p.FromTask && slices.Equal(p.Path.Names, []string{"taskId"}) }
+	isTaskID := func(p *template.Placeholder) bool {
+		return p.FromTask && slices.Equal(p.Path.Names, []string{"taskId"})
+	}
 	return tool.IdempotencyKey != nil && !slices.ContainsFunc(tool.IdempotencyKey.Parsed.Placeholders, isTaskID)
 }
 

@@ -61,7 +61,7 @@ func (p *Prover) Tools(c *Claim) (tools []*manifest.Tool) {
 		add(p.manifest.Tool(name))
 	}
 	hasSetters := false
-	for i := 0; i < len(tools); i++ {
+	for i := 0; i < len(tools); i++ { //nolint:intrange // the list grows
 		for _, name := range tools[i].After {
 			add(p.manifest.Tool(name.Text))
 		}

@@ -12,7 +12,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-func (in *inquiry) isClaimed(arguments jsonval.Object) bool { return in.passes(in.target.claimed, arguments) }
+func (in *inquiry) isClaimed(arguments jsonval.Object) bool {
+	return in.passes(in.target.claimed, arguments)
+}
 
 func (in *inquiry) passes(r *rule.Rule, value jsonval.Value) bool {
 	in.budget.Spend(moveCost)

@@ -42,10 +42,10 @@ func (in *inquiry) clone(p *plan) *plan {
 	return &plan{state: p.state, simulation: p.simulation.Clone(), calls: slices.Clip(p.calls)}
 }
 
-// forward adds a call to a plan, if it would reach the server without an approval. If not, it gives the verdict.
-func (in *inquiry) forward(p *plan, next call) (verdict decision.Verdict, isForwarded bool) {
+// forward adds a call to a plan, if it would reach the server without an approval.
+func (in *inquiry) forward(p *plan, next call) (isForwarded bool) {
 	if !in.budget.Spend(decisionCost) {
-		return verdict, false
+		return false
 	}
 	for _, asked := range next.tool.Args.Questions(next.arguments) {
 		p.simulation.ResultSet[asked] = p.succeeded.has(asked.Tool)
@@ -53,10 +53,10 @@ func (in *inquiry) forward(p *plan, next call) (verdict decision.Verdict, isForw
 	verdict, passes := p.simulation.Run(decision.Step{Tool: next.tool.Name, Arguments: next.arguments})
 	if !passes || verdict.IsReplay {
 		in.obstacles.note(verdict)
-		return verdict, false
+		return false
 	}
 	p.state, p.calls = in.after(p.state, next.tool, verdict.Effects.Marks), append(p.calls, next)
-	return verdict, true
+	return true
 }
 
 // findWitness looks for the fewest calls first. Where there are too many orders to try, it makes every harmless call, and then drops those it can.
@@ -141,7 +141,7 @@ func (in *inquiry) successors(p *plan, isGreedy bool) (successors []*plan) {
 			}
 			next := in.clone(p)
 			switch {
-			case !in.forwardOneLike(next, c, m.class) || next.key() == p.key():
+			case !in.forwardOneLike(next, c, m.class, nil) || next.key() == p.key():
 			case isGreedy && len(next.marks) == len(p.marks):
 				return []*plan{next}
 			default:
@@ -162,7 +162,7 @@ func (in *inquiry) finish(p *plan) []call {
 		return in.addUp(p, classes)
 	}
 	for _, each := range classes {
-		if last := in.clone(p); in.forwardOneLike(last, in.target, each) {
+		if last := in.clone(p); in.forwardOneLike(last, in.target, each, nil) {
 			return last.calls
 		}
 	}
@@ -172,11 +172,11 @@ func (in *inquiry) finish(p *plan) []call {
 // How many calls of one class are tried for one step.
 const maxTries = 24
 
-// forwardOneLike tries a class's sample, and then calls that differ from it where that may help.
-func (in *inquiry) forwardOneLike(p *plan, c *callable, like class) bool {
+// forwardOneLike tries a class's sample, and then calls that differ from it where that may help, but not at fixed.
+func (in *inquiry) forwardOneLike(p *plan, c *callable, like class, fixed []string) bool {
 	tries := 0
-	for arguments := range in.variants(c, like, nil, maxTries) {
-		if _, isForwarded := in.forward(p, call{c.tool, arguments}); isForwarded {
+	for arguments := range in.variants(c, like, fixed, maxTries+len(p.calls)) {
+		if in.forward(p, call{c.tool, arguments}) {
 			return true
 		}
 		tries++
