@@ -46,7 +46,7 @@ var completionKinds = map[ide.Kind]protocol.CompletionItemKind{
 	ide.KindArgument: protocol.CompletionItemKindField, ide.KindVariable: protocol.CompletionItemKindVariable,
 	ide.KindMember: protocol.CompletionItemKindProperty, ide.KindFunction: protocol.CompletionItemKindFunction,
 	ide.KindKeyword: protocol.CompletionItemKindKeyword, ide.KindOperator: protocol.CompletionItemKindOperator,
-	ide.KindType: protocol.CompletionItemKindClass,
+	ide.KindType: protocol.CompletionItemKindClass, ide.KindMark: protocol.CompletionItemKindEnumMember,
 }
 
 func (s *server) Completion(_ context.Context, params *protocol.CompletionParams) (protocol.CompletionResult, error) {

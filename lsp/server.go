@@ -71,6 +71,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 		edited: map[string]bool{}, fromIncluders: map[string]diag.Report{},
 		unsaved: map[uri.URI]string{}, explanations: map[diag.Code]uri.URI{},
 	}
+	s.workspace.KeepLastResults()
 	s.survey = newSurveyState(s)
 	return s
 }

@@ -21,6 +21,7 @@ var tokenTypes = []tokenType{
 	{ide.KindArgument, "parameter"}, {ide.KindVariable, "variable"}, {ide.KindMember, "property"}, {ide.KindFunction, "function"},
 	{ide.KindKeyword, "keyword"}, {ide.KindOperator, "operator"}, {ide.KindType, "type"}, {ide.KindString, "string"},
 	{ide.KindNumber, "number"}, {ide.KindComment, "comment"}, {ide.KindAnnotation, "decorator"}, {ide.KindRegexp, "regexp"},
+	{ide.KindTool, "method"}, {ide.KindMark, "enumMember"},
 }
 
 func tokenLegend() protocol.SemanticTokensLegend {

@@ -25,6 +25,9 @@ func (p *policyFile) Complete(offset int) (offers []Completion) {
 	if !ok {
 		return nil
 	}
+	if marks, isMark := p.completeMark(c); isMark {
+		return marks
+	}
 	// With a letter at the cursor, the last reference ends in the name that is being typed.
 	each := p.policyAt(offset)
 	if each == nil || c.before.Text == ";" || c.before.Kind == cedar.End {
@@ -158,7 +161,7 @@ func (c cedarCursor) general() []Completion {
 	case c.before.Text == ".":
 		return c.words(KindFunction, cedar.Methods...)
 	case c.before.Text == "@":
-		return c.words(KindKeyword, "id", "approval", "hint")
+		return c.words(KindKeyword, "id", "approval", "hint", "marks")
 	case c.before.Kind == cedar.Sign && !strings.ContainsAny(c.before.Text, ")]}"), slices.Contains([]string{"in", "if", "then", "else"}, c.before.Text):
 		return slices.Concat(c.words(KindVariable, cedar.Variables...), c.words(KindType, policy.ActionType, policy.ReleaseType),
 			c.words(KindFunction, cedar.Functions...), c.words(KindKeyword, "true", "false", "if"))

@@ -93,7 +93,7 @@ func (g *gateManifest) completeTaskPath(at typing) (offers []Completion) {
 	if !at.isText() {
 		return nil
 	}
-	for _, offer := range g.taskOffers(nil, func(name string) bool { return name != "" && !strings.Contains(name, ".") }) {
+	for _, offer := range g.taskOffers(nil, isStep) {
 		// A leading "task." is dropped, so a member that is itself named task needs the prefix written out.
 		if strings.HasPrefix(at.before, template.TaskPrefix) || strings.HasPrefix(offer.Label, template.TaskPrefix) {
 			offer.Label = template.TaskPrefix + offer.Label
@@ -127,7 +127,8 @@ func (g *gateManifest) taskOffers(tool *manifest.Tool, canSpell func(name string
 			}
 		}
 	}
-	add("", taskSampleFor(g.workspace, g.file.Path))
+	sample, _ := g.taskSample()
+	add("", sample)
 	for _, path := range slices.Sorted(maps.Keys(details)) {
 		offers = append(offers, Completion{Label: path, Kind: KindVariable, Detail: details[path]})
 	}

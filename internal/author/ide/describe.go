@@ -97,7 +97,7 @@ func demands(r *rule.Rule) (lines []string) {
 	for _, constraint := range r.Constraints {
 		lines = append(lines, constraint.Describe(r.Type, code).Sentences...)
 	}
-	if r.Context != nil {
+	if r.Context != nil || r.Sources != nil {
 		lines = append(lines, describeBinding(r))
 	}
 	if example := describeExample(r); example != "" {
@@ -116,7 +116,14 @@ func demands(r *rule.Rule) (lines []string) {
 }
 
 func describeBinding(r *rule.Rule) string {
-	line := "It must be what the task context holds at " + codeList(r.ContextPaths(), "or")
+	var origins []string
+	if r.Context != nil {
+		origins = append(origins, "what the task context holds at "+codeList(r.ContextPaths(), "or"))
+	}
+	if r.Sources != nil {
+		origins = append(origins, describeSources(r))
+	}
+	line := "It must be " + strings.Join(origins, ", or ")
 	if r.OrPattern != nil {
 		line += ", or else contain a match of " + code(r.OrPattern.String())
 	}
@@ -157,6 +164,10 @@ func describeTool(release *workspace.Release, tool *manifest.Tool) string {
 		}
 	}
 	lines := []string{describeMembers(tool.Args, "argument"), describeApproval(tool.Approval)}
+	if tool.Approval == nil && tool.HistoryMayAskApproval() {
+		lines = lines[:1]
+	}
+	lines = append(lines, describeHistory(tool)...)
 	if tool.IdempotencyKey != nil {
 		lines = append(lines, "Calls with the same "+code(tool.IdempotencyKey.Node.Text)+" run once.")
 	} else if tool.Effect != manifest.Read {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -16,6 +17,8 @@ type gateManifest struct {
 	workspace *workspace.Workspace
 	// compiled is what the gate would see. release is the same file, compiled from its recovered tree.
 	compiled, release *workspace.Release
+	// claims is set if it only lends its languages to the claims of that file.
+	claims *testsFile
 }
 
 func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateManifest {
@@ -35,9 +38,27 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
 		manifest.HoldsFolder:    {complete: g.completeFolder, explain: g.explainFolder, tokens: folderTokens},
 		manifest.HoldsMethod:    {explain: explainMethod},
+
+		manifest.HoldsTool:        {complete: g.completeToolName, tokens: wholeToken(KindTool)},
+		manifest.HoldsResultPath:  {complete: g.completeResultPath, explain: g.explainResultPath, tokens: wholeToken(KindMember)},
+		manifest.HoldsMark:        {complete: g.completeMark(false), tokens: wholeToken(KindMark)},
+		manifest.HoldsCarriedMark: {complete: g.completeMark(true), tokens: wholeToken(KindMark)},
+		manifest.HoldsWindow:      {complete: completeWindow, tokens: windowTokens},
+		manifest.HoldsSummand:     {complete: g.completeSummand, tokens: wholeToken(KindArgument)},
+		manifest.HoldsGroup:       {complete: g.completeGroup, explain: g.explainGroup, tokens: groupTokens},
 	}}
 	return g
 }
+
+// taskSample is the task context that paths are completed from, or nil. origin names it, in Markdown.
+func (g *gateManifest) taskSample() (sample jsonval.Object, origin string) {
+	if g.claims != nil {
+		return g.claims.taskContext(), "`task_context`"
+	}
+	return taskSampleFor(g.workspace, g.file.Path), sampleOrigin
+}
+
+const sampleOrigin = "`task-context.json`"
 
 // toolAt is the tool that a path from the root leads into, or nil.
 func (g *gateManifest) toolAt(path []syntax.Pair) *manifest.Tool {

@@ -23,8 +23,11 @@ func (g *gateManifest) Hover(offset int) (string, source.Span) {
 	if len(path) > 0 && c.Side == syntax.AtValue && g.format.SlotAt(path).Key == nil && path[len(path)-1].Key != nil {
 		offset = path[len(path)-1].Key.Span().Start
 	}
-	if named := g.nameAt(offset); named != nil && len(named.targets) > 0 && named.targets[0].tool != nil {
-		text := named.targets[0].describe()
+	named := g.nameAt(offset)
+	if text := named.describe(); text != "" {
+		if entry := g.describeEntryAt(path); entry != "" {
+			text = paragraphs(text, "---", entry)
+		}
 		if g.format.SlotAt(path).Holds() == manifest.HoldsCondition {
 			text = paragraphs(text, "---", g.explainCondition(c, c.Node))
 		}
@@ -39,7 +42,7 @@ func (g *gateManifest) Hover(offset int) (string, source.Span) {
 		}
 	}
 	text, span := g.keyHover(c)
-	if summary := cmp.Or(g.describeResources(path), g.describeRuleAt(c)); summary != "" && text != "" {
+	if summary := cmp.Or(g.describeResources(path), g.describeRuleAt(c), g.describeEntryAt(path)); summary != "" && text != "" {
 		return paragraphs(summary, "---", text), span
 	}
 	return text, span
@@ -64,16 +67,17 @@ func (g *gateManifest) explainTaskPath(_ syntax.Cursor, value *syntax.Node) stri
 }
 
 func (g *gateManifest) describeTaskPath(written string) string {
-	return describeTaskValue(taskSampleFor(g.workspace, g.file.Path), strings.Split(strings.TrimPrefix(written, template.TaskPrefix), "."))
+	sample, origin := g.taskSample()
+	return describeTaskValue(sample, origin, strings.Split(strings.TrimPrefix(written, template.TaskPrefix), "."))
 }
 
-func describeTaskValue(sample jsonval.Object, path []string) string {
+func describeTaskValue(sample jsonval.Object, origin string, path []string) string {
 	text := code(strings.Join(path, ".")) + " is a value of the task context."
 	if value, present := jsonval.Lookup(sample, path); present {
-		return text + " In `task-context.json` it is " + code(asJSON(value)) + "."
+		return text + " In " + origin + " it is " + code(asJSON(value)) + "."
 	}
 	if sample != nil {
-		text += " `task-context.json` does not have it."
+		text += " " + origin + " does not have it."
 	}
 	return text
 }
@@ -112,6 +116,9 @@ func (g *gateManifest) withExample(explain func(syntax.Cursor, *syntax.Node) str
 
 // rulesAround are all the rules of the tool, the prompt, the named rule or the list of resources that a path leads into.
 func (g *gateManifest) rulesAround(path []syntax.Pair) []*rule.Rule {
+	if g.claims != nil {
+		return g.claims.rulesAround(path)
+	}
 	if g.isInResources(path) {
 		return g.release.Manifest.Resources
 	}
@@ -122,9 +129,14 @@ func (g *gateManifest) rulesAround(path []syntax.Pair) []*rule.Rule {
 	return rulesIn(tool.Args)
 }
 
-// describeRuleAt is for the key `any_of`, or `additional_properties` with a rule. It is "" at any other place.
+// describeRuleAt is for the keys `any_of` and `one_of_result`, or `additional_properties` with a rule. It is "" at any other place.
 func (g *gateManifest) describeRuleAt(c syntax.Cursor) string {
 	for _, r := range g.rulesAround(c.Path) {
+		if r.Sources != nil && r.Written != nil {
+			if entry, has := r.Written.Entry("one_of_result"); has && entry.Key == c.Node {
+				return describeBinding(r)
+			}
+		}
 		if r.Written == nil || r.Uncertain || r.AnyOf == nil && r.Others == nil {
 			continue
 		}

@@ -52,6 +52,7 @@ const (
 	KindComment
 	KindAnnotation
 	KindRegexp
+	KindMark
 )
 
 // Location is a span in some file.

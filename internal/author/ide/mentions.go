@@ -39,14 +39,9 @@ const (
 
 // mentionsIn lists a tool's mentions. It reads tokens, so it finds them in a string with an error too.
 func mentionsIn(tool *manifest.Tool) []mention {
-	mentions := declarations(nil, tool.Args, nil)
+	mentions := append(declarations(nil, tool.Args, nil), limitMentions(tool)...)
 	add := func(n *syntax.Node, span source.Span, holds string) {
-		path := lang.PathAt(n.Text, span)
-		for i, name := range path.Names {
-			if name != "" {
-				mentions = append(mentions, mention{node: n, part: path.Segment(i), path: declaredPath(tool, path.Names[:i+1]), holds: holds, hasMore: i+1 < len(path.Names)})
-			}
-		}
+		mentions = append(mentions, pathMentions(tool, n, lang.PathAt(n.Text, span), holds)...)
 	}
 	if key := tool.IdempotencyKey; key != nil {
 		for _, token := range template.Tokens(key.Node.Text) {
@@ -70,6 +65,15 @@ func mentionsIn(tool *manifest.Tool) []mention {
 		mentions = append(mentions, wholeOf(shown, []string{shown.Text}, manifest.HoldsArgument))
 	}
 	return mentions
+}
+
+func pathMentions(tool *manifest.Tool, n *syntax.Node, path lang.Path, holds string) (found []mention) {
+	for i, name := range path.Names {
+		if name != "" {
+			found = append(found, mention{node: n, part: path.Segment(i), path: declaredPath(tool, path.Names[:i+1]), holds: holds, hasMore: i+1 < len(path.Names)})
+		}
+	}
+	return found
 }
 
 func declarations(found []mention, r *rule.Rule, path []string) []mention {

@@ -19,6 +19,20 @@ type name struct {
 	places []Location
 	// anchorRoot is set for an anchor. It is the root of its file.
 	anchorRoot *syntax.Node
+	// mark is set in place of targets for a mark.
+	mark *mark
+}
+
+// describe is "" for nil, and for a name that is no mark, tool, prompt, rule or argument.
+func (n *name) describe() string {
+	switch {
+	case n == nil:
+	case n.mark != nil:
+		return n.mark.describe()
+	case len(n.targets) > 0 && n.targets[0].tool != nil:
+		return n.targets[0].describe()
+	}
+	return ""
 }
 
 // target is what a name refers to: a release, one of its tools or, if path is set, one of that tool's arguments.
@@ -33,6 +47,8 @@ type target struct {
 
 // isInPolicies reports whether a policy can name the target.
 func (t target) isInPolicies() bool { return !t.isPrompt && !t.isRule }
+
+func (t target) isTool() bool { return t.tool != nil && t.path == nil && t.isInPolicies() }
 
 // declaration is the node whose Text is the target's name.
 func (t target) declaration() *syntax.Node {
@@ -68,6 +84,9 @@ func (t target) mentions() []mention {
 	if t.isNamedRule() {
 		return append(t.uses(), wholeOf(t.declaration(), nil, ""))
 	}
+	if t.isTool() {
+		return append(toolMentions(t.release.Manifest, t.tool.Name), wholeOf(t.declaration(), nil, ""))
+	}
 	if t.path == nil {
 		return []mention{wholeOf(t.declaration(), nil, "")}
 	}
@@ -90,6 +109,14 @@ func (g *gateManifest) nameAt(offset int) *name {
 	}
 	if named := g.nameOfRule(c); named != nil {
 		return named
+	}
+	if key := g.format.SlotAt(c.Path).Key; key != nil && c.Side == syntax.AtValue && c.Node.IsScalar() && !c.Node.IsEmpty() {
+		if key.Holds == manifest.HoldsTool {
+			return g.toolNamedBy(c.Node)
+		}
+		if slices.Contains(markTags, key.Holds) {
+			return &name{span: c.Node.TextSpan(), mark: g.mark(c.Node.Text)}
+		}
 	}
 	switch {
 	case tool == nil:
@@ -131,6 +158,9 @@ func UsageAt(d Document, offset int) (u Usage) {
 	named := d.nameAt(offset)
 	if named == nil {
 		return u
+	}
+	if named.mark != nil {
+		return named.mark.usage()
 	}
 	if named.places != nil {
 		return Usage{Declarations: named.places[:1], Uses: named.places[1:]}

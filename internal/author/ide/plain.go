@@ -75,6 +75,9 @@ func entrySymbols(n *syntax.Node, slot shape.Slot) (symbols []Symbol) {
 	for _, item := range n.Items {
 		if len(item.Pairs) > 0 && item.Pairs[0].Value.IsScalar() {
 			first := item.Pairs[0].Value
+			if named, has := item.Entry("name"); has && named.Value.IsScalar() && item.Span().Covers(named.Span()) {
+				first = named.Value
+			}
 			symbols = append(symbols, Symbol{Name: symbolName(first.Text), Kind: KindKey, Span: item.Span(), NameSpan: first.Span()})
 		}
 	}

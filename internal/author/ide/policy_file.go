@@ -73,7 +73,7 @@ func (p *policyFile) referenceAt(offset int) (reference, bool) {
 func (p *policyFile) nameAt(offset int) *name {
 	r, is := p.referenceAt(offset)
 	if !is {
-		return nil
+		return p.markAt(offset)
 	}
 	found := &name{}
 	consider := func(t target) {
@@ -101,6 +101,9 @@ func (p *policyFile) nameAt(offset int) *name {
 const maxDescribed = 5
 
 func (p *policyFile) Hover(offset int) (string, source.Span) {
+	if named := p.markAt(offset); named != nil {
+		return named.describe(), named.span
+	}
 	r, is := p.referenceAt(offset)
 	if !is {
 		return "", source.Span{}
@@ -112,7 +115,7 @@ func (p *policyFile) Hover(offset int) (string, source.Span) {
 		}
 	}
 	if rest, _ := r.under(policy.TaskPath); len(rest) > 0 && len(p.releases) > 0 {
-		texts = append(texts, describeTaskValue(p.workspace.TaskSample(p.releases[0].Manifest.Report.File.Path), rest))
+		texts = append(texts, describeTaskValue(p.workspace.TaskSample(p.releases[0].Manifest.Report.File.Path), sampleOrigin, rest))
 	}
 	if named := p.nameAt(offset); named != nil {
 		described := distinctTools(named.targets)

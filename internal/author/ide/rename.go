@@ -19,13 +19,17 @@ import (
 )
 
 // ErrNoName says that there is nothing to rename at a place.
-var ErrNoName = errors.New("only an argument, a tool, a prompt, a named rule, an anchor or the release can be renamed")
+var ErrNoName = errors.New("only an argument, a tool, a prompt, a named rule, a mark, an anchor or the release can be renamed")
 
 // PrepareRename gives the name at offset and its span, or the reason why it cannot be renamed.
 func PrepareRename(d Document, offset int) (current string, span source.Span, err error) {
 	named := d.nameAt(offset)
 	if named.isAnchor() {
 		return named.span.In(d.File().Text), named.span, nil
+	}
+	if named != nil && named.mark != nil {
+		_, _, err = named.mark.renameGroup()
+		return named.mark.name, named.span, err
 	}
 	all, err := newRenameGroup(named)
 	if err != nil {
@@ -39,6 +43,9 @@ func Rename(d Document, offset int, newName string) ([]FileEdit, error) {
 	named := d.nameAt(offset)
 	if named.isAnchor() {
 		return renameAnchor(named, newName)
+	}
+	if named != nil && named.mark != nil {
+		return named.mark.rename(newName)
 	}
 	all, err := newRenameGroup(named)
 	if err != nil || newName == all.oldName {
@@ -69,13 +76,13 @@ func (r *renaming) check() error {
 	case r.isNamedRule():
 		return cmp.Or(r.checkNoUseHidden(), r.checkRuleAliases())
 	case !r.isInPolicies():
-		return cmp.Or(r.checkAnchors(), r.checkWholeValues())
+		return cmp.Or(r.checkAnchors(), r.checkWholeValues(), r.checkRulesInClaims())
 	}
-	return cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkSharedPolicy(r.group.oldName))
+	return cmp.Or(r.checkNothingHidden(), r.checkAnchors(), r.checkWholeValues(), r.checkToolMentions(), r.checkRulesInClaims(), r.checkSharedPolicy(r.group.oldName))
 }
 
 func (r *renaming) edits(name string) ([]FileEdit, error) {
-	if err := cmp.Or(r.checkFree(name), r.checkSpelling(name), r.checkFreeInPolicy(name)); err != nil {
+	if err := cmp.Or(r.checkFree(name), r.checkSpelling(name), r.checkOperands(name), r.checkToolNotMentioned(name), r.checkFreeInPolicy(name)); err != nil {
 		return nil, err
 	}
 	inPolicies, policyErr := r.policyEdits(name)
@@ -113,7 +120,7 @@ func aliasOver(aliases []*syntax.Node, span source.Span) *syntax.Node {
 
 func (r *renaming) checkAnchors() error {
 	for _, m := range r.mentions() {
-		if alias := aliasOver(r.group.aliasesIn(r.fileOf(m.node)), m.node.Span()); alias != nil {
+		if alias := aliasOver(r.group.aliasesIn(r.fileOf(m.node)), m.node.Span()); alias != nil && m.holds != manifest.HoldsTool {
 			return r.sharedByAlias(alias)
 		}
 	}
@@ -156,7 +163,7 @@ func (r *renaming) checkWholeValues() error {
 }
 
 func isComparedWhole(r *rule.Rule) bool {
-	return (r.Values() != nil || r.IsBound()) && (r.CanBe(rule.Object) || r.CanBe(rule.Array))
+	return (r.Values() != nil || r.IsBound() || r.Sources != nil) && (r.CanBe(rule.Object) || r.CanBe(rule.Array))
 }
 
 func (r *renaming) checkFree(name string) error {

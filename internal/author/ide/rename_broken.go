@@ -81,7 +81,7 @@ func (r *renaming) checkNothingHiddenInTool() error {
 	return nil
 }
 
-func (r *renaming) checkNothingHiddenInPolicy(named workspace.PolicyPath) error {
+func (r *renaming) checkPolicyRead(named workspace.PolicyPath) error {
 	if named.Set == nil {
 		if _, err := r.workspace.Saved().Stat(named.Path); errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -92,6 +92,14 @@ func (r *renaming) checkNothingHiddenInPolicy(named workspace.PolicyPath) error 
 	if why, isUnreadable := diag.Unreadable(file, diag.PolicySyntax); isUnreadable {
 		return r.group.hiddenBy(file, why.Span.Start)
 	}
+	return nil
+}
+
+func (r *renaming) checkNothingHiddenInPolicy(named workspace.PolicyPath) error {
+	if err := r.checkPolicyRead(named); err != nil || named.Set == nil {
+		return err
+	}
+	file := named.Set.Report.File
 	for _, p := range named.Set.Policies {
 		if !p.Broken {
 			continue

@@ -27,16 +27,19 @@ type renameGroup struct {
 	aliases   map[*manifest.Manifest][]*syntax.Node
 }
 
+func emptyRenameGroup(w *workspace.Workspace, oldName string) *renameGroup {
+	return &renameGroup{
+		search: newSearch(w), oldName: oldName, word: regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(oldName) + `(_1h|_24h)?(\W|$)`),
+		inRelease: map[*source.File][]*renaming{}, peers: map[*source.File][]*workspace.Release{}, aliases: map[*manifest.Manifest][]*syntax.Node{},
+	}
+}
+
 func newRenameGroup(named *name) (*renameGroup, error) {
 	if named == nil || len(named.targets) == 0 {
 		return nil, ErrNoName
 	}
 	first := named.targets[0]
-	g := &renameGroup{
-		search: newSearch(first.workspace), oldName: first.declaration().Text,
-		inRelease: map[*source.File][]*renaming{}, peers: map[*source.File][]*workspace.Release{}, aliases: map[*manifest.Manifest][]*syntax.Node{},
-	}
-	g.word = regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(g.oldName) + `(_1h|_24h)?(\W|$)`)
+	g := emptyRenameGroup(first.workspace, first.declaration().Text)
 	for _, t := range g.sharers(first) {
 		r := &renaming{target: t, group: g}
 		if t.isInPolicies() {

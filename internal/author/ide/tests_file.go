@@ -1,6 +1,7 @@
 package ide
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -40,6 +41,7 @@ func newTestsFile(w *workspace.Workspace, run *workspace.Run) *testsFile {
 	if path := w.Beside(file.Path, written); path != file.Path {
 		if release, err := w.Release(path); err == nil {
 			t.release = w.Recovered(release)
+			maps.Copy(t.languages, t.claimLanguages())
 		}
 	}
 	return t
@@ -62,8 +64,14 @@ func (t *testsFile) nameAt(offset int) *name {
 		return t.anchorAt(offset)
 	}
 	for _, m := range mentionsInTests(t.file, t.root, t.release.Manifest) {
-		if tool := t.release.Manifest.Tool(m.tool); m.span().Touches(offset) && tool != nil && ruleAt(tool, m.path) != nil {
-			return &name{span: m.span(), targets: []target{{workspace: t.workspace, release: t.release, tool: tool, path: m.path}}}
+		found := target{workspace: t.workspace, release: t.release, path: m.path, isRule: m.usedAt != nil}
+		if !found.isRule {
+			found.tool = t.release.Manifest.Tool(m.tool)
+		} else if named := t.release.Manifest.NamedRule(m.tool); named != nil {
+			found.tool = asTool(named)
+		}
+		if m.span().Touches(offset) && found.tool != nil && ruleAt(found.tool, m.path) != nil {
+			return &name{span: m.span(), targets: []target{found}}
 		}
 	}
 	return t.anchorAt(offset)
@@ -73,29 +81,50 @@ func (t *testsFile) Hover(offset int) (string, source.Span) {
 	if named := t.nameAt(offset); named != nil && named.targets != nil {
 		return named.targets[0].describe(), named.span
 	}
+	for _, outcome := range t.run.Outcomes {
+		if outcome.Claim != nil && outcome.Name.Touches(offset) {
+			text := describeVerdict(outcome.Claim.Verdict)
+			if outcome.IsStale {
+				text = paragraphs("An error keeps this claim from being judged. This was its last verdict.", text)
+			}
+			return text, outcome.Name
+		}
+	}
 	return t.plainDocument.Hover(offset)
 }
 
-// toolAt is the tool that the test around a cursor calls, or nil.
-func (t *testsFile) toolAt(path []syntax.Pair) *manifest.Tool {
-	if t.release == nil || len(path) < 3 || path[1].Value.Lookup("tool") == nil {
-		return nil
-	}
-	return t.release.Manifest.Tool(path[1].Value.Lookup("tool").Text)
+// Complete leaves out the keys that a claim's rules cannot have.
+func (t *testsFile) Complete(offset int) []Completion {
+	inAlternative := isInAlternative(t.cursor(offset).Path)
+	return slices.DeleteFunc(t.structured.Complete(offset), func(offer Completion) bool {
+		return offer.Kind == KindKey && (offer.Label == "one_of_result" || inAlternative && offer.Label == "required")
+	})
 }
 
-// ruleAt is the rule for a place under a test's `args`, or nil.
+// callAt is the tool of the test, the earlier call or the claim around a cursor, or nil. inside is the rest of the path.
+func (t *testsFile) callAt(path []syntax.Pair) (tool *manifest.Tool, inside []syntax.Pair) {
+	depth := 1
+	if isKey(path, 2, "before") {
+		depth = 3
+	}
+	if t.release == nil || len(path) < depth+2 || path[depth].Value.Lookup("tool") == nil {
+		return nil, nil
+	}
+	return t.release.Manifest.Tool(path[depth].Value.Lookup("tool").Text), path[depth+1:]
+}
+
+// ruleAt is the tool's rule for a place under `args`, or nil.
 func (t *testsFile) ruleAt(path []syntax.Pair) *rule.Rule {
-	tool := t.toolAt(path)
-	if tool == nil || path[2].Key == nil || path[2].Key.Text != "args" {
+	tool, inside := t.callAt(path)
+	if tool == nil || !isKey(inside, 0, "args") {
 		return nil
 	}
-	var names []string
-	for _, entry := range path[3:] {
-		names = append(names, eachItem)
-		if entry.Key != nil {
-			names[len(names)-1] = entry.Key.Text
-		}
+	names, ok := valuePath(inside[1:]), true
+	if isKey(path, 0, claimsKey) {
+		names, ok = claimedPath(inside[1:])
+	}
+	if !ok {
+		return nil
 	}
 	return ruleAt(tool, declaredPath(tool, append(names, ""))[:len(names)])
 }
@@ -136,15 +165,16 @@ func (t *testsFile) completeListed(at typing) (offers []Completion) {
 	return offers
 }
 
-func (t *testsFile) completeTool(at typing) (offers []Completion) {
-	for i := 0; t.release != nil && at.isText() && i < len(t.release.Manifest.Tools); i++ {
-		offers = append(offers, at.whole(Completion{Label: t.release.Manifest.Tools[i].Name, Kind: KindTool}))
+func (t *testsFile) completeTool(at typing) []Completion {
+	var offers []Completion
+	for i := 0; t.release != nil && i < len(t.release.Manifest.Tools); i++ {
+		offers = append(offers, Completion{Label: t.release.Manifest.Tools[i].Name, Kind: KindTool})
 	}
-	return offers
+	return at.distinct(offers)
 }
 
 func (t *testsFile) completePointer(at typing) (offers []Completion) {
-	tool := t.toolAt(at.Path)
+	tool, _ := t.callAt(at.Path)
 	if tool == nil || !at.isText() {
 		return nil
 	}

@@ -19,31 +19,59 @@ type testMention struct {
 	mention
 	file *source.File
 	tool string
+	// usedAt is set for a claim's `use`, whose rule's name is then in tool. It has the argument that the rule is for.
+	usedAt *testMention
 }
 
+func (m testMention) isOfKind(t target) bool { return (m.usedAt != nil) == t.isRule }
+
 func (m testMention) names(t target) bool {
-	return m.tool == t.tool.Name && slices.Equal(m.path, t.path)
+	return m.isOfKind(t) && m.tool == t.tool.Name && slices.Equal(m.path, t.path)
 }
 
 func mentionsInTests(file *source.File, root *syntax.Node, m *manifest.Manifest) (found []testMention) {
-	tests := root.Lookup("tests")
-	for i := 0; tests != nil && i < len(tests.Items); i++ {
-		test := tests.Items[i].Resolve()
+	addCall := func(call *syntax.Node, arguments func(*manifest.Tool) []mention) {
+		tool := call.Lookup("tool")
+		if tool == nil || !tool.IsScalar() {
+			return
+		}
+		declared := m.Tool(tool.Text)
+		if declared == nil {
+			declared = &manifest.Tool{Args: &rule.Rule{}}
+		}
+		for _, each := range append(arguments(declared), wholeOf(tool, nil, "")) {
+			each.path = declaredPath(declared, each.path)
+			found = append(found, testMention{mention: each, file: file, tool: tool.Text})
+		}
+	}
+	for _, test := range itemsOf(root, "tests") {
 		if counters := test.Lookup("counters"); counters != nil {
 			for _, entry := range counters.Entries() {
 				counter, _ := policy.ParseCounter(entry.Key.Text)
 				found = append(found, testMention{mention: mention{node: entry.Key, part: source.Span{End: len(counter.Tool)}}, file: file, tool: counter.Tool})
 			}
 		}
-		tool := test.Lookup("tool")
-		if tool == nil || !tool.IsScalar() {
-			continue
+		for _, call := range append(itemsOf(test, "before"), test) {
+			addCall(call, func(tool *manifest.Tool) []mention {
+				return append(keysUnder(nil, call.Lookup("args"), nil), inPointer(call.Lookup("path"), tool)...)
+			})
 		}
-		for _, each := range slices.Concat([]mention{wholeOf(tool, nil, "")}, keysUnder(nil, test.Lookup("args"), nil), inPointer(test.Lookup("path"), m.Tool(tool.Text))) {
-			if declared := m.Tool(tool.Text); declared != nil {
-				each.path = declaredPath(declared, each.path)
+	}
+	for _, claim := range itemsOf(root, claimsKey) {
+		var named claimMentions
+		named.addMembers(claim.Lookup("args"), nil)
+		addCall(claim, func(tool *manifest.Tool) []mention {
+			return append(named.arguments, operandMentions(tool, claim.Lookup("sum"), manifest.HoldsSummand)...)
+		})
+		for _, earlier := range itemsOf(claim, "after") {
+			found = append(found, testMention{mention: wholeOf(earlier, nil, ""), file: file, tool: earlier.Text})
+		}
+		for _, use := range named.uses {
+			at := &testMention{mention: use}
+			if tool := claim.Lookup("tool"); tool != nil {
+				at.tool = tool.Text
 			}
-			found = append(found, testMention{mention: each, file: file, tool: tool.Text})
+			found = append(found, testMention{mention: wholeOf(use.node, nil, use.holds), file: file, tool: use.node.Text, usedAt: at})
 		}
 	}
 	return found
@@ -83,9 +111,9 @@ func inPointer(n *syntax.Node, tool *manifest.Tool) (found []mention) {
 	return found
 }
 
-// inTests are all the mentions in the tests of a tool's manifest.
+// inTests are all the mentions in the tests of the target's manifest.
 func (t target) inTests() (found []testMention) {
-	if t.tool == nil || !t.isInPolicies() {
+	if t.tool == nil || t.isPrompt {
 		return nil
 	}
 	for _, path := range t.workspace.TestsOf(t.file().Path) {
@@ -115,7 +143,7 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	for _, m := range all {
 		at := placeIn(m.file, m.span().Start)
 		switch {
-		case r.path == nil && m.tool == name, r.path != nil && m.names(renamed):
+		case r.path == nil && m.isOfKind(r.target) && m.tool == name, r.path != nil && m.names(renamed):
 			return nil, fmt.Errorf("the test at %s already uses the name %s, so the rename would change what it tests", at, diag.Quote(name))
 		case changing[Location{File: m.file, Span: m.span()}] && !m.names(r.target):
 			return nil, fmt.Errorf("the test at %s shares this name with a test of %s through an alias; replace the alias with a copy first", at, diag.Quote(m.tool))
@@ -123,11 +151,35 @@ func (r *renaming) testEdits(name string) (files []FileEdit, err error) {
 	}
 	for _, file := range files {
 		if n := usedOtherwise(file.File, new(syntax.Parser).Recovered(file.File).Root, namings); n != nil {
-			return nil, fmt.Errorf("the name at %s is shared through an alias with a place where it means something else; replace the alias with a copy first",
-				placeIn(file.File, n.Span().Start))
+			return nil, sharedWithOtherMeaning(n)
 		}
 	}
 	return files, nil
+}
+
+// checkRulesInClaims finds a claim that lays a named rule over an argument, where only one of the two would get the new name for a member.
+func (r *renaming) checkRulesInClaims() error {
+	if r.path == nil {
+		return nil
+	}
+	m, members := r.release.Manifest, r.group.inRelease[r.file()]
+	for _, use := range r.inTests() {
+		if use.usedAt == nil || m.NamedRule(use.tool) == nil || m.Tool(use.usedAt.tool) == nil {
+			continue
+		}
+		tool := m.Tool(use.usedAt.tool)
+		for _, declared := range declarations(nil, m.NamedRule(use.tool).Rule, use.usedAt.path) {
+			inRule := slices.ContainsFunc(members, func(other *renaming) bool { return other.declaration() == declared.node })
+			inTool := slices.ContainsFunc(members, func(other *renaming) bool {
+				return other.tool == tool && slices.Equal(other.path, declaredPath(tool, declared.path))
+			})
+			if inRule != inTool {
+				return fmt.Errorf("the claim at %s uses the rule %s for an argument of %s, and only one of the two would get the new name",
+					placeIn(use.file, use.span().Start), diag.Quote(use.tool), diag.Quote(tool.Name))
+			}
+		}
+	}
+	return nil
 }
 
 // usedOtherwise finds a scalar that names the target, and that an alias also uses for something else. It may be nil.

@@ -80,17 +80,29 @@ func (p *policyFile) Tokens(within source.Span) (tokens []Token) {
 			arguments[name.Span.Start] = true
 		}
 	}
+	marks := marksInPolicies(p.set)
 	var before cedar.Token
 	for token := range cedar.Tokens(p.File().Text) {
 		if kind, has := cedarKind(before, token, p.File().Text[token.Span.End:]); has && token.Span.Meets(within) {
 			if arguments[token.Span.Start] {
 				kind = KindArgument
 			}
-			tokens = append(tokens, Token{Kind: kind, Span: token.Span})
+			tokens = append(tokens, aroundMarks(Token{Kind: kind, Span: token.Span}, marks)...)
 		}
 		before = token
 	}
 	return tokens
+}
+
+// aroundMarks cuts a string at the marks in it.
+func aroundMarks(whole Token, marks []markUse) (tokens []Token) {
+	for i := 0; whole.Kind == KindString && i < len(marks); i++ {
+		if span := marks[i].Span; whole.Span.Covers(span) {
+			tokens = append(tokens, Token{Kind: KindString, Span: source.Span{Start: whole.Span.Start, End: span.Start}}, Token{Kind: KindMark, Span: span})
+			whole.Span.Start = span.End
+		}
+	}
+	return slices.DeleteFunc(append(tokens, whole), func(token Token) bool { return token.Span.Len() == 0 })
 }
 
 func cedarKind(before, token cedar.Token, after string) (kind Kind, has bool) {

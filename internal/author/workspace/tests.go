@@ -18,6 +18,8 @@ type Run struct {
 	Results []suite.Result
 	// Claims are nil when Results are.
 	Claims []suite.Judgement
+	// Outcomes are the Results and the Claims and then, after KeepLastResults, what is left of those that an error keeps from running.
+	Outcomes []Outcome
 	// Report is the file's, with its failures.
 	Report diag.Report
 }
@@ -33,10 +35,28 @@ func (w *Workspace) Run(path string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, found := &Run{Report: s.Report}, slices.Clone(s.Report.Diagnostics)
-	if s.Manifest == "" {
-		return run, nil
+	run, found := &Run{}, slices.Clone(s.Report.Diagnostics)
+	if s.Manifest != "" {
+		found = append(found, w.runInto(run, path, s)...)
 	}
+	run.Outcomes = outcomesOf(run)
+	if e := w.entry(path); w.keepsResults {
+		if len(found) > 0 || run.Release == nil || run.Release.HasErrors() {
+			run.Outcomes = append(run.Outcomes, staleOutcomes(e.outcomes, run.Outcomes, s.Report.File)...)
+		}
+		e.outcomes = run.Outcomes
+	}
+	for _, outcome := range run.Outcomes {
+		if outcome.failure != nil {
+			found = append(found, *outcome.failure)
+		}
+	}
+	run.Report = diag.NewReport(s.Report.File, found)
+	return run, nil
+}
+
+// runInto gives the errors that take the manifest to find.
+func (w *Workspace) runInto(run *Run, path string, s *suite.Suite) (found []diag.Diagnostic) {
 	manifestPath := w.Beside(path, s.Manifest)
 	release, err := w.Release(manifestPath)
 	switch {
@@ -56,18 +76,7 @@ func (w *Workspace) Run(path string) (*Run, error) {
 			run.Claims, found = judgements, append(found, errors...)
 		}
 	}
-	for _, result := range run.Results {
-		if result.Failure != nil {
-			found = append(found, *result.Failure)
-		}
-	}
-	for _, judgement := range run.Claims {
-		if judgement.Failure != nil {
-			found = append(found, *judgement.Failure)
-		}
-	}
-	run.Report = diag.NewReport(s.Report.File, found)
-	return run, nil
+	return found
 }
 
 // TestsOf are the paths of the known or open files that test a manifest.

@@ -32,6 +32,8 @@ type Workspace struct {
 	listings map[string]listing
 	// PassedOver says, by path, why a sample task context is of no use.
 	PassedOver map[string]error
+	// keepsResults is set by KeepLastResults.
+	keepsResults bool
 }
 
 type entry struct {
@@ -47,6 +49,8 @@ type entry struct {
 	judge    suite.Judge
 	// policyAnalyzer is for a Cedar file.
 	policyAnalyzer analysis.PolicyAnalyzer
+	// outcomes are those of the last run of a file of tests.
+	outcomes []Outcome
 	// neighbour is the result for a tools lock or a sample task context.
 	neighbour cached
 }

@@ -32,7 +32,7 @@ func (l *Lock) Drifts(server string, tools Tools) (drifts []Drift) {
 		case tools[name].Hash() == hash:
 			continue
 		case l.Definitions[server][name] != nil:
-			drift.Details = differences("", jsonval.Object(l.Definitions[server][name]), jsonval.Object(tools[name]))
+			drift.Details = differences("", l.Definitions[server][name].pinnedPart(), tools[name].pinnedPart())
 		}
 		drifts = append(drifts, drift)
 	}

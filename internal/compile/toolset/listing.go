@@ -4,13 +4,14 @@ package toolset
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// Definition is the part of a tool that is pinned.
+// Definition is the part of a tool that is pinned, and its output schema, which a lock keeps only for the editor.
 type Definition jsonval.Object
 
 var pinned = []string{"name", "description", "inputSchema", "annotations"}
@@ -18,8 +19,16 @@ var pinned = []string{"name", "description", "inputSchema", "annotations"}
 // Tools are one server's, by name.
 type Tools map[string]Definition
 
-// Hash identifies the definition.
-func (d Definition) Hash() string { return jsonval.Digest(jsonval.Canonical(jsonval.Object(d))) }
+const outputSchema = "outputSchema"
+
+// Hash identifies the pinned part.
+func (d Definition) Hash() string { return jsonval.Digest(jsonval.Canonical(d.pinnedPart())) }
+
+func (d Definition) pinnedPart() jsonval.Object {
+	part := maps.Clone(d)
+	delete(part, outputSchema)
+	return jsonval.Object(part)
+}
 
 // Name is the tool's.
 func (d Definition) Name() string { return textOf(d["name"]) }
@@ -32,6 +41,9 @@ func (d Definition) Annotations() jsonval.Object { return objectOf(d["annotation
 
 // Arguments is the input schema.
 func (d Definition) Arguments() Schema { return Schema{root: d["inputSchema"]}.At(d["inputSchema"]) }
+
+// Result is the output schema.
+func (d Definition) Result() Schema { return Schema{root: d[outputSchema]}.At(d[outputSchema]) }
 
 func textOf(value jsonval.Value) string {
 	text, _ := value.(string)
@@ -56,6 +68,9 @@ func DefinitionOf(tool jsonval.Value) (Definition, error) {
 		return nil, errors.New("a tool has no name")
 	case jsonval.Overflows(jsonval.Object(d)):
 		return nil, fmt.Errorf("the tool %s holds a number beyond a float64", diag.Quote(d.Name()))
+	}
+	if schema := objectOf(objectOf(tool)[outputSchema]); schema != nil && !jsonval.Overflows(schema) {
+		d[outputSchema] = schema
 	}
 	return d, nil
 }

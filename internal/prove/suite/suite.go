@@ -41,6 +41,8 @@ type Suite struct {
 	Manifest string
 	// ManifestSpan is its place, or the first line.
 	ManifestSpan source.Span
+	// Task is the task context of the tests and claims that have none of their own.
+	Task jsonval.Object
 	// Tests and Claims are those without errors.
 	Tests  []*Test
 	Claims []*Claim
@@ -54,6 +56,8 @@ type Test struct {
 	Before []decision.Step
 	Call   decision.Call
 	Spec   TestSpec
+	// Node is its mapping.
+	Node *syntax.Node
 	// Time is zero for now.
 	Time time.Time
 }
@@ -64,7 +68,7 @@ func Compile(file *source.File) *Suite {
 	decoder := &shape.Decoder{Format: Format, File: file, Diagnostics: document.Diagnostics}
 	root := shape.Decode[DocumentSpec](decoder, syntax.Pair{Value: document.Root})
 	spec := root.Value
-	s := &Suite{Manifest: DefaultManifest, ManifestSpan: file.Line(0), root: document.Root}
+	s := &Suite{Manifest: DefaultManifest, ManifestSpan: file.Line(0), Task: objectOf(spec.TaskContext), root: document.Root}
 	if spec.Manifest != nil {
 		s.Manifest, s.ManifestSpan = string(spec.Manifest.Get()), spec.Manifest.Entry.ValueSpan()
 	}
@@ -99,7 +103,7 @@ func objectOf(field *shape.Field[shape.Map[shape.Any]]) jsonval.Object {
 
 func compileTest(decoder *shape.Decoder, field shape.Field[TestSpec]) *Test {
 	spec := field.Value
-	test := &Test{Name: string(spec.Name.Get()), Spec: spec, Call: decision.Call{Tool: spec.Tool.Get(), Arguments: spec.Args.Get().JSON}}
+	test := &Test{Name: string(spec.Name.Get()), Spec: spec, Node: field.Node, Call: decision.Call{Tool: spec.Tool.Get(), Arguments: spec.Args.Get().JSON}}
 	if spec.Time.HasValue() {
 		var err error
 		test.Time, err = time.Parse(time.RFC3339, strings.ToUpper(spec.Time.Value))
