@@ -157,7 +157,7 @@ func (g *gateManifest) resultOffers(tool string) (offers []Completion) {
 			}
 			if items := branch.Keywords["items"]; items != nil {
 				pending = append(pending, place{at.path, branch.At(items)})
-			} else if len(members) == 0 && at.path != "" && !branch.IsOnlyNull() {
+			} else if len(members) == 0 && at.path != "" && !branch.IsOnlyNull() && !at.schema.IsOpaque {
 				description, _ := branch.Keywords["description"].(string)
 				offers = append(offers, Completion{Label: at.path, Kind: KindMember, Detail: string(branch.Type()), Doc: quotedFromServer(description)})
 			}

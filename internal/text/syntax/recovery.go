@@ -195,7 +195,7 @@ func (r *recoveryParser) flowEntry(n *Node, parent int) {
 	switch {
 	case r.atOneOf("[{") && n.Kind == Map:
 		r.value(parent, true) // it has no key
-	case n.Kind == List && r.atKey():
+	case n.Kind == List && !r.atOneOf("[{") && r.atKey():
 		r.key(parent)
 	case n.Kind == List:
 		item := r.value(parent, true)
