@@ -45,7 +45,7 @@ func describeLimit(limit manifest.Limit) string {
 	if limit.Window == 0 {
 		text += " in one task."
 	} else {
-		text += " within the last " + limit.Per() + ", over all tasks."
+		text += " within the last " + limit.Per + ", over all tasks."
 	}
 	if limit.By != nil {
 		text += " Each value of " + code(limit.By.String()) + " has a total of its own."
