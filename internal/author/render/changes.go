@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/claim"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
@@ -49,6 +51,24 @@ func describeWitness(w *change.Witness, show func(string) string) string {
 	return text
 }
 
+// describeHistory has a line for each of a witness's earlier calls, or for the first and last of many.
+func describeHistory(steps []decision.Step, show func(string) string) (lines []string) {
+	const most = 6
+	for i, step := range steps {
+		switch {
+		case len(steps) <= most || i < most-2 || i == len(steps)-1:
+			line := "after " + show(claim.Describe(step))
+			if step.IsApproved {
+				line += ", approved"
+			}
+			lines = append(lines, line)
+		case i == most-2:
+			lines = append(lines, fmt.Sprintf("after %d more calls", len(steps)-most+1))
+		}
+	}
+	return lines
+}
+
 // Changes writes a comparison for a terminal.
 func Changes(w io.Writer, changes []change.Change, palette Palette) error {
 	var text strings.Builder
@@ -57,6 +77,9 @@ func Changes(w io.Writer, changes []change.Change, palette Palette) error {
 			palette.Paint(Bold, diag.Printable(subjectOf(c))), diag.Printable(c.Message))
 		if c.Witness != nil {
 			fmt.Fprintf(&text, "%9s%s\n", "", describeWitness(c.Witness, diag.Printable))
+			for _, line := range describeHistory(c.Witness.Steps, diag.Printable) {
+				fmt.Fprintf(&text, "%11s%s\n", "", line)
+			}
 		}
 	}
 	verdict := change.Verdict(changes)
@@ -79,6 +102,9 @@ func ChangesInMarkdown(w io.Writer, changes []change.Change) error {
 			heading = ""
 			if c.Witness != nil {
 				fmt.Fprintf(&text, "  - %s\n", describeWitness(c.Witness, Code))
+				for _, line := range describeHistory(c.Witness.Steps, Code) {
+					fmt.Fprintf(&text, "    - %s\n", line)
+				}
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
 )
 
@@ -46,11 +47,15 @@ type Change struct {
 type Witness struct {
 	Arguments jsontext.Value `json:"arguments"`
 	Task      jsontext.Value `json:"task_context"`
-	// Counters are those that are not 0, and Time is set if the policy reads it.
+	// History is the task's earlier calls, in the form of a test's `before`. Both sides accept them.
+	History jsontext.Value `json:"history,omitzero"`
+	// Counters are those that are not 0 before the first call, and Time is set if the policy reads it.
 	Counters map[string]int64 `json:"counters,omitempty"`
 	Time     time.Time        `json:"time,omitzero"`
 	Before   decision.Outcome `json:"before"`
 	After    decision.Outcome `json:"after"`
+	// Steps are History.
+	Steps []decision.Step `json:"-"`
 }
 
 var rank = map[decision.Outcome]int{decision.Deny: 0, decision.RequireApproval: 1, decision.Allow: 2}
@@ -93,10 +98,17 @@ type side struct {
 	policies []*clause
 	// isOfPrompts: its prompts stand in for its tools.
 	isOfPrompts bool
+	// ofTools is the side itself, or the one that its prompts belong to.
+	ofTools *side
+	// setters has, for each mark, the ways to get it with the tools that both sides have.
+	setters map[string][]setter
+	// renamed has the other side's name for each mark that differs only in its name.
+	renamed map[string]string
 }
 
 func newSide(r Release) *side {
 	s := &side{Release: r}
+	s.ofTools = s
 	if r.Manifest != nil {
 		s.decider, s.policies = decision.New(r.Manifest, r.Policy), clausesOf(r)
 	}
@@ -116,14 +128,15 @@ func (s *side) tool(name string) *manifest.Tool {
 	return nil
 }
 
-func (s *side) decide(call decision.Call, circumstances decision.Circumstances) decision.Outcome {
-	if s.decider == nil {
-		return decision.Deny
+// decide gives the verdict on the next call of a task, which is nil where the side has no manifest.
+func (s *side) decide(task *decision.Simulation, name string, arguments jsonval.Object) decision.Verdict {
+	switch {
+	case task == nil:
+		return decision.Verdict{Outcome: decision.Deny}
+	case s.isOfPrompts:
+		return s.decider.CheckPrompt(name, arguments, task.Call("", nil).Environment())
 	}
-	if s.isOfPrompts {
-		return s.decider.CheckPrompt(call.Tool, call.Arguments, call.Environment()).Outcome
-	}
-	return s.decider.Decide(call, circumstances).Outcome
+	return task.Decide(name, arguments)
 }
 
 // Compare lists the changes, tool by tool in the order of the new manifest, and then of the old. Those to resources, prompts and methods follow.
@@ -136,6 +149,7 @@ func Compare(before, after Release) []Change {
 		return []Change{{Direction: Unknown, Message: "a file in the legacy format has changed; compare what `cloakpipe manifest migrate` prints"}}
 	}
 	sides := [2]*side{newSide(before), newSide(after)}
+	relateMarks(sides)
 	var names []string
 	if after.Manifest != nil {
 		names = after.Manifest.ToolNames()

@@ -118,7 +118,7 @@ func holdToBruteForce(t *rapid.T, sides [2]*side, isDecidable bool) Direction {
 		arguments, _ := jsonval.Parse(string(c.Witness.Arguments))
 		task, _ := jsonval.Parse(string(c.Witness.Task))
 		call, at := decision.Call{Tool: c.Tool, Arguments: arguments, Task: task.(jsonval.Object)}, circumstancesAt(c.Witness.Counters, c.Witness.Time)
-		if sides[0].decide(call, at) != c.Witness.Before || sides[1].decide(call, at) != c.Witness.After {
+		if sides[0].decider.Decide(call, at).Outcome != c.Witness.Before || sides[1].decider.Decide(call, at).Outcome != c.Witness.After {
 			fail("the witness %s is wrong", c.Witness.Arguments)
 		}
 	}

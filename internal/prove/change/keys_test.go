@@ -44,6 +44,9 @@ const (
 	inBareTool = "{ release: r, version: v, tools: { t: { %s } } }"
 	inApproval = "{ release: r, version: v, tools: { t: { args: { a: { type: integer } }, approval: { %s } } } }"
 	inPrompt   = "{ release: r, version: v, prompts: { p: { %s } } }"
+	inLimit    = "{ release: r, version: v, tools: { t: { args: { a: { min: 1, required: true } }, limits: [{ %s }] } } }"
+	inFlow     = "{ release: r, version: v, tools: { u: { marks: [m] }, v: { marks: [n] }, t: { when_marked: [{ %s }] } } }"
+	inSource   = "{ release: r, version: v, tools: { u: {}, v: {}, t: { args: { a: { one_of_result: [{ %s }] } } } } }"
 	inRule     = "{ release: r, version: v, tools: { t: { args: { a: { %s } } } } }"
 )
 
@@ -67,6 +70,22 @@ var edits = map[string]edit{
 	"tool retry_errors":    {inTool, "retry_errors: false", "retry_errors: true", Wider},
 	"tool hint":            {inTool, "hint: a", "hint: b", Same},
 	"tool approval":        {inTool, "approval: {}", "", Wider},
+	"tool after":           {"{ release: r, version: v, tools: { u: {}, t: { %s } } }", "after: [u]", "", Wider},
+	"tool marks":           {"{ release: r, version: v, tools: { u: { marks: [m], when_marked: [{ marks: [m] }] }, t: { %s } } }", "marks: [m]", "", Wider},
+	"tool when_marked":     {inBareTool, "marks: [m], when_marked: [{ marks: [m] }]", "marks: [m]", Wider},
+	"tool limits":          {inTool, "limits: [{ max: 1, per: task }]", "", Wider},
+
+	"limit max":  {inLimit, "max: 1, per: task", "max: 2, per: task", Wider},
+	"limit per":  {inLimit, "max: 1, per: 2h", "max: 1, per: 1h", Wider},
+	"limit sum":  {inLimit, "max: 2, per: task, sum: a", "max: 2, per: task", Mixed},
+	"limit by":   {inLimit, "max: 1, per: task", "max: 1, per: task, by: a", Wider},
+	"limit then": {inLimit, "max: 1, per: task", "max: 1, per: task, then: approve", Wider},
+
+	"flow rule marks": {inFlow, "marks: [m]", "marks: [m, n]", Wider},
+	"flow rule then":  {inFlow, "marks: [m]", "marks: [m], then: approve", Wider},
+
+	"source tool": {inSource, "tool: u, path: p", "tool: v, path: p", Mixed},
+	"source path": {inSource, "tool: u, path: p", "tool: u, path: q", Mixed},
 
 	"approval when":      {inApproval, "when: a > 1", "when: a > 2", Wider},
 	"approval approvers": {inApproval, "approvers: [x]", "approvers: [y]", Same},
@@ -86,6 +105,7 @@ var edits = map[string]edit{
 	"rule properties":            {inRule, "properties: {}", "properties: { x: { max: 1 } }", Wider},
 	"rule additional_properties": {inRule, "additional_properties: false", "additional_properties: true", Wider},
 	"rule one_of_context":        {inRule, "one_of_context: [p]", "one_of_context: [p, q]", Wider},
+	"rule one_of_result":         {inRule, "type: string, one_of_result: [{ tool: t, path: p }]", "type: string", Wider},
 	"rule or_pattern":            {inRule, "one_of_context: [p], or_pattern: ^a", "one_of_context: [p], or_pattern: a", Wider},
 }
 

@@ -14,7 +14,7 @@ import (
 type clause struct {
 	// Policy is nil for the permit that a manifest without a policy amounts to.
 	*policy.Policy
-	// meaning leaves out comments, layout, names and the tools in scope.
+	// meaning leaves out comments, layout, names, @marks and the tools in scope.
 	meaning  string
 	tools    []string
 	isForAll bool
@@ -28,7 +28,7 @@ func clausesOf(r Release) (clauses []*clause) {
 	}
 	for _, p := range r.Policy.Policies {
 		if p.IsForRelease(r.Manifest.Release) {
-			each := &clause{Policy: p, meaning: policymodel.Meaning(p, r.Manifest)}
+			each := &clause{Policy: p, meaning: policymodel.MeaningBesideMarks(p, r.Manifest, nil)}
 			each.tools, each.isForAll = p.Tools()
 			clauses = append(clauses, each)
 		}
@@ -120,7 +120,7 @@ func (c *comparison) policyVerdict() []Change {
 	mayNarrow := c.policyMayMove(Narrower, 1, c.policies.gained) || c.onlyNarrows() && !slices.ContainsFunc(c.policies.gained, (*clause).permits)
 	switch {
 	case has(shown, Wider):
-	case mayWiden, c.policies.touchesMarks():
+	case mayWiden:
 		return []Change{c.change(Unknown, "", message)}
 	case mayNarrow && len(shown) == 0:
 		return []Change{c.change(Narrower, "", message)}
@@ -131,11 +131,6 @@ func (c *comparison) policyVerdict() []Change {
 // policyMayMove reports whether the change of policies may move some call in a direction. own are those that only one side has.
 func (c *comparison) policyMayMove(direction Direction, side int, own []*clause) bool {
 	return c.budget.IsSpent() || has(c.suspectedOfPolicies, direction) || slices.ContainsFunc(own, func(each *clause) bool { return c.refusedByReading(side, each) })
-}
-
-// touchesMarks reports whether a call may now leave other marks. That shows only in the calls after it.
-func (p policyChange) touchesMarks() bool {
-	return slices.ContainsFunc(slices.Concat(p.lost, p.gained), func(each *clause) bool { return each.Policy != nil && each.Marks() != nil })
 }
 
 // modelPolicies gives what each side's policies make of the tool's calls, in any task.

@@ -50,8 +50,8 @@ func TestPoliciesAreComparedByWhatTheyDo(t *testing.T) {
 		{forbidding(opaque + " && resource.args.n > 5"), forbidding(opaque + " && resource.args.n > 6"), Unknown},
 		{forbidding(marked), forbidding(`context.marks.containsAny(["m"])`), Same},
 		{forbidding(marked), forbidding(marked + ` && context.marks.contains("n")`), Unknown},
-		{permitAll + when(`@marks("m") permit`, "resource.args.n > 5"), permitAll + when(`@marks("m") permit`, "resource.args.n > 6"), Unknown},
-		{permitAll + when(`@marks("m") permit`, "true"), permitAll, Unknown},
+		{permitAll + when(`@marks("m") permit`, "resource.args.n > 5"), permitAll + when(`@marks("m") permit`, "resource.args.n > 6"), Same},
+		{permitAll + when(`@marks("m") permit`, "true"), permitAll, Narrower},
 	} {
 		if changes := Compare(releaseOf(each.before, boundedArguments), releaseOf(each.after, boundedArguments)); Verdict(changes) != each.want {
 			t.Errorf("from %s to %s: want %s, got %+v", each.before, each.after, each.want, changes)
@@ -87,7 +87,7 @@ func TestNoChangeOfPoliciesIsMissed(t *testing.T) {
 			request.Task["taskId"] = "1"
 			call := decision.Call{Tool: "t", Arguments: jsonval.Object{"a": toolgen.Value(t), "b": jsonval.FromFloat(float64(rapid.IntRange(-1, 3).Draw(t, "")))}, Task: request.Task}
 			at := decision.Circumstances{History: markedCounts{request.Counters, request.Marks}, Time: request.Time}
-			moved := directionOf(rank[sides[1].decide(call, at)] - rank[sides[0].decide(call, at)])
+			moved := directionOf(rank[sides[1].decider.Decide(call, at).Outcome] - rank[sides[0].decider.Decide(call, at).Outcome])
 			if moved != Same && !has(changes, moved) && !has(changes, Unknown) && !has(changes, Wider) {
 				t.Fatalf("%+v in %+v is %s, and the changes are %+v", call, at, moved, changes)
 			}

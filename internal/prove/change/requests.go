@@ -13,7 +13,7 @@ func promptChanges(sides [2]*side) []Change {
 	var ofPrompts [2]*side
 	var names []string
 	for i, s := range slices.Backward(sides[:]) {
-		ofPrompts[i] = &side{Release: Release{Manifest: s.Manifest}, decider: s.decider, isOfPrompts: true}
+		ofPrompts[i] = &side{Release: Release{Manifest: s.Manifest}, decider: s.decider, isOfPrompts: true, ofTools: s}
 		for _, prompt := range s.declared().Prompts {
 			if !slices.Contains(names, prompt.Name) {
 				names = append(names, prompt.Name)

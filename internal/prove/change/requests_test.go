@@ -7,7 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/proptest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -98,4 +100,8 @@ func TestResourcesAgreeWithBruteForce(t *testing.T) {
 			}
 		}
 	})
+}
+
+func (s *side) decideResource(uri string, task jsonval.Object) decision.Outcome {
+	return s.decider.CheckResource(uri, rule.Environment{Task: task}).Outcome
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
 )
@@ -42,19 +44,16 @@ func uncoveredRules(sides [2]*side, direction Direction) []Change {
 			changed = append(changed, r)
 		}
 	}
-	others := newURIRules(other.declared().Resources)
+	others := newURIRules(withResultsInTask(other.declared().Resources...))
 	return slices.Concat(parallel.Map(changed, func(r *rule.Rule) []Change {
 		budget := automata.NewBudget(toolBudget)
 		message := "the rule " + abridged(spellResource(r)) + " is " + verb
-		uri, task, found := others.uncoveredBy(r, budget)
+		uri, task, found := others.uncoveredBy(withResultsInTask(r)[0], budget)
 		if !found && !budget.IsSpent() {
 			return nil
 		}
-		witness := &Witness{
-			Arguments: jsonval.Canonical(jsonval.Object{"uri": uri}), Task: jsonval.Canonical(task),
-			Before: sides[0].decideResource(uri, task), After: sides[1].decideResource(uri, task),
-		}
-		if !found || directionOf(rank[witness.After]-rank[witness.Before]) != direction {
+		witness := resourceWitness(sides, uri, task)
+		if !found || witness == nil || directionOf(witness.rise()) != direction {
 			return []Change{resourceChange(Unknown, message+", and is too intricate to compare")}
 		}
 		change := resourceChange(direction, message)
@@ -78,11 +77,46 @@ func (set ruleSet) add(r *rule.Rule) bool {
 	return true
 }
 
-func (s *side) decideResource(uri string, task jsonval.Object) decision.Outcome {
-	if s.decider == nil {
-		return decision.Deny
+// resultsKey is no name in a task context, since it has a dot.
+const resultsKey = ".results"
+
+// withResultsInTask makes each `one_of_result` a path of the task context, so that the search needs to know only those.
+func withResultsInTask(rules ...*rule.Rule) []*rule.Rule {
+	rules = slices.Clone(rules)
+	for i, r := range rules {
+		moved := *r
+		moved.Sources, moved.HasSources = nil, false
+		for _, source := range r.Sources {
+			moved.Context = append(slices.Clip(moved.Context), []string{resultsKey, source.Tool, source.Path})
+		}
+		rules[i] = &moved
 	}
-	return s.decider.CheckResource(uri, rule.Environment{Task: task}).Outcome
+	return rules
+}
+
+// resourceWitness takes a task context for rules withResultsInTask. It is nil if no calls return what that holds.
+func resourceWitness(sides [2]*side, uri string, task jsonval.Object) *Witness {
+	next := candidate{task: maps.Clone(task)}
+	delete(next.task, resultsKey)
+	returned, _ := task[resultsKey].(jsonval.Object)
+	for tool, paths := range returned {
+		for path, value := range paths.(jsonval.Object) {
+			next.results = append(next.results, solve.Result{ResultPath: rule.ResultPath{Tool: tool, Path: path}, Value: value})
+		}
+	}
+	c := &comparison{sides: sides, trials: automata.NewBudget(toolBudget)}
+	p := c.prepare(&past{task: next.task}, next, "")
+	tasks, passes := c.replay(p)
+	if !passes {
+		return nil
+	}
+	outcomes := [2]decision.Outcome{decision.Deny, decision.Deny}
+	for i, s := range sides {
+		if tasks[i] != nil {
+			outcomes[i] = s.decider.CheckResource(uri, tasks[i].Call("", nil).Environment()).Outcome
+		}
+	}
+	return p.witness(jsonval.Object{"uri": uri}, outcomes[0], outcomes[1])
 }
 
 // spellResource leaves out the type, which every such rule has, unless it is all there is.

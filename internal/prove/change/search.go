@@ -5,6 +5,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -51,6 +52,7 @@ func (c *comparison) question() solve.Question {
 // callClass is the calls that one sample stands for.
 type callClass struct {
 	arguments jsonval.Object
+	results   []solve.Result
 	// ranks are their outcomes on each side, if the policies have nothing against them.
 	ranks [2]int
 	// byRules is what that amounts to. Its direction may be Same.
@@ -58,7 +60,7 @@ type callClass struct {
 }
 
 func (c *comparison) classOf(sample solve.Sample) (class callClass, mayMove bool) {
-	class = callClass{arguments: sample.Value.(jsonval.Object), ranks: [2]int{c.rankByRules(0, sample), c.rankByRules(1, sample)}}
+	class = callClass{arguments: sample.Value.(jsonval.Object), results: sample.Results(), ranks: [2]int{c.rankByRules(0, sample), c.rankByRules(1, sample)}}
 	direction := directionOf(class.ranks[1] - class.ranks[0])
 	if direction == Same {
 		return class, !c.policies.isSame()
@@ -79,7 +81,7 @@ func (c *comparison) trySamples(question solve.Question) (isComplete bool) {
 		arguments, bound := class.arguments, sample.Task(question.Task)
 		task := c.filled(bound)
 		for i, r := range question.Rules {
-			if r != nil && (r.Check(arguments, task) == nil) != sample.Passes(i) {
+			if r != nil && (r.CheckIn(arguments, rule.Environment{Task: task, Results: sample.Environment(nil).Results}) == nil) != sample.Passes(i) {
 				arguments, isComplete = c.boundToRecords(arguments, task), false
 			}
 		}
@@ -143,7 +145,7 @@ func (c *comparison) improves(change Change, rise int, w policymodel.World) bool
 	if len(w.Counters) != len(known.Counters) {
 		return len(w.Counters) < len(known.Counters)
 	}
-	return max(rise, -rise) > max(known.rise(), -known.rise())
+	return len(w.Marks) <= len(known.Steps) && max(rise, -rise) > max(known.rise(), -known.rise())
 }
 
 func (w *Witness) rise() int { return rank[w.After] - rank[w.Before] }
@@ -153,25 +155,29 @@ const decisionCost = 2000
 
 // try decides a call on both sides, and keeps it as a witness if the outcomes differ. bound is the task context that its rules need.
 func (c *comparison) try(class callClass, arguments, bound jsonval.Object, w policymodel.World) {
-	if w.Marks != nil {
-		return // a witness has no place for marks
-	}
 	for _, task := range c.tasksFor(w, arguments, bound) {
 		if !c.trials.Spend(decisionCost) {
 			return
 		}
-		call, circumstances := decision.Call{Tool: c.name, Arguments: arguments, Task: task}, circumstancesOf(w)
-		witness := &Witness{Before: c.sides[0].decide(call, circumstances), After: c.sides[1].decide(call, circumstances), Counters: countersOf(w)}
-		change, isChange := c.changeOf(class, witness.rise())
-		if !isChange || !c.improves(change, witness.rise(), w) {
+		next := candidate{arguments: arguments, results: class.results, task: task, world: w}
+		witness := c.witnessAfter(c.prepare(c.start(next), next, ""), arguments)
+		if witness == nil {
+			c.canStandAlone = c.canStandAlone || !c.isOnBothSides() && c.passesOnItsSide(next)
 			continue
 		}
-		witness.Arguments, witness.Task = jsonval.Exact(arguments), jsonval.Exact(task)
-		if c.model.ReadsTime() {
-			witness.Time = w.Time
+		if change, isChange := c.changeOf(class, witness.rise()); isChange && c.improves(change, witness.rise(), w) {
+			c.keep(change, witness)
 		}
-		c.keep(change, witness)
 	}
+}
+
+// passesOnItsSide reports whether a call to a tool that only one side has can be made there.
+func (c *comparison) passesOnItsSide(next candidate) bool {
+	own := c.sides[solve.Flag(c.tools[0] == nil)]
+	alone := newComparison([2]*side{own, own}, c.name)
+	alone.model, alone.trials = c.model, c.trials
+	witness := alone.witnessAfter(alone.prepare(alone.start(next), next, ""), next.arguments)
+	return witness != nil && witness.After != decision.Deny
 }
 
 func (c *comparison) keep(change Change, witness *Witness) {

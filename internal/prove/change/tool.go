@@ -30,6 +30,15 @@ type comparison struct {
 	found []Change
 	// suspected are all that the rules may cause, and suspectedOfPolicies all that the change of policies may.
 	suspected, suspectedOfPolicies []Change
+	// helpers are the tools that a witness has needed in its history.
+	helpers map[string]*comparison
+	// failedAttempts name the pasts after which no call to this tool was found, as a helper.
+	failedAttempts []string
+	// common are the tool's calls that pass the rules on both sides, once hasCommon is set.
+	common    []candidate
+	hasCommon bool
+	// canStandAlone: only one side has the tool, and it passes there after calls that the other side may refuse.
+	canStandAlone bool
 }
 
 func newComparison(sides [2]*side, name string) *comparison {
@@ -47,7 +56,7 @@ func (c *comparison) change(direction Direction, path, message string) Change {
 
 func (c *comparison) changes() []Change {
 	if c.isOnBothSides() && c.policies.isSame() && decideAlike(c.tools[0], c.tools[1]) {
-		return slices.Concat(c.safeguards(), c.acrossVerdict())
+		return slices.Concat(c.acrossChanges(), c.safeguards())
 	}
 	c.model = c.modelPolicies()
 	wording := "%s, which is %s if the policy and the task context allow such a call"
@@ -60,6 +69,8 @@ func (c *comparison) changes() []Change {
 	slices.SortStableFunc(c.found, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	changes := slices.Concat(c.found, c.safeguards())
 	switch {
+	case c.canStandAlone && len(c.found) == 0 && len(c.suspected) > 0:
+		changes = append(changes, c.suspected[0])
 	case !c.budget.IsSpent():
 		for _, suspect := range c.suspected {
 			if !has(c.found, suspect.Direction) {
@@ -70,7 +81,7 @@ func (c *comparison) changes() []Change {
 		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
 	}
 	if c.isOnBothSides() {
-		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks(), c.acrossVerdict())
+		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks(), c.acrossChanges())
 	}
 	return changes
 }
@@ -113,9 +124,20 @@ func placeholders(tool *manifest.Tool, fromTask bool) (paths [][]string) {
 	return paths
 }
 
-// filled adds to a task what the templates read. It adds empty lists, which render but let no value pass a rule.
+// taskNeeds are the paths without which a task context lets no call to a tool pass.
+func taskNeeds(tool *manifest.Tool) [][]string {
+	paths := placeholders(tool, true)
+	for i := 0; tool != nil && i < len(tool.Limits); i++ {
+		if by := tool.Limits[i].By; by != nil && by.FromTask {
+			paths = append(paths, by.Names)
+		}
+	}
+	return paths
+}
+
+// filled adds to a task what the templates and limits read. It adds empty lists, which render but let no value pass a rule.
 func (c *comparison) filled(task jsonval.Object) jsonval.Object {
-	for _, path := range slices.Concat(placeholders(c.tools[0], true), placeholders(c.tools[1], true)) {
+	for _, path := range slices.Concat(taskNeeds(c.tools[0]), taskNeeds(c.tools[1])) {
 		if _, present := jsonval.Lookup(task, path); !present {
 			task = jsonval.With(task, path, jsonval.Array{})
 		}

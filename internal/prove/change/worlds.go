@@ -3,14 +3,9 @@ package change
 import (
 	"maps"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
-
-func circumstancesOf(w policymodel.World) decision.Circumstances {
-	return decision.Circumstances{History: decision.Counts(w.Counters), Time: w.Time}
-}
 
 // countersOf names the counters that are not 0.
 func countersOf(w policymodel.World) map[string]int64 {

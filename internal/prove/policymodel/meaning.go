@@ -1,6 +1,7 @@
 package policymodel
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,31 +13,33 @@ import (
 
 // Meaning spells a policy without its comments, layout, id and the tools in its scope.
 // Two with one meaning do the same to any call that both have in scope, each under its own manifest.
-func Meaning(p *policy.Policy, m *manifest.Manifest) string {
+func Meaning(p *policy.Policy, m *manifest.Manifest) string { return meaningOf(p, m, p.Marks(), nil) }
+
+func meaningOf(p *policy.Policy, m *manifest.Manifest, marks []string, renamed map[*cedar.Expr]string) string {
 	var meaning strings.Builder
 	meaning.WriteString(p.Effect.Text)
 	if effectOf(p) == permittedWithApproval {
 		meaning.WriteString(" with approval")
 	}
-	for _, mark := range slices.Compact(slices.Sorted(slices.Values(p.Marks()))) {
+	for _, mark := range slices.Compact(slices.Sorted(slices.Values(marks))) {
 		fmt.Fprintf(&meaning, " marking %q", mark)
 	}
 	if p.Principal.Form == cedar.Is {
-		spell(&meaning, p.Principal, m)
+		spell(&meaning, p.Principal, m, nil)
 	}
 	if p.Resource.Form != cedar.Variable {
-		spell(&meaning, p.Resource, m)
+		spell(&meaning, p.Resource, m, nil)
 	}
 	for _, each := range p.Clauses {
 		fmt.Fprint(&meaning, each.Unless)
-		spell(&meaning, each.Body, m)
+		spell(&meaning, each.Body, m, renamed)
 	}
 	return meaning.String()
 }
 
 // spell writes an expression, with all that it can see of the manifest.
-func spell(into *strings.Builder, e *cedar.Expr, m *manifest.Manifest) {
-	fmt.Fprintf(into, "(%d %q", e.Form, e.Name.Text)
+func spell(into *strings.Builder, e *cedar.Expr, m *manifest.Manifest, renamed map[*cedar.Expr]string) {
+	fmt.Fprintf(into, "(%d %q", e.Form, cmp.Or(renamed[e], e.Name.Text))
 	defer into.WriteByte(')')
 	switch {
 	case e.Form == cedar.Entity && policy.TypeOf(e) == policy.CallType:
@@ -53,7 +56,7 @@ func spell(into *strings.Builder, e *cedar.Expr, m *manifest.Manifest) {
 		return
 	}
 	for _, operand := range e.Operands {
-		spell(into, operand, m)
+		spell(into, operand, m, renamed)
 	}
 }
 

@@ -80,7 +80,7 @@ func (t *translator) test(e *cedar.Expr) *formula {
 	t.hasOpaque = true
 	t.guess(e)
 	var spelt strings.Builder
-	spell(&spelt, e, t.manifest)
+	spell(&spelt, e, t.manifest, nil)
 	_, t.repeated[spelt.String()] = t.repeated[spelt.String()]
 	return &formula{form: opaqueForm, opaque: spelt.String()}
 }

@@ -121,13 +121,16 @@ func untypedExamples() (examples []string) {
 	return examples
 }
 
-// Document is a manifest in YAML that may have any key of the format, and may have an error. Its tool is t.
+// Document is a manifest in YAML that may have any key of the format, and may have an error. Its tool is t, for which another may wait.
 func Document(t *rapid.T) string {
 	approval := flow(maybe(t, "when: a > 1", "when: b == 1"), maybe(t, "approvers: [x]"), maybe(t, "ttl: 5m", "ttl: 1h"), maybe(t, "show: [b]"))
 	tool := flow(Args(Rule(t, 1), Rule(t, 0)), oneOf(t, "", "side_effect: true", "effect: write", "effect: irreversible"),
 		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval), maybe(t, "hint: h"))
+	waiting := flow("args: { n: { type: integer, required: true }, id: { one_of_result: [{ tool: t, path: id }] } }", maybe(t, "after: [t]"),
+		maybe(t, "marks: [m], when_marked: [{ marks: [m], then: approve }]"),
+		maybe(t, "limits: [{ max: 1, per: task, by: n }]", "limits: [{ sum: n, max: 5, per: 1h, then: approve }]"))
 	return strings.Join([]string{
-		"release: r", oneOf(t, "version: v", "version: w"), maybe(t, "policy: p"), "tools: { t: " + tool + " }",
+		"release: r", oneOf(t, "version: v", "version: w"), maybe(t, "policy: p"), "tools: " + flow("t: "+tool, maybe(t, "w: "+waiting)),
 		maybe(t, "resources: ["+flow(typed(t, rule.String)...)+"]"),
 		maybe(t, "prompts: { p: { hint: h } }", "prompts: { p: { args: { a: "+Rule(t, 0)+" } } }",
 			"prompts: { p: { args: { a: { use: n } } } }\nrules: { n: "+Rule(t, 0)+" }"),
