@@ -14,12 +14,25 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-// Gap is a rule, a condition or a policy that the tests do not fully cover: they never make it pass, or never make it fail.
-type Gap struct {
+// Subject is a rule, a condition or a policy, which tests can make pass or fail.
+type Subject struct {
 	File *source.File
 	Span source.Span
 	// Kind is rule, condition, prerequisite, flow, limit or policy.
 	Kind, Name string
+	Branches   []Branch
+}
+
+// Branch is one way in which a subject can go.
+type Branch struct {
+	// Does says what a test does to it, such as "breaks it".
+	Does    string
+	IsTaken bool
+}
+
+// Gap is a subject that the tests do not fully cover: they never make it pass, or never make it fail.
+type Gap struct {
+	Subject
 	// Lacks says what no test does.
 	Lacks string
 }
@@ -34,6 +47,24 @@ type way struct {
 
 // Coverage lists the gaps that some results leave, and counts all that could be covered. set may be nil.
 func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []Gap, total int) {
+	subjects := Subjects(m, set, results)
+	for _, subject := range subjects {
+		var lacks []string
+		for _, branch := range subject.Branches {
+			if !branch.IsTaken {
+				lacks = append(lacks, branch.Does)
+			}
+		}
+		if lacks != nil {
+			slices.Sort(lacks)
+			gaps = append(gaps, Gap{subject, strings.Join(lacks, " or ")})
+		}
+	}
+	return gaps, len(subjects)
+}
+
+// Subjects lists all that could be covered, with the branches that some results take. set may be nil.
+func Subjects(m *manifest.Manifest, set *policy.Set, results []Result) (subjects []Subject) {
 	seen, passed := ways{}, []Result{}
 	for _, r := range results {
 		if tool := m.Tool(r.Call.Tool); tool != nil && !r.HasStopped && seen.follow(tool, r.Past.Call(r.Call.Tool, r.Call.Arguments)) {
@@ -41,31 +72,24 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 			passed = append(passed, r)
 		}
 	}
-	judge := func(subject any, gap Gap, yes, no string) {
-		var lacks []string
-		for holds, words := range map[bool]string{true: yes, false: no} {
-			if words != "" && !seen[way{subject, holds}] {
-				lacks = append(lacks, words)
-			}
+	judge := func(key any, subject Subject, yes, no string) {
+		subject.Branches = []Branch{{yes, seen[way{key, true}]}}
+		if no != "" {
+			subject.Branches = append(subject.Branches, Branch{no, seen[way{key, false}]})
 		}
-		total++
-		if lacks != nil {
-			slices.Sort(lacks)
-			gap.Lacks = strings.Join(lacks, " or ")
-			gaps = append(gaps, gap)
-		}
+		subjects = append(subjects, subject)
 	}
 	visited := map[*rule.Rule]bool{}
 	for _, tool := range m.Tools {
 		eachRule(tool.Args, tool.Name+" ", visited, func(r *rule.Rule, name string) {
-			judge(r, Gap{File: r.Key.File(), Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
+			judge(r, Subject{File: r.Key.File(), Span: r.Key.Span(), Kind: "rule", Name: name}, "passes it", "breaks it")
 		})
 		if tool.Approval != nil && tool.Approval.When != nil {
 			when := tool.Approval.When
-			judge(when, Gap{File: when.Node.File(), Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
+			judge(when, Subject{File: when.Node.File(), Span: when.Node.Span(), Kind: "condition", Name: tool.Name}, "makes it hold", "makes it false")
 		}
 		for _, each := range historyEntries(tool) {
-			judge(each, Gap{File: each.node.File(), Span: each.node.Span(), Kind: each.kind, Name: tool.Name}, "gets past it", "is stopped by it")
+			judge(each, Subject{File: each.node.File(), Span: each.node.Span(), Kind: each.kind, Name: tool.Name}, "gets past it", "is stopped by it")
 		}
 	}
 	for i := 0; set != nil && i < len(set.Policies); i++ {
@@ -75,10 +99,10 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 		}
 		if p.IsForRelease(m.Release) {
 			seen.ask(m, p, passed)
-			judge(p, Gap{File: p.File, Span: p.Effect.Span, Kind: "policy", Name: p.ID}, "makes it hold", no)
+			judge(p, Subject{File: p.File, Span: p.Effect.Span, Kind: "policy", Name: p.ID}, "makes it hold", no)
 		}
 	}
-	return gaps, total
+	return subjects
 }
 
 // eachRule names a rule by its path in a refusal, and an alternative by its number, from 1.
