@@ -89,7 +89,7 @@ func (w *Workspace) reviewPolicy(set *policy.Set, users []*Release) diag.Report 
 		for i, user := range users {
 			manifests[i] = analysis.PolicyUser{Manifest: user.Manifest, Policy: user.Policy, Task: w.TaskSample(user.Manifest.Report.File.Path)}
 		}
-		return w.entry(set.Report.File.Path).policyAnalyzer.Warnings(set, manifests)
+		return slices.Concat(w.entry(set.Report.File.Path).policyAnalyzer.Warnings(set, manifests), analysis.UnusedPolicyMarks(set, manifests))
 	}
 	found := warnings()
 	// A name that looks unknown may belong to a manifest that shares the policy and is not being checked.

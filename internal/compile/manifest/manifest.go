@@ -88,6 +88,13 @@ func (m *Manifest) OwnTools() []*Tool { return m.Tools[m.includedTools:] }
 // Digest identifies the document and those that it includes, however they are spelt. Only a manifest without errors has one.
 func (m *Manifest) Digest() string { return m.digest() }
 
+// WithoutDigest is a copy whose Digest is "". It serves to try calls without reading the whole document, where no fingerprint is kept.
+func (m *Manifest) WithoutDigest() *Manifest {
+	bare := *m
+	bare.digest = func() string { return "" }
+	return &bare
+}
+
 // Recovered is the manifest with a guess at what its syntax errors hide, for an editor. It has the same Report.
 // Without such errors it is m itself.
 func (m *Manifest) Recovered() *Manifest { return m.recovered() }

@@ -35,6 +35,7 @@ type Analyzer struct {
 	around Surroundings
 	tools  findings[*manifest.Tool]
 	rules  findings[*manifest.NamedRule]
+	splits splits
 }
 
 // finding is a warning that can follow its node through the file.
@@ -100,6 +101,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	for _, tool := range m.Tools {
 		add(a.tools[tool])
 	}
+	add(slices.Concat(unreachableTools(m), unusedMarks(m, set), a.splits.find(m, set, around.Task)))
 	add(inspectResources(m, around))
 	add(inspectPrompts(m, around))
 	return warnings

@@ -23,6 +23,9 @@ const (
 	ComparisonNever         Code = "comparison-never"
 	ConditionOneSided       Code = "condition-one-sided"
 	ScopeOptional           Code = "scope-optional"
+	ApprovalSplittable      Code = "approval-splittable"
+	ToolUnreachable         Code = "tool-unreachable"
+	UnusedMark              Code = "unused-mark"
 	KeyOptionalArgument     Code = "key-optional-argument"
 	KeyAmbiguous            Code = "key-ambiguous"
 	ContextUnknownPath      Code = "context-unknown-path"
@@ -82,6 +85,10 @@ var WarningCodes = []CodeInfo{
 	{ComparisonNever, "One comparison of a condition can never hold, or several never hold together.", "compare with a value that the argument's rule lets through"},
 	{ConditionOneSided, "Info: a side effect needs approval above a number, but any negative number needs none.", "give the argument a `min`"},
 	{ScopeOptional, "Info: a tool's only argument with `one_of_context` is optional.", "give its rule `required: true`"},
+	{ApprovalSplittable, "Info: a side effect needs approval above a number, but smaller calls in one task can add up to more with none.",
+		"add a limit on the sum for the task, with `then: approve`"},
+	{ToolUnreachable, "A tool's `after`, or the `one_of_result` of a required argument, can never be met.", "let one of the tools that wait for each other be called first"},
+	{UnusedMark, "No `when_marked` and no policy reads a mark.", "name it under `when_marked` in the tools that it should hold back, or remove it"},
 	{KeyOptionalArgument, "A template uses an optional argument, so a call without it is refused.", "give its rule `required: true`, or leave it out of the key"},
 	{KeyAmbiguous, "Two placeholders of varying length have nothing between them, so different calls can get the same key.",
 		"put a character between them that neither holds, or use `sha256()`"},
