@@ -65,7 +65,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	}
 	a.rules.update(m.Rules, func(named *manifest.NamedRule) []finding { return inspectNamed(named, around) })
 	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around, a.Draft) })
-	isUsed := usedRules(m)
+	isUsed, saysEffects := usedRules(m), hasSideEffects(m)
 	type identity struct {
 		code  diag.Code
 		file  *source.File
@@ -76,6 +76,9 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	said := map[identity]bool{}
 	add := func(findings []finding) {
 		for _, found := range findings {
+			if found.Code == diag.EffectMissing && !saysEffects {
+				continue
+			}
 			file := found.node.File()
 			if found.about != nil && found.about.File() != file {
 				continue // the file that defines the rule has this warning
@@ -162,7 +165,7 @@ type argument struct {
 
 // Each check gives one warning, or a few related ones.
 var (
-	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkScope, checkAgainstServer}
+	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkKeyDetail, checkScope, checkEffectName, checkTTL, checkLimits, checkAgainstServer}
 	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkPatterns}
 )
 

@@ -26,6 +26,7 @@ type liveCondition struct {
 
 func (l liveCondition) check() {
 	l.checkConjunctions(l.parsed.Root)
+	l.checkSlips()
 	for _, c := range l.parsed.Comparisons {
 		if l.canHold(c) {
 			l.checkOneSided(c)

@@ -32,7 +32,9 @@ func checkPatterns(in *inspection, a argument) {
 		in.written(a, "pattern").check()
 	}
 	if rule.Get[manifest.NotPattern](a.Rule).Pattern != nil {
-		in.written(a, "not_pattern").checkEscapes()
+		w := in.written(a, "not_pattern")
+		w.checkEscapes()
+		w.checkDenyList()
 	}
 	if a.OrPattern != nil {
 		w := in.written(a, "or_pattern")
@@ -51,6 +53,10 @@ func (w written) check() {
 	w.checkEscapes()
 	w.checkDots()
 	w.checkRanges()
+	w.checkGlob()
+	w.checkWordClasses()
+	w.checkOperators()
+	w.checkAlternation()
 	if w.isSearch {
 		w.unquoted().checkHosts(w.checkAnchors())
 	} else {

@@ -54,6 +54,7 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 			continue
 		}
 		r.checkAnnotations(p)
+		r.checkAlways(p)
 		if !isUncertain {
 			scopes[i] = r.checkNamesAndTypes(p)
 		}

@@ -6,6 +6,10 @@ const (
 	PatternEscape           Code = "pattern-escape"
 	PatternLooseDot         Code = "pattern-loose-dot"
 	PatternRange            Code = "pattern-range"
+	PatternGlob             Code = "pattern-glob"
+	PatternClass            Code = "pattern-class"
+	PatternOperator         Code = "pattern-operator"
+	PatternAlternation      Code = "pattern-alternation"
 	PatternPartial          Code = "pattern-partial"
 	OrPatternUnanchored     Code = "or-pattern-unanchored"
 	PatternOpenHost         Code = "pattern-open-host"
@@ -13,6 +17,7 @@ const (
 	PatternChained          Code = "pattern-chained"
 	AddressList             Code = "address-list"
 	PatternPlaceholder      Code = "pattern-placeholder"
+	NotPatternDodged        Code = "not-pattern-dodged"
 	ExceptMisleading        Code = "except-misleading"
 	RuleUnsatisfiable       Code = "rule-unsatisfiable"
 	EnumUnreachable         Code = "enum-unreachable"
@@ -22,12 +27,18 @@ const (
 	ConditionOptional       Code = "condition-optional"
 	ComparisonNever         Code = "comparison-never"
 	ConditionOneSided       Code = "condition-one-sided"
+	ConditionFreeText       Code = "condition-free-text"
+	ConditionReversed       Code = "condition-reversed"
 	ScopeOptional           Code = "scope-optional"
 	ApprovalSplittable      Code = "approval-splittable"
 	ToolUnreachable         Code = "tool-unreachable"
 	UnusedMark              Code = "unused-mark"
 	KeyOptionalArgument     Code = "key-optional-argument"
 	KeyAmbiguous            Code = "key-ambiguous"
+	KeyTooCoarse            Code = "key-too-coarse"
+	EffectMissing           Code = "effect-missing"
+	TTLLong                 Code = "ttl-long"
+	LimitNever              Code = "limit-never"
 	ContextUnknownPath      Code = "context-unknown-path"
 	ClaimUnproved           Code = "claim-unproved"
 	LegacyFormat            Code = "legacy-format"
@@ -41,6 +52,7 @@ const (
 	PolicyType              Code = "policy-type"
 	PolicyToolUnpermitted   Code = "policy-tool-unpermitted"
 	PolicyDuplicateID       Code = "policy-duplicate-id"
+	PolicyAlways            Code = "policy-always"
 	PolicyApprovalBypassed  Code = "policy-approval-bypassed"
 	PolicyUnknownAnnotation Code = "policy-unknown-annotation"
 	PolicyIdleAnnotation    Code = "policy-idle-annotation"
@@ -63,6 +75,10 @@ var WarningCodes = []CodeInfo{
 	{PatternLooseDot, "A dot between two letters or digits matches any character.", "put a backslash before the dot"},
 	{PatternRange, "A range in a class, such as `.-_` or `A-z`, takes in other characters by accident.",
 		"put the hyphen last in the class, and write `A-Za-z` for letters"},
+	{PatternGlob, "A pattern is written like a glob, as in `src/*`.", "write `[^/]*` or `.*` for any text, or use `type: path` for a folder"},
+	{PatternClass, "A choice of words stands in square brackets, as in `[dev|test]`.", "put the choice in parentheses"},
+	{PatternOperator, "The `?` of a URL's query, or a `+` between two words, has no backslash.", "put a backslash before it"},
+	{PatternAlternation, "A `|` that was meant for a part of a pattern splits all of it.", "put the choice in parentheses"},
 	{PatternPartial, "A `pattern` is one literal, anchored at one end, and so matches only that text.", "add `.*` for the rest of the value"},
 	{OrPatternUnanchored, "An alternative of an `or_pattern` is anchored at neither end.", "anchor it with `^` and `$`, and without the flag `m`"},
 	{PatternOpenHost, "A pattern for one host name also accepts a name in another domain.",
@@ -73,6 +89,7 @@ var WarningCodes = []CodeInfo{
 	{AddressList, "Info: a pattern for the addresses at one domain also accepts a list that starts with an address elsewhere.", "use `type: email`"},
 	{PatternPlaceholder, "A pattern holds a `{task.…}` placeholder, which is not filled in there.",
 		"use `one_of_context` for a whole value, or `type: path` with `under` for a folder"},
+	{NotPatternDodged, "A `not_pattern` refuses a command, a statement, a URL or a path, but not another spelling of it.", "list what is allowed, with one of the types"},
 	{ExceptMisleading, "An entry of `except` refuses less than it seems to, as `.git/` and `[Ss]ecrets` do.",
 		"write only the part below the folder, with `*` and `**` as its only wildcards; a name with no `/` matches at any depth"},
 	{RuleUnsatisfiable, "No value passes a rule.", "loosen or remove one of the keywords that contradict each other"},
@@ -84,6 +101,9 @@ var WarningCodes = []CodeInfo{
 	{ConditionOptional, "Info: a condition compares an optional argument, so a call without it needs approval.", "give its rule `required: true`"},
 	{ComparisonNever, "One comparison of a condition can never hold, or several never hold together.", "compare with a value that the argument's rule lets through"},
 	{ConditionOneSided, "Info: a side effect needs approval above a number, but any negative number needs none.", "give the argument a `min`"},
+	{ConditionFreeText, "Info: a side effect needs approval for a word such as `production`, but not for another spelling of it.",
+		"list the argument's values under `enum`"},
+	{ConditionReversed, "Info: a side effect needs approval only for small amounts, or only outside production.", "make `when` hold for the calls that must wait"},
 	{ScopeOptional, "Info: a tool's only argument with `one_of_context` is optional.", "give its rule `required: true`"},
 	{ApprovalSplittable, "Info: a side effect needs approval above a number, but smaller calls in one task can add up to more with none.",
 		"add a limit on the sum for the task, with `then: approve`"},
@@ -92,6 +112,10 @@ var WarningCodes = []CodeInfo{
 	{KeyOptionalArgument, "A template uses an optional argument, so a call without it is refused.", "give its rule `required: true`, or leave it out of the key"},
 	{KeyAmbiguous, "Two placeholders of varying length have nothing between them, so different calls can get the same key.",
 		"put a character between them that neither holds, or use `sha256()`"},
+	{KeyTooCoarse, "Info: an idempotency key holds only an amount, or leaves out a message's text.", "add the argument to the key, with `sha256()` if it is long"},
+	{EffectMissing, "Info: a tool with a name such as `send_email` has no `effect`, although another tool has a side effect.", "say what it does with `effect`"},
+	{TTLLong, "Info: an approval stays valid for more than two weeks.", "check the unit: `m` is minutes, `h` hours and `d` days"},
+	{LimitNever, "A limit never applies, because a lower one refuses first.", "check its `per` and its `max`, or remove it"},
 	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "correct the path, or add it to task-context.json"},
 	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "say in the manifest what the claim says, as a rule or as a limit with `per: task`"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
@@ -107,6 +131,7 @@ var WarningCodes = []CodeInfo{
 	{PolicyType, "An operator in a policy cannot take the declared type.", "use an operator for that type, or narrow the argument's rule"},
 	{PolicyToolUnpermitted, "No `permit` has a tool in its scope.", "add a `permit` for it, or remove the tool"},
 	{PolicyDuplicateID, "Two policies have one id.", "give each policy an id of its own"},
+	{PolicyAlways, "Two `!=` tests of one value are joined by `||`, and so always hold.", "join them with `&&`"},
 	{PolicyApprovalBypassed, "Wherever a `permit` with `@approval` holds, one without it holds too, so nobody is asked.", "except those calls from the other `permit`, with `unless`"},
 	{PolicyUnknownAnnotation, "An annotation is a near miss of `approval`, `id`, `hint` or `marks`.", "correct its name"},
 	{PolicyIdleAnnotation, "A `forbid` has `@approval` or `@marks`, which do nothing there.", "put the annotation on a `permit`"},
