@@ -73,13 +73,13 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 		about *syntax.Node
 	}
 	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m, isUsed))}
-	said := map[identity]bool{}
+	said, quota := map[identity]bool{}, infoQuota{}
 	add := func(findings []finding) {
 		for _, found := range findings {
-			if found.Code == diag.EffectMissing && !saysEffects {
+			file := found.node.File()
+			if quota.isSpent(file, &found.Diagnostic) || found.Code == diag.EffectMissing && !saysEffects {
 				continue
 			}
-			file := found.node.File()
 			if found.about != nil && found.about.File() != file {
 				continue // the file that defines the rule has this warning
 			}
@@ -90,6 +90,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 			}
 			if !said[id] {
 				warnings[file], said[id] = append(warnings[file], found.retyping.offer(d, m)), true
+				quota.spend(file, &d)
 			}
 		}
 	}

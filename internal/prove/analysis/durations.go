@@ -33,7 +33,7 @@ func checkLimits(in *inspection) {
 		if at < 0 || !in.budget.Spend(len(in.tool.Limits)) {
 			continue
 		}
-		d := diag.Warnf(diag.LimitNever, limit.Node.Span(), "the limit of %s is never passed, since more than %s is refused", limit, in.tool.Limits[at])
+		d := diag.Warnf(diag.LimitNever, limit.Node.Span(), "the limit of %s is never reached, since more than %s is refused", limit, in.tool.Limits[at])
 		if limit.Window < time.Hour {
 			d = advised(d, "`m` is minutes, and a month is `30d`")
 		}

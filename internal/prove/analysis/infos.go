@@ -1,15 +1,17 @@
 package analysis
 
 import (
-	"fmt"
+	"math"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 // maxInfos is how often one info is shown in a file. An editor is sent all of a file's diagnostics again at each keystroke.
 const maxInfos = 50
 
-// withFewInfos keeps the first maxInfos of each code, of which the last says how many follow. It keeps every warning.
+// withFewInfos keeps the first maxInfos of each code, of which the last says that more follow. It keeps every warning.
 func withFewInfos(report diag.Report) diag.Report {
 	counts, last := map[diag.Code]int{}, map[diag.Code]int{}
 	kept := report.Diagnostics[:0]
@@ -25,9 +27,30 @@ func withFewInfos(report diag.Report) diag.Report {
 	}
 	for code, count := range counts {
 		if count > maxInfos {
-			kept[last[code]].Message += fmt.Sprintf(" (and %d more like it below, not shown)", count-maxInfos)
+			kept[last[code]].Message += " (more infos like this one follow, and are not shown)"
 		}
 	}
 	report.Diagnostics = kept
 	return report
+}
+
+// infoQuota spares the work on infos that withFewInfos would drop. It allows one more, to show that there are more.
+type infoQuota map[infoKind]int
+
+type infoKind struct {
+	file *source.File
+	code diag.Code
+}
+
+func (q infoQuota) isSpent(file *source.File, d *diag.Diagnostic) bool {
+	return d.Severity == diag.Info && q[infoKind{file, d.Code}] > maxInfos
+}
+
+// spend sets no quota for a code that a comment may ignore, since the comment must find its info.
+func (q infoQuota) spend(file *source.File, d *diag.Diagnostic) {
+	kind := infoKind{file, d.Code}
+	q[kind]++
+	if q[kind] == maxInfos && strings.Contains(file.Text, string(d.Code)) {
+		q[kind] = math.MinInt
+	}
 }

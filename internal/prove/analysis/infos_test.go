@@ -16,13 +16,14 @@ func TestARepeatedInfoIsCutShortAndAWarningNever(t *testing.T) {
 	for i := range tools {
 		text += fmt.Sprintf("  t%d: { args: { a: { one_of_context: [a] }, b: { type: object } } }\n", i)
 	}
-	text += "  last: { args: { a: { one_of_context: [a] } } } # cloakpipe: ignore scope-optional\n"
-	m := new(manifest.Compiler).Compile(source.New("m.yaml", text))
-	report := Commented{File: m.Report.File, Root: m.Root}.Filter(new(Analyzer).Warnings(m, nil, Surroundings{}))
-	if infos, warnings := diag.Count(diag.Info, report), diag.Count(diag.Warning, report); infos != maxInfos || warnings != tools {
-		t.Fatalf("%d infos and %d warnings", infos, warnings)
-	}
-	if last := report.Diagnostics[2*(maxInfos-1)]; !strings.Contains(last.Message, "7 more") {
-		t.Errorf("the last info says %q", last.Message)
+	for _, last := range []string{"", "  last: { args: { a: { one_of_context: [a] } } } # cloakpipe: ignore scope-optional\n"} {
+		m := new(manifest.Compiler).Compile(source.New("m.yaml", text+last))
+		report := Commented{File: m.Report.File, Root: m.Root}.Filter(new(Analyzer).Warnings(m, nil, Surroundings{}))
+		if infos, warnings := diag.Count(diag.Info, report), diag.Count(diag.Warning, report); infos != maxInfos || warnings != tools {
+			t.Fatalf("%d infos and %d warnings, before %q", infos, warnings, last)
+		}
+		if message := report.Diagnostics[2*(maxInfos-1)].Message; !strings.Contains(message, "not shown") {
+			t.Errorf("the last info says %q", message)
+		}
 	}
 }
