@@ -30,11 +30,13 @@ func (w written) displacedHost(h host, here symptom) (witness string, found bool
 	if isHost && isOpen {
 		inPath := here.and(automata.Search(`^` + anyScheme + `evil\.example[/?#].*` + name))
 		plain := here.and(automata.Search(`^https://evil\.example/[^/]*` + name))
-		if witness, found = w.witness(inPath, plain, inPath.and(automata.Search(`^https://`))); found {
+		if witness, found := w.witness(inPath, plain, inPath.and(automata.Search(`^https://`))); found {
 			return witness, true
 		}
 	}
-	if !isHost || h.end < len(w.tokens) && strings.TrimPrefix(w.tokens[h.end].Span.In(w.text), `\`) == "/" || !strings.ContainsAny(w.text[w.tokens[h.end-1].Span.End:], ".^@SW") {
+	// Most patterns plainly have no room for an `@` after the host, which spares them the search.
+	rest := w.text[w.tokens[h.end-1].Span.End:]
+	if !isHost || strings.HasPrefix(strings.TrimPrefix(rest, `\`), "/") || !strings.ContainsAny(rest, ".^@SW") {
 		return "", false
 	}
 	return w.witness(here.and(automata.Search(`^` + anyScheme + `[^/?#@]*` + name + `(?::[^/?#@]*)?@evil\.example(?:$|/)`)))
