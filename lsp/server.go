@@ -88,7 +88,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{
 			OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
 		},
-		CompletionProvider: &protocol.CompletionOptions{TriggerCharacters: []string{".", "{", "(", "[", `"`, "'"}},
+		CompletionProvider: &protocol.CompletionOptions{TriggerCharacters: []string{".", "{", "(", "[", `"`, "'", "@", "*"}},
 		HoverProvider:      protocol.Boolean(true), DefinitionProvider: protocol.Boolean(true), ReferencesProvider: protocol.Boolean(true),
 		DocumentHighlightProvider: protocol.Boolean(true), DocumentLinkProvider: &protocol.DocumentLinkOptions{},
 		DocumentSymbolProvider: protocol.Boolean(true), WorkspaceSymbolProvider: protocol.Boolean(true),

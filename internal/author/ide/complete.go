@@ -30,6 +30,16 @@ type Completion struct {
 
 func (s *structured) Complete(offset int) []Completion {
 	c := s.cursor(offset)
+	if codes := ignoreOffers(s.file, offset, false); codes != nil && !s.root.IsJSON() && !s.root.IsTOML() && !isInsideText(c, offset) {
+		return codes
+	}
+	if anchors, isAlias := s.completeAlias(c); isAlias {
+		return anchors
+	}
+	var samples []Completion
+	if s.samples != nil {
+		samples = s.sampleOffers(c)
+	}
 	slot := s.format.SlotAt(c.Path)
 	if slot.Holds() != "" && !s.root.IsTOML() && c.Side == syntax.AtKey && c.Parent.Style == syntax.Flow && len(c.Parent.Pairs) <= 1 {
 		// A template such as {id} has been started without quotes. The completions add the quotes.
@@ -49,6 +59,7 @@ func (s *structured) Complete(offset int) []Completion {
 	case c.Side == syntax.AtValue:
 		offers = s.completeValue(c, slot)
 	}
+	offers = append(offers, samples...)
 	for i, offer := range offers {
 		// Without a space before it, a comment would become a part of the value.
 		if offer.Edit.Span.Len() == 0 && offer.Edit.Text != "" && !strings.HasSuffix(offer.Edit.Text, " ") && strings.HasPrefix(s.file.Text[offset:], "#") && (c.Node == nil || c.Node.IsEmpty()) {

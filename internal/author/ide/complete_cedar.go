@@ -20,20 +20,31 @@ type cedarCursor struct {
 	before cedar.Token
 }
 
-func (p *policyFile) Complete(offset int) (offers []Completion) {
+func (p *policyFile) Complete(offset int) []Completion {
 	c, ok := cedarCursorAt(p.File().Text, offset)
+	if c.token.Kind == cedar.Comment {
+		return ignoreOffers(p.File(), offset, true)
+	}
 	if !ok {
 		return nil
 	}
 	if marks, isMark := p.completeMark(c); isMark {
 		return marks
 	}
-	// With a letter at the cursor, the last reference ends in the name that is being typed.
-	each := p.policyAt(offset)
-	if each == nil || c.before.Text == ";" || c.before.Kind == cedar.End {
-		return c.words(KindKeyword, cedar.Effects...)
+	if names := p.nameOffers(c); len(names) > 0 {
+		return names
 	}
-	typed := c.text[each.Span.Start:offset] + "x"
+	return p.placeAt(c).offers()
+}
+
+// nameOffers continue a path, or give the id of an entity whose type has been written.
+func (p *policyFile) nameOffers(c cedarCursor) (offers []Completion) {
+	each := p.policyAt(c.offset)
+	if each == nil || c.before.Text == ";" || c.before.Kind == cedar.End {
+		return nil
+	}
+	// With a letter at the cursor, the last reference ends in the name that is being typed.
+	typed := c.text[each.Span.Start:c.offset] + "x"
 	if (c.before.Text == "::" || c.before.Text == "[") && c.token.Kind != cedar.Quoted {
 		typed = c.text[each.Span.Start:c.token.Span.Start] + `"x`
 	}
@@ -49,11 +60,8 @@ func (p *policyFile) Complete(offset int) (offers []Completion) {
 				offers, seen[offer.Label] = append(offers, offer), true
 			}
 		}
-		if len(offers) > 0 || r.Tested > 0 || len(r.Names) < 3 {
-			return offers
-		}
 	}
-	return c.general()
+	return offers
 }
 
 func cedarCursorAt(text string, offset int) (c cedarCursor, ok bool) {
@@ -151,34 +159,4 @@ func (c cedarCursor) missingBracket(r reference, offset int) string {
 		return "]"
 	}
 	return ""
-}
-
-// general offers Cedar's keywords and built-in names.
-func (c cedarCursor) general() []Completion {
-	switch {
-	case c.token.Kind == cedar.Quoted, c.before.Text == "::", c.before.Text == "has":
-		return nil
-	case c.before.Text == ".":
-		return c.words(KindFunction, cedar.Methods...)
-	case c.before.Text == "@":
-		return c.words(KindKeyword, "id", "approval", "hint", "marks")
-	case c.before.Kind == cedar.Sign && !strings.ContainsAny(c.before.Text, ")]}"), slices.Contains([]string{"in", "if", "then", "else"}, c.before.Text):
-		return slices.Concat(c.words(KindVariable, cedar.Variables...), c.words(KindType, policy.ActionType, policy.ReleaseType),
-			c.words(KindFunction, cedar.Functions...), c.words(KindKeyword, "true", "false", "if"))
-	}
-	return c.words(KindKeyword, slices.Concat([]string{"when", "unless", "has", "like", "in", "is", "then", "else"}, cedar.Effects)...)
-}
-
-func (c cedarCursor) words(kind Kind, words ...string) (offers []Completion) {
-	if c.token.Kind == cedar.Quoted {
-		return nil
-	}
-	for _, word := range words {
-		offer := Completion{Label: word, Kind: kind, Filter: word, Edit: diag.Edit{Span: c.token.Span, Text: word}}
-		if i := slices.IndexFunc(policy.Builtins, func(b policy.Builtin) bool { return b.Path == word }); i >= 0 {
-			offer.Doc = policy.Builtins[i].Doc
-		}
-		offers = append(offers, offer)
-	}
-	return offers
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/shape"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
@@ -23,6 +24,9 @@ type newKey struct {
 	siblings   []syntax.Pair
 	commaEdits []diag.Edit
 	comma      string
+	// margin is the indentation of the key's line, and inset what a line inside the key's block has beyond that.
+	// inset is "" where no new line is wanted.
+	margin, inset string
 }
 
 // completeKey offers keys. A cursor with no Parent is at the first key of a new mapping.
@@ -62,12 +66,43 @@ func (s *structured) newKeyAt(c syntax.Cursor) (k newKey, ok bool) {
 		return k, true
 	}
 	column := func(offset int) int { return s.file.Position(offset, source.Bytes).Column }
+	if rest == "" && !s.hasBlockBelow(k.span.End, column(k.span.Start)) {
+		before := lineBefore(s.file, k.span.Start)
+		k.margin = leadingSpaces(before)
+		k.inset = strings.Repeat(" ", len(before)-len(k.margin)) + s.oneIndent()
+	}
 	linesUp := c.Parent == nil || len(c.Parent.Pairs) == 0 || column(k.span.Start) == column(c.Parent.Pairs[0].Key.Span().Start)
 	return k, linesUp && startsEntry(s.file, k.span.Start) && (rest == "" || rest[0] == '#')
 }
 
+func leadingSpaces(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " "))] }
+
+var (
+	nextCode    = lazy.Regexp(`^(?:[ \t]*(?:#.*)?\r?\n)+( *)[^\s#]`)
+	firstIndent = lazy.Regexp(`(?m)^[^\s#-].*:[ \t]*\r?\n( +)[^\s#]`)
+)
+
+// hasBlockBelow reports whether the first line of code after offset starts beyond a column.
+func (s *structured) hasBlockBelow(offset, column int) bool {
+	match := nextCode().FindStringSubmatch(s.file.Text[offset:])
+	return match != nil && len(match[1]) > column
+}
+
+// oneIndent is what the file indents a block by.
+func (s *structured) oneIndent() string {
+	if match := firstIndent().FindStringSubmatch(s.file.Text); match != nil {
+		return match[1]
+	}
+	return "  "
+}
+
 func (k newKey) key(key *shape.Key) Completion {
-	offer := k.name(key.Name, KindKey, key.Type.Kind == shape.KindMap || key.Type.Kind == shape.KindRecord)
+	hasRecords := key.Type.Kind == shape.KindList && key.Type.Elem.Kind == shape.KindRecord && k.inset != ""
+	offer := k.name(key.Name, KindKey, hasRecords || key.Type.Kind == shape.KindMap || key.Type.Kind == shape.KindRecord && !key.OrBool)
+	if hasRecords {
+		offer.Edit.Text += "- "
+		offer.Snippet = strings.TrimSuffix(offer.Snippet, "$0") + "- $0"
+	}
 	offer.Detail, offer.Doc = key.Type.Kind.String(), k.format.Doc(key)
 	return offer
 }
@@ -84,6 +119,9 @@ func (k newKey) name(name string, kind Kind, opensBlock bool) Completion {
 	switch {
 	case k.hasColon:
 		offer.Also = nil
+	case opensBlock && k.inset != "":
+		offer.Snippet = snippetEscapes.Replace(offer.Edit.Text) + ":\n" + k.inset + "$0"
+		offer.Edit.Text += ":" + k.file.Newline() + k.margin + k.inset
 	case opensBlock && !k.layout.Flow:
 		offer.Edit.Text += ":"
 	default:
@@ -138,10 +176,10 @@ func tabStops(sample *syntax.Node, slot shape.Slot) func(*syntax.Node, string) s
 	findKeys(sample, slot)
 	return func(n *syntax.Node, spelt string) string {
 		if fixed[n] {
-			return spelt
+			return snippetEscapes.Replace(spelt)
 		}
 		count++
 		quote := openingQuote(spelt)
-		return fmt.Sprintf("%s${%d:%s}%[1]s", quote, count, strings.Trim(spelt, quote))
+		return fmt.Sprintf("%s${%d:%s}%[1]s", quote, count, placeholderEscapes.Replace(spelt[len(quote):len(spelt)-len(quote)]))
 	}
 }

@@ -31,11 +31,7 @@ func TestCompletion(t *testing.T) {
 	when := func(text string) fileTexts { return yaml(tool(someArgs + "approval:\n  when: " + text)) }
 	key := func(text string) fileTexts { return withTask(tool(someArgs + "idempotency_key: " + text)) }
 	const forT = `forbid (principal, action == Action::"t", resource) when { `
-	for _, c := range []struct {
-		files fileTexts
-		// offered are all the labels, parted by |. With … at the end they are only some, and those after - are absent.
-		offered, accept, gives string
-	}{
+	checkCompletions(t, []completionCase{
 		{yaml("‸"), "manifest…|release|version|policy|include|rules|tools|resources|prompts|methods", "manifest…", "version: \"1.0\"\ntools:\n  tool_name:\n    args:\n      name: { type: string,"},
 		{json("‸"), "manifest…", "manifest…", `{ "release": "my-agent", "version": "1.0", "tools": { "tool_name": {`},
 		{yaml(tool("effect: ‸# c")), "write|…", "write", "effect: write # c"},
@@ -106,7 +102,7 @@ func TestCompletion(t *testing.T) {
 		{when(`"n > 1"‸`), "", "", ""},
 		{json(`{"tools": {"t": {"args": {"s": {"enum": ["a\\b"]}}, "approval": {"when": "s == ‸"}}}}`), `a\b`, `a\b`, `"s == 'a\\b'"`},
 
-		{inPolicy("‸"), "permit|forbid", "", ""},
+		{inPolicy("‸"), "permit|forbid|…", "", ""},
 		{inPolicy("// Action::\"‸"), "", "", ""},
 		{inPolicy(`permit (principal == Release::"‸`), "r", "r", `Release::"r"`},
 		{inPolicy(`permit (principal, action in [Action::‸], resource);`), "t|get-time", "t", `[Action::"t"]`},
@@ -114,13 +110,23 @@ func TestCompletion(t *testing.T) {
 		{inPolicy(forT + "resource.args.patch.‸ };"), "note|dry-run", "dry-run", `patch["dry-run"] }`},
 		{inPolicy(forT + `resource.args["patch"] has ‸ };`), "note|dry-run", "dry-run", `has "dry-run" }`},
 		{inPolicy(forT + `1 = 1 && resource.args["‸"] };`), "id|-zone|…", "id", `args["id"] }`},
-		{inPolicy(forT + "resource.args.id.c‸ };"), "contains|…", "", ""},
+		{inPolicy(forT + "resource.args.id.c‸ };"), "", "", ""},
 		{inPolicy(forT + "context.‸"), "task|counters|marks|time", "", ""},
 		{inPolicy(forT + "context.task.ticket.‸"), "id|tags", "", ""},
 		{inPolicy(forT + "context.counters.g‸e > 1 };"), "t_1h|t_24h|get-time_1h|get-time_24h", "get-time_1h", `counters["get-time_1h"] > 1`},
 		{inPolicy(`permit (principal, action, resource) when { resource.args.‸`), "id|zone|…", "", ""},
 		{inPolicy(`permit (principal, action, resource) when { action == Action::"get-time" && resource.args.‸`), "zone", "", ""},
-	} {
+	})
+}
+
+type completionCase struct {
+	files fileTexts
+	// offered are all the labels, parted by |. With … at the end they are only some, and those after - are absent.
+	offered, accept, gives string
+}
+
+func checkCompletions(t *testing.T, cases []completionCase) {
+	for _, c := range cases {
 		eachLineEnd(t, c.offered, c.files, func(t *testing.T, f *fixture) {
 			offers, text := f.document.Complete(f.offset), f.document.File().Text
 			got := strings.Join(labels(offers), "|")

@@ -24,7 +24,7 @@ type gateManifest struct {
 func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateManifest {
 	g := &gateManifest{workspace: w, compiled: compiled, release: w.Recovered(compiled)}
 	m := g.release.Manifest
-	g.structured = structured{file: m.Report.File, root: m.Root, format: m.Format, completeName: g.completeFromLock, languages: map[string]language{
+	g.structured = structured{file: m.Report.File, root: m.Root, format: m.Format, completeName: g.completeFromLock, samples: g.samplesAt, languages: map[string]language{
 		manifest.HoldsRelease:   {explain: g.explainRelease},
 		manifest.HoldsPolicy:    {complete: g.completePolicyPath},
 		manifest.HoldsInclude:   {complete: g.completeIncludePath},
@@ -37,6 +37,8 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsForbidden: {explain: g.withExample(explainForbidden), tokens: patternTokens},
 		manifest.HoldsTaskPath:  {complete: g.completeTaskPath, explain: g.explainTaskPath, tokens: wholeToken(KindVariable)},
 		manifest.HoldsFolder:    {complete: g.completeFolder, explain: g.explainFolder, tokens: folderTokens},
+		manifest.HoldsDuration:  {complete: completeDuration},
+		manifest.HoldsRoute:     {complete: g.completeRoute},
 		manifest.HoldsMethod:    {explain: explainMethod},
 
 		manifest.HoldsTool:        {complete: g.completeToolName, tokens: wholeToken(KindTool)},

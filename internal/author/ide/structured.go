@@ -20,6 +20,8 @@ type structured struct {
 	completeName func(at syntax.Cursor, k newKey) []Completion
 	// completeFree, if set, offers values where the format takes any JSON.
 	completeFree func(at typing) []Completion
+	// samples, if set, are the whole values of a type that can be written at a path.
+	samples func(path []syntax.Pair, t *shape.Type) []valueSample
 }
 
 // language is what a format knows about one kind of string. Any member may be nil.

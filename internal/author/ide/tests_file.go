@@ -10,7 +10,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -28,7 +27,8 @@ func newTestsFile(w *workspace.Workspace, run *workspace.Run) *testsFile {
 	file := run.Report.File
 	t := &testsFile{plainDocument: *newPlainDocument(run.Report, suite.Format), workspace: w, run: run}
 	t.completeName = t.completeMember
-	t.completeFree = t.completeListed
+	t.completeFree = t.completeKnown
+	t.samples = t.samplesAt
 	t.languages = map[string]language{
 		suite.HoldsManifest: {complete: t.completeManifest},
 		suite.HoldsPointer:  {complete: t.completePointer},
@@ -143,26 +143,8 @@ func (t *testsFile) completeMember(c syntax.Cursor, k newKey) (offers []Completi
 			}
 		}
 	}
+	offers = append(offers, t.taskMemberOffers(c.Path, k)...)
 	return slices.DeleteFunc(offers, func(offer Completion) bool { return k.has(offer.Label) })
-}
-
-func (t *testsFile) completeListed(at typing) (offers []Completion) {
-	r := t.ruleAt(at.Path)
-	if r == nil {
-		return nil
-	}
-	listed := rule.Get[manifest.Listed](r).Enum
-	if r.Type == rule.Boolean {
-		listed = jsonval.Array{true, false}
-	}
-	for _, value := range listed {
-		if text, isText := value.(string); isText {
-			offers = append(offers, at.whole(Completion{Label: text, Kind: KindChoice}))
-		} else {
-			offers = append(offers, at.raw(Completion{Label: asJSON(value), Kind: KindChoice}))
-		}
-	}
-	return offers
 }
 
 func (t *testsFile) completeTool(at typing) []Completion {

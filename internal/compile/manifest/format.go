@@ -104,9 +104,9 @@ type ApprovalSpec struct {
 	// It fails closed: if any comparison meets a missing value or one of another type, approval is needed.
 	When *shape.Field[string] `json:"when,omitempty" holds:"condition" also:"if condition" shape:"noquote" example:"amount > 100"`
 	// Where to ask, such as `"slack:#support-leads"`. The routes are handed back in the refusal, and never interpreted.
-	Approvers *shape.Field[shape.List[shape.NonBlank]] `json:"approvers,omitempty" example:"[\"slack:#ops\"]"`
+	Approvers *shape.Field[shape.List[shape.NonBlank]] `json:"approvers,omitempty" holds:"route" example:"[\"slack:#ops\"]"`
 	// The longest that an approval stays valid: whole numbers with the units `d`, `h`, `m` and `s`, in that order, such as `15m` or `1h30m`.
-	TTL *shape.Field[string] `json:"ttl,omitempty" also:"expires timeout" shape:"noquote" example:"15m"`
+	TTL *shape.Field[string] `json:"ttl,omitempty" holds:"duration" also:"expires timeout" shape:"noquote" example:"15m"`
 	// The top-level arguments whose values an approver may see. None may be an object or an array.
 	Show *shape.Field[shape.List[string]] `json:"show,omitempty" holds:"argument" example:"[amount]"`
 }

@@ -19,6 +19,8 @@ const (
 	HoldsSearch      = "search"
 	HoldsForbidden   = "forbidden"
 	HoldsTaskPath    = "task-path"
+	HoldsDuration    = "duration"
+	HoldsRoute       = "route"
 	HoldsMethod      = "method"
 	HoldsFolder      = "folder"
 	HoldsTool        = "tool"
