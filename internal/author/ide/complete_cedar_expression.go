@@ -16,7 +16,7 @@ import (
 func (c cedarPlace) inExpression() []Completion {
 	switch {
 	case c.before.Text == "::", c.before.Text == "has", c.before.Kind == cedar.Digits && c.before.Span.End == c.offset:
-	case c.isAtRecordKey(), c.before.Text == "[" && endsOperand(fromEnd(c.passed, 2)):
+	case c.isAtRecordKey(), c.isInIndex():
 	case c.token.Kind == cedar.Quoted:
 		return c.valueOffers(c.wanted())
 	case c.before.Text == ".":
@@ -31,6 +31,12 @@ func (c cedarPlace) inExpression() []Completion {
 		return c.operandOffers(c.wanted())
 	}
 	return nil
+}
+
+// isInIndex reports whether the cursor is in the brackets of an access such as args["a"], which hold only a name.
+func (c cedarPlace) isInIndex() bool {
+	open, _ := cutLast(c.passed, onlyBrackets)
+	return fromEnd(open, 1).Text == "[" && endsOperand(fromEnd(open, 2))
 }
 
 // isAtRecordKey reports whether the cursor is in a record, before the colon of a member.

@@ -58,10 +58,16 @@ var annotations = []struct{ name, example, doc string }{
 	{"marks", "private", "The marks, with spaces between them, that the task carries once this `permit` has let a call through."},
 }
 
-// hasAnnotation looks at those before the cursor, and at those that follow it directly.
-func (c cedarPlace) hasAnnotation(name string) bool {
+// ownAhead are the annotations after the cursor. Those beyond a blank line belong to the next policy.
+func (c cedarPlace) ownAhead() []cedar.Token {
 	own, _ := cutFirst(c.ahead, func(text string) bool { return slices.Contains(cedar.Effects, text) })
-	tokens := slices.Concat(c.passed, own)
+	if len(own) > 0 && c.file.File().LineOf(own[0].Span.Start) > c.file.File().LineOf(c.offset)+1 {
+		return nil
+	}
+	return own
+}
+
+func hasAnnotation(tokens []cedar.Token, name string) bool {
 	for i := range tokens {
 		if startsWithTexts(tokens[i:], "@", name) {
 			return true
@@ -71,13 +77,13 @@ func (c cedarPlace) hasAnnotation(name string) bool {
 }
 
 func (c cedarPlace) annotationOffers(sign string) (offers []Completion) {
-	route := c.someRoute()
+	route, written := c.someRoute(), slices.Concat(c.passed, c.ownAhead())
 	for _, annotation := range annotations {
 		snippet := sign + annotation.name
 		if c.next() != "(" {
 			snippet += `("${1:` + annotation.example + `}")`
 		}
-		if !c.hasAnnotation(annotation.name) {
+		if !hasAnnotation(written, annotation.name) {
 			offers = append(offers, c.write(Completion{Label: sign + annotation.name, Kind: KindKeyword, Doc: annotation.doc}, snippet, route))
 		}
 	}
@@ -135,10 +141,10 @@ func (c cedarPlace) policySnippets() (offers []Completion) {
 		{"budget", "limit the calls to a tool", "forbid" + scope + "\nwhen { context.counters" + counter + " >= ${5:10} };"},
 		{"approval", "allow a tool once a person approves", "@approval(\"${2:%2}\")\npermit" + scope + ";"},
 	} {
-		if c.hasAnnotation(each.name) {
+		if hasAnnotation(c.passed, each.name) {
 			continue
 		}
-		if !c.hasAnnotation("id") {
+		if !hasAnnotation(c.passed, "id") {
 			each.snippet = `@id("${1:` + each.name + "-%1}\")\n" + each.snippet
 		}
 		offer := c.write(Completion{Label: each.name + "…", Kind: KindSnippet, Detail: each.detail}, each.snippet, cedar.Escape(tool), route)

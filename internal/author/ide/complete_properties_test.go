@@ -53,7 +53,14 @@ unless { if resource.args.ok then resource.args["id"] like "T*" else resource.ar
 	for offset := range len(text) {
 		for _, offer := range f.document.Complete(offset) {
 			tried++
-			if start, _ := accepted(source.New(policyName, text[:offer.Edit.Span.End]), offer); !canGoOn(start) {
+			end := offer.Edit.Span.End
+			if strings.Count(text[:end], `"`)%2 == 1 {
+				end += strings.Index(text[end:], `"`) + 1
+			}
+			if text[end] == '(' {
+				end++
+			}
+			if start, _ := accepted(source.New(policyName, text[:end]), offer); !canGoOn(start) {
 				t.Errorf("%s gives\n%s", offer.Label, start)
 			}
 		}

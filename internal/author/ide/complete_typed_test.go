@@ -38,6 +38,7 @@ func TestCompletionByPlaceInAPolicy(t *testing.T) {
 		{in("@id(\"a\")\nap‸"), "approval…|-@id|…", "approval…", "@id(\"a\")\n@approval(\"slack:#ops\")\npermit ("},
 		{in("per‸" + whole[3:]), "permit|forbid", "forbid", "forbid (principal"},
 		{in("@‸\n" + whole), "id|approval|hint|marks", "hint", `@hint("Ask the user first.")`},
+		{in("@‸\n\n@id(\"a\")\n" + whole), "id|approval|hint|marks", "", ""},
 		{in("@h‸(\"x\") @id(\"a\") " + whole), "approval|hint|marks", "hint", `@hint("x") @id`},
 		{in(`@approval("mail:cfo") ` + whole + `@approval("s‸`), "mail:cfo|slack:#ops", "slack:#ops", `@approval("slack:#ops")`},
 		{in(`@approval("x‸") ` + whole), "slack:#ops", "slack:#ops", `@approval("slack:#ops") permit`},

@@ -28,7 +28,7 @@ func TestHoverBeyondTools(t *testing.T) {
 
 func TestCompletionBeyondTools(t *testing.T) {
 	for text, want := range map[string]string{
-		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context use hint",
+		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context use hint resource…",
 		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern not_pattern min_len max_len or_pattern hint",
 		"resources: [{ const: a, ‸ }]":                           "type enum pattern not_pattern min_len max_len one_of_context hint",
 		"resources: [{ type: ‸ }]":                               "string path url email command",
