@@ -57,7 +57,7 @@ unless { if resource.args.ok then resource.args["id"] like "T*" else resource.ar
 			if strings.Count(text[:end], `"`)%2 == 1 {
 				end += strings.Index(text[end:], `"`) + 1
 			}
-			if text[end] == '(' {
+			if offer.Kind == KindFunction && !strings.Contains(offer.Edit.Text, "(") {
 				end++
 			}
 			if start, _ := accepted(source.New(policyName, text[:end]), offer); !canGoOn(start) {
