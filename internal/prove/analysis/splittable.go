@@ -110,7 +110,8 @@ func splittable(tool *manifest.Tool, t threshold, w *claim.Witness) finding {
 // canSum reports whether every call has a number at a path, as a limit needs.
 func canSum(r *rule.Rule, path []string) bool {
 	for _, name := range path {
-		if r = r.Member(name); r == nil || !r.Required || r.IsNullable() {
+		r = r.Member(name)
+		if r == nil || !r.Required || r.IsNullable() {
 			return false
 		}
 	}

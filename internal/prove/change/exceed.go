@@ -38,7 +38,8 @@ func (c *comparison) exceed(g gap, limit manifest.Limit) (witness *Witness, isTo
 		if s.values == nil {
 			s.findValues(p.task)
 		}
-		if witness, isTooLong = s.run(p); witness != nil || isTooLong || c.trials.IsSpent() {
+		witness, isTooLong = s.run(p)
+		if witness != nil || isTooLong || c.trials.IsSpent() {
 			break
 		}
 	}

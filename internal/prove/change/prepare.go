@@ -23,7 +23,8 @@ func (c *comparison) prepare(p *past, next candidate, except string, waiting ...
 		}
 	}
 	for _, result := range next.results {
-		if p = c.succeeded(p, result.Tool, waiting); p != nil {
+		p = c.succeeded(p, result.Tool, waiting)
+		if p != nil {
 			p = p.returning(result.Holding(result.Value))
 		}
 	}
@@ -46,7 +47,8 @@ func (c *comparison) succeeded(p *past, tool string, waiting []string) *past {
 	if slices.Contains(helper.failedAttempts, attempt) {
 		return nil
 	}
-	if p = c.called(p, tool, waiting, nil); p == nil {
+	p = c.called(p, tool, waiting, nil)
+	if p == nil {
 		helper.failedAttempts = append(helper.failedAttempts, attempt)
 	}
 	return p
@@ -66,9 +68,11 @@ func (c *comparison) marked(p *past, mark string, waiting []string) *past {
 
 func (c *comparison) markedBy(p *past, by setter, side int, mark string, waiting []string) *past {
 	isMarked := func(tasks [2]*decision.Simulation) bool { return slices.Contains(tasks[side].Carried, mark) }
-	if tasks, passes := c.replay(p); !passes {
+	tasks, passes := c.replay(p)
+	if !passes {
 		return nil
-	} else if isMarked(tasks) {
+	}
+	if isMarked(tasks) {
 		return p
 	}
 	return c.called(p, by.tool, waiting, isMarked)
@@ -88,7 +92,8 @@ func (c *comparison) called(p *past, tool string, waiting []string, isWanted fun
 		if !longer.showsTime && helper.model.ReadsTime() {
 			longer.world.Time, longer.showsTime = next.world.Time, true
 		}
-		if longer = helper.prepare(longer, next, "", append(slices.Clip(waiting), tool)...); longer == nil {
+		longer = helper.prepare(longer, next, "", append(slices.Clip(waiting), tool)...)
+		if longer == nil {
 			continue
 		}
 		longer = longer.then(tool, next.arguments)
