@@ -246,3 +246,26 @@ func TestEveryRequestAtTheEndOfEveryPrefixAcrossCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestLensesKeepTheirLastResultWhileTheManifestHasAnError(t *testing.T) {
+	f := load(claiming("{ name: a, tool: pay }\ntests: [{ name: c, tool: find, expect: allow }]"), "\n")
+	f.KeepLastResults()
+	want := lensTitles(f)
+	for i := range want {
+		want[i] += " (not run)"
+	}
+	f.SetBuffer(source.New(yamlName, f.texts[yamlName]+"\n  other: {"))
+	if got := lensTitles(f); len(got) != 4 || !slices.Equal(got, want) {
+		t.Error(got)
+	}
+}
+
+func TestAnOutputSchemaIsNoPartOfAToolsHash(t *testing.T) {
+	hashes := func(tool string) map[string]string {
+		lock, _ := toolset.ParseLock(source.New(toolset.LockName, sample.Lock(`{"tools": [`+tool+`]}`)))
+		return lock.Hashes[toolset.DefaultServer]
+	}
+	if with, without := hashes(`{"name": "find", `+findSchema+`}`), hashes(`{"name": "find"}`); !maps.Equal(with, without) {
+		t.Error(with, without)
+	}
+}

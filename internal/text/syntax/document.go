@@ -63,7 +63,7 @@ func (p *Parser) Parse(file *source.File) *Document {
 		return &Document{Root: whole.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
 	}
 	if strings.EqualFold(filepath.Ext(file.Path), ".json") {
-		return p.resolve(newResolver(file), readJSON(file.Text))
+		return p.parseJSON(file)
 	}
 	if p.chunks == nil {
 		p.chunks = map[string]*chunk{}
@@ -77,6 +77,16 @@ func (p *Parser) Parse(file *source.File) *Document {
 		}
 	}
 	return document
+}
+
+func (p *Parser) parseJSON(file *source.File) *Document {
+	r, whole := newResolver(file), readJSON(file.Text)
+	if !p.recovering {
+		if document := splitJSON(r, whole); document != nil {
+			return document
+		}
+	}
+	return p.resolve(r, whole)
 }
 
 // Recovered is Parse with error recovery, for an editor: it guesses the parts of the tree that a syntax error hides.

@@ -38,8 +38,7 @@ func (r *jsonReader) explain(offset int, err error) *failure {
 	case strings.HasPrefix(text[at:], codeFence):
 		return codeFenceError(text, at)
 	case closes && separated && separator == ",":
-		comma := source.Span{Start: before, End: before + 1}
-		return failf(comma, "JSON allows no comma after the last item").withFix("remove the comma", diag.Edit{Span: comma})
+		return needlessComma(oneByte(before))
 	case !separated && separator == ":":
 		return failf(word, "a `:` is missing between the key and its value")
 	case closes && separator != ":" && len(r.open) > 0:
@@ -53,6 +52,10 @@ func (r *jsonReader) explain(offset int, err error) *failure {
 	}
 	return failf(word, "a value must stand here, not %s: JSON takes text in straight double quotes, a decimal number, true, false and null",
 		diag.Quote(word.In(text)))
+}
+
+func needlessComma(comma source.Span) *failure {
+	return failf(comma, "JSON allows no comma after the last item").withFix("remove the comma", diag.Edit{Span: comma})
 }
 
 // jsonWord is what reads as one word at offset.

@@ -149,6 +149,12 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: s.brokenFlowMapping(c, child, next.start)})
 		return next
 	}
+	if header != nil && header[2] == "" && c.failure != nil && c.failure.Code == diag.Syntax {
+		if list := s.brokenList(child, next.start); list != nil {
+			n.Pairs = append(n.Pairs, Pair{Key: s.sectionKey(at, header[1]), Value: list})
+			return next
+		}
+	}
 	s.add(n, c)
 	return next
 }

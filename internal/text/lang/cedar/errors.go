@@ -48,6 +48,8 @@ func (p *parser) unexpected(wanted string, fitting ...string) {
 	}
 	token := p.token
 	switch {
+	case token.Kind == End && p.isCut:
+		p.fail(errorf(p.last.Span, "this policy is unfinished: %s must follow %s", strings.TrimSuffix(wanted, ","), diag.Quote(p.last.Text)))
 	case token.Kind == End:
 		p.fail(errorf(p.last.Span, "the file ends after %s, where %s must follow", diag.Quote(p.last.Text), wanted))
 	case token.Kind == Comment:

@@ -1,6 +1,7 @@
 package cedar
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type parser struct {
 	// failure is the policy's error, and resume the offset from which the next policy is looked for.
 	failure *diag.Diagnostic
 	resume  int
+	// isCut means that text ends where the next policy starts.
+	isCut bool
 }
 
 // Parse gives every policy as far as it can be read, and the first error in each.
@@ -34,6 +37,9 @@ func Parse(text string) (policies []*Policy, errors []diag.Diagnostic) {
 	for p.token.Kind != End {
 		first := p.token
 		policy := p.policy()
+		if p.failure != nil && p.failure.Code != diag.TooLarge {
+			policy = cmp.Or(p.unfinished(first), policy)
+		}
 		if p.failure != nil {
 			errors, policy.Broken = append(errors, *p.failure), true
 			if p.failure.Code == diag.TooLarge {
@@ -146,6 +152,10 @@ func (p *parser) annotations() (annotations []Annotation) {
 			p.unexpected("an annotation's name")
 		}
 		key := p.advance().name()
+		if first, again := seen[key.Text]; again && strings.Contains(p.text[first.End:key.Span.Start], "\n") {
+			p.fail(errorf(first, "the annotation %s appears twice; if the second belongs to the next policy, this one lacks its `permit` or `forbid`", diag.Quote(key.Text)).
+				WithRelated(key.Span, "the second is here"))
+		}
 		p.once(seen, key, "annotation")
 		annotation := Annotation{Key: key, Value: Name{Span: source.At(key.Span.End)}}
 		if p.take("(") {
