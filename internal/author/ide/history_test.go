@@ -79,8 +79,9 @@ func TestHoverAcrossCalls(t *testing.T) {
 		return paying("").with(yamlName, tools("find: {}\npay: { args: { "+text+" } }"))
 	}
 	for want, given := range map[string]fileTexts{
-		"It is set by the tool `find`.\n- It is read by the tool `pay`.":                     paying("when_marked: [{ marks: [pri‸vate] }]"),
-		"It is set by the policy `all`.\n- Nothing reads it.":                                policing(`@id("all") @marks("a s‸een") ` + permitAll),
+		"It is set by the tool `find`.\n- It is read by the tool `pay`.": paying("when_marked: [{ marks: [pri‸vate] }]"),
+		"It is set by the policy `all`.\n- Nothing reads it.":            policing(`@id("all") @marks("a s‸een") ` + permitAll),
+		"Nothing sets it.": policing(`@marks("s‸een") forbid (principal, action, resource);`),
 		"A call needs approval once the task carries `seen`.":                                paying("when_‸marked: [{ marks: [seen], then: approve }]"),
 		"take the sum of `n` above 5 within the last 1h, over all tasks. Each value of `id`": paying("limits: [{ sum: n, m‸ax: 5, per: 1h, by: id }]"),
 		"`n` is an integer":                                                     paying("limits: [{ sum: ‸n }]"),

@@ -30,6 +30,8 @@ type markUse struct {
 	Location
 	name string
 	sets bool
+	// isInert is true in the @marks of a forbid, which sets none.
+	isInert bool
 	// by is the tool or the policy, in Markdown.
 	by string
 	// node is nil in a policy.
@@ -108,7 +110,7 @@ func describeMark(name string, uses []markUse) string {
 	sentence := func(sets bool, verb, passive string) string {
 		var all []string
 		for _, use := range uses {
-			if use.sets == sets && !slices.Contains(all, use.by) {
+			if use.sets == sets && !use.isInert && !slices.Contains(all, use.by) {
 				all = append(all, use.by)
 			}
 		}
@@ -128,7 +130,7 @@ func (m *mark) offers(typed Location, isRead bool) (offers []Completion) {
 	for _, use := range m.everyUse() {
 		if isTyped := use.File == typed.File && use.Span.Touches(typed.Span.Start); !isTyped && lang.IsMark(use.name) {
 			byName[use.name] = append(byName[use.name], use)
-			if use.sets || !isRead {
+			if use.sets && !use.isInert || !isRead {
 				names = append(names, use.name)
 			}
 		}

@@ -133,7 +133,10 @@ func marksInPolicies(set *policy.Set) (uses []markUse) {
 			for _, word := range words {
 				span := source.Span{Start: word[0], End: word[1]}.Shift(each.inside.Start)
 				if span.Len() > 0 {
-					uses = append(uses, markUse{Location: Location{File: p.File, Span: span}, name: span.In(p.File.Text), sets: each.sets, by: "the policy " + code(p.ID)})
+					uses = append(uses, markUse{
+						Location: Location{File: p.File, Span: span}, name: span.In(p.File.Text), by: "the policy " + code(p.ID),
+						sets: each.sets, isInert: each.sets && p.Effect.Text == "forbid",
+					})
 				}
 			}
 		}
