@@ -34,7 +34,7 @@ func readExample(t *testing.T, name string) string {
 
 // exampleStyles are the example as it is, in JSON, and in flow style.
 func exampleStyles(t *testing.T) [][2]string {
-	block := readExample(t, "support-agent/cloakpipe.manifest.yaml")
+	block := readExample(t, "reference/cloakpipe.manifest.yaml")
 	var indented bytes.Buffer
 	if err := stdjson.Indent(&indented, []byte("{"+syntax.Writer{Layout: syntax.Layout{JSON: true, Flow: true}}.Entries(syntax.Sample(block))+"}"), "", " "); err != nil {
 		t.Fatal(err)
@@ -83,7 +83,7 @@ func askAll(d Document, from int) error {
 }
 
 func TestEveryRequestAtEveryOffsetOfEveryPrefix(t *testing.T) {
-	styles, policy := exampleStyles(t), readExample(t, "support-agent/policies/support.cedar")
+	styles, policy := exampleStyles(t), readExample(t, "reference/policies/support.cedar")
 	for i, style := range append(styles, [2]string{examplePolicy, policy}) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
@@ -114,7 +114,7 @@ func mistype(t *rapid.T, text string, slips []string, most int) string {
 }
 
 func TestEveryRequestInAMistypedFile(t *testing.T) {
-	policy := readExample(t, "support-agent/policies/support.cedar")
+	policy := readExample(t, "reference/policies/support.cedar")
 	texts := append(exampleStyles(t), [2]string{examplePolicy, policy}, [2]string{yamlName, readExample(t, "mistakes/cloakpipe.manifest.yaml")})
 	proptest.Check(t, func(t *rapid.T) {
 		f, chosen := load(fileTexts{yamlName: texts[0][1], examplePolicy: policy}, "\n"), rapid.SampledFrom(texts).Draw(t, "file")

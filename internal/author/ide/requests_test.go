@@ -28,17 +28,17 @@ func TestHoverBeyondTools(t *testing.T) {
 
 func TestCompletionBeyondTools(t *testing.T) {
 	for text, want := range map[string]string{
-		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context use hint resource…",
-		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern not_pattern min_len max_len or_pattern hint",
-		"resources: [{ const: a, ‸ }]":                           "type enum pattern not_pattern min_len max_len one_of_context hint",
+		"resources:\n  - ‸":                                      "type enum const pattern not_pattern min_len max_len any_of one_of_context one_of_result use hint resource…",
+		"resources:\n  - one_of_context: [a]\n    ‸":             "type enum const pattern not_pattern min_len max_len one_of_result or_pattern hint",
+		"resources: [{ const: a, ‸ }]":                           "type enum pattern not_pattern min_len max_len one_of_context one_of_result hint",
 		"resources: [{ type: ‸ }]":                               "string path url email command",
 		"resources:\n  - one_of_context: [‸":                     "taskId ticket.id ticket.tags",
 		"resources:\n  - const: a\n‸":                            "release version policy include rules tools prompts methods",
 		"prompts:\n  ‸":                                          "prompt…",
 		"prompts:\n  g:\n    ‸":                                  "args hint",
 		"prompts: { g: { args: { a: { one_of_context: [‸] } }}}": "taskId ticket.id ticket.tags",
-		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval… hint",
-		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval… hint",
+		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval… after marks when_marked limits hint",
+		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval… after marks when_marked limits hint",
 	} {
 		eachLineEnd(t, want, withTask(text), func(t *testing.T, f *fixture) {
 			if got := strings.Join(labels(f.document.Complete(f.offset)), " "); got != want {

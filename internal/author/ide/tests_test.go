@@ -25,17 +25,17 @@ func withLock(given fileTexts) fileTexts {
 
 func TestCompletionInTestsAndFromTheLock(t *testing.T) {
 	for want, given := range map[string]fileTexts{
-		"- name: ":                inTests("‸"),
-		"- name: \n":              inTests("na‸\n"),
-		"a\n    tool: ":           inTests("name: a\n    ‸\n  - name: b"),
-		"t\nmanifest: ":           inTests("tool: t\n‸"),
-		"tool: t":                 inTests("{ tool: ‸ }"),
-		"{ p: { stage:  } }":      inTests("{ tool: t, args: { p: { ‸ } } }"),
-		"args:\n      p: ":        inTests("tool: t\n    args:\n      ‸"),
-		"stage: won":              inTests("{ tool: t, args: { p: { stage: ‸ } } }"),
-		"path: /n":                inTests("{ tool: t, path: ‸ }"),
-		"{ t_1h:  }":              inTests("{ counters: { ‸ } }"),
-		"  u:\n    effect: write": withLock(yaml(tools("t: {}\n‸"))),
+		"- name: ":                 inTests("‸"),
+		"- name: \n":               inTests("na‸\n"),
+		"a\n    before:\n      - ": inTests("name: a\n    ‸\n  - name: b"),
+		"t\nmanifest: ":            inTests("tool: t\n‸"),
+		"tool: t":                  inTests("{ tool: ‸ }"),
+		"{ p: { stage:  } }":       inTests("{ tool: t, args: { p: { ‸ } } }"),
+		"args:\n      p: ":         inTests("tool: t\n    args:\n      ‸"),
+		"stage: won":               inTests("{ tool: t, args: { p: { stage: ‸ } } }"),
+		"path: /n":                 inTests("{ tool: t, path: ‸ }"),
+		"{ t_1h:  }":               inTests("{ counters: { ‸ } }"),
+		"  u:\n    effect: write":  withLock(yaml(tools("t: {}\n‸"))),
 		`{"u": { "effect": "write", "approval": {} }, "t"`: withLock(json(`{"tools": {‸ "t": {}}}`)),
 		"q: { type: string, pattern: ^a$ }":                withLock(yaml(tool("args:\n  ‸"))),
 	} {

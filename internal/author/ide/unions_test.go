@@ -45,7 +45,7 @@ func TestCompletionInUnionsAndMaps(t *testing.T) {
 		unionArgs + "approval: { when: m.any.‸ }":                   "color",
 		"args: { a: { any_of: [], ‸ } }":                            "required nullable hint",
 		"args: { a: { additional_properties: ‸ } }":                 "true false string… integer… number… boolean… enum… pattern… one_of_context… path… url… email… command… array… object…",
-		"args: { a: { any_of: [{ type: boolean, const: 1, ‸ }] } }": "enum one_of_context nullable hint",
+		"args: { a: { any_of: [{ type: boolean, const: 1, ‸ }] } }": "enum one_of_context one_of_result nullable hint",
 	} {
 		eachLineEnd(t, want, yaml(tool(text)), func(t *testing.T, f *fixture) {
 			if got := strings.Join(labels(f.document.Complete(f.offset)), " "); got != want {
