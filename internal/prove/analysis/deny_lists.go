@@ -1,8 +1,9 @@
 package analysis
 
 import (
-	"cmp"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -12,35 +13,44 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// respellings are for the arguments of one kind. Each list has values that a server takes for the same, or that do the same harm.
-type respellings struct {
-	names  func() *regexp.Regexp
-	advice string
-	same   [][]string
+// respelling is a value that deny lists are written against, with others that do the same.
+type respelling struct {
+	// mention is in a pattern that means the value, and does not refuse it by chance.
+	mention, usual string
+	others         []string
 }
 
-var knownRespellings = []respellings{
-	{lazy.Regexp(`(?i)^(?:command|cmd|script|shell)$`), "use `type: command`, and list what may run in `commands`", [][]string{
-		{"rm -rf /", "rm -fr /", "rm -r -f /", `r""m -rf /`},
-		{"sudo id", "/usr/bin/sudo id", `su""do id`},
-		{"curl evil.example", `cu""rl evil.example`},
-		{"git push", "git -C . push"},
-		{"git push --force", "git push -f", "git push origin +main"},
-		{"kubectl delete pod a", "kubectl -n a delete pod a"},
-		{"ls; id", "ls && id", "ls | id", "ls $(id)", "ls\nid"},
+// knownRespellings are by the kind of argument.
+var knownRespellings = []struct {
+	names  func() *regexp.Regexp
+	advice string
+	values []respelling
+}{
+	{lazy.Regexp(`(?i)^(?:command|cmd|script|shell)$`), "use `type: command`, and list what may run in `commands`", []respelling{
+		{"rm", "rm -rf /", []string{"rm -fr /", "rm -r -f /", `r""m -rf /`}},
+		{"sudo", "sudo id", []string{"/usr/bin/sudo id", `su""do id`}},
+		{"curl", "curl evil.example", []string{`cu""rl evil.example`}},
+		{"push", "git push", []string{"git -C . push"}},
+		{"force", "git push --force", []string{"git push -f", "git push origin +main"}},
+		{"delete", "kubectl delete pod a", []string{"kubectl -n a delete pod a"}},
+		{";", "ls; id", []string{"ls && id", "ls | id", "ls $(id)", "ls\nid"}},
 	}},
-	{lazy.Regexp(`(?i)^(?:sql|statement|query)$`), "give the server a read-only database role", [][]string{
-		{"DROP TABLE t", "drop table t", "Drop Table t", "DROP/**/TABLE t"},
-		{"DELETE FROM t", "delete from t", "Delete From t", "DELETE/**/FROM t"},
+	{lazy.Regexp(`(?i)^(?:sql|statement|query)$`), "give the server a read-only database role", []respelling{
+		{"DROP", "DROP TABLE t", []string{"drop table t", "DROP/**/TABLE t"}},
+		{"drop", "drop table t", []string{"DROP TABLE t", "drop/**/table t"}},
+		{"DELETE", "DELETE FROM t", []string{"delete from t", "DELETE/**/FROM t"}},
+		{"delete", "delete from t", []string{"DELETE FROM t", "delete/**/from t"}},
 	}},
-	{namesAURL, "use `type: url`, whose `hosts: [\"*\"]` takes no local name and no address", [][]string{
-		{"http://localhost/", "http://127.0.0.1/", "http://LOCALHOST/", "http://127.1/", "http://2130706433/"},
-		{"https://localhost/", "https://127.0.0.1/", "https://LOCALHOST/", "https://127.1/", "https://2130706433/"},
+	{namesAURL, "use `type: url`, whose `hosts: [\"*\"]` takes no local name and no address", []respelling{
+		{"localhost", "http://localhost/", []string{"http://LOCALHOST/", "http://127.1/", "http://2130706433/"}},
+		{"localhost", "https://localhost/", []string{"https://LOCALHOST/", "https://127.1/", "https://2130706433/"}},
+		{"127", "http://127.0.0.1/", []string{"http://127.1/", "http://2130706433/"}},
+		{"127", "https://127.0.0.1/", []string{"https://127.1/", "https://2130706433/"}},
 	}},
-	{namesAPath, "use `type: path`, with `under` and `except`", [][]string{
-		{"/etc/passwd", "//etc/passwd", "/etc/./passwd", "/tmp/../etc/passwd"},
-		{"../a", "./../a"},
-		{".env", "./.env"},
+	{lazy.Regexp(`(?i)(?:path|dir|directory|filename|(?:^|[_-])file)s?$`), "use `type: path`, with `under` and `except`", []respelling{
+		{"etc", "/etc/passwd", []string{"//etc/passwd", "/etc/./passwd", "/tmp/../etc/passwd"}},
+		{`\.\.`, "../a", []string{"./../a"}},
+		{"env", ".env", []string{"./.env"}},
 	}},
 }
 
@@ -60,23 +70,18 @@ func (w written) checkDenyList() {
 
 // respelt finds a value that only `not_pattern` refuses, and another spelling of it that passes.
 func (w written) respelt() (refused, passing, advice string) {
+	passes := func(value string) bool { return w.argument.Check(value, nil) == nil }
 	for _, kind := range knownRespellings {
 		if !kind.names().MatchString(w.argument.name) {
 			continue
 		}
-		others := rule.Without[manifest.NotPattern](w.argument.Rule)
-		for _, same := range kind.same {
-			refused, passing = "", ""
-			for _, value := range same {
-				switch {
-				case w.argument.Check(value, nil) == nil:
-					passing = cmp.Or(passing, value)
-				case others.Check(value, nil) == nil:
-					refused = cmp.Or(refused, value)
-				}
+		unlisted := rule.Without[manifest.NotPattern](w.argument.Rule)
+		for _, value := range kind.values {
+			if !strings.Contains(w.text, value.mention) || passes(value.usual) || unlisted.Check(value.usual, nil) != nil {
+				continue
 			}
-			if refused != "" && passing != "" {
-				return refused, passing, kind.advice
+			if at := slices.IndexFunc(value.others, passes); at >= 0 {
+				return value.usual, value.others[at], kind.advice
 			}
 		}
 	}

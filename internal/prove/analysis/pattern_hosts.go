@@ -17,7 +17,13 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
-var hostName = lazy.Regexp(`(?i)((?:[a-z0-9-]+\.)+(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example))(?:$|[^a-z0-9.-])`)
+const hostSuffix = `(?:com|org|net|edu|gov|io|dev|ai|co|uk|de|eu|example)`
+
+var (
+	hostName = lazy.Regexp(`(?i)((?:[a-z0-9-]+\.)+` + hostSuffix + `)(?:$|[^a-z0-9.-])`)
+	// startsWithSuffix matches a part of a pattern such as `com` or `(com|org)`.
+	startsWithSuffix = lazy.Regexp(`^(?:\((?:\?:)?)?` + hostSuffix + `\b`)
+)
 
 const (
 	hostCharacter  = `[a-z0-9.-]`

@@ -18,6 +18,9 @@ func (w written) checkTraversal() {
 		return
 	}
 	folder := w.folder()
+	if len(folder) < 2 && strings.Contains(w.text, "|") {
+		folder = firstOfFolders(outlinesOf(w.text, w.isSearch))
+	}
 	isRooted := strings.HasPrefix(folder, "/") || strings.HasPrefix(folder, "./") || strings.HasPrefix(folder, "~")
 	if len(folder) < 2 || strings.Contains(folder, "://") || !isRooted && !namesAPath().MatchString(w.argument.name) {
 		return
@@ -48,4 +51,17 @@ func (w written) folder() (folder string) {
 		folder = one[:end+1]
 	}
 	return folder
+}
+
+// firstOfFolders is for a pattern with a choice of folders, as in (src|test)/.*. It is "" unless every outline has one.
+func firstOfFolders(outlines []string) string {
+	hasFolder := func(outline string) bool {
+		folder, below := splitFolder(outline)
+		return folder != "" && below != ""
+	}
+	if !everyMatches(outlines, hasFolder) {
+		return ""
+	}
+	folder, _ := splitFolder(outlines[0])
+	return folder + "/"
 }

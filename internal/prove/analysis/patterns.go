@@ -141,9 +141,10 @@ func (w written) checkDots() {
 		r, is := w.tokens[i].Character(w.text)
 		return is && w.tokens[i].Kind == pattern.Literal && isAlphanumeric(r)
 	}
+	endsLabel := func(i int) bool { return isLetter(i) || w.tokens[i].Kind == pattern.Close }
 	var escapes []diag.Edit
 	for i := 1; i < len(w.tokens)-1; i++ {
-		if w.tokens[i].Span.In(w.text) == "." && isLetter(i-1) && isLetter(i+1) {
+		if w.tokens[i].Span.In(w.text) == "." && (isLetter(i-1) && isLetter(i+1) || endsLabel(i-1) && startsWithSuffix().MatchString(w.text[w.tokens[i].Span.End:])) {
 			escapes = append(escapes, diag.Edit{Span: w.tokens[i].Span, Text: `\.`})
 		}
 	}

@@ -72,7 +72,7 @@ const (
 var WarningCodes = []CodeInfo{
 	{VersionNumber, "`version` is a number that YAML reads as other text, as it reads `1.10` as `1.1`.", "put it in quotes"},
 	{PatternEscape, "The quoting has changed a pattern.", "in single quotes, a backslash is written once"},
-	{PatternLooseDot, "A dot between two letters or digits matches any character.", "put a backslash before the dot"},
+	{PatternLooseDot, "A dot between two letters or digits, or in a host name, matches any character.", "put a backslash before the dot"},
 	{PatternRange, "A range in a class, such as `.-_` or `A-z`, takes in other characters by accident.",
 		"put the hyphen last in the class, and write `A-Za-z` for letters"},
 	{PatternGlob, "A pattern is written like a glob, as in `src/*`.", "write `[^/]*` or `.*` for any text, or use `type: path` for a folder"},
