@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -34,8 +35,9 @@ func (a *agent) approve(tool, arguments string, from, lasts time.Duration) strin
 func (s *site) touch(path string) { s.must(os.Chtimes(path, time.Time{}, time.Now())) }
 
 func (a *agent) deny(tool, arguments string) {
-	_, err := operator.Deny(a.store(), operator.Query{Digits: strings.TrimPrefix(a.approvalOf(tool, arguments).Fingerprint, "sha256:"), TaskID: "t-1"})
+	found, err := operator.FindToDeny(a.store(), operator.Query{Digits: strings.TrimPrefix(a.approvalOf(tool, arguments).Fingerprint, "sha256:"), TaskID: "t-1"})
 	a.must(err)
+	a.must(found.Deny(a.store(), "", ""))
 }
 
 func TestACallWaitsForItsReceipt(t *testing.T) {
@@ -116,9 +118,9 @@ func TestADenialBeatsEveryEarlierReceipt(t *testing.T) {
 func TestAStoredReceiptThatFollowsADenialCountsWhateverItsDate(t *testing.T) {
 	a := newSite(t, "").start()
 	a.deny("refund", `{}`)
-	signed, err := operator.Sign(a.approvalOf("refund", `{}`), a.approver, 0, "")
+	signed, err := operator.SpeltOut(a.approvalOf("refund", `{}`), ledger.Entry{}).Sign(a.approver, 0, "")
 	a.must(err)
-	signed.Receipt, err = signed.Call.Sign(a.approver, "r", time.Now().Add(-minute), 10*minute)
+	signed.Receipt, err = signed.Call().Sign(a.approver, "r", time.Now().Add(-minute), 10*minute)
 	a.must(err)
 	a.must(signed.StoreIn(a.store()))
 	a.expect("refund", `{}`, "allow")
@@ -159,9 +161,9 @@ func TestATaskIDOfAnyLengthCanBeApproved(t *testing.T) {
 		g := s.open()
 		a, other := s.connect(g, `{"taskId":"`+id+`"}`), s.connect(g, `{"taskId":"`+id+`2"}`)
 		a.expect("refund", `{}`, "approval_required")
-		call, err := operator.FindToApprove(s.store(), operator.Query{})
+		call, err := operator.FindToApprove(s.store(), operator.Query{}, s.approver)
 		s.must(err)
-		signed, err := operator.Sign(call, s.approver, 0, "")
+		signed, err := call.Sign(s.approver, 0, "")
 		s.must(err)
 		s.must(signed.StoreIn(s.store()))
 		a.expect("refund", `{}`, "allow")

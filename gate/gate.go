@@ -79,7 +79,7 @@ type Gate struct {
 func Open(config Config) (*Gate, error) {
 	log, registry, locations := cmp.Or(config.Log, slog.Default()), prometheus.NewRegistry(), config.locations()
 	admitter, err := admit.New(admit.Config{
-		Manifest: config.Manifest, ToolContracts: config.ToolContracts, Shadow: config.Shadow,
+		Manifest: config.Manifest, ToolContracts: config.ToolContracts, Shadow: config.Shadow, ServerName: cmp.Or(config.ServerName, toolset.DefaultServer),
 		Locations: locations, SigningKey: config.SigningKey, RotateKey: config.RotateKey,
 		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, Log: log, Metrics: registry, Intercept: config.intercept,
 	})

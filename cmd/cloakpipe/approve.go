@@ -11,6 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -64,38 +65,53 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	call, err := f.find(command)
+	found, err := f.find(command, key)
 	if err != nil {
 		return err
 	}
-	signed, err := operator.Sign(call, key, f.expires.Duration, f.operationID)
+	signed, err := found.Sign(key, f.expires.Duration, f.operationID)
 	if err != nil {
 		return err
 	}
-	if f.out != "" {
-		err = call.WriteTo(f.out, signed.Receipt)
-	} else {
-		err = f.store.with(store.Operations, store.Options{Create: true}, signed.StoreIn)
+	if err := f.deliver(signed, waits); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(signed.Lasts), call.Fingerprint)
-	}
+	noteReplaced(found)
+	call := found.Call()
+	_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(signed.Lasts), call.Fingerprint)
 	return err
 }
 
-func (f *approveFlags) find(command *cobra.Command) (call approval.Call, err error) {
+// deliver needs no database for a call that is spelt out and whose receipt goes in a folder.
+func (f *approveFlags) deliver(signed operator.Approval, waits bool) error {
+	if f.out == "" {
+		return f.store.toDecide(store.Options{Create: true}, signed.StoreIn)
+	}
+	if waits {
+		// The database comes first, since it says who has won. A folder that cannot be made must not end the wait.
+		if err := os.MkdirAll(f.out, 0o700); err != nil {
+			return err
+		}
+		if err := f.store.toDecide(store.Options{}, signed.NoteIn); err != nil {
+			return err
+		}
+	}
+	return signed.Call().WriteTo(f.out, signed.Receipt)
+}
+
+func (f *approveFlags) find(command *cobra.Command, key *keys.Private) (found operator.Found, err error) {
 	if !command.Flags().Changed("fingerprint") {
 		return f.speltOut(command)
 	}
 	query, err := queryOf(f.fingerprint, f.taskID)
 	if err != nil {
-		return call, err
+		return found, err
 	}
 	err = f.store.with(store.Operations, store.Options{}, func(s *store.Store) (err error) {
-		call, err = operator.FindToApprove(s, query)
+		found, err = operator.FindToApprove(s, query, key)
 		return err
 	})
-	return call, err
+	return found, err
 }
 
 // everyResult stands in for a task's earlier results, which only the gate looks up.
@@ -103,25 +119,26 @@ type everyResult struct{}
 
 func (everyResult) HasReturned(rule.Returned) bool { return true }
 
-func (f *approveFlags) speltOut(command *cobra.Command) (approval.Call, error) {
+func (f *approveFlags) speltOut(command *cobra.Command) (operator.Found, error) {
 	f.call.task = taskContextPath(f.call.task)
 	call, err := f.call.read(command)
 	if err != nil {
-		return approval.Call{}, err
+		return operator.Found{}, err
 	}
 	m, taskID := call.release.Manifest, decision.TaskID(call.Task)
-	fingerprint, err := call.fingerprint()
+	_, err = call.fingerprint()
 	call.Results = everyResult{}
 	checked, refused := call.decider.Check(call.Call)
 	switch {
 	case err != nil:
-		return approval.Call{}, err
+		return operator.Found{}, err
 	case m.Tool(call.Tool) == nil:
-		return approval.Call{}, rejected(fmt.Errorf("the manifest declares no tool %s", diag.Quote(call.Tool)))
+		return operator.Found{}, rejected(fmt.Errorf("the manifest declares no tool %s", diag.Quote(call.Tool)))
 	case taskID == "":
-		return approval.Call{}, rejected(errors.New("a receipt is for one task, so it needs a --task-context with a taskId"))
+		return operator.Found{}, rejected(errors.New("a receipt is for one task, so it needs a --task-context with a taskId"))
 	case checked == nil:
 		fmt.Fprint(os.Stderr, "The gate will refuse this call, whatever its receipt says:\n", describeVerdict(refused, paletteFor(os.Stderr)))
 	}
-	return approval.For(m.Tool(call.Tool), m.Digest(), fingerprint, taskID), nil
+	fingerprint := decision.ExactFingerprint(m.Digest(), call.Tool, call.Arguments)
+	return operator.SpeltOut(approval.For(m.Tool(call.Tool), m.Digest(), fingerprint, taskID), ledger.Entry{ReleaseName: m.Release}), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
@@ -67,6 +68,23 @@ func (f *storeFlags) with(parts store.Parts, options store.Options, use func(*st
 		return err
 	}
 	return errors.Join(use(s), s.Close())
+}
+
+// toDecide opens the operations, and the ledger too if its key is at hand. An approver need not have that key.
+func (f *storeFlags) toDecide(options store.Options, use func(*store.Store) error) error {
+	at := f.resolved()
+	if at.ledger != at.operations {
+		if err := f.with(store.Ledger, store.Options{}, func(*store.Store) error { return nil }); err != nil {
+			fmt.Fprintln(os.Stderr, "The ledger gets no entry for this decision:", err)
+			return f.with(store.Operations, options, use)
+		}
+	}
+	return f.with(store.Operations|store.Ledger, options, func(s *store.Store) error {
+		if whyNot := operator.SignWith(s, at.signingKey); whyNot != nil {
+			fmt.Fprintln(os.Stderr, "The ledger gets no entry for this decision:", whyNot)
+		}
+		return use(s)
+	})
 }
 
 func (f *storeFlags) privateKey() (*keys.Private, error) {

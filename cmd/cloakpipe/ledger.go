@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
@@ -20,7 +19,7 @@ import (
 func ledgerCommand() *cobra.Command {
 	var f storeFlags
 	command := group("ledger", "Read and verify the gate's record of calls", "  cloakpipe ledger verify",
-		entriesCommand(&f), publicKeyCommand(&f), summaryCommand(&f), verifyLedgerCommand(&f))
+		logCommand(&f), entriesCommand(&f), publicKeyCommand(&f), summaryCommand(&f), verifyLedgerCommand(&f))
 	f.addTo(command.PersistentFlags())
 	return command
 }
@@ -29,16 +28,31 @@ func (f *storeFlags) eachEntry(visit func(line string) error) error {
 	return f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error { return s.EachEntry(visit) })
 }
 
+func (f *storeFlags) eachMatch(filter ledger.Filter, visit func(entry ledger.Entry, line string) error) error {
+	err := f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error { return s.EachMatch(filter, visit) })
+	if errors.Is(err, ledger.ErrUnreadable) {
+		return rejected(err)
+	}
+	return err
+}
+
 func entriesCommand(f *storeFlags) *cobra.Command {
-	return &cobra.Command{
-		Use: "entries", Short: "Print every entry, as JSON Lines", Example: "  cloakpipe ledger entries > ledger.jsonl", Args: takes(),
+	var filter ledger.Filter
+	command := &cobra.Command{
+		Use: "entries", Short: "Print the entries, as JSON Lines", Example: "  cloakpipe ledger entries > ledger.jsonl", Args: takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			return f.eachEntry(func(line string) error {
+			printLine := func(line string) error {
 				_, err := fmt.Fprintln(command.OutOrStdout(), jsonval.Inert(line))
 				return err
-			})
+			}
+			if filter == (ledger.Filter{}) {
+				return f.eachEntry(printLine) // a copy has the damaged entries too
+			}
+			return f.eachMatch(filter, func(_ ledger.Entry, line string) error { return printLine(line) })
 		},
 	}
+	addFilterFlags(command.Flags(), &filter)
+	return command
 }
 
 func publicKeyCommand(f *storeFlags) *cobra.Command {
@@ -56,10 +70,11 @@ func publicKeyCommand(f *storeFlags) *cobra.Command {
 
 func summaryCommand(f *storeFlags) *cobra.Command {
 	var asJSON bool
+	var filter ledger.Filter
 	command := &cobra.Command{
 		Use: "summary", Short: "Count calls by tool and reason, as one reads a shadow run", Example: "  cloakpipe ledger summary", Args: takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			counts, err := countCalls(f)
+			counts, err := countCalls(f, filter)
 			if err != nil {
 				return err
 			}
@@ -75,16 +90,13 @@ func summaryCommand(f *storeFlags) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the counts as JSON")
+	addFilterFlags(command.Flags(), &filter)
 	return command
 }
 
-func countCalls(f *storeFlags) ([]ledger.Count, error) {
+func countCalls(f *storeFlags, filter ledger.Filter) ([]ledger.Count, error) {
 	summary := ledger.Summary{}
-	err := f.eachEntry(func(line string) error {
-		var entry ledger.Entry
-		if json.Unmarshal([]byte(line), &entry) != nil {
-			return rejected(errors.New("an entry cannot be read; `cloakpipe ledger verify` says which"))
-		}
+	err := f.eachMatch(filter, func(entry ledger.Entry, _ string) error {
 		summary.Add(entry)
 		return nil
 	})

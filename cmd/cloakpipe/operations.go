@@ -30,7 +30,7 @@ func listOperationsCommand(f *storeFlags) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return render.Value(command.OutOrStdout(), slices.DeleteFunc(all, func(op store.Operation) bool { return state != "" && string(op.State) != state }))
+				return render.Value(command.OutOrStdout(), slices.DeleteFunc(all, func(op store.ListedOperation) bool { return state != "" && string(op.State) != state }))
 			})
 		},
 	}

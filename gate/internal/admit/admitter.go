@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	Manifest      string
 	ToolContracts []string
 	Shadow        bool
+	// ServerName goes in each entry.
+	ServerName string
 
 	// Locations has no entry for the ledger if none is kept.
 	Locations  store.Locations
@@ -43,6 +46,7 @@ type Admitter struct {
 	log       *slog.Logger
 	metrics   *metrics
 	approvers []keys.Public
+	encrypter encrypter
 
 	rules     atomic.Pointer[Rules]
 	reloading sync.Mutex
@@ -50,9 +54,10 @@ type Admitter struct {
 	store *store.Store
 	// signingKey is nil without a ledger.
 	signingKey *keys.Private
-	// operationKey names operations and the history, and fingerprintKey hides fingerprints in the ledger.
-	operationKey, fingerprintKey []byte
-	upkeep                       *upkeep
+	// operationKey names operations and the history.
+	operationKey   []byte
+	fingerprintKey ledger.FingerprintKey
+	upkeep         *upkeep
 
 	starting  sync.Mutex
 	isStarted bool
@@ -74,7 +79,13 @@ func (a *Admitter) readApprovers() error {
 			return err
 		}
 		a.approvers = append(a.approvers, key)
+		a.encrypter.keyIDs = append(a.encrypter.keyIDs, key.ID)
 	}
+	recipients, err := keys.NewRecipients(a.approvers)
+	if err != nil {
+		return err
+	}
+	a.encrypter.recipients = recipients
 	folder := a.config.ReceiptFolder
 	if folder == "" {
 		return nil
@@ -141,7 +152,7 @@ func (a *Admitter) claimLedger() error {
 		}
 		a.signingKey = key
 	}
-	a.fingerprintKey = a.signingKey.Derive("cloakpipe.args-fingerprint.v1")
+	a.fingerprintKey = ledger.FingerprintKeyOf(a.signingKey)
 	return nil
 }
 

@@ -10,7 +10,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-func (t *Ticket) mayNeedApproval() bool { return t.checked != nil && t.rules.MayNeedApproval(t.tool) }
+func (t *Ticket) mayNeedApproval() bool {
+	return t.checked != nil && t.rules.MayNeedApprovalFor(t.checked)
+}
 
 func (t *Ticket) approvalCall() approval.Call {
 	return approval.For(t.tool, t.entry.Release, t.checked.Fingerprint(), string(t.entry.TaskID))
@@ -33,7 +35,7 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 	found := t.judgeReceipts(tx, known, continued)
 	p.deniedReceipt = found.deniedReceipt
 	if found.digest != "" {
-		p.Verdict, p.receiptDigest, p.spentGrant = t.allowance(), found.digest, found.toSpend
+		p.Verdict, p.receiptDigest, p.approver, p.spentGrant = t.allowance(), found.digest, found.approver, found.toSpend
 		if known.Waits {
 			known.Answer()
 			p.waiting = &known
@@ -41,10 +43,6 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 		return
 	}
 	reason, why := found.refusal(known)
-	if reason != ApprovalDenied {
-		known.Ask(tx.Now, p.Approvers, t.shownArguments())
-		p.waiting = &known
-	}
 	p.Reason = reason
 	if reason != decision.ApprovalRequired {
 		p.Outcome = decision.Deny
@@ -52,13 +50,21 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 	if why != "" {
 		p.Grounds = append(p.Grounds, decision.Ground{Why: why})
 	}
+	switch {
+	case reason != ApprovalDenied:
+		t.ask(tx, &known, p.Verdict)
+		p.waiting = &known
+	case known.Decision != nil && known.Decision.Reason != "":
+		p.Hint = known.Decision.Reason
+	}
 }
 
 // findings are what a call's receipts amount to.
 type findings struct {
 	// digest is that of the receipt that counts, or "". toSpend is its grant, if this run uses it up.
-	digest  ledger.Optional
-	toSpend *approval.Grant
+	digest   ledger.Optional
+	toSpend  *approval.Grant
+	approver string
 
 	// These say why the others do not count.
 	isSpent, isExpired   bool
@@ -81,9 +87,9 @@ func (t *Ticket) judgeReceipts(tx *store.Tx, known store.Approval, continued *st
 		case tx.Now.After(grant.NotAfter):
 			found.isExpired = true
 		case mustSpend:
-			found.digest, found.toSpend = digest, grant
+			found.digest, found.approver, found.toSpend = digest, grant.Approver, grant
 		default:
-			found.digest = digest
+			found.digest, found.approver = digest, grant.Approver
 		}
 	}
 	if known.Receipt != nil && t.admitter.approvers != nil {
@@ -110,17 +116,4 @@ func (f findings) refusal(known store.Approval) (reason rule.Reason, why string)
 		return ApprovalInvalid, "its receipt does not count: " + f.fault
 	}
 	return decision.ApprovalRequired, ""
-}
-
-// shownArguments are the only ones that are ever stored.
-func (t *Ticket) shownArguments() []byte {
-	shown := jsonval.Object{}
-	if t.tool.Approval != nil {
-		for _, name := range t.tool.Approval.Show {
-			if value, present := t.checked.Arguments[name.Text]; present {
-				shown[name.Text] = value
-			}
-		}
-	}
-	return jsonval.Exact(shown)
 }

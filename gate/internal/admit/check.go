@@ -39,7 +39,10 @@ func (t *Ticket) applyRules() {
 	}
 	t.entry.Tool = ledger.Optional(shorten(t.subject()))
 	t.entry.TaskID = ledger.Optional(decision.TaskID(t.Task))
-	t.entry.ArgsFingerprint = t.admitter.hideFingerprint(t.fingerprint())
+	t.entry.ArgsFingerprint = t.admitter.fingerprintKey.Hide(t.fingerprint())
+	if t.tool != nil && t.tool.Record != nil {
+		t.entry.Recorded = ledger.Recorded(t.argumentsNamed(t.tool.Record))
+	}
 }
 
 func (t *Ticket) call() decision.Call {

@@ -18,8 +18,9 @@ type plan struct {
 	isEvidence, continuesRead bool
 	// adopted is, in shadow mode, an operation that ran although it would have been refused, and that this call would have begun. Else it is nil.
 	adopted *store.Operation
-	// receiptDigest names the receipt that allowed the call. spentGrant is set if this run uses that receipt up.
+	// receiptDigest names the receipt that allowed the call, and approver its signer. spentGrant is set if this run uses that receipt up.
 	receiptDigest ledger.Optional
+	approver      string
 	spentGrant    *approval.Grant
 	// waiting is the call's new entry in the list of those that need approval, or nil.
 	waiting *store.Approval
@@ -77,6 +78,9 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 	p := t.plan
 	entry := t.recordOf(p)
 	entry.Time = ledger.Timestamp(tx.Now)
+	if seq, hasLedger := tx.NextSeq(); hasLedger {
+		entry.Kind, entry.Seq = ledger.Kind, seq
+	}
 	t.applied = t.historyIn(tx).apply(p.effects)
 	if p.continuesRead {
 		tx.UseContinuation(t.history.continuation)
@@ -116,6 +120,6 @@ func (t *Ticket) recordOf(p plan) ledger.Entry {
 		entry.Event = ledger.Replay
 	}
 	entry.Path, entry.OperationID = ledger.Optional(p.Path), ledger.Optional(p.OperationID)
-	entry.Forwarded, entry.Approval = p.IsForwarded, p.receiptDigest
+	entry.Forwarded, entry.Approval, entry.Approver = p.IsForwarded, p.receiptDigest, p.approver
 	return entry
 }

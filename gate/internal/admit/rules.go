@@ -42,7 +42,7 @@ func (a *Admitter) Reload() error {
 	if decider == nil {
 		return fmt.Errorf("%w:\n%w", ErrManifest, render.Errors(release.Reports))
 	}
-	entry := ledger.Entry{Event: ledger.Call, Mode: "enforce", Release: m.Digest(), PolicyVersion: m.Digest()}
+	entry := ledger.Entry{Event: ledger.Call, Mode: "enforce", Release: m.Digest(), PolicyVersion: m.Digest(), ReleaseName: m.Release, Server: a.config.ServerName}
 	if a.config.Shadow {
 		entry.Mode = "shadow"
 	}

@@ -1,9 +1,6 @@
 package admit
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -56,6 +53,7 @@ type prepared struct {
 	// mayBeForwarded is false if the refusal is certain.
 	mayBeForwarded bool
 	filedReceipt   *approval.Filed
+	forApprover    forApprover
 }
 
 // Decide starts to decide a request. Requests are decided in the order in which it is called.
@@ -75,6 +73,7 @@ func (a *Admitter) Decide(request Request) *Ticket {
 		t.identifyOperation()
 		t.findHistory()
 		t.readFiledReceipt()
+		t.prepareForApprover()
 	}
 	t.work = a.store.SubmitWanting(t.wantedKeys(), t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
 		if t.plan.attempt != nil { // the job runs again, after a rollback
@@ -125,6 +124,9 @@ func (t *Ticket) Wait() Ruling {
 		}
 		t.logRefusal()
 		t.admitter.metrics.countRequest(t)
+	}
+	if waiting := t.plan.waiting; waiting != nil && waiting.Waits {
+		t.admitter.encrypter.remember(waiting.Fingerprint, t.forApprover.encrypted)
 	}
 	ruling := t.plan.Ruling
 	t.prepared, t.plan.Replay, t.plan.IdempotencyKey = nil, nil, nil
@@ -179,16 +181,6 @@ func (t *Ticket) logRefusal() {
 		}
 	}
 	t.admitter.log.Info(event, details...)
-}
-
-// hideFingerprint keys it, since a reader of the ledger could otherwise guess arguments and check the guess.
-func (a *Admitter) hideFingerprint(fingerprint string) ledger.Optional {
-	if fingerprint == "" {
-		return ""
-	}
-	mac := hmac.New(sha256.New, a.fingerprintKey)
-	mac.Write([]byte(fingerprint))
-	return ledger.Optional("hmac-sha256:" + hex.EncodeToString(mac.Sum(nil)))
 }
 
 // OperationID is that of the ruling.

@@ -64,7 +64,27 @@ func (u *upkeep) addToBacklog(job func(*store.Tx)) {
 	}
 }
 
-func (u *upkeep) start() { u.running.Go(u.run) }
+func (u *upkeep) start() {
+	u.running.Go(u.run)
+	u.running.Go(u.indexLedger)
+}
+
+// indexLedger has a goroutine of its own, since catching up with an old ledger takes longer than a lease.
+func (u *upkeep) indexLedger() {
+	for pause, isBehind := backlogInterval, false; ; pause = backlogInterval {
+		if isBehind || u.store.IndexIsDue() {
+			isBehind, _ = u.store.ExtendIndex() // after an error, the next block or a reader makes up for it
+		}
+		if isBehind {
+			pause = time.Millisecond
+		}
+		select {
+		case <-u.stopping:
+			return
+		case <-time.After(pause):
+		}
+	}
+}
 
 func (u *upkeep) run() {
 	var renewed, tidied time.Time

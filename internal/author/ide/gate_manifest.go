@@ -80,7 +80,7 @@ func (g *gateManifest) completeShown(at typing) (offers []Completion) {
 		shown[item.Text] = item != at.Node
 	}
 	for _, argument := range tool.Args.InFileOrder() {
-		if !shown[argument.Key.Text] && argument.IsSingle() {
+		if !shown[argument.Key.Text] {
 			offers = append(offers, at.whole(argumentOffer(argument)))
 		}
 	}

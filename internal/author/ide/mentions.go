@@ -50,6 +50,9 @@ func mentionsIn(tool *manifest.Tool) []mention {
 			}
 		}
 	}
+	for _, recorded := range tool.Record {
+		mentions = append(mentions, wholeOf(recorded, []string{recorded.Text}, manifest.HoldsArgument))
+	}
 	if tool.Approval == nil {
 		return mentions
 	}

@@ -122,7 +122,7 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	if refused := d.measure(checked); refused != nil {
 		return nil, *refused
 	}
-	fingerprint := d.Fingerprint(tool.Name, checked.Arguments)
+	fingerprint := ExactFingerprint(d.manifest.Digest(), tool.Name, checked.Arguments)
 	checked.Fingerprint = func() string { return fingerprint }
 	checked.approvalGrounds = d.approvalGrounds(checked)
 	if d.authorizer != nil {
@@ -162,13 +162,17 @@ func (d *Decider) unrendered(tool *manifest.Tool, missing *template.Placeholder)
 
 // Fingerprint names any call, whether it passes or not. One with a number beyond a float64 has no canonical form, and so gets "".
 func (d *Decider) Fingerprint(tool string, arguments jsonval.Value) string {
+	return fingerprint(d.manifest.Digest(), tool, arguments)
+}
+
+func fingerprint(release, tool string, arguments jsonval.Value) string {
 	if jsonval.Overflows(arguments) {
 		return ""
 	}
 	if arguments == nil {
 		arguments = jsonval.Object{}
 	}
-	document := jsonval.Object{"release": d.manifest.Digest(), "tool": tool, "arguments": arguments}
+	document := jsonval.Object{"release": release, "tool": tool, "arguments": arguments}
 	return jsonval.Digest(append([]byte("cloakpipe.co/tool-call/v1\n"), jsonval.Canonical(document)...))
 }
 

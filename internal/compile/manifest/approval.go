@@ -31,7 +31,7 @@ type Approval struct {
 
 func (c compiler) approval(tool *Tool, field *shape.Field[ApprovalSpec]) *Approval {
 	spec := &field.Value
-	approval := &Approval{Key: field.Entry.Key, Value: field.Entry.Value, Show: c.show(tool, spec.Show.Get())}
+	approval := &Approval{Key: field.Entry.Key, Value: field.Entry.Value, Show: c.argumentNames(tool, "show", spec.Show.Get())}
 	approval.IsForEveryCall = field.HasValue() && spec.When == nil && !field.HasUnknownKey
 	for _, route := range spec.Approvers.Get() {
 		approval.Approvers = append(approval.Approvers, string(route.Value))
@@ -69,7 +69,8 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 	}
 }
 
-func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
+// argumentNames compiles the list of top-level arguments under a key.
+func (c compiler) argumentNames(tool *Tool, key string, entries shape.List[string]) []*syntax.Node {
 	var names []*syntax.Node
 	first := map[string]*syntax.Node{}
 	isUnlisted := func(name string) bool {
@@ -81,20 +82,12 @@ func (c compiler) show(tool *Tool, entries shape.List[string]) []*syntax.Node {
 		}
 		name, n := entry.Value, entry.Entry.Value
 		if earlier := first[name]; earlier != nil {
-			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` lists %s twice", diag.Quote(name)).WithRelated(earlier.Span(), "the first is here"))
+			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`%s` lists %s twice", key, diag.Quote(name)).WithRelated(earlier.Span(), "the first is here"))
 			continue
 		}
 		names, first[name] = append(names, entry.Node), n
 		path := lang.Path{Names: []string{name}, Span: source.Span{End: len(name)}}
-		argument := c.argument(tool, Reference{Node: entry.Node, Path: path, Holds: HoldsArgument, canSpell: isUnlisted})
-		if argument != nil && !argument.UncertainType && !argument.IsSingle() {
-			what := "an " + string(argument.Type)
-			if argument.AnyOf != nil {
-				what = "which may be an object or an array"
-			}
-			c.Report(diag.Errorf(diag.InvalidValue, n.Span(), "`show` cannot list %s, %s: an approver is shown only single values",
-				diag.Quote(name), what).WithRelatedIn(argument.Key.File(), argument.Key.Span(), "it is declared here"))
-		}
+		c.argument(tool, Reference{Node: entry.Node, Path: path, Holds: HoldsArgument, canSpell: isUnlisted})
 	}
 	return names
 }

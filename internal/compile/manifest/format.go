@@ -93,6 +93,9 @@ type ToolSpec struct {
 	// Budgets for the number of calls, or for the sum of an argument. A call that would take a total above its `max` is refused as
 	// `limit_exceeded`, or needs approval. This key is an extension: CloakPipe itself refuses it as unknown.
 	Limits *shape.Field[shape.List[LimitSpec]] `json:"limits,omitempty" also:"budget budgets rate_limit rate_limits quota" example:"[{ max: 10, per: task }]"`
+	// The top-level arguments that the ledger keeps in each entry of this tool, for good and in the clear; by default it keeps none.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Record *shape.Field[shape.List[string]] `json:"record,omitempty" holds:"argument" also:"log audit" example:"[ticket_id]"`
 	// A sentence for the model, which a refusal of a call to this tool carries, unless the rule or the `forbid` that refuses it has its own.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Ask the user first."`
@@ -107,7 +110,7 @@ type ApprovalSpec struct {
 	Approvers *shape.Field[shape.List[shape.NonBlank]] `json:"approvers,omitempty" holds:"route" example:"[\"slack:#ops\"]"`
 	// The longest that an approval stays valid: whole numbers with the units `d`, `h`, `m` and `s`, in that order, such as `15m` or `1h30m`.
 	TTL *shape.Field[string] `json:"ttl,omitempty" holds:"duration" also:"expires timeout" shape:"noquote" example:"15m"`
-	// The top-level arguments whose values an approver may see. None may be an object or an array.
+	// The top-level arguments that are stored in the clear while a call waits, for `approvals list` and for events. An approver's key opens all the others.
 	Show *shape.Field[shape.List[string]] `json:"show,omitempty" holds:"argument" example:"[amount]"`
 }
 

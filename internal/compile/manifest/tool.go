@@ -24,10 +24,10 @@ type Tool struct {
 	IdempotencyKey *Embedded[*template.Template]
 	// Approval is nil if the manifest asks for none.
 	Approval *Approval
-	// After and Marks are the strings of those lists.
-	After, Marks []*syntax.Node
-	WhenMarked   []Flow
-	Limits       []Limit
+	// After, Marks and Record are the strings of those lists.
+	After, Marks, Record []*syntax.Node
+	WhenMarked           []Flow
+	Limits               []Limit
 	// Sources are the entries of `one_of_result` in all its rules.
 	Sources []rule.Source
 	// MayHideMarks: an error leaves it open which marks it sets.
@@ -78,6 +78,7 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	if spec.Approval != nil {
 		tool.Approval = c.approval(tool, spec.Approval)
 	}
+	tool.Record = c.argumentNames(tool, "record", spec.Record.Get())
 	c.history(tool, field)
 	return tool
 }

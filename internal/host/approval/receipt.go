@@ -94,7 +94,9 @@ func (c Call) Sign(key *keys.Private, operationID string, at time.Time, lasts ti
 // Grant is what a valid receipt allows. It may have expired.
 type Grant struct {
 	// ID is the digest of what was signed. Unlike that of the receipt's bytes, only the approver can change it.
-	ID                   string
+	ID string
+	// Approver is the id of the key that signed it.
+	Approver             string
 	ApprovedAt, NotAfter time.Time
 }
 
@@ -141,7 +143,7 @@ func (c Call) Judge(receipt []byte, trusted []keys.Public, now time.Time) (grant
 	case c.TTL > 0 && lasts > c.TTL:
 		return nil, "it lasts longer than the tool's ttl"
 	}
-	return &Grant{ID: jsonval.Digest(payload), ApprovedAt: said.ApprovedAt, NotAfter: said.NotAfter}, ""
+	return &Grant{ID: jsonval.Digest(payload), Approver: said.Approver, ApprovedAt: said.ApprovedAt, NotAfter: said.NotAfter}, ""
 }
 
 func isSigned(envelope dsse.Envelope, payload []byte, key keys.Public) bool {

@@ -23,6 +23,9 @@ const (
 	Replay    = "replay"
 	Outcome   = "outcome"
 	Reconcile = "reconcile"
+	// Approve and Deny are a person's decisions on a call.
+	Approve = "approve"
+	Deny    = "deny"
 	// Forget is an operator's dropping of a task's history.
 	Forget = "forget"
 )
@@ -37,26 +40,30 @@ const (
 
 // Entry is one record. Its members are in the order of their names, so that it marshals as canonical JSON.
 type Entry struct {
-	Approval        Optional `json:"approval"`
-	ArgsFingerprint Optional `json:"args_fingerprint"`
-	Decision        string   `json:"decision"`
-	Event           string   `json:"event"`
-	Forwarded       bool     `json:"forwarded"`
-	Kind            string   `json:"kind"`
-	Mode            string   `json:"mode"`
-	OperationID     Optional `json:"operation_id"`
-	Outcome         Optional `json:"outcome"`
-	Path            Optional `json:"path"`
-	PolicyDigest    Optional `json:"policy_digest"`
-	PolicyVersion   string   `json:"policy_version"`
-	PrevHash        string   `json:"prev_hash"`
-	Reason          string   `json:"reason"`
-	Release         string   `json:"release"`
-	Seq             int64    `json:"seq"`
-	Signer          string   `json:"signer"`
-	TaskID          Optional `json:"task_id"`
-	Tool            Optional `json:"tool"`
-	Time            string   `json:"ts"`
+	Approval        Optional       `json:"approval"`
+	Approver        string         `json:"approver,omitempty"`
+	ArgsFingerprint Optional       `json:"args_fingerprint"`
+	Decision        string         `json:"decision"`
+	Event           string         `json:"event"`
+	Forwarded       bool           `json:"forwarded"`
+	Kind            string         `json:"kind"`
+	Mode            string         `json:"mode"`
+	OperationID     Optional       `json:"operation_id"`
+	Outcome         Optional       `json:"outcome"`
+	Path            Optional       `json:"path"`
+	PolicyDigest    Optional       `json:"policy_digest"`
+	PolicyVersion   string         `json:"policy_version"`
+	PrevHash        string         `json:"prev_hash"`
+	Reason          string         `json:"reason"`
+	Recorded        jsontext.Value `json:"recorded,omitzero"`
+	Release         string         `json:"release"`
+	ReleaseName     string         `json:"release_name,omitempty"`
+	Seq             int64          `json:"seq"`
+	Server          string         `json:"server,omitempty"`
+	Signer          string         `json:"signer"`
+	TaskID          Optional       `json:"task_id"`
+	Tool            Optional       `json:"tool"`
+	Time            string         `json:"ts"`
 }
 
 // Optional is a string that is null where it is empty.

@@ -28,7 +28,7 @@ func (s Summary) Add(entry Entry) {
 	group := Group{Tool: entry.Tool, Reason: entry.Reason, Mode: entry.Mode}
 	count := s[group]
 	switch {
-	case entry.Event == Call || entry.Event == Replay:
+	case entry.IsCall():
 		count.Calls++
 		if entry.Forwarded {
 			count.Forwarded++

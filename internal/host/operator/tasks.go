@@ -37,7 +37,8 @@ func (t Task) Forget(s *store.Store) (wasKnown bool, err error) {
 	}
 	digest := t.Manifest.Digest()
 	entry := ledger.Entry{
-		Event: ledger.Forget, Mode: t.Mode, Release: digest, PolicyVersion: digest, TaskID: ledger.Optional(t.ID), Decision: string(decision.Allow), Reason: "ok",
+		Event: ledger.Forget, Mode: t.Mode, Release: digest, ReleaseName: t.Manifest.Release, PolicyVersion: digest,
+		TaskID: ledger.Optional(t.ID), Decision: string(decision.Allow), Reason: "ok",
 	}
 	// The entry is durable first. With a ledger in another database, one transaction could drop the marks and then fail to say so.
 	if err := s.Do(store.Ledger, func(tx *store.Tx) { tx.Append(entry) }); err != nil {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 )
@@ -20,6 +22,12 @@ type Approval struct {
 	Waits             bool
 	AskedAt, DeniedAt time.Time
 	Receipt           []byte
+	Request           approval.Request
+	// Decision is the latest, or nil. Revision is 0 until the call is first revised.
+	Decision *approval.Decision
+	Revision int64
+	// Encrypted are the whole arguments. Only WithArguments reads them, and storing nil leaves those of a waiting call as they are.
+	Encrypted []byte
 	// keepUntil is when all but a denial is forgotten.
 	keepUntil time.Time
 }
@@ -52,19 +60,23 @@ func (a *Approval) keepFor(event time.Time) {
 	}
 }
 
-const selectApprovals = `SELECT fingerprint, COALESCE(task_id, task), waits, asked_at, denied_at, keep_until, tool, release, ttl, approvers, shown, receipt FROM approvals `
+const selectApprovals = `SELECT fingerprint, COALESCE(task_id, task), waits, asked_at, denied_at, keep_until, tool, release, ttl, approvers, shown, receipt,
+	request, decision, revision FROM approvals `
 
 func collectApprovals(all *[]Approval) func(scanner) error {
 	return func(scan scanner) error {
 		var a Approval
-		var approvers []byte
+		var approvers, request, decision []byte
 		var seconds int64
 		if err := scan(&a.Fingerprint, &a.TaskID, &a.Waits, storedTime{&a.AskedAt}, storedTime{&a.DeniedAt}, storedTime{&a.keepUntil},
-			&a.Tool, &a.Release, &seconds, &approvers, &a.Shown, &a.Receipt); err != nil {
+			&a.Tool, &a.Release, &seconds, &approvers, &a.Shown, &a.Receipt, &request, &decision, &a.Revision); err != nil {
 			return err
 		}
 		a.TTL = time.Duration(seconds) * time.Second
 		err := json.Unmarshal(approvers, &a.Approvers)
+		if request != nil { // format 1 had neither
+			err = errors.Join(err, json.Unmarshal(request, &a.Request), json.Unmarshal(decision, &a.Decision))
+		}
 		*all = append(*all, a)
 		return err
 	}
@@ -85,14 +97,47 @@ func (tx *Tx) Approval(call approval.Call) Approval {
 func (tx *Tx) PutApproval(a Approval) {
 	approvers, err := json.Marshal(a.Approvers)
 	tx.note(tx.store.holder(Operations), err)
+	request, err := json.Marshal(&a.Request, jsontext.AllowInvalidUTF8(true)) // a file's name may be any bytes
+	tx.note(tx.store.holder(Operations), err)
+	decision, err := json.Marshal(a.Decision)
+	tx.note(tx.store.holder(Operations), err)
 	var waits int64
 	if a.Waits {
 		waits = 1
 	}
-	tx.exec(Operations, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (fingerprint, task) DO UPDATE SET
-		waits = $3, asked_at = $4, denied_at = $5, keep_until = $6, tool = $7, release = $8, ttl = $9, approvers = $10, shown = $11, receipt = $12`,
+	tx.exec(Operations, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT (fingerprint, task) DO UPDATE SET
+		waits = $3, asked_at = $4, denied_at = $5, keep_until = $6, tool = $7, release = $8, ttl = $9, approvers = $10, shown = $11, receipt = $12,
+		request = $14, decision = $15, revision = $16`,
 		a.Fingerprint, indexKey(a.TaskID), waits, micros(a.AskedAt), micros(a.DeniedAt), micros(a.keepUntil),
-		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt, blob(a.TaskID))
+		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt, blob(a.TaskID), request, decision, a.Revision)
+	switch {
+	case !a.Waits:
+		tx.exec(Operations, `DELETE FROM waiting_arguments WHERE fingerprint = $1 AND task = $2`, a.Fingerprint, indexKey(a.TaskID))
+	case a.Encrypted != nil:
+		tx.exec(Operations, `INSERT INTO waiting_arguments VALUES ($1, $2, $3) ON CONFLICT (fingerprint, task) DO UPDATE SET encrypted = $3`,
+			a.Fingerprint, indexKey(a.TaskID), a.Encrypted)
+	}
+}
+
+func (tx *Tx) encryptedArguments(call approval.Call) (encrypted []byte) {
+	tx.query(Operations, into(&encrypted), `SELECT encrypted FROM waiting_arguments WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, indexKey(call.TaskID))
+	return encrypted
+}
+
+// WithArguments gives waiting calls their encrypted arguments, and leaves out those that have been decided meanwhile.
+func (s *Store) WithArguments(calls []Approval) (waiting []Approval, err error) {
+	for _, a := range calls {
+		err := s.lookUp(`SELECT encrypted FROM approvals LEFT JOIN waiting_arguments USING (fingerprint, task) WHERE fingerprint = $1 AND task = $2 AND waits = 1`,
+			[]any{a.Fingerprint, indexKey(a.TaskID)}, func(scan scanner) error {
+				err := scan(&a.Encrypted)
+				waiting = append(waiting, a)
+				return err
+			})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return waiting, nil
 }
 
 // Waiting lists the calls that wait, the oldest first.
@@ -111,7 +156,10 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 
 // ForgetStaleApprovals drops what has been kept long enough.
 func (tx *Tx) ForgetStaleApprovals() {
+	tx.exec(Operations, `DELETE FROM waiting_arguments WHERE (fingerprint, task) IN (SELECT fingerprint, task FROM approvals WHERE waits = 1 AND asked_at < $1)`,
+		micros(tx.Now.Add(-waitingTime)))
 	tx.exec(Operations, `UPDATE approvals SET waits = 0, shown = NULL WHERE waits = 1 AND asked_at < $1`, micros(tx.Now.Add(-waitingTime)))
-	tx.exec(Operations, `DELETE FROM approvals WHERE keep_until < $1 AND denied_at = 0`, micros(tx.Now))
+	// The latest revision stays, so that no number is used twice.
+	tx.exec(Operations, `DELETE FROM approvals WHERE keep_until < $1 AND denied_at = 0 AND (revision = 0 OR revision < (SELECT MAX(revision) FROM approvals))`, micros(tx.Now))
 	tx.exec(Operations, `DELETE FROM spent_grants WHERE keep_until < $1`, micros(tx.Now))
 }

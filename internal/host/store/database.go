@@ -59,6 +59,8 @@ type database struct {
 	parts          Parts
 	pool           *sql.DB
 	warnings       []string
+	// isOutdated says that it was left in an earlier format.
+	isOutdated bool
 	// isGone reports whether what is written would be lost with this process. It may be nil.
 	isGone    func() bool
 	intercept func(statement string, run func() error) error

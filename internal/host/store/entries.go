@@ -14,18 +14,30 @@ func (tx *Tx) Append(entry ledger.Entry) {
 	if d == nil {
 		return
 	}
-	if tx.head == nil {
-		tx.head = new(ledger.Start)
-		tx.query(Ledger, into(&tx.head.Count, &tx.head.Hash), `SELECT seq + 1, hash FROM ledger ORDER BY seq DESC LIMIT 1`)
-	}
 	if entry.Time == "" {
 		entry.Time = ledger.Timestamp(tx.Now)
 	}
-	seq := tx.head.Count
+	seq, _ := tx.NextSeq()
+	if seq >= blockSize && (seq%blockSize == 0 || !tx.store.hasAppended) {
+		tx.store.indexIsDue.Store(true)
+	}
+	tx.store.hasAppended = true
 	line, err := tx.head.Extend(entry, tx.store.key)
 	tx.note(d, err)
 	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, $2, $3)`, seq, tx.head.Hash, string(line))
 }
+
+// NextSeq is that of the entry which is appended next, if the store has a ledger.
+func (tx *Tx) NextSeq() (seq int64, hasLedger bool) {
+	if tx.head == nil {
+		tx.head = new(ledger.Start)
+		tx.query(Ledger, into(&tx.head.Count, &tx.head.Hash), `SELECT seq + 1, hash FROM ledger ORDER BY seq DESC LIMIT 1`)
+	}
+	return tx.head.Count, tx.store.holder(Ledger) != nil
+}
+
+// SigningKey is nil unless the ledger has been claimed, which Append needs.
+func (tx *Tx) SigningKey() *keys.Private { return tx.store.key }
 
 // EachEntry visits the ledger's entries in order, as JSON. It reads page by page, so that a slow reader holds up no gate.
 func (s *Store) EachEntry(visit func(line string) error) error {
@@ -109,6 +121,7 @@ func (s *Store) ClaimLedger(key *keys.Private, rotate bool) error {
 		switch {
 		case turn > 0 && signers.Keys[turn-1].Hex == key.Hex:
 		case turn > 0 && !rotate:
+			s.key = nil
 			refused = fmt.Errorf("%w: its key is %s, and this one is %s", ErrOtherSigner, signers.Keys[turn-1].ID, key.ID)
 		default:
 			tx.exec(Ledger, `INSERT INTO signers VALUES ($1, $2, $3)`, turn, key.Hex, key.Sign(endorsed(signers.Keys)))

@@ -13,24 +13,32 @@ func newReader(d *database) chan *database {
 	return reader
 }
 
-// Known gives those of the keys that the history holds. It reads what has been committed, and waits for no writer.
+// Known gives those of the keys that the history holds.
 func (s *Store) Known(keys []Key) (map[Key]bool, error) {
+	known := map[Key]bool{}
+	statement := `SELECT id FROM ` + s.holder(Operations).keyTable + ` AS wanted WHERE (SELECT at FROM history WHERE id = wanted.id) IS NOT NULL`
+	err := s.lookUp(statement, []any{keyList(keys)}, func(scan scanner) error {
+		var key []byte
+		err := scan(&key)
+		known[Key(key)] = true
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return known, nil
+}
+
+// lookUp queries the operations' database on a connection that stays open. It reads what has been committed, and waits for no writer.
+func (s *Store) lookUp(statement string, args []any, visit func(scanner) error) error {
 	var d *database
 	select {
 	case d = <-s.reader:
 		defer func() { s.reader <- d }()
 	case <-time.After(BusyTimeout):
-		return nil, s.holder(Operations).failure(errors.New("it does not answer"))
+		return s.holder(Operations).failure(errors.New("it does not answer"))
 	}
-	known, list := map[Key]bool{}, keyList(keys)
-	read := func() error {
-		return d.query(`SELECT id FROM `+d.keyTable+` AS wanted WHERE (SELECT at FROM history WHERE id = wanted.id) IS NOT NULL`, []any{list}, func(scan scanner) error {
-			var key []byte
-			err := scan(&key)
-			known[Key(key)] = true
-			return err
-		})
-	}
+	read := func() error { return d.query(statement, args, visit) }
 	wasConnected := d.writer != nil
 	err := d.retryWhileBusy(read)
 	if err != nil && wasConnected && !errors.Is(err, context.DeadlineExceeded) { // the connection may have died while it was idle
@@ -39,9 +47,9 @@ func (s *Store) Known(keys []Key) (map[Key]bool, error) {
 	}
 	if err != nil {
 		d.disconnect()
-		return nil, d.failure(err)
+		return d.failure(err)
 	}
-	return known, nil
+	return nil
 }
 
 // closeReader leaves a connection that is in use to the closing of its pool.

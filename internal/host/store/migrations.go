@@ -39,6 +39,14 @@ var migrations = []migration{{statements: []string{
 	`CREATE TABLE history (id BLOB PRIMARY KEY, kind TEXT NOT NULL, label BLOB NOT NULL, value TEXT NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID`,
 	`CREATE TABLE windows (id BLOB NOT NULL, ends_at INTEGER NOT NULL, earlier TEXT NOT NULL, through TEXT NOT NULL, PRIMARY KEY (id, ends_at)) WITHOUT ROWID`,
 	`CREATE INDEX windows_by_end ON windows (ends_at)`,
+	`ALTER TABLE approvals ADD COLUMN request BLOB`,
+	`ALTER TABLE approvals ADD COLUMN decision BLOB`,
+	`ALTER TABLE approvals ADD COLUMN revision INTEGER NOT NULL DEFAULT 0`,
+	`CREATE INDEX approvals_by_revision ON approvals (revision)`,
+	`CREATE INDEX approvals_waiting ON approvals (asked_at) WHERE waits = 1`,
+	`CREATE TABLE waiting_arguments (fingerprint TEXT NOT NULL, task BLOB NOT NULL, encrypted BLOB NOT NULL, PRIMARY KEY (fingerprint, task))`,
+	`CREATE INDEX operations_unknown ON operations (updated_at) WHERE state = 'unknown'`,
+	`CREATE TABLE ledger_index (first_seq INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL, digest BLOB NOT NULL)`,
 }, convert: shortenKeys}}
 
 // shortenKeys gives the rows of version 1 the keys that indexKey looks them up by.

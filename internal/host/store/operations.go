@@ -30,23 +30,23 @@ var outcomes = map[State]ledger.Optional{Done: ledger.Committed, Failed: ledger.
 // Lease is how long an operation stays in flight unless its gate renews it. So a dead gate's operations turn unknown.
 const Lease = 25 * time.Second
 
-// Operation is a side effect, over all of its attempts. It marshals as `operations list` prints it.
+// Operation is a side effect, over all of its attempts.
 type Operation struct {
-	ID        string    `json:"operationId"`
-	Tool      string    `json:"tool"`
-	State     State     `json:"state"`
-	UpdatedAt time.Time `json:"updatedAt"`
+	ID        string
+	Tool      string
+	State     State
+	UpdatedAt time.Time
 
-	// Attempt is a random name for the latest time that it was forwarded, and Call that call's entry.
-	Attempt                         string       `json:"-"`
-	Call                            ledger.Entry `json:"-"`
-	ArgumentsHash, RequestStateHash []byte       `json:"-"`
+	// Attempt is a random name for the latest time that it was forwarded, and Call that call's entry, which has a Kind only if its Seq is known.
+	Attempt                         string
+	Call                            ledger.Entry
+	ArgumentsHash, RequestStateHash []byte
 	// Result is the server's. An operation that was reconciled as done has none.
-	Result []byte `json:"-"`
+	Result []byte
 	// Handle is the server's first answer, if that only named work which went on in the background.
-	Handle []byte `json:"-"`
+	Handle []byte
 	// Footprint is nil if the attempt has added no mark, and nothing to a total.
-	Footprint  *Footprint `json:"-"`
+	Footprint  *Footprint
 	leaseUntil time.Time
 }
 
@@ -96,11 +96,16 @@ func (tx *Tx) Begin(op Operation) {
 // Conclude stores an operation's new state, and records the outcome that it stands for as an event.
 func (tx *Tx) Conclude(op Operation, event string) {
 	tx.Update(op)
-	if outcome, isOutcome := outcomes[op.State]; isOutcome {
-		entry := op.Call
-		entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcome, event == ledger.Outcome, ""
-		tx.Append(entry)
+	if outcomes[op.State] != "" {
+		tx.Append(op.OutcomeEntry(event))
 	}
+}
+
+// OutcomeEntry records the outcome that the operation's state stands for, as an event.
+func (op *Operation) OutcomeEntry(event string) ledger.Entry {
+	entry := op.Call
+	entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcomes[op.State], event == ledger.Outcome, ""
+	return entry
 }
 
 // Update stores an operation, and records nothing in the ledger.
@@ -154,17 +159,4 @@ func (tx *Tx) ConcludeLapsed() {
 func (tx *Tx) ids(statement string, args ...any) (ids []string) {
 	tx.query(Operations, appendTo(&ids), statement, args...)
 	return ids
-}
-
-// Operations lists all of them as they stand now, the oldest first, with only the members that marshal.
-func (s *Store) Operations() (all []Operation, err error) {
-	now := time.Now()
-	err = s.holder(Operations).read(`SELECT id, tool, state, updated_at, lease_until FROM operations ORDER BY updated_at, id`, nil, func(scan scanner) error {
-		var op Operation
-		err := scan(&op.ID, &op.Tool, &op.State, storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil})
-		op.State = op.StateAt(now)
-		all = append(all, op)
-		return err
-	})
-	return all, err
 }

@@ -13,8 +13,11 @@ func (d *database) migrate(options Options) error {
 	err := d.retryWhileBusy(func() error {
 		version, err := d.version()
 		switch {
-		case err != nil, version == len(migrations), version > 0 && options.OnlyReadsLedger:
+		case err != nil, version == len(migrations):
 			return err
+		case version > 0 && options.OnlyReadsLedger:
+			d.isOutdated = true
+			return nil
 		case version == 0 && !options.Create:
 			return errors.New("it is empty; a gate fills it when it starts")
 		}

@@ -46,8 +46,12 @@ type Store struct {
 	databases []*database
 	// key is nil until the ledger is claimed. Only jobs use it.
 	key *keys.Private
-	// reader is for look-ups in the history. It is nil without the operations.
+	// reader is for look-ups that are made often. It is nil without the operations.
 	reader chan *database
+
+	// hasAppended is set by the first entry. Only jobs use it.
+	hasAppended bool
+	indexIsDue  atomic.Bool
 
 	hasStoppedWaiting atomic.Bool
 	closing           sync.RWMutex

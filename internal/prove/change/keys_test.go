@@ -69,6 +69,7 @@ var edits = map[string]edit{
 	"tool repeat":          {inTool, "repeat: replay", "repeat: run", Wider},
 	"tool retry_errors":    {inTool, "retry_errors: false", "retry_errors: true", Wider},
 	"tool hint":            {inTool, "hint: a", "hint: b", Same},
+	"tool record":          {inTool, "record: [a]", "", Same},
 	"tool approval":        {inTool, "approval: {}", "", Wider},
 	"tool after":           {"{ release: r, version: v, tools: { u: {}, t: { %s } } }", "after: [u]", "", Wider},
 	"tool marks":           {"{ release: r, version: v, tools: { u: { marks: [m], when_marked: [{ marks: [m] }] }, t: { %s } } }", "marks: [m]", "", Wider},

@@ -125,7 +125,7 @@ func untypedExamples() (examples []string) {
 func Document(t *rapid.T) string {
 	approval := flow(maybe(t, "when: a > 1", "when: b == 1"), maybe(t, "approvers: [x]"), maybe(t, "ttl: 5m", "ttl: 1h"), maybe(t, "show: [b]"))
 	tool := flow(Args(Rule(t, 1), Rule(t, 0)), oneOf(t, "", "side_effect: true", "effect: write", "effect: irreversible"),
-		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval), maybe(t, "hint: h"))
+		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval), maybe(t, "record: [b]"), maybe(t, "hint: h"))
 	waiting := flow("args: { n: { type: integer, required: true }, id: { one_of_result: [{ tool: t, path: id }] } }", maybe(t, "after: [t]"),
 		maybe(t, "marks: [m], when_marked: [{ marks: [m], then: approve }]"),
 		maybe(t, "limits: [{ max: 1, per: task, by: n }]", "limits: [{ sum: n, max: 5, per: 1h, then: approve }]"))

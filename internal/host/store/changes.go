@@ -1,0 +1,69 @@
+package store
+
+import (
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
+)
+
+// Revision numbers the changes to approvals that a held call must hear of. They are committed in the order of their numbers.
+func (tx *Tx) Revision() (revision int64) {
+	tx.query(Operations, into(&revision), `SELECT COALESCE(MAX(revision), 0) FROM approvals`)
+	return revision
+}
+
+// Revise is PutApproval for such a change.
+func (tx *Tx) Revise(a Approval) {
+	if tx.isSplit() {
+		before := tx.Approval(a.Call)
+		before.Encrypted = tx.encryptedArguments(a.Call)
+		tx.onUndo(Operations, func(tx *Tx) { tx.Revise(before) })
+	}
+	a.Revision = tx.Revision() + 1
+	tx.PutApproval(a)
+}
+
+// RevisedAfter gives the calls that have changed after a revision, each with its own. Of a call it has only the fingerprint and the task.
+func (s *Store) RevisedAfter(revision int64) (map[approval.Call]int64, error) {
+	revised := map[approval.Call]int64{}
+	err := s.lookUp(`SELECT fingerprint, COALESCE(task_id, task), revision FROM approvals WHERE revision > $1`, []any{revision}, func(scan scanner) error {
+		var call approval.Call
+		var own int64
+		err := scan(&call.Fingerprint, &call.TaskID, &own)
+		revised[call] = own
+		return err
+	})
+	return revised, err
+}
+
+// Stamp differs from an earlier one if there is a new entry, or the waiting calls or the unknown operations have changed.
+type Stamp struct {
+	// Entries, Waiting and Unknown are how many there are.
+	Entries, Waiting, Unknown int64
+
+	revision, lastAsked, lastUnknown int64
+}
+
+// Stamp reads only indexes, and takes no lock.
+func (s *Store) Stamp() (stamp Stamp, err error) {
+	now := time.Now()
+	err = s.lookUp(`SELECT * FROM (SELECT COUNT(*), COALESCE(MAX(asked_at), 0) FROM approvals WHERE waits = 1 AND asked_at > $1) AS waiting,
+		(SELECT COUNT(*), COALESCE(MAX(updated_at), 0) FROM operations WHERE state = 'unknown') AS concluded,
+		(SELECT COUNT(*) FROM operations WHERE state = 'in_flight' AND lease_until < $2) AS lapsed,
+		(SELECT COALESCE(MAX(revision), 0) FROM approvals) AS revised`, []any{micros(now.Add(-waitingTime)), micros(now)}, func(scan scanner) error {
+		var lapsed int64
+		err := scan(&stamp.Waiting, &stamp.lastAsked, &stamp.Unknown, &stamp.lastUnknown, &lapsed, &stamp.revision)
+		stamp.Unknown += lapsed
+		return err
+	})
+	d := s.holder(Ledger)
+	if err != nil || d == nil {
+		return stamp, err
+	}
+	read := d.read
+	if d == s.holder(Operations) {
+		read = s.lookUp
+	}
+	err = read(`SELECT COALESCE(MAX(seq), -1) + 1 FROM ledger`, nil, into(&stamp.Entries))
+	return stamp, err
+}

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"slices"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+)
+
+// The ledger's index is made of blocks, each a short digest of blockSize entries in a row. It is built behind the gates' backs,
+// so it slows no call, and all of it can be read in a moment, so it serves any filter. It can always be built again from the entries.
+const blockSize = 1024
+
+// block has a row for each seq from first on.
+type block struct {
+	first int64
+	rows  []byte
+}
+
+// row holds an entry's time, the checksums of its release, task, tool and reason, and its verdict.
+type row []byte
+
+const rowBytes = 8 + 4*4 + 1
+
+// The verdicts. A row whose entry is missing has none.
+const (
+	noEntry byte = iota
+	noCall
+	allowed
+	refused
+	askedApproval
+)
+
+func checksums(release, task, tool, reason string) (sums [4]uint32) {
+	for i, text := range []string{release, task, tool, reason} {
+		sums[i] = crc32.ChecksumIEEE([]byte(text))
+	}
+	return sums
+}
+
+func (r row) set(e *ledger.Entry) {
+	binary.LittleEndian.PutUint64(r, uint64(micros(e.At())))
+	for i, sum := range checksums(e.Agent(), string(e.TaskID), string(e.Tool), e.Reason) {
+		binary.LittleEndian.PutUint32(r[8+4*i:], sum)
+	}
+	switch {
+	case !e.IsCall():
+		r[rowBytes-1] = noCall
+	case e.Decision == string(decision.Allow):
+		r[rowBytes-1] = allowed
+	case e.Decision == string(decision.RequireApproval):
+		r[rowBytes-1] = askedApproval
+	default:
+		r[rowBytes-1] = refused
+	}
+}
+
+func (r row) at() int64     { return int64(binary.LittleEndian.Uint64(r)) }
+func (r row) verdict() byte { return r[rowBytes-1] }
+
+// matches visits the rows that pass a filter, the newest first. Two texts may share a checksum, so very rarely one passes wrongly.
+func (b block) matches(f ledger.Filter, visit func(seq int64, r row)) {
+	sums, isSet := checksums(f.Release, f.Task, f.Tool, f.Reason), [4]bool{f.Release != "", f.Task != "", f.Tool != "", f.Reason != ""}
+	since, until := bounds(f)
+	for n := len(b.rows)/rowBytes - 1; n >= 0; n-- {
+		r := row(b.rows[n*rowBytes:][:rowBytes])
+		passes := r.verdict() != noEntry && r.at() >= since && r.at() < until
+		for i := 0; passes && i < len(sums); i++ {
+			passes = !isSet[i] || sums[i] == binary.LittleEndian.Uint32(r[8+4*i:])
+		}
+		if passes {
+			visit(b.first+int64(n), r)
+		}
+	}
+}
+
+func bounds(f ledger.Filter) (since, until int64) {
+	if f.Until.IsZero() {
+		return micros(f.Since), math.MaxInt64
+	}
+	return micros(f.Since), micros(f.Until)
+}
+
+// extent gives the first seq that the index lacks, and the first that the ledger lacks.
+func (s *Store) extent() (indexed, count int64, err error) {
+	err = s.holder(Ledger).read(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index), -1), COALESCE((SELECT MAX(seq) FROM ledger), -1) + 1`,
+		nil, into(&indexed, &count))
+	if indexed < 0 {
+		return 0, count, err
+	}
+	return indexed + blockSize, count, err
+}
+
+// digestBlock reads the entries themselves.
+func (s *Store) digestBlock(first int64) (block, error) {
+	b := block{first: first, rows: make([]byte, blockSize*rowBytes)}
+	err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq >= $1 AND seq < $2`, []any{first, first + blockSize}, func(scan scanner) error {
+		var seq int64
+		var line string
+		if err := scan(&seq, &line); err != nil {
+			return err
+		}
+		entry, _ := ledger.Parse(line) // a damaged entry is for verifying to find, and must not stop the index
+		row(b.rows[(seq-first)*rowBytes:]).set(&entry)
+		return nil
+	})
+	return b, err
+}
+
+// IndexIsDue reports, once, that this store has seen entries which may be missing from the index.
+func (s *Store) IndexIsDue() bool { return s.indexIsDue.Swap(false) }
+
+// ExtendIndex adds the next block to the index, and reports whether there was one to add. It reads without the lock.
+func (s *Store) ExtendIndex() (hasAdded bool, err error) {
+	first, count, err := s.extent()
+	if err != nil || count < first+blockSize {
+		return false, err
+	}
+	b, err := s.digestBlock(first)
+	if err != nil {
+		return false, err
+	}
+	times := make([]int64, 0, blockSize)
+	for r := range slices.Chunk(b.rows, rowBytes) {
+		times = append(times, row(r).at())
+	}
+	err = s.Do(Ledger, func(tx *Tx) {
+		tx.exec(Ledger, `INSERT INTO ledger_index VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, first, slices.Min(times), slices.Max(times), b.rows)
+	})
+	return err == nil, err
+}
+
+// eachBlock visits the blocks that may have a match before a seq, the newest first, until visit has had enough.
+func (s *Store) eachBlock(f ledger.Filter, before int64, visit func(block) (wantsMore bool, err error)) error {
+	indexed, count, err := s.extent()
+	if err != nil {
+		return err
+	}
+	for first := (min(count, before) - 1) / blockSize * blockSize; first >= indexed; first -= blockSize {
+		b, err := s.digestBlock(first)
+		if err != nil {
+			return err
+		}
+		if wantsMore, err := visit(b); !wantsMore || err != nil {
+			return err
+		}
+	}
+	since, until := bounds(f)
+	before = min(before, indexed)
+	for limit := 8; before > 0; limit = 256 {
+		var page []block
+		err := s.holder(Ledger).read(`SELECT first_seq, digest FROM ledger_index WHERE first_seq < $1 AND latest >= $2 AND earliest < $3 ORDER BY first_seq DESC LIMIT $4`,
+			[]any{before, since, until, limit}, func(scan scanner) error {
+				page = append(page, block{})
+				return scan(&page[len(page)-1].first, &page[len(page)-1].rows)
+			})
+		if err != nil || page == nil {
+			return err
+		}
+		for _, b := range page {
+			if wantsMore, err := visit(b); !wantsMore || err != nil {
+				return err
+			}
+			before = b.first
+		}
+	}
+	return nil
+}
