@@ -131,7 +131,7 @@ func Tool(d toolset.Definition) []string {
 			"# Add `repeat: run` if it must run again, or `repeat: replay` if it must always get the stored result.")
 	}
 	if !isRead && hints["destructiveHint"] != false {
-		lines = append(lines, "# An approver sees only the arguments that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
+		lines = append(lines, "# An approver's key opens all the arguments. Others see only those that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
 	}
 	return append([]string{manifest.SpellName(d.Name()) + ":"}, indented(lines)...)
 }

@@ -14,9 +14,9 @@ func TestOnlyWhatIsMeantAsAnArgumentCanBeDeclared(t *testing.T) {
 		"task.x": false, "Task.x": false, "args.x": false, "arguments.x": false, "resource.args.x": false, "context.x": false, "context.time.unix": false,
 		"ticket.id": false, "ticket.other": false, "tikcet.id": false, "tier": false, "user.role": false,
 	} {
-		for _, use := range []string{"approval: { when: ‸PATH == 1 }", "idempotency_key: '{‸PATH}'", "approval: { show: [‸PATH] }"} {
-			if strings.Contains(use, "show") && want && strings.Contains(path, ".") {
-				continue // `show` takes no member
+		for _, use := range []string{"approval: { when: ‸PATH == 1 }", "idempotency_key: '{‸PATH}'", "approval: { show: [‸PATH] }", "record: [‸PATH]"} {
+			if strings.Contains(use, "[") && want && strings.Contains(path, ".") {
+				continue // `show` and `record` take no member
 			}
 			given := yaml(tool("args: { user: { type: object } }\neffect: write\n" + strings.Replace(use, "PATH", path, 1)))
 			given["/w/task-context.json"] = `{"ticket": {"id": 1}, "tier": 1, "user": {"role": 1}}`

@@ -49,6 +49,7 @@ func TestRename(t *testing.T) {
 		// want is a part of the manifest and the policy afterwards, or of the refusal.
 		to, want string
 	}{
+		{yaml(tool(a + "record: [a]")), "b", "{ b: { type: integer } }\n    record: [b]"},
 		{yaml(tool(a + "approval: { show: [a] } # a")), "x, y", `{ "x, y": { type: integer } }` + "\n    " + `approval: { show: ["x, y"] } # a`},
 		{yaml(tool(a + "approval:\n  when: |\n    a > 1 ||\n    a < 0")), "true", "\"true\": { type: integer } }\n    approval:\n      when: |\n        true > 1 ||\n        true < 0"},
 		{yaml(tool(a)).with(policyName, all+`resource.args has "a" };`), `"\`, `has "\"\\" }`},
