@@ -23,6 +23,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/events"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
@@ -57,6 +58,14 @@ type Config struct {
 	ToolsLock, ServerName string
 	// NoToolsLock holds the server to no lock.
 	NoToolsLock bool
+
+	// EventsLog is the path of a file to which each event is appended.
+	EventsLog string
+	// Webhooks are URLs to which each event is posted, or env:VAR for one that is read from the environment.
+	Webhooks []string
+	// WebhookFormat is "generic", which is the default, "slack" or "discord". WebhookSecretFile is the path of the secret that signs each request.
+	WebhookFormat, WebhookSecretFile string
+
 	// Log is slog.Default() if it is nil. It is given no argument's value.
 	Log *slog.Logger
 
@@ -71,6 +80,7 @@ type Gate struct {
 	proxy *proxy.Proxy
 	// usesPostgres says that the PG variables of the environment may hold the store's credentials.
 	usesPostgres bool
+	events       *events.Dispatcher
 	httpMetrics  func() *transport.Metrics
 	close        func() error
 }
@@ -78,12 +88,18 @@ type Gate struct {
 // Open compiles the manifest and reads the tools lock, and only then opens the database and the signing key.
 func Open(config Config) (*Gate, error) {
 	log, registry, locations := cmp.Or(config.Log, slog.Default()), prometheus.NewRegistry(), config.locations()
+	dispatcher, err := events.NewDispatcher(events.Config{
+		LogFile: config.EventsLog, Webhooks: config.Webhooks, Format: config.WebhookFormat, SecretFile: config.WebhookSecretFile,
+	}, log, registry)
+	if err != nil {
+		return nil, err
+	}
 	admitter, err := admit.New(admit.Config{
 		Manifest: config.Manifest, ToolContracts: config.ToolContracts, Shadow: config.Shadow, ServerName: cmp.Or(config.ServerName, toolset.DefaultServer),
 		Locations: locations, SigningKey: config.SigningKey, RotateKey: config.RotateKey,
-		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, Log: log, Metrics: registry, Intercept: config.intercept,
+		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, Events: dispatcher, Log: log, Metrics: registry, Intercept: config.intercept,
 	})
-	pins, lockErr := config.readPins(log)
+	pins, lockErr := config.readPins(log, admitter.ReportDrift)
 	if err := errors.Join(err, lockErr); err != nil {
 		return nil, err
 	}
@@ -97,6 +113,7 @@ func Open(config Config) (*Gate, error) {
 	return &Gate{
 		proxy:        &proxy.Proxy{Admitter: admitter, Log: log, Pins: pins, RefuseAsResults: config.RefuseAsResults},
 		usesPostgres: slices.ContainsFunc(databases, store.IsPostgres),
+		events:       dispatcher,
 		httpMetrics:  sync.OnceValue(func() *transport.Metrics { return transport.NewMetrics(registry) }),
 		close:        sync.OnceValue(admitter.Close),
 	}, nil
@@ -105,7 +122,7 @@ func Open(config Config) (*Gate, error) {
 // Reload compiles the manifest again. After an error the old one stays in force.
 func (g *Gate) Reload() error { return g.proxy.Admitter.Reload() }
 
-// Close closes the database. Calls that come later are refused.
+// Close gives undelivered events a moment, and closes the database. Calls that come later are refused.
 func (g *Gate) Close() error { return g.close() }
 
 func (c Config) locations() store.Locations {
@@ -117,7 +134,7 @@ func (c Config) locations() store.Locations {
 }
 
 // readPins gives nil if there is no lock to enforce.
-func (c Config) readPins(log *slog.Logger) (*proxy.Pins, error) {
+func (c Config) readPins(log *slog.Logger, onDrift func(tool string)) (*proxy.Pins, error) {
 	if c.NoToolsLock && c.ToolsLock != "" {
 		return nil, errors.New("a gate cannot both have a tools lock and have none")
 	}
@@ -135,5 +152,5 @@ func (c Config) readPins(log *slog.Logger) (*proxy.Pins, error) {
 		return nil, fmt.Errorf("cannot use the tools lock %s: %s; --no-tools-lock runs without it", path, files.WhyUnreadable(err))
 	}
 	log.Info("the tools lock is in force", "file", path, "server", server, "tools", len(lock.Hashes[server]))
-	return proxy.NewPins(lock.Hashes[server], log), nil
+	return proxy.NewPins(lock.Hashes[server], log, onDrift), nil
 }

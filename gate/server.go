@@ -24,7 +24,7 @@ type Server struct {
 }
 
 // Command is a server that the gate starts, and ends with its whole process group. Its stderr is this process's.
-// It inherits no CLOAKPIPE_ variable and, where the gate keeps records in PostgreSQL, no PG variable.
+// It inherits no CLOAKPIPE_ variable, none that holds a webhook's URL and, where the gate keeps records in PostgreSQL, no PG variable.
 // It is taken to share the gate's disk, so rules with `type: path` follow the links there.
 func Command(name string, args ...string) Server {
 	server := Server{command: append([]string{name}, args...)}
@@ -49,7 +49,7 @@ func (g *Gate) reach(server Server) (proxy.Server, error) {
 	if server.command != nil {
 		reached.FollowLinks = disk.FollowLinks
 		reached.Dial = upstream.Command(server.command, func(variable string) bool {
-			return g.usesPostgres && strings.HasPrefix(strings.ToUpper(variable), "PG")
+			return g.events.IsSecretVariable(variable) || g.usesPostgres && strings.HasPrefix(strings.ToUpper(variable), "PG")
 		})
 	}
 	return reached, server.fault

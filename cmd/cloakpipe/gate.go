@@ -53,6 +53,8 @@ func gateCommand() *cobra.Command {
 	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "once the gate has started, make the signing key that of a ledger which has another")
 	flags.StringArrayVar(&f.config.ApproverKeys, "approver-key", nil, "the `FILE` of a key whose receipts count; repeats")
 	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
+	flags.StringVar(&f.config.EventsLog, "events-log", "", "append each event, such as a refusal or a request for approval, to this `FILE` as a line of JSON")
+	addWebhookFlags(command, &f.config.Webhooks, &f.config.WebhookFormat, &f.config.WebhookSecretFile)
 	addContractsFlag(flags, &f.config.ToolContracts)
 	f.addTo(flags)
 	return command
@@ -60,7 +62,7 @@ func gateCommand() *cobra.Command {
 
 func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	server, err := f.upstream.server(command, args)
-	err = cmp.Or(needs(command, "manifest"), err)
+	err = cmp.Or(needs(command, "manifest"), checkWebhookFlags(command, args), err)
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func rootCommand() *cobra.Command {
 		evalCommand(), schemaCommand(), lspCommand(),
 		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Print a tool call's fingerprint", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
-		taskCommand(),
+		taskCommand(), eventsCommand(),
 		group("release", "Make a key, with keygen", "  cloakpipe release keygen --out approver.key", keygenCommand()))
 	root.Long = root.Short + ".\n\nExit status: 0 fine; 1 errors, or a refused call; 2 wrong usage, or a file that cannot be read."
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true

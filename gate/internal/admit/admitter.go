@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/events"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
@@ -34,6 +35,8 @@ type Config struct {
 	ApproverKeys  []string
 	ReceiptFolder string
 
+	// Events is started and closed with the Admitter.
+	Events  *events.Dispatcher
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 	// Intercept is store.Options.Intercept.
@@ -195,6 +198,7 @@ func (a *Admitter) Start() error {
 		a.log.Info("the ledger has a new key; gates that are running keep the old one until they restart", "keyid", a.signingKey.ID)
 	}
 	a.isStarted = true
+	a.startEvents()
 	a.upkeep.start()
 	return nil
 }
@@ -202,5 +206,6 @@ func (a *Admitter) Start() error {
 // Close closes the databases. Requests that come later are refused. It must be called only once.
 func (a *Admitter) Close() error {
 	a.upkeep.stop()
+	a.config.Events.Close()
 	return a.store.Close()
 }

@@ -52,6 +52,7 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 	}
 	switch {
 	case reason != ApprovalDenied:
+		p.beginsWait = !known.WaitsAt(tx.Now)
 		t.ask(tx, &known, p.Verdict)
 		p.waiting = &known
 	case known.Decision != nil && known.Decision.Reason != "":

@@ -24,6 +24,8 @@ type plan struct {
 	spentGrant    *approval.Grant
 	// waiting is the call's new entry in the list of those that need approval, or nil.
 	waiting *store.Approval
+	// beginsWait says that it was not in that list before.
+	beginsWait bool
 	// deniedReceipt is the id of a receipt that was found to be older than a denial, or "".
 	deniedReceipt string
 }
@@ -108,6 +110,9 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 		t.admitter.upkeep.holdLease(p.attempt)
 	}
 	tx.Append(entry)
+	if p.waiting != nil && p.beginsWait {
+		tx.Announce(*p.waiting)
+	}
 }
 
 func (t *Ticket) recordOf(p plan) ledger.Entry {

@@ -117,6 +117,7 @@ func (u *upkeep) renewLeases(tidies bool) error {
 		tx.ForgetEndedSlots()
 		if tidies {
 			tx.ForgetStaleApprovals()
+			tx.ForgetAnsweredRequests()
 			tx.ForgetEndedReplayWindows()
 		}
 	}).Wait()

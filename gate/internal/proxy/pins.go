@@ -13,15 +13,16 @@ import (
 
 // Pins hold a server to its part of a tools lock.
 type Pins struct {
-	hashes map[string]string
-	log    *slog.Logger
+	hashes  map[string]string
+	log     *slog.Logger
+	onDrift func(tool string)
 	// drifted has the tools that have ever been seen to differ.
 	drifted sync.Map
 }
 
-// NewPins takes the hash of each tool, by its name.
-func NewPins(hashes map[string]string, log *slog.Logger) *Pins {
-	return &Pins{hashes: hashes, log: log}
+// NewPins takes the hash of each tool, by its name. onDrift is called once for each tool that is seen to differ.
+func NewPins(hashes map[string]string, log *slog.Logger, onDrift func(tool string)) *Pins {
+	return &Pins{hashes: hashes, log: log, onDrift: onDrift}
 }
 
 func (p *Pins) holds(tool string) bool {
@@ -37,9 +38,15 @@ func (p *Pins) inspect(tools []jsontext.Value) {
 		for _, member := range mcp.Members(item) {
 			name, _ := mcp.String(member.Value)
 			if member.Name == "name" && p.holds(name) && (err != nil || d.Hash() != p.hashes[name]) {
-				p.drifted.Store(name, true)
-				p.log.Error("a tool is not as it was pinned, and is refused until the gate restarts", "tool", name)
+				p.noteDrift(name)
 			}
 		}
+	}
+}
+
+func (p *Pins) noteDrift(tool string) {
+	if _, wasKnown := p.drifted.LoadOrStore(tool, true); !wasKnown {
+		p.log.Error("a tool is not as it was pinned, and is refused until the gate restarts", "tool", tool)
+		p.onDrift(tool)
 	}
 }

@@ -10,12 +10,13 @@ import (
 
 // Append signs an entry and adds it to the chain. One without a time gets the transaction's.
 func (tx *Tx) Append(entry ledger.Entry) {
-	d := tx.on(Ledger)
-	if d == nil {
-		return
-	}
 	if entry.Time == "" {
 		entry.Time = ledger.Timestamp(tx.Now)
+	}
+	d := tx.on(Ledger)
+	if d == nil {
+		tx.noteAppended(entry, "")
+		return
 	}
 	seq, _ := tx.NextSeq()
 	if seq >= blockSize && (seq%blockSize == 0 || !tx.store.hasAppended) {
@@ -25,6 +26,8 @@ func (tx *Tx) Append(entry ledger.Entry) {
 	line, err := tx.head.Extend(entry, tx.store.key)
 	tx.note(d, err)
 	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, $2, $3)`, seq, tx.head.Hash, string(line))
+	entry.Seq = seq
+	tx.noteAppended(entry, tx.head.Hash)
 }
 
 // NextSeq is that of the entry which is appended next, if the store has a ledger.

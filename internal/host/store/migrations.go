@@ -47,6 +47,10 @@ var migrations = []migration{{statements: []string{
 	`CREATE TABLE waiting_arguments (fingerprint TEXT NOT NULL, task BLOB NOT NULL, encrypted BLOB NOT NULL, PRIMARY KEY (fingerprint, task))`,
 	`CREATE INDEX operations_unknown ON operations (updated_at) WHERE state = 'unknown'`,
 	`CREATE TABLE ledger_index (first_seq INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL, digest BLOB NOT NULL)`,
+	`CREATE TABLE outbox (
+		fingerprint TEXT NOT NULL, task BLOB NOT NULL, release_name BLOB NOT NULL, entry TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (fingerprint, task))`,
+	`CREATE TABLE deliveries (
+		fingerprint TEXT NOT NULL, task BLOB NOT NULL, webhook BLOB NOT NULL, due_at INTEGER NOT NULL, PRIMARY KEY (fingerprint, task, webhook)) WITHOUT ROWID`,
 }, convert: shortenKeys}}
 
 // shortenKeys gives the rows of version 1 the keys that indexKey looks them up by.

@@ -48,6 +48,8 @@ type Store struct {
 	key *keys.Private
 	// reader is for look-ups that are made often. It is nil without the operations.
 	reader chan *database
+	// observer may be nil.
+	observer func(Recorded)
 
 	// hasAppended is set by the first entry. Only jobs use it.
 	hasAppended bool

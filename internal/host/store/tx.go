@@ -23,6 +23,10 @@ type Tx struct {
 	// undo takes back what one database has committed, should a later one fail.
 	undo []func(*Tx)
 
+	// latest is the entry that was appended last. appended are all of them, if the store has an observer.
+	latest   Recorded
+	appended []Recorded
+
 	head     *ledger.Head
 	counters map[string]*counter
 	records  map[Key]*record
@@ -70,6 +74,7 @@ func (tx *Tx) commit() error {
 		}
 	}
 	if tx.failure == nil {
+		tx.notifyObserver()
 		return nil
 	}
 	tx.rollback()
