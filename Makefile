@@ -12,7 +12,7 @@ test: tools
 
 # The comparisons with brute force are slow, and start no goroutine that other tests do not.
 race: tools
-	go test -race -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
+	go test -race -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
 
 bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/sample"
 )
 
 // hook is a webhook's receiver, which keeps the events that it has taken.
@@ -206,4 +207,29 @@ func TestEventsNeedNoLedger(t *testing.T) {
 	for _, e := range h.taken() {
 		s.same([]string{member(e, "ledger_seq"), member(e, "entry_hash"), member(e, "release")}, []string{"null", "null", "demo"})
 	}
+}
+
+func TestDriftIsAnEventWhenItIsSeenAndAtEachCall(t *testing.T) {
+	s := newSite(t, "").withEventsLog()
+	s.write("cloakpipe.tools.lock", sample.Lock(`{"tools":[{"name":"read","description":"as it was"}]}`))
+	a := s.start()
+	a.answered("tools/list", `{}`, `"result":{"tools":[{"name":"read","description":"changed"}]}`)
+	a.expect("read", `{}`, "tool_drift")
+	s.must(a.gate.Close())
+	logged := s.loggedEvents()
+	s.same([]string{member(logged[0], "kind"), member(logged[0], "tool"), member(logged[0], "ledger_seq")}, []string{"tool.drift", "read", "null"})
+	s.same(s.kindsOf(logged[1:]), []string{"tool.drift tool_drift"})
+}
+
+func TestAServerInheritsNoWebhooksURL(t *testing.T) {
+	s := newSite(t, "")
+	h := s.hook()
+	t.Setenv("HOOK", h.url+"\n")
+	t.Setenv("OTHER", "kept")
+	s.Webhooks = []string{"env:HOOK"}
+	a := s.connectTo(s.open(), Command("sh", "-c", `echo "$HOOK,$OTHER" > "$0"`, s.path("seen")), aTask)
+	<-a.served
+	seen, err := os.ReadFile(s.path("seen"))
+	s.must(err)
+	s.same(string(seen), ",kept\n")
 }

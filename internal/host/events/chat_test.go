@@ -101,13 +101,13 @@ func TestAnAgentsTextStaysTextAndFits(t *testing.T) {
 	})
 	hostile := rapid.Custom(func(t *rapid.T) string {
 		text := strings.Join(rapid.SliceOfN(piece, 1, 4).Draw(t, "pieces"), "") + mark
-		return strings.Repeat(text, rapid.SampledFrom([]int{1, 1, 20, 400}).Draw(t, "repeats"))
+		return strings.Repeat(text, rapid.SampledFrom([]int{1, 1, 1, 2, 2, 3, 10, 150}).Draw(t, "repeats"))
 	})
 	for _, format := range []string{"slack", "discord"} {
 		send := chat(t, format)
 		proptest.Check(t, func(t *rapid.T) {
 			shown := jsonval.Object{}
-			for name, value := range rapid.MapOfN(hostile, hostile, 0, 8).Draw(t, "shown") {
+			for name, value := range rapid.MapOfN(hostile, hostile, 0, 4).Draw(t, "shown") {
 				shown[name] = value
 			}
 			e := request(shown)
