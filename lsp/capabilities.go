@@ -28,6 +28,7 @@ type client struct {
 
 	asksBeforeMoves, tellsOfMoves bool
 	watches, nestsSymbols         bool
+	showsDocuments                bool
 	refreshesLenses               bool
 	tokenTypes                    []string
 	// maxFolds is 0 for no limit.
@@ -66,6 +67,7 @@ func clientFrom(capabilities protocol.ClientCapabilities) client {
 		watches:         orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
 		nestsSymbols:    orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
 		refreshesLenses: orZero(orZero(folders.CodeLens).RefreshSupport),
+		showsDocuments:  orZero(orZero(capabilities.Window).ShowDocument).Support,
 		tokenTypes:      text.SemanticTokens.TokenTypes,
 		maxFolds:        int(orZero(orZero(text.FoldingRange).RangeLimit)),
 	}

@@ -25,6 +25,9 @@ func (s *server) ExecuteCommand(ctx context.Context, params *protocol.ExecuteCom
 	if params.Command == applyCommand {
 		return nil, s.apply(params.Arguments)
 	}
+	if run, has := actionCommands[params.Command]; has {
+		return nil, run(s, params.Arguments)
+	}
 	var target uri.URI
 	if params.Command != digestCommand && params.Command != testCommand || len(params.Arguments) != 1 || protocol.Unmarshal(params.Arguments[0], &target) != nil {
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the commands are "+digestCommand+" and "+testCommand+", which take a file's URI")

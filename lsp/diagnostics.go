@@ -90,6 +90,7 @@ func (s *server) listing(report diag.Report) listing {
 	for _, d := range report.Diagnostics {
 		l.items = append(l.items, s.diagnostic(m, d))
 	}
+	l.items = append(l.items, s.gapMarks(m)...)
 	return l
 }
 

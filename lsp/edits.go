@@ -46,7 +46,7 @@ func (s *server) Rename(_ context.Context, params *protocol.RenameParams) (*prot
 	return s.workspaceEdit(edits...), nil
 }
 
-func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
+func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
 	actions := []protocol.CommandOrCodeAction{}
 	d, ok := s.serve(params.TextDocument)
 	if !ok {
@@ -75,7 +75,7 @@ func (s *server) CodeAction(_ context.Context, params *protocol.CodeActionParams
 			actions = append(actions, &protocol.CodeAction{Title: lens.Title, Command: runTests(lens.Title, params.TextDocument.URI)})
 		}
 	}
-	return actions, nil
+	return append(actions, s.toolActions(ctx, d, params)...), nil
 }
 
 func (s *server) quickFix(m mapper, action ide.Action) *protocol.CodeAction {

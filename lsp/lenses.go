@@ -7,6 +7,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 func runTests(title string, of uri.URI) protocol.Command {
@@ -14,18 +15,20 @@ func runTests(title string, of uri.URI) protocol.Command {
 	return protocol.Command{Title: title, Command: testCommand, Arguments: []protocol.LSPAny{argument}}
 }
 
-func (s *server) CodeLens(_ context.Context, params *protocol.CodeLensParams) ([]protocol.CodeLens, error) {
+func (s *server) CodeLens(ctx context.Context, params *protocol.CodeLensParams) ([]protocol.CodeLens, error) {
 	s.awaitScans()
 	lenses := []protocol.CodeLens{}
 	if d, ok := s.serve(params.TextDocument); ok {
 		for _, lens := range d.Lenses() {
 			lenses = append(lenses, protocol.CodeLens{Range: d.rangeOf(lens.Span), Command: runTests(lens.Title, params.TextDocument.URI)})
 		}
+		lenses = append(lenses, s.changeLenses(ctx, d, source.Span{End: len(d.file.Text)}, true)...)
 	}
 	return lenses, nil
 }
 
 func (s *server) refreshLenses() {
+	signal(s.head.wake)
 	if s.hasLenses && s.client.refreshesLenses && s.phase == running {
 		s.ask(protocol.MethodWorkspaceCodeLensRefresh, nil)
 	}

@@ -55,6 +55,9 @@ type server struct {
 	// roots are the workspace folders.
 	roots  []string
 	survey surveyState
+	head   headState
+	// gaps has the marks of what no test covers, by open file. It is nil until the user asks for them.
+	gaps map[string]diag.Report
 	// mayFocus is true while one of focusedMethods is served.
 	mayFocus bool
 	// unsaved has the path that stands for each buffer that has no file yet.
@@ -72,7 +75,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 		unsaved: map[uri.URI]string{}, explanations: map[diag.Code]uri.URI{},
 	}
 	s.workspace.KeepLastResults()
-	s.survey = newSurveyState(s)
+	s.survey, s.head = newSurveyState(s), newHeadState(s)
 	return s
 }
 
@@ -97,7 +100,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: append([]protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindSourceFixAll}, refactoringKinds...)},
 		CodeLensProvider:       &protocol.CodeLensOptions{},
 		SemanticTokensProvider: &protocol.SemanticTokensOptions{Legend: tokenLegend(), Full: protocol.Boolean(true), Range: protocol.Boolean(true)},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand, applyCommand}},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{digestCommand, testCommand, addTestsCommand, gapsCommand, changeCommand, applyCommand}},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},

@@ -14,6 +14,7 @@ import (
 
 // repository reads one tree, of the repository around the current folder or of a submodule.
 type repository struct {
+	launch launcher
 	// options tell git where a submodule is.
 	options  []string
 	tree     string
@@ -23,11 +24,11 @@ type repository struct {
 }
 
 func (r *repository) git(args ...string) (string, error) {
-	return git(slices.Concat(r.options, args)...)
+	return r.launch.git(slices.Concat(r.options, args)...)
 }
 
 func (r *repository) start() (err error) {
-	r.reader = exec.Command("git", slices.Concat(r.options, []string{"cat-file", "--batch", "--follow-symlinks"})...)
+	r.reader = r.launch(slices.Concat(r.options, []string{"cat-file", "--batch", "--follow-symlinks"})...)
 	r.requests, err = r.reader.StdinPipe()
 	if err != nil {
 		return err

@@ -21,18 +21,18 @@ func (r *Revision) openSubmodule(folder string) {
 	if s == nil || s.opened != nil || s.err != nil {
 		return
 	}
-	s.opened, s.err = openCheckedOut(folder, s.commit)
+	s.opened, s.err = openCheckedOut(r.top.launch, folder, s.commit)
 	if s.err == nil {
 		r.list(s.opened, folder)
 	}
 }
 
-func openCheckedOut(folder, commit string) (*repository, error) {
-	gitDir, err := FromTop(path.Join(folder, ".git"))
+func openCheckedOut(launch launcher, folder, commit string) (*repository, error) {
+	gitDir, err := launch.fromTop(path.Join(folder, ".git"))
 	if err != nil {
 		return nil, err
 	}
-	opened := &repository{options: []string{"--git-dir=" + gitDir}, tree: commit}
+	opened := &repository{launch: launch, options: []string{"--git-dir=" + gitDir}, tree: commit}
 	if _, err := opened.git("cat-file", "-e", commit+"^{tree}"); err != nil {
 		return nil, fmt.Errorf("git cannot read the submodule %s at its commit %s; check the submodule out, and fetch that commit in it", diag.Quote(folder), commit)
 	}

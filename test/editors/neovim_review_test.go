@@ -1,0 +1,27 @@
+package editors
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
+)
+
+func TestNeovimShowsWhatAnEditWidensAndWritesTests(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	script, _ := filepath.Abs("testdata/neovim_review.lua")
+	nvim := exec.CommandContext(ctx, programs.Find(t, "nvim"), "--headless", "--clean", "-n",
+		"--cmd", "set runtimepath^="+programs.Root(), "--cmd", `lua vim.lsp.enable("cloakpipe")`, "-S", script)
+	nvim.Dir, nvim.Env = programs.CopyExample(t, "reference"), append(isolated(t), "GIT_CONFIG_GLOBAL="+os.DevNull)
+	output, err := nvim.CombinedOutput()
+	t.Logf("%s", output)
+	if err != nil || !strings.Contains(string(output), "all steps passed") {
+		t.Fatal(err)
+	}
+}

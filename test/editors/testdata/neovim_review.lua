@@ -1,0 +1,68 @@
+-- Edits a committed manifest, reads the lens, and has the tests of a tool written.
+
+local function await(what, holds)
+  assert(vim.wait(30000, holds, 20), "it never came: " .. what)
+end
+
+local function go_to(text)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search("\\V" .. text, "c") > 0, "the buffer lacks " .. text)
+end
+
+local function run(...)
+  local result = vim.system({ ... }):wait()
+  assert(result.code == 0, result.stdout .. result.stderr)
+  return result.stdout
+end
+
+local function commit()
+  run("git", "add", ".")
+  run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm", "a change")
+end
+
+local function act(title)
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title == title end })
+end
+
+local function lenses()
+  return table.concat(vim.tbl_map(function(each) return each.lens.command.title end, vim.lsp.codelens.get({ bufnr = 0 })), "\n")
+end
+
+local function marks(buffer)
+  return #vim.tbl_filter(function(d) return d.code == "untested" end, vim.diagnostic.get(buffer))
+end
+
+local function steps()
+  run("git", "init", "-q")
+  commit()
+  vim.cmd.edit("cloakpipe.manifest.yaml")
+  local manifest = vim.api.nvim_get_current_buf()
+  await("the server", function() return #vim.lsp.get_clients({ bufnr = 0, name = "cloakpipe" }) == 1 end)
+  vim.lsp.codelens.enable(true)
+  go_to("> 100")
+  vim.api.nvim_feedkeys("wr2", "tx", false)
+  await("the lens", function() return lenses():find("wider: require_approval → allow", 1, true) ~= nil end)
+  vim.cmd.write()
+  commit()
+  await("no lens after a commit", function() return lenses() == "" end)
+
+  go_to("issue_refund:")
+  act("Mark what no test covers")
+  await("marks", function() return marks(manifest) > 0 end)
+  local before = marks(manifest)
+  act("Add tests for this tool")
+  await("the tests", function() return vim.fn.expand("%:t") == "cloakpipe.tests.yaml" end)
+  await("fewer marks", function()
+    vim.cmd.buffer(manifest)
+    return marks(manifest) < before
+  end)
+  vim.cmd.wall()
+  local report = run("cloakpipe", "test", "--coverage")
+  assert(not report:find("issue_refund", 1, true), report)
+  run("cloakpipe", "fmt", "--check", "cloakpipe.tests.yaml")
+  print(table.concat(vim.fn.readfile("cloakpipe.tests.yaml"), "\n"))
+end
+
+local passed, failure = xpcall(steps, debug.traceback)
+print(passed and "all steps passed" or failure)
+vim.cmd(passed and "qall!" or "cquit!")
