@@ -30,6 +30,7 @@ type client struct {
 	watches, nestsSymbols         bool
 	showsDocuments                bool
 	refreshesLenses               bool
+	listsTests                    bool
 	tokenTypes                    []string
 	// maxFolds is 0 for no limit.
 	maxFolds int
@@ -68,6 +69,7 @@ func clientFrom(capabilities protocol.ClientCapabilities) client {
 		nestsSymbols:    orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
 		refreshesLenses: orZero(orZero(folders.CodeLens).RefreshSupport),
 		showsDocuments:  orZero(orZero(capabilities.Window).ShowDocument).Support,
+		listsTests:      listsTests(capabilities.Experimental),
 		tokenTypes:      text.SemanticTokens.TokenTypes,
 		maxFolds:        int(orZero(orZero(text.FoldingRange).RangeLimit)),
 	}

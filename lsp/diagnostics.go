@@ -145,6 +145,7 @@ func (s *server) publishLoop() {
 			continue
 		}
 		s.publish(func() []*protocol.PublishDiagnosticsParams { return append(s.news(), s.surveyNews()...) })
+		s.tellOfTests()
 	}
 }
 

@@ -38,6 +38,8 @@ type surveyState struct {
 	// listings are the survey's results, where there are any. hasNews is true until the client has been told of the latest.
 	listings map[string]listing
 	hasNews  bool
+	// checked are the files that it has been through since tellOfTests last ran.
+	checked map[string]bool
 	// isPulled is true once the client has pulled the whole workspace's diagnostics.
 	isPulled bool
 
@@ -53,7 +55,7 @@ type surveyState struct {
 func newSurveyState(s *server) surveyState {
 	return surveyState{
 		start: sync.OnceFunc(func() { go s.surveyLoop() }), wake: make(chan struct{}, 1), finished: sync.NewCond(&s.mu),
-		waiting: map[string]bool{}, listings: map[string]listing{},
+		waiting: map[string]bool{}, listings: map[string]listing{}, checked: map[string]bool{},
 	}
 }
 
@@ -160,6 +162,7 @@ func (s *server) takeSurvey(links workspace.Links, queued map[string]bool, repor
 	}
 	for path, report := range reports {
 		delete(state.listings, path)
+		state.checked[path] = true
 		if report.File != nil && !state.covered[path] {
 			state.listings[path] = listing{items: s.listing(report).items}
 		}

@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   { ignores: ["out"] },
   js.configs.recommended,
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.{mjs,cjs}"], languageOptions: { globals: globals.node } },
   {
     files: ["src/**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],

@@ -24,5 +24,5 @@ func TestVSCode(t *testing.T) {
 	}
 	run("scripts/package.mjs", "--out", built)
 	vsix, _ := filepath.Glob(filepath.Join(built, "*.vsix"))
-	run("test/session.mjs", codeServer, browser, vsix[0], programs.CopyExample(t, "reference"))
+	run("test/session.mjs", codeServer, browser, vsix[0], programs.CopyExample(t, "reference"), programs.CopyExample(t, "support-agent"), t.TempDir())
 }

@@ -24,7 +24,7 @@ async function pack(target, folder) {
   const platform = platforms.get(target);
   const stage = mkdtempSync(join(tmpdir(), "cloakpipe-vsix-"));
   try {
-    for (const name of ["package.json", "README.md", "languages", "syntaxes"]) {
+    for (const name of ["package.json", "README.md", "languages", "syntaxes", "walkthrough"]) {
       cpSync(join(extension, name), join(stage, name), { recursive: true });
     }
     cpSync(join(root, "LICENSE"), join(stage, "LICENSE"));

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
-import { languages, manifestGlob, pluginGlob, Server } from "./server";
+import { Explorer } from "./explorer";
+import { languages, manifestGlob, pluginGlob, Server, testsGlob } from "./server";
+import { registerWalkthrough } from "./walkthrough";
 
 const marker = /(^|\s)#\s*cloakpipe:\s*manifest(\s|$)|^apiVersion:\s*["']?cloakpipe\.(co|dev)\//m;
 
@@ -8,14 +10,15 @@ let server: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("cloakpipe", { log: true });
-  const own = (server = new Server(context.extensionPath, log));
+  const explorer = new Explorer(log);
+  const own = (server = new Server(context.extensionPath, log, explorer));
 
   // Each file is claimed once, so that the user can give it back to YAML.
   const claimed = new Set<string>();
   const notice = async (document: vscode.TextDocument): Promise<void> => {
     if (languages.includes(document.languageId) || vscode.languages.match({ pattern: pluginGlob }, document) > 0) {
       await own.start();
-    } else if (document.languageId === "yaml" && !claimed.has(document.uri.toString()) && marker.test(document.getText(new vscode.Range(0, 0, 10, 0)))) {
+    } else if (!claimed.has(document.uri.toString()) && isMarked(document)) {
       claimed.add(document.uri.toString());
       await vscode.languages.setTextDocumentLanguage(document, "cloakpipe-yaml");
     }
@@ -23,8 +26,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   context.subscriptions.push(
     log,
+    explorer,
+    ...registerWalkthrough(context.extensionUri, own),
     vscode.workspace.onDidOpenTextDocument(notice),
     vscode.workspace.onDidSaveTextDocument(notice),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => document.isUntitled && notice(document)),
     vscode.workspace.onDidCloseTextDocument((document) => document.isClosed && claimed.delete(document.uri.toString())),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("cloakpipe.path") && own.restart()),
     vscode.commands.registerCommand("cloakpipe.restart", async () => {
@@ -37,9 +43,16 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("cloakpipe.runTests", () => runTests(own)),
   );
   await Promise.all(vscode.workspace.textDocuments.map(notice));
-  if ((await vscode.workspace.findFiles(manifestGlob, "**/node_modules/**", 1)).length > 0) {
+  const found = await Promise.all([manifestGlob, testsGlob].map((glob) => vscode.workspace.findFiles(glob, "**/node_modules/**", 1)));
+  if (found.flat().length > 0) {
     await own.start();
   }
+}
+
+/** A new buffer is plain text until VS Code guesses its language. */
+function isMarked(document: vscode.TextDocument): boolean {
+  const mayBeYaml = document.languageId === "yaml" || (document.isUntitled && document.languageId === "plaintext");
+  return mayBeYaml && marker.test(document.getText(new vscode.Range(0, 0, 10, 0)));
 }
 
 export async function deactivate(): Promise<void> {

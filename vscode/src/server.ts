@@ -2,22 +2,20 @@ import { execFile } from "node:child_process";
 import * as path from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { LanguageClient, type StaticFeature } from "vscode-languageclient/node";
+import { LanguageClient } from "vscode-languageclient/node";
+import { formattingOfYamlOnly, pushedDiagnostics, type TestsListener, toldOfTests } from "./features";
 
 export const languages = ["cloakpipe-yaml", "cloakpipe-json", "cedar"];
 export const manifestGlob = "**/{cloakpipe.manifest,*.cloakpipe.manifest,*.cloakpipe}.{yaml,yml,json}";
+export const testsGlob = "**/{cloakpipe.tests,*.cloakpipe.tests}.{yaml,yml}";
 // Other tools use this name too. The server tells which files are ours.
 export const pluginGlob = "**/manifest.toml";
 
-// Pulled diagnostics reach only open files, and an error in a policy matters when only its manifest is open.
-const pushedDiagnostics: StaticFeature = {
-  fillClientCapabilities: (capabilities): void => {
-    delete capabilities.textDocument?.diagnostic;
-  },
-  initialize: (): void => undefined,
-  getState: (): { kind: "static" } => ({ kind: "static" }),
-  clear: (): void => undefined,
-};
+const documentSelector = [
+  ...languages.map((language) => ({ scheme: "file", language })),
+  ...[manifestGlob, pluginGlob, "**/task-context.json"].map((pattern) => ({ scheme: "file", pattern })),
+  { scheme: "untitled", language: "cloakpipe-yaml" },
+];
 
 /** Runs the language server. Its client restarts it after a crash. */
 export class Server {
@@ -26,6 +24,7 @@ export class Server {
   constructor(
     private readonly extensionPath: string,
     private readonly log: vscode.LogOutputChannel,
+    private readonly tests: TestsListener,
   ) {}
 
   /** Gives undefined if it cannot start, which the user has then been told. */
@@ -55,11 +54,8 @@ export class Server {
       void this.tellOfMissing(command, error as NodeJS.ErrnoException);
       return undefined;
     }
-    const client = new LanguageClient("cloakpipe", "cloakpipe", { command, args: ["lsp"], options }, {
-      documentSelector: [...languages.map((language) => ({ scheme: "file", language })), ...[manifestGlob, pluginGlob, "**/task-context.json"].map((pattern) => ({ scheme: "file", pattern }))],
-      outputChannel: this.log,
-    });
-    client.registerFeature(pushedDiagnostics);
+    const client = new LanguageClient("cloakpipe", "cloakpipe", { command, args: ["lsp"], options }, { documentSelector, outputChannel: this.log });
+    client.registerFeatures([pushedDiagnostics, formattingOfYamlOnly(client), toldOfTests(client, this.tests)]);
     await client.start().catch((error: unknown) => {
       this.log.error("The server did not start", error);
     });

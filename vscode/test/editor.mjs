@@ -1,7 +1,7 @@
 // Drives real VS Code: code-server on loopback, in headless Chromium.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -13,6 +13,7 @@ const settings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden", "chat.disableAIFeatures": true, "git.enabled": false,
   "telemetry.telemetryLevel": "off", "workbench.enableExperiments": false, "npm.fetchOnlinePackageInfo": false, "json.schemaDownload.enable": false,
   "extensions.autoCheckUpdates": false, "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "files.autoSave": "off",
+  "[yaml]": { "editor.defaultFormatter": "test.rival" },
 };
 
 async function listening(server) {
@@ -32,8 +33,8 @@ function printLogs(folder) {
   }
 }
 
-/** Installs the .vsix, opens a folder, and gives steps an Editor. */
-export async function withEditor({ codeServer, browser, vsix, folder }, steps) {
+/** Installs the .vsix beside the extension in rival/, and gives steps an Editor. */
+export async function withEditor({ codeServer, browser, vsix }, steps) {
   const home = mkdtempSync(join(tmpdir(), "vscode-"));
   mkdirSync(join(home, "data", "User"), { recursive: true });
   writeFileSync(join(home, "data", "User", "settings.json"), JSON.stringify(settings));
@@ -41,6 +42,7 @@ export async function withEditor({ codeServer, browser, vsix, folder }, steps) {
   const PATH = dirname(codeServer) + delimiter + process.env.PATH;
   const env = { ...process.env, PATH, HOME: home, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}" };
   const own = ["--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
+  cpSync(join(import.meta.dirname, "rival"), join(home, "extensions", "test.rival-1.0.0"), { recursive: true });
   execFileSync(codeServer, [...own, "--install-extension", vsix], { env });
   const server = spawn(codeServer, [...own, "--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"],
     { env, detached: true, stdio: ["ignore", "pipe", "inherit"] });
@@ -55,9 +57,7 @@ export async function withEditor({ codeServer, browser, vsix, folder }, steps) {
     });
     const page = await chrome.newPage({ viewport: { width: 1180, height: 640 }, permissions: ["clipboard-read", "clipboard-write"] });
     page.setDefaultTimeout(60_000);
-    await page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
-    await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-    const editor = new Editor(page, server.pid);
+    const editor = new Editor(page, address, server.pid);
     try {
       await steps(editor);
     } catch (error) {
@@ -75,8 +75,14 @@ export async function withEditor({ codeServer, browser, vsix, folder }, steps) {
 }
 
 class Editor {
-  constructor(page, processGroup) {
-    Object.assign(this, { page, processGroup });
+  constructor(page, address, processGroup) {
+    Object.assign(this, { page, address, processGroup });
+  }
+
+  async openFolder(folder) {
+    this.folder = folder;
+    await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
+    await this.see(".explorer-folders-view");
   }
 
   async press(...keys) {
@@ -93,8 +99,12 @@ class Editor {
     return this.page.locator(selector, { hasText }).filter({ visible: true }).first().waitFor();
   }
 
-  seeNo(selector) {
-    return this.page.locator(selector).filter({ visible: true }).first().waitFor({ state: "hidden" });
+  click(selector, hasText) {
+    return this.page.locator(selector, { hasText }).filter({ visible: true }).first().click();
+  }
+
+  seeNo(selector, hasText) {
+    return this.page.locator(selector, { hasText }).filter({ visible: true }).first().waitFor({ state: "hidden" });
   }
 
   async pick(query, row) {
@@ -123,6 +133,11 @@ class Editor {
 
   seeLine(text) {
     return this.see(".editor-instance .view-line", text);
+  }
+
+  /** Waits for a row of the Test Explorer, whose label ends with its state, such as Passed. */
+  seeTest(name, state) {
+    return this.see(`.test-explorer .monaco-list-row[aria-label*="${name}"][aria-label*="(${state})"]`);
   }
 
   /** Repeats an action until its result shows, for what the editor asks the server only once. */
