@@ -83,7 +83,7 @@ func TestAClosedFilesTestsAreListedWithTheirFailures(t *testing.T) {
 	if broken := cases[0].Failure.Message; !strings.HasSuffix(broken, "\n1. pay { n: 9 }\n2. pay { n: 1 }") {
 		t.Error(broken)
 	}
-	if failed := cases[3].Failure; failed.Location.URI != e.uri(payTestsName) || failed.Location.Range.String() != "5:54-5:59" || !strings.Contains(failed.Message, "expects allow") {
+	if failed := cases[3].Failure; failed.Location.URI != e.uri(payTestsName) || failed.Location.Range.String() != "5:54-5:59" || !strings.HasPrefix(failed.Message, "expects allow") {
 		t.Error(failed)
 	}
 

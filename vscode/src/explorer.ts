@@ -44,6 +44,15 @@ export class Explorer implements TestsListener, vscode.Disposable {
     this.controller.items.replace([]);
   }
 
+  /** Unfolds a file in the Testing view. */
+  async reveal(file: vscode.Uri): Promise<void> {
+    await this.catchingUp;
+    const [first] = this.files.get(file.toString())?.item.children ?? [];
+    if (first !== undefined) {
+      await vscode.commands.executeCommand("vscode.revealTestInExplorer", first[1]);
+    }
+  }
+
   private async catchUp(client: LanguageClient): Promise<void> {
     // A copy, so that steady typing does not keep the results from being shown.
     for (const uri of [...this.outdated]) {

@@ -27,7 +27,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     log,
     explorer,
-    ...registerWalkthrough(context.extensionUri, own),
+    ...registerWalkthrough(context.extensionUri, own, explorer),
     vscode.workspace.onDidOpenTextDocument(notice),
     vscode.workspace.onDidSaveTextDocument(notice),
     vscode.workspace.onDidChangeTextDocument(({ document }) => document.isUntitled && notice(document)),

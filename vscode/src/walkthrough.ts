@@ -1,12 +1,13 @@
 // The buttons of the walkthrough, which package.json describes. They work on a sample, and leave the user's own files alone.
 import * as vscode from "vscode";
+import type { Explorer } from "./explorer";
 import type { Server } from "./server";
 
 const manifest = { name: "refunds.cloakpipe.yaml", sample: "manifest.yaml" };
 const tests = { name: "refunds.cloakpipe.tests.yaml", sample: "tests.yaml" };
 const limit = "    limits: [{ sum: amount, max: 100, per: task, then: approve }]\n";
 
-export function registerWalkthrough(extension: vscode.Uri, server: Server): vscode.Disposable[] {
+export function registerWalkthrough(extension: vscode.Uri, server: Server, explorer: Explorer): vscode.Disposable[] {
   /** Writes a sample unless its file is there, so that the steps work in any order. */
   const open = async (folder: vscode.Uri, { name, sample }: typeof manifest): Promise<vscode.TextEditor> => {
     const uri = vscode.Uri.joinPath(folder, name);
@@ -23,9 +24,10 @@ export function registerWalkthrough(extension: vscode.Uri, server: Server): vsco
       await open(folder, manifest);
       await open(folder, tests);
     },
-    runTests: async () => {
+    runTests: async (folder) => {
       await vscode.commands.executeCommand("workbench.view.testing.focus");
       await vscode.commands.executeCommand("testing.runAll");
+      await explorer.reveal(vscode.Uri.joinPath(folder, tests.name));
     },
     addLimit: async (folder) => addLimit(await open(folder, manifest)),
   };

@@ -1,4 +1,4 @@
-# What an agent may do. The gate refuses all else.
+# All that the agent may do.
 release: refund-agent
 version: "1"
 tools:

@@ -7,7 +7,7 @@ tests:
     args: { order_id: O-1, amount: 101 }
     expect: argument_invalid
 
-# A claim covers every sequence of calls.
+# A claim covers all calls.
 never:
   - name: a task refunds at most 100
     tool: issue_refund

@@ -107,7 +107,9 @@ func caseOf(outcome workspace.Outcome, file *source.File) TestCase {
 	if failure == nil {
 		return c
 	}
-	c.Failure = &Problem{Location{file, failure.Span}, failure.Message}
+	// It is shown beside the name, so it need not start with that.
+	message := strings.TrimPrefix(strings.TrimPrefix(failure.Message, diag.Quote(c.Name)+" "), "is ")
+	c.Failure = &Problem{Location{file, failure.Span}, message}
 	if outcome.IsStale {
 		c.Failure.Span = c.Span // the failure's own is in an earlier version of the file
 	}

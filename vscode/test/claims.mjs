@@ -1,0 +1,91 @@
+// Breaks and mends a claim of examples/support-agent, and follows it in the Test Explorer.
+import assert from "node:assert/strict";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const manifest = "cloakpipe.manifest.yaml";
+const tests = "cloakpipe.tests.yaml";
+const claim = "no more than 100 is refunded without a person";
+const row = ".test-explorer .monaco-list-row";
+
+/** The place of some text in a saved file, as Editor.goTo takes it. */
+function placeOf(editor, name, text) {
+  const lines = readFileSync(join(editor.folder, name), "utf8").split("\n");
+  const index = lines.findIndex((line) => line.includes(text));
+  assert.ok(index >= 0, `${name} lacks ${text}`);
+  return [index + 1, lines[index].indexOf(text) + 1];
+}
+
+async function closedFiles(editor) {
+  await editor.click(".activitybar .codicon-test-view-icon");
+  await editor.seeTest(tests, "Passed");
+  await editor.click(`${row} .monaco-tl-twistie`);
+  await editor.seeTest(claim, "Passed");
+  const other = join(editor.folder, "other.cloakpipe.tests.yaml");
+  writeFileSync(other, "tests:\n  - { name: a, tool: close_ticket, expect: allow }\n");
+  await editor.seeTest("other.cloakpipe.tests.yaml", "Failed");
+  rmSync(other);
+  await editor.seeNo(row, "other.cloakpipe.tests.yaml");
+}
+
+async function coverage(editor) {
+  await editor.pick(manifest, manifest);
+  await editor.see(".tab.active", manifest);
+  await editor.command("Test: Run All Tests with Coverage");
+  await editor.see(".coverage-deco-gutter.coverage-deco-hit");
+  await editor.see(".coverage-deco-gutter.coverage-deco-miss");
+  await editor.command("View: Toggle Panel Visibility");
+  await editor.picture("coverage");
+  await editor.command("Test: Clear Coverage");
+}
+
+async function unsavedEdit(editor) {
+  await editor.goTo(...placeOf(editor, manifest, "- { sum: amount, max: 100,"));
+  await editor.press("Control+Shift+K");
+  await editor.seeTest(claim, "Failed");
+  await editor.see(".tab.dirty", manifest);
+  await editor.picture("explorer");
+}
+
+async function portrait(editor) {
+  await editor.command("View: Toggle Primary Side Bar Visibility");
+  await editor.press("Control+2");
+  await editor.pick(tests, tests);
+  await editor.see(".codelens-decoration", /broken\sby\s\d\scalls/);
+  await editor.goTo(...placeOf(editor, tests, claim));
+  await editor.until(() => editor.press("Control+K", "Control+I"), ".monaco-hover", "They add up to 101");
+  await editor.picture("readme");
+  await editor.press("Escape");
+}
+
+async function runOne(editor) {
+  await editor.command("Test: Run Test at Cursor");
+  await editor.see(".test-output-peek-tree .monaco-list-row", claim);
+  await editor.seeNo(".test-output-peek-tree .monaco-list-row", "a small refund goes through");
+  await editor.command("Test: Peek Output");
+  await editor.see(".test-output-peek-message-container", /2\.\sissue_refund/);
+  await editor.picture("failure");
+  await editor.press("Escape", "Control+1", "Control+Z");
+  await editor.seeNo(".codelens-decoration", /broken/);
+}
+
+async function unsavedBufferAndFormat(editor) {
+  await editor.command("View: Close All Editors");
+  await editor.command("File: New Untitled Text File");
+  await editor.see(".editor-instance .monaco-editor.focused");
+  await editor.page.keyboard.insertText("release:    r # cloakpipe: manifest");
+  await editor.see(".editor-instance .squiggly-error");
+  await editor.command("Format Document");
+  await editor.seeLine(/^release:\sr\s#/);
+
+  // The rival formats other YAML, and offers to format ours too.
+  for (const [name, formatted] of [["other.yaml", "by the rival"], ["loose.cloakpipe.yaml", /^release:\sloose/]]) {
+    writeFileSync(join(editor.folder, name), "release:    loose\n");
+    await editor.pick(join(editor.folder, name), name);
+    await editor.seeLine("loose");
+    await editor.until(() => editor.press("Control+Shift+I"), ".editor-instance .view-line", formatted);
+  }
+  await editor.seeNo(".editor-instance .view-line", "by the rival");
+}
+
+export const steps = [closedFiles, coverage, unsavedEdit, portrait, runOne, unsavedBufferAndFormat];
