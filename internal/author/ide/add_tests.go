@@ -14,7 +14,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
-const testsName = "cloakpipe.tests.yaml"
+const defaultTestsName = "cloakpipe.tests.yaml"
 
 // TestsTarget is the file that gets a manifest's new tests.
 type TestsTarget struct {
@@ -29,15 +29,15 @@ func TestsTargetOf(w *workspace.Workspace, path string) (target TestsTarget, has
 		return target, false
 	}
 	target.Manifest = manifests[0]
-	names := []string{testsName}
+	names := []string{defaultTestsName}
 	if base := filepath.Base(target.Manifest); base != suite.DefaultManifest {
 		stem, _, _ := strings.Cut(base, ".")
-		names = []string{stem + "." + testsName}
+		names = []string{stem + "." + defaultTestsName}
 		if stem == "cloakpipe" {
-			names = []string{testsName}
+			names = []string{defaultTestsName}
 		}
 	}
-	names = append(names, "more."+testsName)
+	names = append(names, "more."+defaultTestsName)
 	existing := w.TestsOf(target.Manifest)
 	for _, name := range names {
 		target.Path = w.Beside(target.Manifest, name)
