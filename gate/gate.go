@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -52,6 +53,8 @@ type Config struct {
 	ApproverKeys []string
 	// Approvals is a folder in which receipts may lie, besides the database.
 	Approvals string
+	// ApprovalWait is how long a call that needs approval is held for a person to decide it, at most a day. With 0 it is refused at once.
+	ApprovalWait time.Duration
 
 	// ToolsLock is the path of a tools lock; the default is the one beside the manifest, if there is one.
 	// A tool that differs from the lock's part for ServerName, or "default", is hidden and refused.
@@ -97,7 +100,8 @@ func Open(config Config) (*Gate, error) {
 	admitter, err := admit.New(admit.Config{
 		Manifest: config.Manifest, ToolContracts: config.ToolContracts, Shadow: config.Shadow, ServerName: cmp.Or(config.ServerName, toolset.DefaultServer),
 		Locations: locations, SigningKey: config.SigningKey, RotateKey: config.RotateKey,
-		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, Events: dispatcher, Log: log, Metrics: registry, Intercept: config.intercept,
+		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, ApprovalWait: config.ApprovalWait,
+		Events: dispatcher, Log: log, Metrics: registry, Intercept: config.intercept,
 	})
 	pins, lockErr := config.readPins(log, admitter.ReportDrift)
 	if err := errors.Join(err, lockErr); err != nil {

@@ -25,6 +25,7 @@ type gateFlags struct {
 	config               gate.Config
 	upstream             upstreamFlags
 	listening            listenFlags
+	approvalWait         period
 	task, mode, refusals string
 }
 
@@ -53,6 +54,7 @@ func gateCommand() *cobra.Command {
 	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "once the gate has started, make the signing key that of a ledger which has another")
 	flags.StringArrayVar(&f.config.ApproverKeys, "approver-key", nil, "the `FILE` of a key whose receipts count; repeats")
 	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
+	flags.Var(&f.approvalWait, "approval-wait", "hold a call that needs approval for so long, and let it go on once a person has decided")
 	flags.StringVar(&f.config.EventsLog, "events-log", "", "append each event, such as a refusal or a request for approval, to this `FILE` as a line of JSON")
 	addWebhookFlags(command, &f.config.Webhooks, &f.config.WebhookFormat, &f.config.WebhookSecretFile)
 	addContractsFlag(flags, &f.config.ToolContracts)
@@ -138,6 +140,7 @@ func (f *gateFlags) open() (*gate.Gate, error) {
 	at, c := f.resolved(), &f.config
 	c.LedgerDB, c.OperationsDB, c.StateDB, c.SigningKey = at.ledger, at.operations, at.state, at.signingKey
 	c.Shadow = f.mode == "shadow"
+	c.ApprovalWait = f.approvalWait.Duration
 	c.RefuseAsResults = f.refusals == "result"
 	c.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	if at.operations == "" || at.state == "" || !c.NoLedger && (at.ledger == "" || at.signingKey == "") {

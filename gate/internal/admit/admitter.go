@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -34,6 +35,8 @@ type Config struct {
 
 	ApproverKeys  []string
 	ReceiptFolder string
+	// ApprovalWait is how long a call that needs approval may be held.
+	ApprovalWait time.Duration
 
 	// Events is started and closed with the Admitter.
 	Events  *events.Dispatcher
@@ -50,6 +53,7 @@ type Admitter struct {
 	metrics   *metrics
 	approvers []keys.Public
 	encrypter encrypter
+	watcher   watcher
 
 	rules     atomic.Pointer[Rules]
 	reloading sync.Mutex
@@ -89,6 +93,12 @@ func (a *Admitter) readApprovers() error {
 		return err
 	}
 	a.encrypter.recipients = recipients
+	switch wait := a.config.ApprovalWait; {
+	case wait < 0 || wait > store.WaitingTime:
+		return errors.New("a call can be held for approval for a day at most, after which it no longer waits")
+	case wait > 0 && a.approvers == nil:
+		a.log.Warn("no call is held for approval, since the gate has no approver's key")
+	}
 	folder := a.config.ReceiptFolder
 	if folder == "" {
 		return nil
@@ -101,6 +111,14 @@ func (a *Admitter) readApprovers() error {
 		return fmt.Errorf("the approvals in %s cannot be read: it is not a folder", folder)
 	}
 	return nil
+}
+
+// ApprovalWait is how long a call may be held. It is 0 if nobody could approve it, or nobody is asked.
+func (a *Admitter) ApprovalWait() time.Duration {
+	if a.approvers == nil || a.config.Shadow {
+		return 0
+	}
+	return a.config.ApprovalWait
 }
 
 // OpenStore opens the databases and the signing key, and makes those that are absent.
@@ -200,6 +218,9 @@ func (a *Admitter) Start() error {
 	a.isStarted = true
 	a.startEvents()
 	a.upkeep.start()
+	if a.ApprovalWait() > 0 {
+		a.upkeep.running.Go(a.watchPending)
+	}
 	return nil
 }
 

@@ -55,6 +55,10 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 		p.beginsWait = !known.WaitsAt(tx.Now)
 		t.ask(tx, &known, p.Verdict)
 		p.waiting = &known
+		if t.admitter.ApprovalWait() > 0 {
+			call := approval.Call{Fingerprint: known.Fingerprint, TaskID: known.TaskID}
+			p.Pending = &Pending{call: call, revision: tx.Revision(), filed: t.filedReceipt, rules: t.rules}
+		}
 	case known.Decision != nil && known.Decision.Reason != "":
 		p.Hint = known.Decision.Reason
 	}

@@ -14,6 +14,7 @@ import (
 type metrics struct {
 	calls, outcomes *prometheus.CounterVec
 	admission       prometheus.Histogram
+	held            prometheus.Gauge
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -25,6 +26,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		outcomes: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "cloakpipe_operation_outcomes_total", Help: "Attempts at a side effect that have ended at this gate, by state.",
 		}, []string{"state"}),
+		held: factory.NewGauge(prometheus.GaugeOpts{Name: "cloakpipe_held_calls", Help: "Calls that are held until a person decides."}),
 		admission: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "cloakpipe_admission_seconds", Help: "From a call's arrival until its entry is durable.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
 		}),

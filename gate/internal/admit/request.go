@@ -80,6 +80,8 @@ type Ruling struct {
 	Replay      *Replay
 	// OperationID is set if the request is an attempt at a side effect, or is answered by an earlier one.
 	OperationID string
+	// Pending is set if the request is refused for want of an approval, and may be held until a person decides.
+	Pending *Pending
 }
 
 // Replay is what an earlier attempt got. It has the result or, while that is not known, a handle that the agent takes.

@@ -31,6 +31,8 @@ type Options struct {
 	Shared *ServerState
 	// IsAgentOnStdio says that the agent knows nothing of HTTP, so headers and sessions are the gate's business.
 	IsAgentOnStdio bool
+	// HoldRoom is for the calls that wait for approval. Connections may share it.
+	HoldRoom *HoldRoom
 }
 
 // Connection carries messages between agents and one server. A transport only feeds it and takes its replies.

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -37,21 +38,25 @@ type step struct {
 }
 
 // FromAgent takes a message that is sent in a task. Only a request gets a reply. It waits while the connection is full.
-func (c *Connection) FromAgent(m *mcp.Message, task jsonval.Object, reply Reply) {
+// A call that needs approval is held no longer than ctx lasts; ctx ends nothing else.
+func (c *Connection) FromAgent(ctx context.Context, m *mcp.Message, task jsonval.Object, reply Reply) {
 	if !m.IsRequest() {
 		reply = nil
 	}
-	c.take(&step{message: m, reply: reply}, task)
+	c.take(&step{message: m, reply: reply}, task, c.newHold(ctx, m))
 }
+
+// Pass takes a response, or a notification that needs no admission.
+func (c *Connection) Pass(m *mcp.Message, task jsonval.Object) { c.take(&step{message: m}, task, nil) }
 
 // Notify takes a notification or a response. If that needs admission it waits for the ruling, and gives the error for a refusal.
 func (c *Connection) Notify(m *mcp.Message, task jsonval.Object) (refusal []byte) {
 	if !needsAdmission(m) {
-		c.FromAgent(m, task, nil)
+		c.Pass(m, task)
 		return nil
 	}
 	s := &step{message: m, done: make(chan struct{})}
-	c.take(s, task)
+	c.take(s, task, nil)
 	<-s.done
 	return s.ownAnswer
 }
@@ -61,12 +66,16 @@ func (c *Connection) RefuseUnreadable(ambiguity *mcp.Ambiguity, task jsonval.Obj
 	c.enqueue(&step{reply: reply, size: reserve(c.outbound, 0), ticket: c.proxy.decideUnreadable(ambiguity, task)})
 }
 
-func (c *Connection) take(s *step, task jsonval.Object) {
+func (c *Connection) take(s *step, task jsonval.Object, mayHold *hold) {
 	m, rules := s.message, c.proxy.Admitter.Rules()
+	if m.Method == mcp.Cancelled && !m.IsRequest() && c.requests.withdraw(mcp.KeyOf(m.Params.Get("requestId"))) {
+		return
+	}
 	s.size = reserve(c.outbound, len(m.Text))
 	var objection admit.Objection
 	if m.IsRequest() {
 		r := newRequest(m, rules, task, s.reply)
+		r.hold = mayHold
 		objection = c.requests.open(r)
 		if objection.Reason == "" {
 			s.request = r
@@ -75,7 +84,12 @@ func (c *Connection) take(s *step, task jsonval.Object) {
 	if objection.Reason == "" {
 		s.ownAnswer = c.answerInServersPlace(m, rules, task)
 	}
-	isAnswered := s.ownAnswer != nil
+	c.decide(s, rules, task, objection)
+}
+
+// decide puts a step in line, with its ticket if it needs one.
+func (c *Connection) decide(s *step, rules *admit.Rules, task jsonval.Object, objection admit.Objection) {
+	m, isAnswered := s.message, s.ownAnswer != nil
 	c.afterToolList(m, rules, func(listed listFinding) {
 		if listed.versionError != nil && objection.Reason == "" {
 			s.ownAnswer = mcp.Response(m.ID, "error", listed.versionError)
@@ -186,6 +200,9 @@ func (c *Connection) forward(s *step) {
 		}
 		if s.request != nil {
 			s.request.ticket, s.request.name = s.ticket, s.ticket.Subject()
+		}
+		if c.beginHold(s, ruling.Pending) {
+			return
 		}
 	}
 	switch {

@@ -18,6 +18,9 @@ func (l listener) Receive(m *mcp.Message) {
 		l.receiveResponse(m)
 		return
 	}
+	if m.Method == mcp.Progress && l.requests.fallsBehind(m) {
+		return
+	}
 	if m.Method == mcp.ToolsChanged {
 		l.forgetTools()
 	}

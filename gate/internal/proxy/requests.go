@@ -35,6 +35,8 @@ type request struct {
 	reply          Reply
 	// ticket is set before it is sent, and is nil for what needs no admission.
 	ticket *admit.Ticket
+	// hold is nil unless it would be held for approval.
+	hold *hold
 
 	isSent, isCancelled bool
 	// isOwn says that the gate has made it, and no agent.
@@ -67,12 +69,14 @@ type requests struct {
 	cancelled       []*request
 	cancelledWeight int64
 	// orphans are side effects that were answered as unknown, and that a late success may yet settle.
-	orphans  map[mcp.Key]*request
-	isClosed bool
+	orphans map[mcp.Key]*request
+	// ownProgress is, by token, the last that the gate has reported for a held call.
+	ownProgress map[mcp.Key]float64
+	isClosed    bool
 }
 
 func newRequests() *requests {
-	return &requests{room: semaphore.NewWeighted(maxOwed), byKey: map[mcp.Key]*request{}}
+	return &requests{room: semaphore.NewWeighted(maxOwed), byKey: map[mcp.Key]*request{}, ownProgress: map[mcp.Key]float64{}}
 }
 
 // open takes note of a request, or says why it cannot be had. It waits for room only briefly,
@@ -96,11 +100,11 @@ func (t *requests) open(r *request) admit.Objection {
 	return admit.Objection{}
 }
 
-// markSent is false once the connection is closed.
+// markSent is false once the connection is closed, and for a call that was cancelled while it was held.
 func (t *requests) markSent(r *request) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r.isSent = !t.isClosed
+	r.isSent = !t.isClosed && !r.hold.isWithdrawn()
 	return r.isSent
 }
 
@@ -137,8 +141,9 @@ func (t *requests) claimAll() (all []*request) {
 func (t *requests) answer(r *request, line []byte) {
 	t.mu.Lock()
 	t.forget(r)
+	isWanted := !r.hold.isWithdrawn()
 	t.mu.Unlock()
-	if line != nil {
+	if line != nil && isWanted {
 		r.reply(line)
 	}
 	if !r.isCancelled {
@@ -149,6 +154,9 @@ func (t *requests) answer(r *request, line []byte) {
 func (t *requests) forget(r *request) {
 	if t.byKey[r.key] == r {
 		delete(t.byKey, r.key)
+	}
+	if r.hold != nil && r.hold.hasBegun {
+		delete(t.ownProgress, mcp.TokenKey(r.hold.token))
 	}
 }
 

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"strconv"
 	"sync"
@@ -53,23 +52,22 @@ type exchange struct {
 
 const (
 	subscriptionKey = "io.modelcontextprotocol/subscriptionId"
-	progressToken   = "progressToken"
 	// abandonedCallTimeout is for a session's call whose agent has hung up, which in a session is no cancellation.
 	abandonedCallTimeout = 10 * time.Minute
 )
 
-// ask sends a request on its way.
-func (b *backend) ask(m *mcp.Message, by agent, takesEvents bool) *exchange {
-	e := &exchange{id: m.ID.Clone(), token: m.Meta(progressToken).Clone(), by: by, takesEvents: takesEvents, out: newOutbox()}
+// ask sends a request on its way. It is held for approval no longer than ctx lasts.
+func (b *backend) ask(ctx context.Context, m *mcp.Message, by agent, takesEvents bool) *exchange {
+	e := &exchange{id: m.ID.Clone(), token: m.Meta(mcp.ProgressToken).Clone(), by: by, takesEvents: takesEvents, out: newOutbox()}
 	b.remember(e)
 	if b.isShared() {
 		m = m.With("id", e.sentID)
 	}
 	if b.isShared() && e.token != nil {
-		m = m.With("params", replacing(e.sentToken, "_meta", progressToken)(m.Members.Get("params")))
+		m = m.With("params", replacing(e.sentToken, "_meta", mcp.ProgressToken)(m.Members.Get("params")))
 	}
 	isHandshake := m.Method == mcp.Initialize
-	b.connection.FromAgent(m, by.task, func(line []byte) {
+	b.connection.FromAgent(ctx, m, by.task, func(line []byte) {
 		b.forget(e)
 		if isHandshake {
 			b.noteVersion(line)
@@ -96,8 +94,8 @@ func (b *backend) remember(e *exchange) {
 		return
 	}
 	b.exchanges[mcp.KeyOf(e.sentID)] = e
-	if e.token != nil && b.byToken[tokenKey(e.sentToken)] == nil {
-		b.byToken[tokenKey(e.sentToken)] = e
+	if e.token != nil && b.byToken[mcp.TokenKey(e.sentToken)] == nil {
+		b.byToken[mcp.TokenKey(e.sentToken)] = e
 	}
 }
 
@@ -107,8 +105,8 @@ func (b *backend) forget(e *exchange) {
 	if b.exchanges[mcp.KeyOf(e.sentID)] == e {
 		delete(b.exchanges, mcp.KeyOf(e.sentID))
 	}
-	if b.byToken[tokenKey(e.sentToken)] == e {
-		delete(b.byToken, tokenKey(e.sentToken))
+	if b.byToken[mcp.TokenKey(e.sentToken)] == e {
+		delete(b.byToken, mcp.TokenKey(e.sentToken))
 	}
 }
 
@@ -123,9 +121,6 @@ func (b *backend) agreedVersion() string {
 	defer b.mu.Unlock()
 	return b.version
 }
-
-// tokenKey is also for a token with a fraction, which no id has.
-func tokenKey(token jsontext.Value) mcp.Key { return cmp.Or(mcp.KeyOf(token), mcp.Key(token)) }
 
 // replacing changes the member at a path, if there is one.
 func replacing(value jsontext.Value, path ...string) func(jsontext.Value) jsontext.Value {
@@ -148,7 +143,7 @@ func (b *backend) abandon(e *exchange) {
 	b.forget(e)
 	cancel := func() {
 		if !e.out.isFinished() {
-			b.connection.FromAgent(proxy.Cancellation(e.sentID), e.by.task, nil)
+			b.connection.Pass(proxy.Cancellation(e.sentID), e.by.task)
 		}
 	}
 	if b.session == "" {

@@ -49,6 +49,8 @@ type service struct {
 	draining                context.Context
 	inFlight, spare, bodies *semaphore.Weighted
 	health                  health
+	// holdRoom leaves half of the requests in flight to those that do not wait for approval.
+	holdRoom *proxy.HoldRoom
 	// remote is for all requests without a session, in front of an HTTP server.
 	remote proxy.ServerState
 
@@ -75,7 +77,7 @@ func ServeHTTP(ctx context.Context, p *proxy.Proxy, server proxy.Server, listene
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &service{
-		HTTPConfig: config, proxy: p, server: server, guard: guard, draining: ctx,
+		HTTPConfig: config, proxy: p, server: server, guard: guard, draining: ctx, holdRoom: proxy.NewHoldRoom(config.MaxInFlight / 2),
 		sessions: map[string]*backend{}, shared: map[string]*backend{}, backends: map[*backend]bool{},
 		inFlight: semaphore.NewWeighted(int64(config.MaxInFlight)), spare: semaphore.NewWeighted(spareSlots), bodies: semaphore.NewWeighted(maxBodiesHeld),
 	}

@@ -135,7 +135,13 @@ func (s *service) exchange(r *http.Request, out *responder, b *backend, m *mcp.M
 	if opensSession {
 		out.w.Header().Set(mcp.SessionHeader, b.session)
 	}
-	e := b.ask(m, by, out.takesEvents)
+	holding := ctx
+	if s.proxy.MayHold(m) {
+		var stop context.CancelFunc
+		holding, stop = s.untilExpiryOrDrain(ctx, by)
+		defer stop()
+	}
+	e := b.ask(holding, m, by, out.takesEvents)
 	keepAlive := time.NewTicker(keepAliveInterval)
 	defer keepAlive.Stop()
 	for isOpen := true; isOpen; {

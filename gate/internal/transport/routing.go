@@ -20,7 +20,7 @@ func (b *backend) route(m *mcp.Message) {
 	case b.session != "":
 		b.unasked.add(m.Text)
 	case m.IsRequest():
-		go b.connection.FromAgent(m.DefaultResponse("without a session, no agent can be asked"), nil, nil)
+		go b.connection.Pass(m.DefaultResponse("without a session, no agent can be asked"), nil)
 	}
 }
 
@@ -28,7 +28,7 @@ func (b *backend) route(m *mcp.Message) {
 func (b *backend) exchangeFor(m *mcp.Message) *exchange {
 	switch {
 	case m.Method == mcp.Progress:
-		return b.byToken[tokenKey(m.Params.Get(progressToken))]
+		return b.byToken[mcp.TokenKey(m.Params.Get(mcp.ProgressToken))]
 	case m.Meta(subscriptionKey) != nil:
 		return b.exchanges[mcp.KeyOf(m.Meta(subscriptionKey))]
 	case m.Via != "":
@@ -50,7 +50,7 @@ func (b *backend) exchangeFor(m *mcp.Message) *exchange {
 func (e *exchange) restored(m *mcp.Message) []byte {
 	switch {
 	case m.Method == mcp.Progress:
-		return replacing(e.token, "params", progressToken)(m.Text)
+		return replacing(e.token, "params", mcp.ProgressToken)(m.Text)
 	case m.Method == mcp.Cancelled && mcp.KeyOf(m.Params.Get("requestId")) == mcp.KeyOf(e.sentID):
 		return replacing(e.id, "params", "requestId")(m.Text)
 	}

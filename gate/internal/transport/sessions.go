@@ -105,7 +105,7 @@ func (s *service) open(b *backend, state *proxy.ServerState) (*backend, *rejecti
 	b.mu.Lock() // the server may speak before Connect returns
 	defer b.mu.Unlock()
 	var err error
-	b.connection, err = s.proxy.Connect(s.server, proxy.Options{Unasked: b.route, Shared: state})
+	b.connection, err = s.proxy.Connect(s.server, proxy.Options{Unasked: b.route, Shared: state, HoldRoom: s.holdRoom})
 	if err != nil {
 		s.proxy.Log.Error("a request has no server", "why", err)
 		return nil, noServer
@@ -244,7 +244,7 @@ func (s *service) serveStream(w http.ResponseWriter, r *http.Request, by agent) 
 	return nil
 }
 
-// untilExpiryOrDrain is for a stream that has no end of its own. It ends with the agent's token, and when the gate drains.
+// untilExpiryOrDrain is for a stream that has no end of its own, and for a held call. It ends with the agent's token, and when the gate drains.
 func (s *service) untilExpiryOrDrain(ctx context.Context, by agent) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithDeadline(ctx, cmp.Or(by.until, time.Now().AddDate(100, 0, 0)))
 	forget := context.AfterFunc(s.draining, cancel)

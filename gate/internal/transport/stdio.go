@@ -12,6 +12,9 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
+// maxHeldCalls bounds those that wait for approval.
+const maxHeldCalls = 4096
+
 // ErrServerEnded is in the error for a server that ended before the agent did.
 var ErrServerEnded = errors.New("the server ended")
 
@@ -26,7 +29,7 @@ func ServeStdio(ctx context.Context, p *proxy.Proxy, server proxy.Server, in io.
 			agentLeft()
 		}
 	}
-	connection, err := p.Connect(server, proxy.Options{Unasked: func(m *mcp.Message) { reply(m.Text) }, IsAgentOnStdio: true})
+	connection, err := p.Connect(server, proxy.Options{Unasked: func(m *mcp.Message) { reply(m.Text) }, IsAgentOnStdio: true, HoldRoom: proxy.NewHoldRoom(maxHeldCalls)})
 	if err != nil {
 		return err
 	}
@@ -73,7 +76,7 @@ func readAgent(ctx context.Context, connection *proxy.Connection, in io.Reader, 
 			if m, ambiguity := mcp.ReadFromAgent(line); ambiguity != nil {
 				connection.RefuseUnreadable(ambiguity, task, reply)
 			} else {
-				connection.FromAgent(m, task, reply)
+				connection.FromAgent(ctx, m, task, reply)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -135,3 +136,9 @@ func Response(id jsontext.Value, member string, value jsontext.Value) []byte {
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"%s":%s}`, []byte(id), member, []byte(value))
 }
+
+// ProgressToken is the member that names a request in reports of its progress.
+const ProgressToken = "progressToken"
+
+// TokenKey is KeyOf for a progress token, which unlike an id may have a fraction.
+func TokenKey(token jsontext.Value) Key { return cmp.Or(KeyOf(token), Key(token)) }

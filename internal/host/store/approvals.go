@@ -10,8 +10,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 )
 
-// A call waits this long after the agent last made it.
-const waitingTime = 24 * time.Hour
+// WaitingTime is how long a call waits after the agent last made it.
+const WaitingTime = 24 * time.Hour
 
 // Approval is what is known of one call, in one task, that needs a person's approval.
 type Approval struct {
@@ -55,7 +55,7 @@ func (a *Approval) Deny(now time.Time) {
 }
 
 func (a *Approval) keepFor(event time.Time) {
-	if until := event.Add(waitingTime); until.After(a.keepUntil) {
+	if until := event.Add(WaitingTime); until.After(a.keepUntil) {
 		a.keepUntil = until
 	}
 }
@@ -143,7 +143,7 @@ func (s *Store) WithArguments(calls []Approval) (waiting []Approval, err error) 
 // Waiting lists the calls that wait, the oldest first.
 func (s *Store) Waiting() (all []Approval, err error) {
 	err = s.holder(Operations).read(selectApprovals+`WHERE waits = 1 AND asked_at > $1 ORDER BY asked_at, fingerprint`,
-		[]any{micros(time.Now().Add(-waitingTime))}, collectApprovals(&all))
+		[]any{micros(time.Now().Add(-WaitingTime))}, collectApprovals(&all))
 	return all, err
 }
 
@@ -157,8 +157,8 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 // ForgetStaleApprovals drops what has been kept long enough.
 func (tx *Tx) ForgetStaleApprovals() {
 	tx.exec(Operations, `DELETE FROM waiting_arguments WHERE (fingerprint, task) IN (SELECT fingerprint, task FROM approvals WHERE waits = 1 AND asked_at < $1)`,
-		micros(tx.Now.Add(-waitingTime)))
-	tx.exec(Operations, `UPDATE approvals SET waits = 0, shown = NULL WHERE waits = 1 AND asked_at < $1`, micros(tx.Now.Add(-waitingTime)))
+		micros(tx.Now.Add(-WaitingTime)))
+	tx.exec(Operations, `UPDATE approvals SET waits = 0, shown = NULL WHERE waits = 1 AND asked_at < $1`, micros(tx.Now.Add(-WaitingTime)))
 	// The latest revision stays, so that no number is used twice.
 	tx.exec(Operations, `DELETE FROM approvals WHERE keep_until < $1 AND denied_at = 0 AND (revision = 0 OR revision < (SELECT MAX(revision) FROM approvals))`, micros(tx.Now))
 	tx.exec(Operations, `DELETE FROM spent_grants WHERE keep_until < $1`, micros(tx.Now))

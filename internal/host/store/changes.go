@@ -33,7 +33,10 @@ func (s *Store) RevisedAfter(revision int64) (map[approval.Call]int64, error) {
 		revised[call] = own
 		return err
 	})
-	return revised, err
+	if err != nil {
+		return nil, err
+	}
+	return revised, nil
 }
 
 // Stamp differs from an earlier one if there is a new entry, or the waiting calls or the unknown operations have changed.
@@ -50,7 +53,7 @@ func (s *Store) Stamp() (stamp Stamp, err error) {
 	err = s.lookUp(`SELECT * FROM (SELECT COUNT(*), COALESCE(MAX(asked_at), 0) FROM approvals WHERE waits = 1 AND asked_at > $1) AS waiting,
 		(SELECT COUNT(*), COALESCE(MAX(updated_at), 0) FROM operations WHERE state = 'unknown') AS concluded,
 		(SELECT COUNT(*) FROM operations WHERE state = 'in_flight' AND lease_until < $2) AS lapsed,
-		(SELECT COALESCE(MAX(revision), 0) FROM approvals) AS revised`, []any{micros(now.Add(-waitingTime)), micros(now)}, func(scan scanner) error {
+		(SELECT COALESCE(MAX(revision), 0) FROM approvals) AS revised`, []any{micros(now.Add(-WaitingTime)), micros(now)}, func(scan scanner) error {
 		var lapsed int64
 		err := scan(&stamp.Waiting, &stamp.lastAsked, &stamp.Unknown, &stamp.lastUnknown, &lapsed, &stamp.revision)
 		stamp.Unknown += lapsed

@@ -46,7 +46,7 @@ func (tx *Tx) notifyObserver() {
 }
 
 // WaitsAt reports whether the call is in the list of those that wait.
-func (a *Approval) WaitsAt(now time.Time) bool { return a.Waits && now.Sub(a.AskedAt) < waitingTime }
+func (a *Approval) WaitsAt(now time.Time) bool { return a.Waits && now.Sub(a.AskedAt) < WaitingTime }
 
 // Announce puts a call in the outbox. It has begun to wait with the entry that was appended last.
 func (tx *Tx) Announce(a Approval) {
@@ -88,7 +88,7 @@ const fromDue = ` FROM outbox o JOIN approvals a ON a.fingerprint = o.fingerprin
 	WHERE o.release_name = $2 AND COALESCE(d.due_at, 0) <= $3 AND a.waits = 1 AND a.asked_at > $4`
 
 func dueArguments(webhook []byte, release string, now time.Time) []any {
-	return []any{webhook, blob(release), micros(now), micros(now.Add(-waitingTime))}
+	return []any{webhook, blob(release), micros(now), micros(now.Add(-WaitingTime))}
 }
 
 // ClaimDelivery claims the next of a release's requests that is due at a webhook, or gives nil. It takes the lock only if there is one.

@@ -9,7 +9,7 @@ func (tx *Tx) IsSpent(mode string, grant *approval.Grant) bool {
 
 // Spend uses a grant up.
 func (tx *Tx) Spend(mode string, grant *approval.Grant) {
-	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, mode+" "+grant.ID, micros(grant.NotAfter.Add(waitingTime)))
+	tx.exec(Operations, `INSERT INTO spent_grants VALUES ($1, $2)`, mode+" "+grant.ID, micros(grant.NotAfter.Add(WaitingTime)))
 	tx.onUndo(Operations, func(tx *Tx) { tx.Unspend(mode, grant) })
 }
 
