@@ -37,6 +37,8 @@ type Config struct {
 	ToolContracts []string
 	// Shadow forwards what would be refused, and records the refusal.
 	Shadow bool
+	// Capture is a folder that gets a file with each request and its arguments, for `cloakpipe infer`. It needs Shadow, and makes Manifest optional.
+	Capture string
 	// RefuseAsResults answers a refused call with an isError result, in place of a JSON-RPC error.
 	RefuseAsResults bool
 
@@ -90,6 +92,9 @@ type Gate struct {
 
 // Open compiles the manifest and reads the tools lock, and only then opens the database and the signing key.
 func Open(config Config) (*Gate, error) {
+	if config.Capture != "" && !config.Shadow {
+		return nil, errors.New("only a gate in shadow mode can capture")
+	}
 	log, registry, locations := cmp.Or(config.Log, slog.Default()), prometheus.NewRegistry(), config.locations()
 	dispatcher, err := events.NewDispatcher(events.Config{
 		LogFile: config.EventsLog, Webhooks: config.Webhooks, Format: config.WebhookFormat, SecretFile: config.WebhookSecretFile,
@@ -102,6 +107,7 @@ func Open(config Config) (*Gate, error) {
 		Locations: locations, SigningKey: config.SigningKey, RotateKey: config.RotateKey,
 		ApproverKeys: config.ApproverKeys, ReceiptFolder: config.Approvals, ApprovalWait: config.ApprovalWait,
 		Events: dispatcher, Log: log, Metrics: registry, Intercept: config.intercept,
+		CaptureFolder: config.Capture,
 	})
 	pins, lockErr := config.readPins(log, admitter.ReportDrift)
 	if err := errors.Join(err, lockErr); err != nil {
@@ -144,7 +150,7 @@ func (c Config) readPins(log *slog.Logger, onDrift func(tool string)) (*proxy.Pi
 	}
 	path := cmp.Or(c.ToolsLock, workspace.LockBeside(disk.FS, c.Manifest))
 	_, err := os.Lstat(path)
-	if c.NoToolsLock || c.ToolsLock == "" && errors.Is(err, fs.ErrNotExist) {
+	if c.NoToolsLock || c.ToolsLock == "" && (c.Manifest == "" || errors.Is(err, fs.ErrNotExist)) {
 		return nil, nil
 	}
 	server := cmp.Or(c.ServerName, toolset.DefaultServer)

@@ -49,6 +49,7 @@ func gateCommand() *cobra.Command {
 	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME` in that lock")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context; side effects and approvals need its taskId (CLOAKPIPE_TASK_CONTEXT)")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
+	flags.StringVar(&f.config.Capture, "capture", "", "in shadow mode, keep each call and its arguments in this `FOLDER`, for infer; --manifest is then optional")
 	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
 	flags.BoolVar(&f.config.NoLedger, "no-ledger", false, "keep no record of calls")
 	flags.BoolVar(&f.config.RotateKey, "rotate-key", false, "once the gate has started, make the signing key that of a ledger which has another")
@@ -64,7 +65,7 @@ func gateCommand() *cobra.Command {
 
 func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	server, err := f.upstream.server(command, args)
-	err = cmp.Or(needs(command, "manifest"), checkWebhookFlags(command, args), err)
+	err = cmp.Or(f.checkManifestAndCapture(command), checkWebhookFlags(command, args), err)
 	if err != nil {
 		return err
 	}
@@ -120,6 +121,16 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		return rejected(err)
 	}
 	return err
+}
+
+func (f *gateFlags) checkManifestAndCapture(command *cobra.Command) error {
+	switch {
+	case f.config.Capture == "":
+		return needs(command, "manifest")
+	case f.mode != "shadow":
+		return usagef("--capture keeps the arguments of every call, so it is only for --mode shadow")
+	}
+	return nil
 }
 
 // secondSignal is closed at an interrupt or a SIGTERM that comes after first has ended.

@@ -17,6 +17,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/events"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/recorder"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	Shadow        bool
 	// ServerName goes in each entry.
 	ServerName string
+	// CaptureFolder, if set, gets a capture of the requests. Manifest may then be "".
+	CaptureFolder string
 
 	// Locations has no entry for the ledger if none is kept.
 	Locations  store.Locations
@@ -65,6 +68,8 @@ type Admitter struct {
 	operationKey   []byte
 	fingerprintKey ledger.FingerprintKey
 	upkeep         *upkeep
+	// recorder is nil without a capture.
+	recorder *recorder.Recorder
 
 	starting  sync.Mutex
 	isStarted bool
@@ -134,6 +139,9 @@ func (a *Admitter) OpenStore() (err error) {
 		return err
 	}
 	if err := a.prepareStore(); err != nil {
+		return errors.Join(err, a.store.Close())
+	}
+	if err := a.openCapture(); err != nil {
 		return errors.Join(err, a.store.Close())
 	}
 	a.upkeep = newUpkeep(a.store, a.log)
@@ -228,5 +236,5 @@ func (a *Admitter) Start() error {
 func (a *Admitter) Close() error {
 	a.upkeep.stop()
 	a.config.Events.Close()
-	return a.store.Close()
+	return errors.Join(a.recorder.Close(), a.store.Close())
 }

@@ -77,7 +77,7 @@ func (t *Ticket) isAwaited() bool { return t.entry.TaskID != "" && t.rules.IsAwa
 
 // AwaitsResult reports whether the history depends on how the forwarded request ends. An operation's result matters in any case.
 func (t *Ticket) AwaitsResult() bool {
-	return t.history != nil && (t.tool.Limits != nil || t.isAwaited())
+	return t.captured != nil || t.history != nil && (t.tool.Limits != nil || t.isAwaited())
 }
 
 // proofOf gives nil for a result that proves nothing.
@@ -115,6 +115,7 @@ func (t *Ticket) logGaps(evidence decision.Evidence) {
 
 // Learn records what a result proves, and returns once that is durable. It is for a replayed result, since Settle does it for all others.
 func (t *Ticket) Learn(result Result) {
+	t.captureResult(result)
 	if proof := t.proofOf(result); proof != nil {
 		t.recordInHistory(func(tx *store.Tx) { tx.Learn(*proof) })()
 	}

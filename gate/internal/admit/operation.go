@@ -13,9 +13,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// replayWindow is how long the same call is taken for a retry, where the manifest does not say what a repeat means.
-const replayWindow = 10 * time.Minute
-
 // MaxHandleAge is the longest that work in the background is waited for.
 const MaxHandleAge = 24 * time.Hour
 

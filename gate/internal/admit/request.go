@@ -66,7 +66,7 @@ const (
 	RequestIDMissing      rule.Reason = "request_id_missing"
 	RequestIDInUse        rule.Reason = "request_id_in_use"
 	OperationsUnavailable rule.Reason = "operations_unavailable"
-	ReconcileBeforeRetry  rule.Reason = "reconcile_before_retry"
+	ReconcileBeforeRetry              = decision.ReconcileBeforeRetry
 	OperationUnknown      rule.Reason = "operation_unknown"
 	ToolDrift             rule.Reason = "tool_drift"
 	UpstreamUnavailable   rule.Reason = "upstream_unavailable"

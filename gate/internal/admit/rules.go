@@ -10,6 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
@@ -34,7 +35,7 @@ func (a *Admitter) Rules() *Rules { return a.rules.Load() }
 func (a *Admitter) Reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	release, err := workspace.LoadBoundRelease(disk.FS, a.config.Manifest, a.config.ToolContracts)
+	release, err := a.loadRelease()
 	if err != nil {
 		return err
 	}
@@ -57,6 +58,15 @@ func (a *Admitter) Reload() error {
 	}
 	a.log.Info("the manifest is in force", "release", m.Release, "version", m.Version, "digest", m.Digest(), "tools", len(m.Tools), "mode", entry.Mode)
 	return nil
+}
+
+// loadRelease gives a gate that only captures a manifest that declares nothing.
+func (a *Admitter) loadRelease() (*workspace.Release, error) {
+	if a.config.Manifest != "" || a.config.CaptureFolder == "" {
+		return workspace.LoadBoundRelease(disk.FS, a.config.Manifest, a.config.ToolContracts)
+	}
+	empty := source.New("none.manifest.yaml", "release: capture\nversion: \"0\"\ntools: {}\n")
+	return workspace.LoadRelease(files.Buffers{FS: disk.FS, Open: map[string]*source.File{empty.Path: empty}}, empty.Path)
 }
 
 func fileAndLine(file *source.File, span source.Span) string {

@@ -3,6 +3,7 @@ package admit
 import (
 	"crypto/rand"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
@@ -101,6 +102,7 @@ func (t *Ticket) stateAfter(outcome Outcome) store.State {
 // Settle records the result of a forwarded request. It gives nil if there is nothing to record.
 // Else the caller must call wait, which returns once the record is durable, before the agent hears of the result.
 func (t *Ticket) Settle(result Result) (wait func()) {
+	t.captureResult(result)
 	switch {
 	case t.work == nil:
 		return nil
@@ -167,7 +169,7 @@ func (t *Ticket) moveOperation(tx *store.Tx, state store.State, result Result) (
 		op.Result = result.Body
 		tx.SetRefunded(op, false) // an operator may have said that it was not applied
 		if !t.tool.AlwaysReplays() && t.tool.Repeat != manifest.Run {
-			tx.OpenReplayWindow(t.taskKey, op.ID, replayWindow)
+			tx.OpenReplayWindow(t.taskKey, op.ID, decision.ReplayWindow)
 		}
 	case state == store.AwaitingInput:
 		op.RequestStateHash = t.admitter.hashRequestState(result.Body)

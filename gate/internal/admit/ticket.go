@@ -34,6 +34,8 @@ type Ticket struct {
 	*prepared
 	// work is nil if there is nothing to record.
 	work *store.Work
+	// captured is nil for all but a tool call that is captured.
+	captured *captured
 
 	plan    plan
 	applied appliedEffects
@@ -60,6 +62,7 @@ type prepared struct {
 func (a *Admitter) Decide(request Request) *Ticket {
 	t := &Ticket{admitter: a, rules: request.Rules, arrived: time.Now(), entry: request.Rules.entry, prepared: &prepared{Request: request}}
 	t.applyRules()
+	defer t.capture(request) // last, so that it is written while the store commits
 	if t.Kind == Subscription && t.byRules.Outcome == decision.Allow {
 		t.plan.Ruling = Ruling{Verdict: t.byRules, IsForwarded: true}
 		return t

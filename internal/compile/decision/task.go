@@ -3,6 +3,7 @@ package decision
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -17,6 +18,9 @@ func TaskID(task jsonval.Object) string {
 	id, _ := task["taskId"].(string)
 	return id
 }
+
+// ReplayWindow is how long the same call is taken for a retry, where the manifest does not say what a repeat means.
+const ReplayWindow = 10 * time.Minute
 
 // NeedsTaskID reports whether a tool's operations are told apart by task.
 func NeedsTaskID(tool *manifest.Tool) bool {

@@ -27,6 +27,8 @@ const (
 	LimitExceeded       rule.Reason = "limit_exceeded"
 	OperationConflict   rule.Reason = "operation_conflict"
 	AlreadyDone         rule.Reason = "already_done"
+
+	ReconcileBeforeRetry rule.Reason = "reconcile_before_retry"
 )
 
 // Refusal is what the caller is told. It repeats nothing that was sent but the tool's name.
