@@ -59,8 +59,10 @@ type Config struct {
 	ApprovalWait time.Duration
 
 	// ToolsLock is the path of a tools lock; the default is the one beside the manifest, if there is one.
-	// A tool that differs from the lock's part for ServerName, or "default", is hidden and refused.
-	ToolsLock, ServerName string
+	// A tool that differs from the lock's part for ServerName is hidden and refused.
+	ToolsLock string
+	// ServerName is the server's name in the lock and in the manifest's `server` keys; the default is "default".
+	ServerName string
 	// NoToolsLock holds the server to no lock.
 	NoToolsLock bool
 

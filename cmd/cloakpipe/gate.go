@@ -46,7 +46,7 @@ func gateCommand() *cobra.Command {
 	f.listening.addTo(flags)
 	flags.StringVar(&f.config.ToolsLock, "tools-lock", "", "hide and refuse a tool that is not as this `FILE` has pinned it (default the lock beside the manifest)")
 	flags.BoolVar(&f.config.NoToolsLock, "no-tools-lock", false, "do not enforce the lock beside the manifest")
-	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME` in that lock")
+	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME`, in the lock and in the manifest")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context; side effects and approvals need its taskId (CLOAKPIPE_TASK_CONTEXT)")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
 	flags.StringVar(&f.config.Capture, "capture", "", "in shadow mode, keep each call and its arguments in this `FOLDER`, for infer; --manifest is then optional")

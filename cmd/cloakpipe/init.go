@@ -63,7 +63,9 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	entries := draft.NewEntries(old, servers, complain)
+	// One server beside others, in the manifest or by --server, must not get their tools, nor they its.
+	namesServers := len(servers) > 1 || old != nil && (old.Servers() != nil || f.servers != nil)
+	entries := draft.NewEntries(old, servers, namesServers, complain)
 	file, err := f.draft(old, servers, entries)
 	if err != nil {
 		return err

@@ -9,11 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -231,7 +229,7 @@ func FuzzToolList(f *testing.F) {
 		if _, err := lock.Text(); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := draft.Manifest("m.yaml", "r", draft.Entries{Tools: slices.Collect(maps.Values(listing.Tools))}); err != nil {
+		if _, err := draft.Manifest("m.yaml", "r", draft.Entries{Tools: draft.NewTools(nil, []toolset.Server{{Name: "s", Listing: listing}}, true)}); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -26,7 +26,7 @@ type Config struct {
 	Manifest      string
 	ToolContracts []string
 	Shadow        bool
-	// ServerName goes in each entry.
+	// ServerName picks the manifest's tools, and goes in each entry.
 	ServerName string
 	// CaptureFolder, if set, gets a capture of the requests. Manifest may then be "".
 	CaptureFolder string

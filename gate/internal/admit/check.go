@@ -16,6 +16,9 @@ func (t *Ticket) applyRules() {
 	if t.Arguments != nil {
 		t.arguments, _ = jsonval.Parse(string(t.Arguments)) // the whole message was read strictly
 	}
+	if t.Kind == ToolCall {
+		t.tool = t.rules.ToolNamed(t.Name)
+	}
 	var lookUpErr error
 	t.results, lookUpErr = t.admitter.lookUp(t.rules, t.Task, t.questions())
 	switch t.Kind {
@@ -46,11 +49,14 @@ func (t *Ticket) applyRules() {
 }
 
 func (t *Ticket) call() decision.Call {
-	return decision.Call{Tool: t.Name, Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks, Results: t.results}
+	return decision.Call{Tool: t.subject(), Arguments: t.arguments, Task: t.Task, FollowLinks: t.FollowLinks, Results: t.results}
 }
 
 func (t *Ticket) checkToolCall() {
-	t.tool = t.rules.Manifest.Tool(t.Name)
+	if t.tool == nil {
+		t.byRules = t.rules.Undeclared(t.Name) // even if that is the key of another gate's tool
+		return
+	}
 	t.checked, t.byRules = t.rules.Check(t.call())
 	switch {
 	case t.checked == nil:
@@ -76,7 +82,10 @@ func (t *Ticket) checkResources() decision.Verdict {
 
 // subject is what the ledger and a refusal give as the tool.
 func (t *Ticket) subject() string {
-	if t.Kind == ToolCall {
+	switch {
+	case t.tool != nil:
+		return t.tool.Name
+	case t.Kind == ToolCall:
 		return t.Name
 	}
 	return t.Method

@@ -79,7 +79,11 @@ func (a *Admitter) claimRequest(webhookURL string) (*events.Claim, error) {
 
 // ReportDrift tells of a tool that has been seen to differ from the lock. That tool is hidden, so no call to it may ever come.
 func (a *Admitter) ReportDrift(tool string) {
-	entry := a.Rules().entry
+	rules := a.Rules()
+	entry := rules.entry
+	if declared := rules.ToolNamed(tool); declared != nil {
+		tool = declared.Name
+	}
 	entry.Time, entry.Tool, entry.Reason = ledger.Timestamp(time.Now()), ledger.Optional(shorten(tool)), string(ToolDrift)
 	a.config.Events.Emit(events.New(events.ToolDrift, entry, ""))
 }

@@ -59,8 +59,8 @@ func (a *Admitter) ReadableResources(rules *Rules, task jsonval.Object, uris []j
 func (t *Ticket) questions() []rule.Returned {
 	switch t.Kind {
 	case ToolCall:
-		if tool := t.rules.Manifest.Tool(t.Name); tool != nil {
-			return tool.Args.Questions(t.arguments)
+		if t.tool != nil {
+			return t.tool.Args.Questions(t.arguments)
 		}
 	case Prompt:
 		if prompt := t.rules.Manifest.Prompt(t.Name); prompt != nil {

@@ -30,7 +30,7 @@ type Request struct {
 	Task   jsonval.Object
 	Kind   Kind
 	Method string
-	// Name is the tool's or the prompt's, or "" if that is not a string.
+	// Name is the tool's on the server, or the prompt's, or "" if that is not a string.
 	Name string
 	// Arguments are JSON, or nil: those of a tool or a prompt, or all the parameters of another request.
 	Arguments []byte

@@ -3,6 +3,7 @@ package admit
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
@@ -57,6 +58,9 @@ func (a *Admitter) Reload() error {
 		}
 	}
 	a.log.Info("the manifest is in force", "release", m.Release, "version", m.Version, "digest", m.Digest(), "tools", len(m.Tools), "mode", entry.Mode)
+	if m.Tools != nil && !slices.ContainsFunc(m.Tools, func(tool *manifest.Tool) bool { return tool.IsOn(a.config.ServerName) }) {
+		a.log.Warn("the manifest has no tool for this server; --server-name picks another", "server", a.config.ServerName, "servers", m.Servers())
+	}
 	return nil
 }
 
@@ -76,6 +80,9 @@ func fileAndLine(file *source.File, span source.Span) string {
 // LogUncallableTools names the tools that no call in a task can pass.
 func (a *Admitter) LogUncallableTools(task jsonval.Object) {
 	for _, tool := range a.Rules().Manifest.Tools {
+		if !tool.IsOn(a.config.ServerName) {
+			continue
+		}
 		why := decision.WhyUncallable(tool, task)
 		if why == "" && decision.TaskID(task) == "" && a.Rules().UsesTaskHistory(tool) {
 			why = "it reads or adds to its task's history, which needs a taskId"
@@ -93,5 +100,8 @@ func (a *Admitter) LogUncallableTools(task jsonval.Object) {
 	}
 }
 
+// ToolNamed is the tool that this gate's server has under a name, or nil.
+func (r *Rules) ToolNamed(name string) *manifest.Tool { return r.Manifest.ToolOn(r.entry.Server, name) }
+
 // MayForward reports whether some call to a tool of that name could reach the server.
-func (r *Rules) MayForward(tool string) bool { return r.IsShadow || r.Manifest.Tool(tool) != nil }
+func (r *Rules) MayForward(tool string) bool { return r.IsShadow || r.ToolNamed(tool) != nil }

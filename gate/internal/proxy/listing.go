@@ -64,7 +64,7 @@ func offered(rules *admit.Rules, list string, items []jsontext.Value) (kept []js
 		members := mcp.Members(item)
 		switch list {
 		case "tools":
-			if tool := declared.Tool(nameIn(members)); tool != nil {
+			if tool := rules.ToolNamed(nameIn(members)); tool != nil {
 				kept = append(kept, mcp.Within("inputSchema", declaredProperties(tool.Args))(item))
 			}
 		case "prompts":

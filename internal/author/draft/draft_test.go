@@ -23,7 +23,7 @@ func definitions(t *testing.T, tools string) (all Entries) {
 		t.Fatal(err)
 	}
 	for _, name := range listing.Order {
-		all.Tools = append(all.Tools, listing.Tools[name])
+		all.Tools = append(all.Tools, Tool{Placement{Key: name, Name: name}, listing.Tools[name]})
 	}
 	return all
 }
@@ -113,7 +113,7 @@ func TestAddLeavesACommentWithWhatItIsAbout(t *testing.T) {
 }
 
 func TestADraftSaysThatOtherArgumentsAreRefused(t *testing.T) {
-	lines := Tool(definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`).Tools[0])
+	lines := definitions(t, `{"name": "t", "inputSchema": {"additionalProperties": {"type": "string"}}}`).Tools[0].Entry()
 	if !strings.Contains(fmt.Sprint(lines), "arguments of any name") {
 		t.Error(lines)
 	}
@@ -166,7 +166,7 @@ func TestADraftIsCleanAndTakesWhatItsSchemaDoes(t *testing.T) {
 		if err := formatted.Check(file); err != nil {
 			r.Fatal(err)
 		}
-		calls, err := schemacalls.For(tools.Tools[0])
+		calls, err := schemacalls.For(tools.Tools[0].Definition)
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -174,7 +174,7 @@ func TestADraftIsCleanAndTakesWhatItsSchemaDoes(t *testing.T) {
 		for _, call := range calls.Draw(rapid.Uint64().Draw(r, "seed"), 10) {
 			valid++
 			if violation := args.Check(call, nil); violation != nil {
-				r.Fatalf("%s is refused at %s\n%s\n%s", jsonval.Exact(call), violation.Path, jsonval.Exact(tools.Tools[0]["inputSchema"]), file.Text)
+				r.Fatalf("%s is refused at %s\n%s\n%s", jsonval.Exact(call), violation.Path, jsonval.Exact(tools.Tools[0].Definition["inputSchema"]), file.Text)
 			}
 		}
 	})

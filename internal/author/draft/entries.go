@@ -10,16 +10,13 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
-// NewEntries are those that old, if any, lacks. A manifest has one rule for a name, so where two servers list one name the first is used.
-func NewEntries(old *manifest.Manifest, servers []toolset.Server, warn func(message string)) (entries Entries) {
-	toolOwners, promptOwners := firstServers{}, firstServers{}
+// NewEntries are those that old, if any, lacks. With namesServers each tool gets its `server`.
+// Prompts hold for every server, so where two servers list one name the first is used.
+func NewEntries(old *manifest.Manifest, servers []toolset.Server, namesServers bool, warn func(message string)) (entries Entries) {
+	entries.Tools = NewTools(old, servers, namesServers)
+	promptOwners := firstServers{}
 	var resources, templates []jsonval.Object
 	for _, server := range servers {
-		for _, name := range server.Order {
-			if toolOwners.claim(name, server.Name, warn) && (old == nil || old.Tool(name) == nil) {
-				entries.Tools = append(entries.Tools, server.Tools[name])
-			}
-		}
 		for _, prompt := range server.Prompts {
 			name, _ := prompt["name"].(string)
 			if name != "" && promptOwners.claim(name, server.Name, warn) && (old == nil || old.Prompt(name) == nil) {
@@ -39,6 +36,28 @@ func NewEntries(old *manifest.Manifest, servers []toolset.Server, warn func(mess
 		warn(omission)
 	}
 	return entries
+}
+
+// NewTools are those that old, if any, gives to no gate of their servers. Several servers need namesServers.
+func NewTools(old *manifest.Manifest, servers []toolset.Server, namesServers bool) (tools []Tool) {
+	for _, server := range servers {
+		for _, name := range server.Order {
+			if old != nil && old.ToolOn(server.Name, name) != nil {
+				continue
+			}
+			tool := Tool{Placement: Placement{Name: name}, Definition: server.Tools[name]}
+			if namesServers {
+				tool.Server = server.Name
+			}
+			tools = append(tools, tool)
+		}
+	}
+	places := make([]*Placement, len(tools))
+	for i := range tools {
+		places[i] = &tools[i].Placement
+	}
+	AssignKeys(old, places)
+	return tools
 }
 
 // firstServers has, for each name, the first server that lists it.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -43,7 +42,7 @@ func Starter(path, release string) *source.File {
 
 // Entries are what is to be written into a manifest.
 type Entries struct {
-	Tools     []toolset.Definition
+	Tools     []Tool
 	Resources []Resource
 	// Prompts are items of `prompts/list`, each with a name of its own.
 	Prompts []jsonval.Object
@@ -59,8 +58,8 @@ func compile(file *source.File) *manifest.Manifest { return new(manifest.Compile
 // Add puts entries at the end of their keys, in a manifest that has no errors and lacks them. The rest of it stays as it is.
 func Add(file *source.File, entries Entries) (*source.File, error) {
 	tools, resources, prompts := section{key: "tools"}, section{key: "resources"}, section{key: "prompts"}
-	for _, d := range entries.Tools {
-		tools.add(append([]string{""}, Tool(d)...))
+	for _, tool := range entries.Tools {
+		tools.add(append([]string{""}, tool.Entry()...))
 	}
 	for _, r := range entries.Resources {
 		resources.add(r)

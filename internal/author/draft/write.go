@@ -107,9 +107,16 @@ func mapping(key string, members []*Rule) (lines []string) {
 	return append([]string{key + ":"}, indented(lines)...)
 }
 
-// Tool is a tool as lines of YAML, from its name on.
-func Tool(d toolset.Definition) []string {
-	lines, hints := comments(described(d["description"])...), d.Annotations()
+// Tool is a server's tool, with its place in a manifest.
+type Tool struct {
+	Placement
+	Definition toolset.Definition
+}
+
+// Entry is the tool as lines of YAML, from its key on.
+func (t Tool) Entry() []string {
+	d := t.Definition
+	lines, hints := append(comments(described(d["description"])...), t.Lines()...), d.Annotations()
 	if arguments := Arguments(d); arguments != nil {
 		lines = append(lines, mapping("args", arguments)...)
 	}
@@ -133,5 +140,5 @@ func Tool(d toolset.Definition) []string {
 	if !isRead && hints["destructiveHint"] != false {
 		lines = append(lines, "# An approver's key opens all the arguments. Others see only those that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
 	}
-	return append([]string{manifest.SpellName(d.Name()) + ":"}, indented(lines)...)
+	return append([]string{manifest.SpellName(t.Key) + ":"}, indented(lines)...)
 }

@@ -146,7 +146,10 @@ func (g *gateManifest) resultOffers(tool string) (offers []Completion) {
 		path   string
 		schema toolset.Schema
 	}
-	d, _ := lock.Find(tool)
+	d, _ := lock.Find("", tool)
+	if declared := g.release.Manifest.Tool(tool); declared != nil {
+		d, _ = lock.Find(declared.Server, declared.NameOnServer())
+	}
 	pending := []place{{schema: d.Result()}}
 	for i := 0; i < len(pending) && i < maxOperands; i++ {
 		at := pending[i]

@@ -17,7 +17,7 @@ func (t target) serverSays() string {
 	if lock == nil {
 		return ""
 	}
-	d, _ := lock.Find(t.tool.Name)
+	d, _ := lock.Find(t.tool.Server, t.tool.NameOnServer())
 	text, schema := d.Description(), d.Arguments()
 	for _, name := range t.path {
 		switch name {
@@ -50,16 +50,16 @@ func (g *gateManifest) completeFromLock(c syntax.Cursor, k newKey) (offers []Com
 	switch {
 	case lock == nil:
 	case isTool:
-		for _, name := range slices.DeleteFunc(lock.Names(), k.has) {
+		for _, name := range slices.DeleteFunc(lock.Names(""), k.has) {
 			offer := k.name(name, KindTool, true)
-			if d, _ := lock.Find(name); d != nil {
-				offer = k.drafted(offer, draft.Tool(d))
+			if d, _ := lock.Find("", name); d != nil {
+				offer = k.drafted(offer, draft.Tool{Placement: draft.Placement{Key: name, Name: name}, Definition: d}.Entry())
 				offer.Doc = quotedFromServer(d.Description())
 			}
 			offers = append(offers, offer)
 		}
 	default:
-		d, _ := lock.Find(tool.Name)
+		d, _ := lock.Find(tool.Server, tool.NameOnServer())
 		for _, argument := range draft.Arguments(d) {
 			if !k.has(argument.Name) {
 				offer := k.drafted(k.name(argument.Name, KindArgument, false), argument.Entry())

@@ -49,6 +49,7 @@ func New(m *manifest.Manifest, p *policy.Set) *Decider {
 
 // Call is one tools/call.
 type Call struct {
+	// Tool is the tool's key in the manifest.
 	Tool string
 	// Arguments is nil where they are absent or null.
 	Arguments jsonval.Value
@@ -100,7 +101,7 @@ func (d *Decider) Decide(call Call, circumstances Circumstances) Verdict {
 func (d *Decider) Check(call Call) (*Checked, Verdict) {
 	tool := d.manifest.Tool(call.Tool)
 	if tool == nil {
-		return nil, d.verdict(Deny, UndeclaredTool, call.Tool, d.ground(d.manifest.ToolsKey, "the manifest declares no such tool"))
+		return nil, d.Undeclared(call.Tool)
 	}
 	if call.Arguments == nil {
 		call.Arguments = jsonval.Object{}
@@ -129,6 +130,11 @@ func (d *Decider) Check(call Call) (*Checked, Verdict) {
 		checked.converted = d.authorizer.Convert(tool.Name, fingerprint, checked.Arguments, call.Task)
 	}
 	return checked, Verdict{}
+}
+
+// Undeclared refuses a call to a tool that the manifest lacks, or has only for other servers or under another name.
+func (d *Decider) Undeclared(name string) Verdict {
+	return d.verdict(Deny, UndeclaredTool, name, d.ground(d.manifest.ToolsKey, "the manifest declares no such tool"))
 }
 
 func (d *Decider) checkArguments(tool *manifest.Tool, call Call) *rule.Violation {

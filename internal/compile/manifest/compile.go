@@ -59,7 +59,7 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document, load Lo
 	}
 	m := &Manifest{Root: document.Root, Format: format}
 	m.recovered = func() *Manifest { return m }
-	m.byName = sync.OnceValue(m.indexTools)
+	m.indexTools()
 	m.digest = sync.OnceValue(func() string { return jsonval.Digest(jsonval.Canonical(m.document())) })
 
 	decoder := &shape.Decoder{Format: format, File: file, Diagnostics: document.Diagnostics}
@@ -72,6 +72,7 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document, load Lo
 	whole.tools(m, spec.Value.Tools, &c.tools)
 	whole.requests(m, &spec.Value)
 	whole.checkDuplicates(m)
+	whole.checkNamesOnServers(m)
 	whole.checkToolNames(m)
 	whole.checkSize(m)
 	m.Report = diag.NewReport(file, decoder.Diagnostics)

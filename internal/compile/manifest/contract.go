@@ -127,6 +127,7 @@ func (m *Manifest) Bind(contracts []*Manifest) *Manifest {
 			bound.Tools[i] = contract.Tool(tool.Name)
 		}
 	}
-	bound.Report, bound.byName = diag.NewReport(m.Report.File, found), sync.OnceValue(bound.indexTools)
+	bound.Report = diag.NewReport(m.Report.File, found)
+	bound.indexTools()
 	return &bound
 }

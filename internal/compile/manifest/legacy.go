@@ -61,7 +61,8 @@ func compileLegacy(file *source.File, document *syntax.Document, format *shape.F
 	}
 	marker, _ := document.Root.Entry("apiVersion")
 	c.Report(diag.Warnf(diag.LegacyFormat, marker.Key.Span(), "this is CloakPipe's legacy format; `cloakpipe manifest migrate` prints the equivalent current manifest"))
-	m.Report, m.byName, m.recovered = diag.NewReport(file, c.Diagnostics), sync.OnceValue(m.indexTools), func() *Manifest { return m }
+	m.Report, m.recovered = diag.NewReport(file, c.Diagnostics), func() *Manifest { return m }
+	m.indexTools()
 	return m
 }
 

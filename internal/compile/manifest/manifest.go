@@ -5,6 +5,7 @@ package manifest
 import (
 	_ "embed"
 	"reflect"
+	"sync"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -75,11 +76,12 @@ type Manifest struct {
 
 	policyReferences []*syntax.Node
 	byName           func() map[string]*Tool
+	byNameOnServer   func() map[string][]*Tool
 	digest           func() string
 	recovered        func() *Manifest
 }
 
-// Tool is the tool of that name, or nil.
+// Tool is the tool with that key, or nil.
 func (m *Manifest) Tool(name string) *Tool { return m.byName()[name] }
 
 // OwnTools are the tools that are written in its own file.
@@ -99,7 +101,12 @@ func (m *Manifest) WithoutDigest() *Manifest {
 // Without such errors it is m itself.
 func (m *Manifest) Recovered() *Manifest { return m.recovered() }
 
-func (m *Manifest) indexTools() map[string]*Tool {
+// indexTools sets up the look-ups, which read Tools at their first use.
+func (m *Manifest) indexTools() {
+	m.byName, m.byNameOnServer = sync.OnceValue(m.indexKeys), sync.OnceValue(m.indexNamesOnServers)
+}
+
+func (m *Manifest) indexKeys() map[string]*Tool {
 	byName := make(map[string]*Tool, len(m.Tools))
 	for _, tool := range m.Tools {
 		byName[tool.Name] = tool

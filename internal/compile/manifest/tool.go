@@ -12,7 +12,12 @@ import (
 
 // Tool is a compiled tool.
 type Tool struct {
+	// Name is its key.
 	Name string
+	// Server and OwnName are the keys `server` and `name`, or "".
+	Server, OwnName string
+	// UncertainPlace: an error leaves one of those two open.
+	UncertainPlace bool
 	// Args is the rule for the whole of a call's arguments. Its Key is the tool's name.
 	Args   *rule.Rule
 	Effect Effect
@@ -59,6 +64,7 @@ func (c compiler) tool(entry syntax.Pair) *Tool {
 	spec := &field.Value
 	tool := &Tool{Name: entry.Key.Text, Args: c.arguments(&field.Origin, spec.Args), Written: field.Node}
 	tool.Args.Hint = string(spec.Hint.Get())
+	c.placement(tool, spec)
 
 	var certain bool
 	tool.Effect, certain = c.effect(spec)

@@ -115,22 +115,27 @@ func (l *Lock) Text() ([]byte, error) {
 	return []byte(saved), nil
 }
 
-// Names are the tools of all its servers, sorted.
-func (l *Lock) Names() (names []string) {
-	for _, hashes := range l.Hashes {
-		names = slices.AppendSeq(names, maps.Keys(hashes))
+// Servers are the names of its servers, sorted.
+func (l *Lock) Servers() []string { return slices.Sorted(maps.Keys(l.Hashes)) }
+
+// Names are the tools of a server, or of all for "", sorted.
+func (l *Lock) Names(only string) (names []string) {
+	for server, hashes := range l.Hashes {
+		if only == "" || server == only {
+			names = slices.AppendSeq(names, maps.Keys(hashes))
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// Find reports whether some server has a tool. The definition is nil if the lock lacks it, or two servers differ on it.
-func (l *Lock) Find(name string) (d Definition, isListed bool) {
+// Find reports whether a server, or any for "", has a tool. The definition is nil if the lock lacks it, or two servers differ on it.
+func (l *Lock) Find(only, name string) (d Definition, isListed bool) {
 	var first string
 	for server, hashes := range l.Hashes {
 		hash, has := hashes[name]
 		switch {
-		case !has:
+		case !has || only != "" && server != only:
 		case isListed && hash != first:
 			return nil, true
 		case d == nil:
@@ -157,7 +162,7 @@ func (l *Lock) CanVouchFor(server string) error {
 	case l.IsAltered:
 		return l.Validate()
 	case l.Hashes[server] == nil:
-		return fmt.Errorf("it has no server %s, but %s; --server-name picks one", diag.Quote(server), cmp.Or(diag.QuotedList(slices.Sorted(maps.Keys(l.Hashes)), "and"), "none"))
+		return fmt.Errorf("it has no server %s, but %s; --server-name picks one", diag.Quote(server), cmp.Or(diag.QuotedList(l.Servers(), "and"), "none"))
 	}
 	return nil
 }

@@ -16,13 +16,13 @@ import (
 
 // checkAgainstServer compares a tool with its definition in the lock.
 func checkAgainstServer(in *inspection) {
-	if in.Lock == nil || len(in.Lock.Definitions) == 0 {
+	if in.Lock == nil || len(in.Lock.Definitions) == 0 || in.tool.UncertainPlace {
 		return
 	}
 	key, name := in.tool.Args.Key, diag.Quote(in.tool.Name)
-	d, isListed := in.Lock.Find(in.tool.Name)
+	d, isListed := in.Lock.Find(in.tool.Server, in.tool.NameOnServer())
 	if !isListed {
-		in.report(key, withRenames(diag.Warnf(diag.ToolNotOnServer, key.Span(), "no server in the tools lock has the tool %s", name), key, in.Lock.Names(), nil))
+		in.reportNotOnServer()
 	}
 	if d == nil || in.tool.Args.UncertainType {
 		return
@@ -42,6 +42,22 @@ func checkAgainstServer(in *inspection) {
 	}
 }
 
+// reportNotOnServer puts the warning on what is wrong: the `server`, or else the name.
+func (in *inspection) reportNotOnServer() {
+	tool := in.tool
+	at, known := tool.NameNode(), in.Lock.Names(tool.Server)
+	message := "no server in the tools lock has the tool " + diag.Quote(tool.NameOnServer())
+	switch {
+	case tool.Server == "":
+	case in.Lock.Hashes[tool.Server] == nil:
+		at, known = tool.Written.Lookup("server"), in.Lock.Servers()
+		message = "the tools lock has no server " + diag.Quote(tool.Server)
+	default:
+		message = "in the tools lock, the server " + diag.Quote(tool.Server) + " has no tool " + diag.Quote(tool.NameOnServer())
+	}
+	in.report(at, withRenames(diag.Warnf(diag.ToolNotOnServer, at.Span(), "%s", message), at, known, nil))
+}
+
 // checkMembers gives the server's names that a rule has misspelt.
 func (in *inspection) checkMembers(r *rule.Rule, branches []toolset.Schema, isTool bool) (misspelt []string) {
 	var known []string
@@ -54,7 +70,7 @@ func (in *inspection) checkMembers(r *rule.Rule, branches []toolset.Schema, isTo
 		name := member.Key.Text
 		if !slices.Contains(known, name) {
 			if !isOpen && (isTool || known != nil) {
-				d := diag.Warnf(diag.ArgumentNotOnServer, member.Key.Span(), "the server's %s has no argument %s", diag.Printable(in.tool.Name), diag.Quote(name))
+				d := diag.Warnf(diag.ArgumentNotOnServer, member.Key.Span(), "the server's %s has no argument %s", diag.Printable(in.tool.NameOnServer()), diag.Quote(name))
 				in.report(member.Key, withRenames(d, member.Key, known, r))
 				misspelt = append(misspelt, spell.Nearest(name, known)...)
 			}

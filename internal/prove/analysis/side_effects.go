@@ -28,7 +28,7 @@ func checkEffectName(in *inspection) {
 		return
 	}
 	if in.Lock != nil {
-		if d, _ := in.Lock.Find(tool.Name); d != nil && len(d.Annotations()) > 0 {
+		if d, _ := in.Lock.Find(tool.Server, tool.NameOnServer()); d != nil && len(d.Annotations()) > 0 {
 			return // the server's word counts, in effect-understated
 		}
 	}
@@ -37,7 +37,7 @@ func checkEffectName(in *inspection) {
 	in.report(tool.Args.Key, tool.WithEffectFixes(d, manifest.Write, manifest.Irreversible, manifest.Read))
 }
 
-var keysOfARead = []string{"args", "approval", "hint", "after", "marks", "when_marked", "limits"}
+var keysOfARead = []string{"server", "name", "args", "approval", "hint", "after", "marks", "when_marked", "limits"}
 
 // hasSideEffects reports whether the author says of any tool that it has one. A manifest that never does has not forgotten it once.
 func hasSideEffects(m *manifest.Manifest) bool {

@@ -62,6 +62,8 @@ var edits = map[string]edit{
 	"manifest prompts":   {inTop, "prompts: { p: {} }", "prompts: { p: {}, q: {} }", Wider},
 	"manifest methods":   {inTop, "methods: [x/a]", "methods: [x/a, x/b]", Wider},
 
+	"tool server":          {inBareTool, "server: a", "", Wider},
+	"tool name":            {inBareTool, "name: a", "name: b", Mixed},
 	"tool args":            {inBareTool, "args: {}", "args: { a: { const: 1 } }", Wider},
 	"tool side_effect":     {inBareTool, "side_effect: true", "side_effect: false", Wider},
 	"tool effect":          {inBareTool, "effect: irreversible", "effect: write", Wider},

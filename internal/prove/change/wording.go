@@ -168,6 +168,7 @@ func (c *comparison) safeguards() (changes []Change) {
 			changes = append(changes, c.change(directionOf(rise), "", wentFrom(what, from, to)))
 		}
 	}
+	changes = c.placementChanges()
 	add(strictness[before.Effect]-strictness[after.Effect], "effect", string(before.Effect), string(after.Effect))
 	if before.Effect != manifest.Read && after.Effect != manifest.Read {
 		add(repeatRise(before, after), "repeat", string(before.Repeat), string(after.Repeat))

@@ -127,6 +127,7 @@ func Document(t *rapid.T) string {
 	tool := flow(Args(Rule(t, 1), Rule(t, 0)), oneOf(t, "", "side_effect: true", "effect: write", "effect: irreversible"),
 		maybe(t, "idempotency_key: '{a}'", "repeat: run", "repeat: replay", "retry_errors: true"), maybe(t, "approval: "+approval), maybe(t, "record: [b]"), maybe(t, "hint: h"))
 	waiting := flow("args: { n: { type: integer, required: true }, id: { one_of_result: [{ tool: t, path: id }] } }", maybe(t, "after: [t]"),
+		maybe(t, "server: a", "server: b"), maybe(t, "name: x", "name: y"),
 		maybe(t, "marks: [m], when_marked: [{ marks: [m], then: approve }]"),
 		maybe(t, "limits: [{ max: 1, per: task, by: n }]", "limits: [{ sum: n, max: 5, per: 1h, then: approve }]"))
 	return strings.Join([]string{
