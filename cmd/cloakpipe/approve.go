@@ -77,6 +77,9 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	noteReplaced(found)
+	if found.Distrusts(key) {
+		fmt.Fprintf(os.Stderr, "The gate that took this call does not trust the key %s, so the receipt will not count there.\n", key.ID)
+	}
 	call := found.Call()
 	_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(signed.Lasts), call.Fingerprint)
 	return err

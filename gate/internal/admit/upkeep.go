@@ -97,6 +97,7 @@ func (u *upkeep) run() {
 			}
 			renewed = now
 		}
+		u.store.ClearLog()
 		select {
 		case <-u.stopping:
 			return

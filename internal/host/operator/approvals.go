@@ -71,6 +71,12 @@ func (f Found) Replaced() *approval.Decision {
 	return f.known.Decision
 }
 
+// Distrusts reports whether the gate that took the call is known not to trust a key.
+func (f Found) Distrusts(key *keys.Private) bool {
+	trusted := f.known.Request.Keys
+	return trusted != nil && !slices.Contains(trusted, key.ID)
+}
+
 // FindToApprove gives a call for which key can sign a receipt.
 func FindToApprove(s *store.Store, query Query, key *keys.Private) (Found, error) {
 	known, err := find(s, query)

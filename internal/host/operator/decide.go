@@ -118,6 +118,7 @@ func (f Found) decide(s *store.Store, made approval.Decision, entry ledger.Entry
 			tx.Append(entry)
 		}
 	})
+	s.ClearLog()
 	return cmp.Or(err, refused)
 }
 

@@ -37,8 +37,8 @@ func (a Access) Explain() string {
 	return map[Access]string{
 		NoKey:    "Only an approver's key opens the whole arguments.",
 		OtherKey: "The gate does not trust this key, so the key cannot open the arguments, and its approval would not count.",
-		TooLarge: "The arguments are over 1 MiB, which is too large to keep, so they cannot be shown.",
-		NotKept:  "The gate did not keep the arguments, since it has no approver's key or is of an earlier release.",
+		TooLarge: "The arguments are over 1 MiB, which is too large to keep, so they cannot be shown. Any that are shown have not been checked.",
+		NotKept:  "The gate did not keep the arguments, since it has no approver's key or is of an earlier release. Any that are shown have not been checked.",
 		Mismatch: "DO NOT APPROVE: the stored arguments are not those of this call. The database has been changed or damaged.",
 	}[a]
 }
@@ -165,7 +165,7 @@ func (d Desk) Approve(id string) error {
 	if err != nil {
 		return err
 	}
-	if trusted := found.known.Request.Keys; trusted != nil && !slices.Contains(trusted, d.Key.ID) {
+	if found.Distrusts(d.Key) {
 		return Refusal("the gate does not trust the key " + d.Key.ID + ", so its approval would not count")
 	}
 	if err := errors.Join(found.canBeSigned(), checkArguments(d.Store, found.known, d.Key)); err != nil {

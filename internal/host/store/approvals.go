@@ -112,32 +112,10 @@ func (tx *Tx) PutApproval(a Approval) {
 		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt, blob(a.TaskID), request, decision, a.Revision)
 	switch {
 	case !a.Waits:
-		tx.exec(Operations, `DELETE FROM waiting_arguments WHERE fingerprint = $1 AND task = $2`, a.Fingerprint, indexKey(a.TaskID))
+		tx.dropArguments(`fingerprint = $1 AND task = $2`, a.Fingerprint, indexKey(a.TaskID))
 	case a.Encrypted != nil:
-		tx.exec(Operations, `INSERT INTO waiting_arguments VALUES ($1, $2, $3) ON CONFLICT (fingerprint, task) DO UPDATE SET encrypted = $3`,
-			a.Fingerprint, indexKey(a.TaskID), a.Encrypted)
+		tx.keepArguments(a)
 	}
-}
-
-func (tx *Tx) encryptedArguments(call approval.Call) (encrypted []byte) {
-	tx.query(Operations, into(&encrypted), `SELECT encrypted FROM waiting_arguments WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, indexKey(call.TaskID))
-	return encrypted
-}
-
-// WithArguments gives waiting calls their encrypted arguments, and leaves out those that have been decided meanwhile.
-func (s *Store) WithArguments(calls []Approval) (waiting []Approval, err error) {
-	for _, a := range calls {
-		err := s.lookUp(`SELECT encrypted FROM approvals LEFT JOIN waiting_arguments USING (fingerprint, task) WHERE fingerprint = $1 AND task = $2 AND waits = 1`,
-			[]any{a.Fingerprint, indexKey(a.TaskID)}, func(scan scanner) error {
-				err := scan(&a.Encrypted)
-				waiting = append(waiting, a)
-				return err
-			})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return waiting, nil
 }
 
 // Waiting lists the calls that wait, the oldest first.
@@ -156,8 +134,7 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 
 // ForgetStaleApprovals drops what has been kept long enough.
 func (tx *Tx) ForgetStaleApprovals() {
-	tx.exec(Operations, `DELETE FROM waiting_arguments WHERE (fingerprint, task) IN (SELECT fingerprint, task FROM approvals WHERE waits = 1 AND asked_at < $1)`,
-		micros(tx.Now.Add(-WaitingTime)))
+	tx.dropArguments(`(fingerprint, task) IN (SELECT fingerprint, task FROM approvals WHERE waits = 1 AND asked_at < $1)`, micros(tx.Now.Add(-WaitingTime)))
 	tx.exec(Operations, `UPDATE approvals SET waits = 0, shown = NULL WHERE waits = 1 AND asked_at < $1`, micros(tx.Now.Add(-WaitingTime)))
 	// The latest revision stays, so that no number is used twice.
 	tx.exec(Operations, `DELETE FROM approvals WHERE keep_until < $1 AND denied_at = 0 AND (revision = 0 OR revision < (SELECT MAX(revision) FROM approvals))`, micros(tx.Now))

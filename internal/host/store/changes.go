@@ -23,10 +23,12 @@ func (tx *Tx) Revise(a Approval) {
 	tx.PutApproval(a)
 }
 
-// RevisedAfter gives the calls that have changed after a revision, each with its own. Of a call it has only the fingerprint and the task.
+// RevisedAfter gives the calls that were decided after a revision, each with its own. Of a call it has only the fingerprint and the task.
+// It leaves out one whose receipt goes in a folder, since the file may not be there yet.
 func (s *Store) RevisedAfter(revision int64) (map[approval.Call]int64, error) {
 	revised := map[approval.Call]int64{}
-	err := s.lookUp(`SELECT fingerprint, COALESCE(task_id, task), revision FROM approvals WHERE revision > $1`, []any{revision}, func(scan scanner) error {
+	const statement = `SELECT fingerprint, COALESCE(task_id, task), revision FROM approvals WHERE revision > $1 AND (receipt IS NOT NULL OR denied_at > 0)`
+	err := s.lookUp(statement, []any{revision}, func(scan scanner) error {
 		var call approval.Call
 		var own int64
 		err := scan(&call.Fingerprint, &call.TaskID, &own)

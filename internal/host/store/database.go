@@ -28,6 +28,8 @@ type dialect struct {
 	spelling *strings.Replacer
 	// scrub are the steps that remove what deleted rows have left in the database's files.
 	scrub []func(*sql.DB) error
+	// emptyLog is the one of those steps that takes little time. It may be nil.
+	emptyLog func(*sql.DB) error
 	// prepares is false where the driver keeps prepared statements itself.
 	prepares bool
 	// explain words the engine's error for people, and gives errBusy where waiting may help.

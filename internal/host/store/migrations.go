@@ -44,7 +44,7 @@ var migrations = []migration{{statements: []string{
 	`ALTER TABLE approvals ADD COLUMN revision INTEGER NOT NULL DEFAULT 0`,
 	`CREATE INDEX approvals_by_revision ON approvals (revision)`,
 	`CREATE INDEX approvals_waiting ON approvals (asked_at) WHERE waits = 1`,
-	`CREATE TABLE waiting_arguments (fingerprint TEXT NOT NULL, task BLOB NOT NULL, encrypted BLOB NOT NULL, PRIMARY KEY (fingerprint, task))`,
+	`CREATE TABLE waiting_arguments (fingerprint TEXT NOT NULL, task BLOB NOT NULL, padding BLOB NOT NULL, encrypted BLOB NOT NULL, PRIMARY KEY (fingerprint, task))`,
 	`CREATE INDEX operations_unknown ON operations (updated_at) WHERE state = 'unknown'`,
 	`CREATE TABLE ledger_index (first_seq INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL, digest BLOB NOT NULL)`,
 	`CREATE TABLE outbox (

@@ -23,6 +23,7 @@ var sqliteDialect = &dialect{
 	explain:  explainSQLite,
 	prepares: true,
 	scrub:    []func(*sql.DB) error{vacuum, emptyLog},
+	emptyLog: emptyLog,
 }
 
 // vacuum writes every page anew. secure_delete alone misses the copies that a row leaves when it moves, and what was deleted without it.

@@ -54,6 +54,8 @@ type Store struct {
 	// hasAppended is set by the first entry. Only jobs use it.
 	hasAppended bool
 	indexIsDue  atomic.Bool
+	// logHasDropped says that arguments have been dropped since ClearLog last succeeded.
+	logHasDropped atomic.Bool
 
 	hasStoppedWaiting atomic.Bool
 	closing           sync.RWMutex

@@ -5,4 +5,5 @@ tools:
     args: { id: { type: string, required: true } }
     effect: write
     idempotency_key: "{id}"
-    approval: { when: "id == 'denied' || id == 'approved'", show: [id] }
+    approval: { when: "id == 'denied' || id == 'approved' || id == 'waiting'" }
+    record: [id]

@@ -1,10 +1,15 @@
-# The keys here guard nothing. The receipts hold for a hundred years.
+# The keys here guard nothing. The receipts hold for a hundred years, and the call that waits is dated as far ahead.
 . ./call.sh
 [ -z "${CLOAKPIPE_DB:-}" ] || psql -q -v ON_ERROR_STOP=1 -f gate.sql "$CLOAKPIPE_DB"
-cloakpipe ledger verify | grep '11 entries'
+cloakpipe ledger verify | grep '15 entries'
+cloakpipe ledger log --release stored --tool pay | grep 'denied .* by=ed25519:.* {"id":"denied"}'
+cloakpipe operations list --json | grep '"id": "background"'
+cloakpipe approvals list --key approver.key | grep 'arguments: {"id":"waiting"}'
+cloakpipe approve --key approver.key --fingerprint "$(cloakpipe approvals list | head -n 1)"
+call waiting | grep '"paid":true'
 call done | grep '"paid":true.*"replayed":true'
 call background | grep already_done
-call denied | grep approval_denied
+call denied | grep 'approval_denied.*"hint":"Not this one."'
 task=long-task-context.json call approved | grep '"paid":true'
 
 # The task has found the id "a" and refunded 2.5, and a refund of 7 has ended unknown.
