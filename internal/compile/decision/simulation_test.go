@@ -40,7 +40,9 @@ func TestCallsInTurn(t *testing.T) {
 		{"limits share a total, and deny wins", "t: { args: { " + number + " }, limits: [{ sum: n, max: 1, per: 1d, then: approve }, { sum: n, max: 3, per: 24h }] }", "", `
 			t {"n":1} allow; t {"n":2} approval_required; t {"n":1} limit_exceeded`},
 		{"a total for each value", "t: { args: { " + number + " }, limits: [{ max: 1, per: task, by: n }] }, u: { limits: [{ max: 1, per: task, by: task.user }] }", "", `
-			t {"n":1} allow; t {"n":1.0} limit_exceeded; t {"n":2} allow; u {} task_context_missing`},
+			t {"n":1} allow; t {"n":1.0} limit_exceeded; t {"n":2} allow; u {} task_context_missing
+			t {"n":9007199254740993} allow; t {"n":9007199254740993.0} limit_exceeded; t {"n":9007199254740992} allow
+			t {"n":1e22} allow; t {"n":10000000000000000000000} limit_exceeded`},
 		{"a look-alike of a summed member", "t: { args: { o: { required: true, any_of: [{ properties: { " + number + " }, additional_properties: true }, " +
 			"{ properties: { " + number + ", x: { const: 1 } } }] } }, limits: [{ sum: o.n, max: 1, per: task }] }", "", `t {"o":{"n":1,"N":9}} argument_invalid`},
 		{"operations come first", "t: { args: { " + number + " }, effect: write, limits: [{ max: 2, per: task }] }, " +

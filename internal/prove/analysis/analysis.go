@@ -166,8 +166,10 @@ type argument struct {
 
 // Each check gives one warning, or a few related ones.
 var (
-	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkKeyDetail, checkScope, checkEffectName, checkTTL, checkLimits, checkAgainstServer}
-	ruleChecks = []func(*inspection, argument){checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkPatterns}
+	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkKeyDetail, checkScope, checkEffectName, checkTTL, checkLimits, checkLimitGroups, checkAgainstServer}
+	ruleChecks = []func(*inspection, argument){
+		checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkWideEntries, checkBoundAlternatives, checkPatterns,
+	}
 )
 
 func inspect(tool *manifest.Tool, around Surroundings, draft Drafter) []finding {

@@ -80,20 +80,13 @@ func (in *inspection) withListedValues(d diag.Diagnostic, n *syntax.Node, c *con
 			listed = append(listed, text)
 		}
 	}
-	near := spell.Nearest(literal, listed)
-	if near == nil {
-		near = slices.DeleteFunc(listed, func(text string) bool { return !startsWith(text, literal) && !startsWith(literal, text) })
-	}
+	near := spell.Completions(literal, listed)
 	closingQuote := c.Span.End - 1
 	for _, meant := range near {
 		edits := n.Rewrite(diag.Edit{Span: source.Span{Start: closingQuote - len(literal), End: closingQuote}, Text: meant})
 		d = d.WithFix("change to "+diag.Quote(meant), edits...)
 	}
 	return d.WithGuesses(near...)
-}
-
-func startsWith(text, prefix string) bool {
-	return strings.HasPrefix(strings.ToLower(text), strings.ToLower(prefix))
 }
 
 // checkOneSided gives condition-one-sided, at the first comparison of an argument that is only ever compared with upper thresholds.
@@ -109,8 +102,13 @@ func (l liveCondition) checkOneSided(c *condition.Comparison) {
 	if all[0] != c || slices.ContainsFunc(all, func(other *condition.Comparison) bool { return !isUpperThreshold(other) }) {
 		return
 	}
-	d := diag.Warnf(diag.ConditionOneSided, r.Key.Span(),
-		"%s has no `min`, so a negative value of any size needs no approval", diag.Quote(c.Path.Span.In(l.node.Text)))
+	size := " of any size"
+	if slices.ContainsFunc(l.tool.Limits, func(limit manifest.Limit) bool {
+		return limit.Sum != nil && slices.Equal(limit.Sum.Names, c.Path.Names)
+	}) {
+		size = " within the limits"
+	}
+	d := diag.Warnf(diag.ConditionOneSided, r.Key.Span(), "%s has no `min`, so a negative value%s needs no approval", diag.Quote(c.Path.Span.In(l.node.Text)), size)
 	d.Severity = diag.Info
 	if l.tool.Holds(r.Key) && l.tool.CanEdit(r.Written) {
 		d = d.WithFix("add `min: 0`", r.Written.Append(l.file, syntax.Sample("min: 0")))

@@ -91,8 +91,9 @@ func hostEscapes(parts []string, argument string) (escapes []hostEscape) {
 				continue // it is a file's name
 			}
 			add := func(wildcard int, filling, fault string) {
-				value := strings.Join(parts[:wildcard+1], "") + filling + strings.Join(parts[wildcard+1:], "")
-				escapes = append(escapes, hostEscape{host: host, value: value, fault: fault})
+				for _, value := range fillings(parts, wildcard, filling) {
+					escapes = append(escapes, hostEscape{host: host, value: value, fault: fault})
+				}
 			}
 			hasScheme := strings.Contains(before, "://")
 			if i+1 < len(parts) && rest == "" && !continuesHost().MatchString(parts[i+1]) {
@@ -113,6 +114,18 @@ func hostEscapes(parts []string, argument string) (escapes []hostEscape) {
 		}
 	}
 	return escapes
+}
+
+// fillings put a text in one wildcard. The first leaves the others empty, and the rest make a whole address or URL, for a rule that asks for one.
+func fillings(parts []string, wildcard int, filling string) []string {
+	fill := func(others string) string {
+		return strings.Join(parts[:wildcard+1], others) + filling + strings.Join(parts[wildcard+1:], "")
+	}
+	values := []string{fill(""), fill("a")}
+	if parts[0] == "" && !strings.ContainsAny(values[1], "@:") {
+		values = append(values, "a@"+values[1], "https://"+values[1])
+	}
+	return slices.Compact(values)
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
@@ -37,4 +38,25 @@ func scopedMembers(r *rule.Rule, path []string, limit int) (scoped [][]string) {
 		}
 	}
 	return scoped
+}
+
+// checkBoundAlternatives gives scope-bypassed.
+func checkBoundAlternatives(in *inspection, a argument) {
+	at := slices.IndexFunc(a.AnyOf, (*rule.Rule).IsBound)
+	if at < 0 || a.isConfined {
+		return
+	}
+	bound := a.AnyOf[at]
+	for _, other := range a.AnyOf {
+		witness := "any other text"
+		if manifest.StringTypeOf(other) == "email" {
+			witness = "anyone@evil.example"
+		}
+		if other.Uncertain || other.IsBound() || !bound.CanBe(rule.String) || other.Check(witness, nil) != nil || a.Check(witness, nil) != nil {
+			continue
+		}
+		d := diag.Warnf(diag.ScopeBypassed, a.Key.Span(), "one alternative ties %s to its task, but a value need pass only one", diag.Quote(a.name))
+		in.report(a.Key, advised(shown(d, witness), "to ask for both, write their keywords in one rule"))
+		return
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/condition"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
@@ -83,11 +84,21 @@ func thresholdsOf(tool *manifest.Tool) (all []threshold) {
 		isLimited := slices.ContainsFunc(tool.Limits, func(limit manifest.Limit) bool {
 			return limit.Sum != nil && slices.Equal(limit.Sum.Names, c.Path.Names) && limit.By == nil && limit.Max.Cmp(size) <= 0
 		})
-		if r != nil && t.most.Sign() > 0 && !isLimited {
+		if r != nil && t.most.Sign() > 0 && !isLimited && addsUp(tool, c.Path.Names[len(c.Path.Names)-1]) {
 			all = append(all, t)
 		}
 	}
 	return all
+}
+
+var (
+	namesASetter = lazy.Regexp(`^(?:set|scale|resize|configure)(?:$|[_A-Z-])`)
+	namesALevel  = lazy.Regexp(`(?i)(?:^|_)(?:replicas|temperature|priority|severity|level|port|timeout|version|score|rating)(?:$|_)`)
+)
+
+// addsUp is false for a number that says what something is to be. Two calls that each ask for 10 replicas do not make 20.
+func addsUp(tool *manifest.Tool, argument string) bool {
+	return !namesASetter().MatchString(tool.Name) && !namesALevel().MatchString(argument)
 }
 
 func splittable(tool *manifest.Tool, t threshold, w *claim.Witness) finding {

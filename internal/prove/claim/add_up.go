@@ -31,7 +31,7 @@ func (in *inquiry) addUp(p *plan, classes []class) []call {
 		return cmp.Or(mostB.Cmp(mostA), in.cellOf(b).least.Cmp(in.cellOf(a).least))
 	})
 	for skipped := 0; skipped < min(len(classes), maxRestarts) && !in.obstacles.isTooLong; skipped++ {
-		if calls := in.takeLargest(in.clone(p), classes[skipped:]); calls != nil {
+		if calls := in.takeLargest(in.clone(p), classes, skipped); calls != nil {
 			return calls
 		}
 	}
@@ -39,12 +39,12 @@ func (in *inquiry) addUp(p *plan, classes []class) []call {
 }
 
 // takeLargest repeats the largest call while it passes, and then goes on to the next. Before each, it tries one that is just enough.
-func (in *inquiry) takeLargest(p *plan, classes []class) []call {
+func (in *inquiry) takeLargest(p *plan, classes []class, skipped int) []call {
 	lacking := new(big.Rat).Sub(in.Over, in.totalOf(p.calls))
 	if in.forwardEnough(p, classes, lacking) {
 		return p.calls
 	}
-	for _, each := range classes {
+	for _, each := range classes[skipped:] {
 		idle := 0
 		for sized := range in.sizes(each) {
 			before := len(p.calls)

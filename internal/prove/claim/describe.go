@@ -57,7 +57,7 @@ func (w *Witness) Summary() string {
 		summary += ": " + strings.Join(calls, ", then ")
 	}
 	if len(w.Counters) > 0 {
-		summary += ", with the counters at " + spell(w.Counters.JSON())
+		summary += ", with the counters at " + spellValue(w.Counters.JSON())
 	}
 	if !w.Time.IsZero() {
 		summary += ", at " + w.Time.Format("15:04 UTC on Monday 2006-01-02")
@@ -69,15 +69,15 @@ func (w *Witness) Summary() string {
 func Describe(step decision.Step) string {
 	words := diag.Printable(step.Tool)
 	if arguments, _ := step.Arguments.(jsonval.Object); len(arguments) > 0 {
-		words += " " + spell(arguments)
+		words += " " + spellValue(arguments)
 	}
 	if step.Result != nil {
-		words += " → " + spell(step.Result)
+		words += " → " + spellValue(step.Result)
 	}
 	return words
 }
 
-func spell(value jsonval.Value) string {
+func spellValue(value jsonval.Value) string {
 	const most = 160
 	text := []rune(manifest.SpellValue(value))
 	if len(text) > most {

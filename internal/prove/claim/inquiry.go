@@ -113,18 +113,3 @@ func (in *inquiry) isRuledOut(reachable []state) bool {
 	}
 	return isOut && !in.budget.IsSpent()
 }
-
-// whyVacuous is "" unless a claim about some calls to a tool holds because none can pass, which is seldom what its author means.
-func (in *inquiry) whyVacuous(reachable []state) string {
-	if len(in.Args) == 0 && in.After == nil && in.Over == nil {
-		return ""
-	}
-	if why := decision.WhyUncallable(in.target.tool, in.task); why != "" {
-		return "no call to the tool passes in this task context: " + why
-	}
-	isCallable := func(s state) bool { return len(in.moves(in.target, s)) > 0 }
-	if slices.ContainsFunc(reachable, isCallable) || in.budget.IsSpent() {
-		return ""
-	}
-	return "no call to the tool passes without an approval in this task context"
-}

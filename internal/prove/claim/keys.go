@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
@@ -100,14 +101,28 @@ func (in *inquiry) countValues(reachable []state, keys []*key) (areFew bool) {
 		clear(in.target.known)
 		for _, each := range in.offending(reachable) {
 			for _, k := range keys {
-				if value, present := jsonval.Lookup(each.arguments, k.path); k.read(value, present) == unseenValue {
+				value, present := jsonval.Lookup(each.arguments, k.path)
+				if k.read(value, present) == unseenValue {
 					k.values, hasGrown = append(slices.Clip(k.values), value), true
 				}
-				if len(k.values) > maxKeyValues {
+				if len(k.values) > maxKeyValues || isSeveralOperations(value) {
 					return false
 				}
 			}
 		}
 	}
 	return !in.budget.IsSpent()
+}
+
+// isSeveralOperations reports whether a value can be written in ways that the gate takes for different operations.
+func isSeveralOperations(value jsonval.Value) bool {
+	switch value := value.(type) {
+	case jsonval.Number:
+		return value.HasTwoCanonicalForms()
+	case jsonval.Array:
+		return slices.ContainsFunc(value, isSeveralOperations)
+	case jsonval.Object:
+		return isSeveralOperations(jsonval.Array(slices.Collect(maps.Values(value))))
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -30,9 +31,11 @@ func (in *inquiry) variants(c *callable, like class, fixed []string, wanted int)
 			paths = append(paths, limit.By.Names)
 		}
 	}
+	grouping := len(paths)
 	if c.tool.Effect != manifest.Read && c.tool.Repeat != manifest.Run {
 		paths = append(paths, operationPaths(c.tool)...)
 	}
+	hasSeveralQuotas := grouping > 1 || grouping > 0 && c.tool.IdempotencyKey != nil
 	var own [][]string
 	for _, path := range paths {
 		isListed := slices.ContainsFunc(own, func(other []string) bool { return slices.Equal(other, path) })
@@ -42,10 +45,34 @@ func (in *inquiry) variants(c *callable, like class, fixed []string, wanted int)
 		}
 	}
 	return func(yield func(jsonval.Object) bool) {
-		in.vary(c, like, own, wanted, func(arguments jsonval.Object) bool {
+		offer := func(arguments jsonval.Object) bool {
 			return !in.budget.IsSpent() && (like.isClaimed && !in.isClaimed(arguments) || yield(arguments))
-		})
+		}
+		if !hasSeveralQuotas || offer(like.arguments) && in.varyTogether(c, like, own, wanted/2, offer) {
+			in.vary(c, like, own, wanted, offer)
+		}
 	}
+}
+
+// varyTogether yields calls that differ from each other at all the paths, as they must where each path has a quota of its own.
+func (in *inquiry) varyTogether(c *callable, like class, paths [][]string, most int, yield func(jsonval.Object) bool) bool {
+	for i := range most {
+		arguments, varied := like.arguments, 0
+		for _, path := range paths {
+			own, _ := jsonval.Lookup(like.arguments, path)
+			others := slices.DeleteFunc(slices.Clone(in.valuesAt(c, like, path, most)), func(value jsonval.Value) bool { return jsonval.Equal(own, value) })
+			if i < len(others) {
+				arguments, varied = jsonval.With(arguments, path, others[i]), varied+1
+			}
+		}
+		if varied < 2 {
+			break
+		}
+		if !yield(arguments) {
+			return false
+		}
+	}
+	return true
 }
 
 // vary yields each combination of values at some paths, with the first path changing fastest.
@@ -58,7 +85,7 @@ func (in *inquiry) vary(c *callable, like class, paths [][]string, wanted int, y
 		return false
 	}
 	own, present := jsonval.Lookup(like.arguments, path)
-	for _, value := range in.valuesAt(c, like.isClaimed, path, wanted) {
+	for _, value := range in.valuesAt(c, like, path, wanted) {
 		other := class{arguments: jsonval.With(like.arguments, path, value), isClaimed: like.isClaimed}
 		if (!present || !jsonval.Equal(own, value)) && !in.vary(c, other, rest, wanted, yield) {
 			return false
@@ -71,24 +98,29 @@ func (in *inquiry) vary(c *callable, like class, paths [][]string, wanted int, y
 const maxVariety = 12
 
 // valuesAt are different values that pass the rules at a path.
-func (in *inquiry) valuesAt(c *callable, isClaimed bool, path []string, wanted int) jsonval.Array {
+func (in *inquiry) valuesAt(c *callable, like class, path []string, wanted int) jsonval.Array {
 	rules := []*rule.Rule{c.tool.Args.At(path)}
 	if rules[0] == nil {
 		rules[0] = rule.Anything
 	}
-	if isClaimed && c.claimed.At(path) != nil {
+	if like.isClaimed && c.claimed.At(path) != nil {
 		rules = append(rules, c.claimed.At(path))
 	}
-	name := strconv.FormatBool(isClaimed) + rule.Pointer(path...)
+	name := strconv.FormatBool(like.isClaimed) + rule.Pointer(path...)
 	known := c.values[name]
 	if known == nil {
 		known = &values{isListed: map[string]bool{}}
 		c.values[name] = known
 		question := solve.Question{Rules: rules, Task: in.task, IsTaskFixed: true, Variety: maxVariety, Returns: func(rule.ResultPath) bool { return true }}
-		for _, sample := range question.Samples(in.budget.Share(stageBudget / 10)) {
+		budget := in.budget.Share(stageBudget / 10)
+		for _, sample := range question.Samples(budget) {
 			in.offer(known, rules, sample.Value)
 		}
-		known.isAll = len(known.list) < maxVariety
+		// The automaton of a path or a URL is too large to give many values, but those near one that is known will do.
+		if own, present := jsonval.Lookup(like.arguments, path); present && budget.IsSpent() {
+			in.offer(known, rules, own)
+		}
+		known.isAll = len(known.list) < maxVariety && !budget.IsSpent()
 	}
 	// Each value gives a few more, so that a pattern's values are walked as a tree.
 	for ; !known.isAll && known.used < len(known.list) && len(known.list) < wanted && !in.budget.IsSpent(); known.used++ {
@@ -125,6 +157,9 @@ func neighbours(value jsonval.Value) (others jsonval.Array) {
 		if letter := text[i]; '0' <= letter && letter < '9' || 'a' <= letter && letter < 'z' || 'A' <= letter && letter < 'Z' {
 			others = append(others, text[:i]+string(letter+1)+text[i+1:], text[:i+1]+text[i:])
 		}
+	}
+	if others == nil || strings.Contains(text, "/") {
+		others = append(others, text+"/a")
 	}
 	return others
 }

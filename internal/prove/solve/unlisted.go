@@ -8,6 +8,7 @@ import (
 )
 
 // withUnlisted gives objects the members whose names no rule or probe speaks of.
+// Each further name also makes other values, so a map has as many as are wanted even if its members have only one.
 func (s *search) withUnlisted(p *Place, objects []Sample, names []string) []Sample {
 	unlisted := "extra"
 	for round := 0; ; round++ {
@@ -19,7 +20,7 @@ func (s *search) withUnlisted(p *Place, objects []Sample, names []string) []Samp
 			child.Pointer = p.Pointer
 		}
 		objects = s.extend(p, objects, unlisted, append(s.absence(child), s.contents(child)...))
-		if round+1 >= child.partsNeeded() || len(objects) == known && p.shared.isEmpty() {
+		if round+1 >= child.partsNeeded()+p.variety-1 || len(objects) == known && p.shared.isEmpty() {
 			return objects
 		}
 		unlisted += "_"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/analysis"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/claim"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -34,6 +35,11 @@ func compileClaim(decoder *shape.Decoder, field shape.Field[ClaimSpec], task *sh
 	c.statement = claim.Claim{Tool: spec.Tool.Get(), Task: objectOf(cmp.Or(spec.TaskContext, task))}
 	rules, uses := manifest.CompileRules(decoder, spec.Args, nil)
 	c.statement.Args, c.usesRules = opened(rules, decoder.File), uses != nil
+	for i := 0; i < len(rules) && decoder.ReportCount == reported; i++ {
+		for _, slip := range analysis.SlipsInClaim(rules[i]) {
+			decoder.Report(slip)
+		}
+	}
 	for _, name := range spec.After.Get() {
 		c.statement.After = append(c.statement.After, name.Value)
 	}

@@ -19,6 +19,7 @@ const (
 	PatternPlaceholder      Code = "pattern-placeholder"
 	NotPatternDodged        Code = "not-pattern-dodged"
 	ExceptMisleading        Code = "except-misleading"
+	EntryTooWide            Code = "entry-too-wide"
 	RuleUnsatisfiable       Code = "rule-unsatisfiable"
 	EnumUnreachable         Code = "enum-unreachable"
 	ObjectEmpty             Code = "object-empty"
@@ -30,6 +31,7 @@ const (
 	ConditionFreeText       Code = "condition-free-text"
 	ConditionReversed       Code = "condition-reversed"
 	ScopeOptional           Code = "scope-optional"
+	ScopeBypassed           Code = "scope-bypassed"
 	ApprovalSplittable      Code = "approval-splittable"
 	ToolUnreachable         Code = "tool-unreachable"
 	UnusedMark              Code = "unused-mark"
@@ -39,6 +41,7 @@ const (
 	EffectMissing           Code = "effect-missing"
 	TTLLong                 Code = "ttl-long"
 	LimitNever              Code = "limit-never"
+	LimitDodged             Code = "limit-dodged"
 	ContextUnknownPath      Code = "context-unknown-path"
 	ClaimUnproved           Code = "claim-unproved"
 	LegacyFormat            Code = "legacy-format"
@@ -92,6 +95,7 @@ var WarningCodes = []CodeInfo{
 	{NotPatternDodged, "A `not_pattern` refuses a command, a statement, a URL or a path, but not another spelling of it.", "list what is allowed, with one of the types"},
 	{ExceptMisleading, "An entry of `except` refuses less than it seems to, as `.git/` and `[Ss]ecrets` do.",
 		"write only the part below the folder, with `*` and `**` as its only wildcards; a name with no `/` matches at any depth"},
+	{EntryTooWide, "An entry such as `python *` or `*.github.io` lets any program or any owner through, or `/` stands beside other folders.", "list the very commands, hosts or folders that are needed"},
 	{RuleUnsatisfiable, "No value passes a rule.", "loosen or remove one of the keywords that contradict each other"},
 	{EnumUnreachable, "Some, but not all, items of an `enum` break the rule's other keywords.", "remove the item, or loosen the keyword"},
 	{ObjectEmpty, "A closed object without `properties` passes only `{}`.",
@@ -105,6 +109,7 @@ var WarningCodes = []CodeInfo{
 		"list the argument's values under `enum`"},
 	{ConditionReversed, "Info: a side effect needs approval only for small amounts, or only outside production.", "make `when` hold for the calls that must wait"},
 	{ScopeOptional, "Info: a tool's only argument with `one_of_context` is optional.", "give its rule `required: true`"},
+	{ScopeBypassed, "One alternative of a union ties a value to its task, and another takes any text.", "write the keywords of both in one rule"},
 	{ApprovalSplittable, "Info: a side effect needs approval above a number, but smaller calls in one task can add up to more with none.",
 		"add a limit on the sum for the task, with `then: approve`"},
 	{ToolUnreachable, "A tool's `after`, or the `one_of_result` of a required argument, can never be met.", "let one of the tools that wait for each other be called first"},
@@ -116,6 +121,7 @@ var WarningCodes = []CodeInfo{
 	{EffectMissing, "Info: a tool with a name such as `send_email` has no `effect`, although another tool has a side effect.", "say what it does with `effect`"},
 	{TTLLong, "Info: an approval stays valid for more than two weeks.", "check the unit: `m` is minutes, `h` hours and `d` days"},
 	{LimitNever, "A limit never applies, because a lower one refuses first.", "check its `per` and its `max`, or remove it"},
+	{LimitDodged, "A tool's only limits keep a total for each amount or each text, which the agent can change at will.", "remove `by`, or add a limit without it"},
 	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "correct the path, or add it to task-context.json"},
 	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "say in the manifest what the claim says, as a rule or as a limit with `per: task`"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},

@@ -17,6 +17,9 @@ func Canonical(value Value) []byte { return format(value, Number.String) }
 // It is not for digests.
 func Exact(value Value) []byte { return format(value, Number.Exact) }
 
+// ByValue is like Canonical, but gives a whole number all its digits however it is written, so that equal values have one text.
+func ByValue(value Value) []byte { return format(value, Number.byValue) }
+
 func format(value Value, spell func(Number) string) []byte {
 	text := jsontext.Value(appendValue(nil, value, spell))
 	if err := text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)); err != nil {

@@ -150,6 +150,22 @@ func (n Number) Exact() string {
 	return n.String()
 }
 
+func (n Number) byValue() string {
+	if math.Abs(n.float) >= exactLimit && n.IsWhole() {
+		return n.TruncatedText().String()
+	}
+	return n.String()
+}
+
+// HasTwoCanonicalForms reports whether a number that equals n has another String, as 1e22 does when it is written out.
+func (n Number) HasTwoCanonicalForms() bool {
+	if math.Abs(n.float) < exactLimit || !n.IsWhole() {
+		return false
+	}
+	integer, float := ParseNumber(n.byValue()), ParseNumber(n.byValue()+".0")
+	return integer.Compare(float) == 0 && integer.String() != float.String() || n.String() != integer.String()
+}
+
 func (n Number) allDigits() string {
 	if n.digits != "" {
 		return n.digits

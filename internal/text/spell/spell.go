@@ -59,3 +59,14 @@ func within(edits int, a, b []rune) bool {
 	return swapped && within(edits-1, a[2:], b[2:]) ||
 		within(edits-1, a[1:], b[1:]) || within(edits-1, a[1:], b) || within(edits-1, a, b[1:])
 }
+
+// Completions are the Nearest candidates or, if there are none, those that start with word or that it starts with, in any letter case.
+func Completions(word string, candidates []string) []string {
+	if near := Nearest(word, candidates); near != nil {
+		return near
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(candidate string) bool {
+		a, b := strings.ToLower(word), strings.ToLower(candidate)
+		return !strings.HasPrefix(a, b) && !strings.HasPrefix(b, a)
+	})
+}
