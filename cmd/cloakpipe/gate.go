@@ -16,6 +16,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/gate"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/hosttask"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -27,6 +28,7 @@ type gateFlags struct {
 	listening            listenFlags
 	approvalWait         period
 	task, mode, refusals string
+	takesTaskFromHost    bool
 }
 
 func gateCommand() *cobra.Command {
@@ -48,6 +50,7 @@ func gateCommand() *cobra.Command {
 	flags.BoolVar(&f.config.NoToolsLock, "no-tools-lock", false, "do not enforce the lock beside the manifest")
 	flags.StringVar(&f.config.ServerName, "server-name", toolset.DefaultServer, "the server's `NAME`, in the lock and in the manifest")
 	flags.StringVar(&f.task, "task-context", "", "a JSON `FILE` with the task context; side effects and approvals need its taskId (CLOAKPIPE_TASK_CONTEXT)")
+	flags.BoolVar(&f.takesTaskFromHost, "task-from-host", false, "make the taskId from the process that starts the gate, so that one host's gates share a task until it restarts")
 	choiceFlag(command, &f.mode, "mode", "shadow forwards what would be refused, and records that", "enforce", "shadow")
 	flags.StringVar(&f.config.Capture, "capture", "", "in shadow mode, keep each call and its arguments in this `FOLDER`, for infer; --manifest is then optional")
 	choiceFlag(command, &f.refusals, "refusals", "how a refusal is answered; hosts show a result to the model", "error", "result")
@@ -74,6 +77,8 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 		return usagef("--tools-lock and --no-tools-lock contradict each other")
 	case f.listening.service.TaskKey != "" && f.task != "":
 		return usagef("with --task-key each request brings its own task context, so --task-context has no use")
+	case f.listening.service.TaskKey != "" && f.takesTaskFromHost:
+		return usagef("with --task-key each request brings its own task context, so --task-from-host has no use")
 	case f.listening.service.TaskKey == "":
 		f.task = taskContextPath(f.task)
 	}
@@ -90,7 +95,7 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 
 	// While the gate starts it owes no answers, and may wait long for a busy database, so a signal ends it at once.
 	stopExiting := context.AfterFunc(ctx, func() { os.Exit(0) })
-	task, err := readTaskContext(f.task)
+	task, err := f.taskContext()
 	var g *gate.Gate
 	if err == nil {
 		g, err = f.open()
@@ -143,6 +148,18 @@ func secondSignal(first context.Context) <-chan struct{} {
 		close(second)
 	})
 	return second
+}
+
+func (f *gateFlags) taskContext() (jsonval.Object, error) {
+	task, err := readTaskContext(f.task)
+	if err != nil || !f.takesTaskFromHost {
+		return task, err
+	}
+	if _, has := task["taskId"]; has {
+		return nil, usagef("--task-from-host makes the taskId, but %s has one too", f.task)
+	}
+	id, err := hosttask.ID()
+	return jsonval.With(task, []string{"taskId"}, id), err
 }
 
 func taskContextPath(flag string) string { return cmp.Or(flag, os.Getenv("CLOAKPIPE_TASK_CONTEXT")) }
