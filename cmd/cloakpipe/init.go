@@ -124,7 +124,7 @@ func summarize(entries draft.Entries) string {
 
 func (f *initFlags) draft(old *manifest.Manifest, servers []toolset.Server, entries draft.Entries) (*source.File, error) {
 	folder, _ := filepath.Abs(filepath.Dir(f.manifest)) // without one, the release is "agent"
-	release := cmp.Or(strings.TrimSpace(f.release), strings.ToValidUTF8(strings.Trim(filepath.Base(folder), " ./\\"), ""), "agent")
+	release := cmp.Or(strings.TrimSpace(f.release), draft.ReleaseName(folder))
 	switch {
 	case old != nil && servers == nil:
 		return nil, usagef("--add needs --upstream CMD, --upstream-url URL, --server NAME=CMD or --from FILE")

@@ -73,7 +73,7 @@ func rootCommand() *cobra.Command {
 	root := group("cloakpipe", "Check CloakPipe manifests, in CI and in the editor, and enforce them at an MCP server", "  cloakpipe check\n  cloakpipe eval --manifest cloakpipe.manifest.yaml --tool read_ticket",
 		checkCommand(), fmtCommand(),
 		group("manifest", "Validate, hash or migrate one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
-		initCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
+		initCommand(), inferCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
 		evalCommand(), schemaCommand(), lspCommand(),
 		gateCommand(), approveCommand(), approvalsCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Print a tool call's fingerprint", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),

@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +32,11 @@ const starterTools = `tools:
     approval:
       when: amount > 100
 `
+
+// ReleaseName is that of a draft in a folder, where the user gives none.
+func ReleaseName(folder string) string {
+	return cmp.Or(strings.ToValidUTF8(strings.Trim(filepath.Base(folder), " ./\\"), ""), "agent")
+}
 
 func heading(release string) string {
 	return "release: " + manifest.SpellName(release) + "\nversion: \"0.1\"\n"

@@ -21,6 +21,6 @@ func prompt(listed jsonval.Object) []string {
 		}
 	}
 	name, _ := listed["name"].(string)
-	lines := append(comments(described(listed["description"])...), mapping("args", members)...)
-	return append([]string{manifest.SpellName(name) + ":"}, indented(lines)...)
+	lines := append(Comments(described(listed["description"])...), mapping("args", members)...)
+	return append([]string{manifest.SpellName(name) + ":"}, Indented(lines)...)
 }

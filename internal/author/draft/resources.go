@@ -33,7 +33,7 @@ func Resources(existing []*rule.Rule, templates, resources []jsonval.Object) (dr
 	}
 	d.addSingles(d.addFolders(d.uncovered(resources)))
 	if len(d.drafted) > 0 {
-		d.drafted[0] = append(comments(d.omissions...), d.drafted[0]...)
+		d.drafted[0] = append(Comments(d.omissions...), d.drafted[0]...)
 	}
 	return d.drafted, d.omissions
 }
@@ -67,7 +67,7 @@ func (d *resourceDrafter) addPattern(text string, notes ...string) bool {
 	isSame := func(r *rule.Rule) bool { return manifest.PatternOf(r) != nil && manifest.PatternOf(r).String() == text }
 	if !slices.ContainsFunc(d.rules, isSame) {
 		d.rules = append(d.rules, &rule.Rule{Constraints: []rule.Constraint{manifest.Pattern{Pattern: parsed}}})
-		d.drafted = append(d.drafted, append(comments(notes...), "- { pattern: "+manifest.SpellName(text)+" }"))
+		d.drafted = append(d.drafted, append(Comments(notes...), "- { pattern: "+manifest.SpellName(text)+" }"))
 	}
 	return true
 }
@@ -153,7 +153,7 @@ func (d *resourceDrafter) addFolders(resources []listedResource) (rest []listedR
 func (d *resourceDrafter) addSingles(resources []listedResource) {
 	if len(resources) <= maxSingles {
 		for _, r := range resources {
-			d.drafted = append(d.drafted, append(comments(r.notes...), "- { const: "+manifest.SpellName(r.uri)+" }"))
+			d.drafted = append(d.drafted, append(Comments(r.notes...), "- { const: "+manifest.SpellName(r.uri)+" }"))
 		}
 		return
 	}

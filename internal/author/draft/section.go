@@ -58,7 +58,7 @@ func (s *section) insertion(file *source.File, root *syntax.Node) diag.Edit {
 	if unspaced[0] == "" {
 		unspaced = unspaced[1:]
 	}
-	withKey := append([]string{s.key + ":"}, indented(unspaced)...)
+	withKey := append([]string{s.key + ":"}, Indented(unspaced)...)
 	whole := syntax.Sample(strings.Join(withKey, "\n"))
 	sample, flow := whole.Pairs[0].Value, syntax.Writer{Layout: root.Layout()}
 	flow.Flow = true

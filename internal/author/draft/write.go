@@ -27,18 +27,21 @@ func described(value jsonval.Value) []string {
 	return []string{"> " + string(runes)}
 }
 
-// comments turns notes into YAML comments. A note can neither break out of its line nor act as an `ignore` comment.
-func comments(notes ...string) (lines []string) {
+// Comments turns notes into YAML comments. A note can neither break out of its line nor act as an `ignore` comment.
+func Comments(notes ...string) (lines []string) {
 	for _, note := range notes {
 		lines = append(lines, "# "+strings.ReplaceAll(diag.Printable(note), "cloakpipe:", "cloakpipe :"))
 	}
 	return lines
 }
 
-func indented(lines []string) []string {
+// Indented moves lines of YAML one level in.
+func Indented(lines []string) []string {
 	moved := make([]string, len(lines))
 	for i, line := range lines {
-		moved[i] = "  " + line
+		if line != "" {
+			moved[i] = "  " + line
+		}
 	}
 	return moved
 }
@@ -52,7 +55,7 @@ func (r *Rule) Entry() []string {
 	if r.fitsOneLine() {
 		return []string{name + " " + r.oneLine()}
 	}
-	return append([]string{name}, indented(r.body())...)
+	return append([]string{name}, Indented(r.body())...)
 }
 
 func (r *Rule) fitsOneLine() bool {
@@ -76,14 +79,14 @@ func (r *Rule) body() []string {
 	}
 	for _, inner := range []*Rule{r.items, r.others} {
 		if inner != nil {
-			lines = slices.Concat(lines, comments(inner.notes...), inner.Entry())
+			lines = slices.Concat(lines, Comments(inner.notes...), inner.Entry())
 		}
 	}
 	if r.alternatives != nil {
 		lines = append(lines, "any_of:")
 	}
 	for _, alternative := range r.alternatives {
-		lines = append(lines, indented(append(comments(alternative.notes...), alternative.listItem()...))...)
+		lines = append(lines, Indented(append(Comments(alternative.notes...), alternative.listItem()...))...)
 	}
 	return lines
 }
@@ -94,17 +97,17 @@ func (r *Rule) listItem() []string {
 		return []string{"- " + r.oneLine()}
 	}
 	body := r.body()
-	return append([]string{"- " + body[0]}, indented(body[1:])...)
+	return append([]string{"- " + body[0]}, Indented(body[1:])...)
 }
 
 func mapping(key string, members []*Rule) (lines []string) {
 	for _, member := range members {
-		lines = append(append(lines, comments(member.notes...)...), member.Entry()...)
+		lines = append(append(lines, Comments(member.notes...)...), member.Entry()...)
 	}
 	if !slices.ContainsFunc(members, func(member *Rule) bool { return member.own != nil }) {
 		return append(lines, key+": {}")
 	}
-	return append([]string{key + ":"}, indented(lines)...)
+	return append([]string{key + ":"}, Indented(lines)...)
 }
 
 // Tool is a server's tool, with its place in a manifest.
@@ -116,7 +119,7 @@ type Tool struct {
 // Entry is the tool as lines of YAML, from its key on.
 func (t Tool) Entry() []string {
 	d := t.Definition
-	lines, hints := append(comments(described(d["description"])...), t.Lines()...), d.Annotations()
+	lines, hints := append(Comments(described(d["description"])...), t.Lines()...), d.Annotations()
 	if arguments := Arguments(d); arguments != nil {
 		lines = append(lines, mapping("args", arguments)...)
 	}
@@ -140,5 +143,5 @@ func (t Tool) Entry() []string {
 	if !isRead && hints["destructiveHint"] != false {
 		lines = append(lines, "# An approver's key opens all the arguments. Others see only those that `show` lists, as in `approval: { show: [path] }`.", "approval: {}")
 	}
-	return append([]string{manifest.SpellName(t.Key) + ":"}, indented(lines)...)
+	return append([]string{manifest.SpellName(t.Key) + ":"}, Indented(lines)...)
 }

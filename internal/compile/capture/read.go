@@ -77,6 +77,9 @@ func (s *Set) add(path string) error {
 	return err
 }
 
+// IsEmpty reports whether there is no call.
+func (s *Set) IsEmpty() bool { return s.runs == nil }
+
 func (s *Set) noteCut(reader *fileReader) {
 	if reader.isCut {
 		s.Cut = append(s.Cut, reader.path)

@@ -39,10 +39,8 @@ func ToolOf(m *manifest.Manifest, call *capture.Call) *manifest.Tool {
 	if call.Method != capture.CallTool {
 		return nil
 	}
-	return toolOn(m, call.Server, call.Name)
+	return m.ToolOn(call.Server, call.Name)
 }
-
-func toolOn(m *manifest.Manifest, _, name string) *manifest.Tool { return m.Tool(name) }
 
 // Decide gives the verdict on the next call, and adds the call to the history unless it is denied: one that needs approval is taken to get it.
 // The verdict's Tool is the manifest's name for the tool, or the method of any other request.
@@ -71,7 +69,7 @@ func (r *Replay) resultsFor(call *capture.Call) rule.Results {
 	}
 	results := rule.ResultSet{}
 	for _, note := range call.Held {
-		if source := toolOn(r.manifest, note.Server, note.Tool); source != nil && r.decider.ReadsResultOf(source.Name) && r.tasks[id].HasSucceeded(source.Name) {
+		if source := r.manifest.ToolOn(note.Server, note.Tool); source != nil && r.decider.ReadsResultOf(source.Name) && r.tasks[id].HasSucceeded(source.Name) {
 			results[rule.ResultPath{Tool: source.Name, Path: note.Path}.Holding(note.Value)] = true
 		}
 	}
@@ -81,8 +79,7 @@ func (r *Replay) resultsFor(call *capture.Call) rule.Results {
 func (r *Replay) decideToolCall(call *capture.Call, env rule.Environment) decision.Verdict {
 	tool, taskID := ToolOf(r.manifest, call), decision.TaskID(call.Task)
 	if tool == nil {
-		ground := decision.Ground{File: r.manifest.Report.File, Why: "the manifest declares no such tool for this server"}
-		return decision.Verdict{Outcome: decision.Deny, Refusal: decision.Refusal{Reason: decision.UndeclaredTool, Tool: call.Name}, Grounds: []decision.Ground{ground}}
+		return r.decider.Undeclared(call.Name)
 	}
 	checked, refused := r.decider.Check(decision.Call{Tool: tool.Name, Arguments: call.Arguments, Task: call.Task, Results: env.Results})
 	switch {

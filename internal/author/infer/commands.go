@@ -1,0 +1,67 @@
+package infer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
+)
+
+var (
+	subcommand = lazy.Regexp(`^[a-z][a-z-]*$`)
+	// runsItsArguments names the programs after which `*` would allow any program, any host or any loss.
+	runsItsArguments = lazy.Regexp(`^(?:\S*/)?(?:(?:ba|z|da)?sh|env|sudo|xargs|exec|eval|time|timeout|nohup|nice|ssh|scp|rsync|curl|wget|nc|rm|python[0-9.]*|node|npx|uvx|perl|ruby)$`)
+)
+
+// headOf is a command's program with its subcommand and all up to its last option. The words after that are operands.
+func headOf(command string) string {
+	words := strings.Split(command, " ")
+	end := 1
+	if len(words) > 1 && subcommand().MatchString(words[1]) && words[0] != "echo" {
+		end = 2
+	}
+	if end == 2 && len(words) > 2 && slices.Contains([]string{"run", "exec", "install", "add"}, words[1]) {
+		end = 3 // what is run or installed is no mere operand
+	}
+	for i, word := range words {
+		if word[0] == '-' || word[0] == '=' {
+			end = max(end, i+1)
+		}
+	}
+	return strings.Join(words[:end], " ")
+}
+
+const (
+	maxCommandWords = 8
+	// With this many different operands after one head, others will follow.
+	variedOperands = 3
+)
+
+func (p place) command(all samples) *drafted {
+	var entries []class
+	for _, head := range p.listable(all, func(s *sample) string { return headOf(s.text) }, "runs") {
+		program, _, _ := strings.Cut(head.name, " ")
+		exact := head.by(textOf)
+		namesAHost := slices.ContainsFunc(exact, func(c class) bool { return strings.ContainsAny(c.name[len(head.name):], ":@") })
+		isProse := program == "echo" && len(exact[0].name) > len(head.name)
+		if (len(exact) >= variedOperands || isProse) && !namesAHost && !runsItsArguments().MatchString(program) {
+			exact = []class{{head.name + " *", head.samples}}
+		}
+		for _, c := range p.usual(exact, head.calls(), func(name string) string { return "runs " + shown(name) }) {
+			switch {
+			case looksSecret(c.name) || !isShort(c.name, maxShortText+2, maxCommandWords):
+				c.object(p.label + " may hold a secret or free text")
+			case len(entries) == maxListed:
+				c.object(p.label + " is one of too many different commands")
+			default:
+				entries = append(entries, c)
+			}
+		}
+	}
+	if entries == nil {
+		return nil
+	}
+	r := ofType("command")
+	r.evidence = counted(entries, "command")
+	return r.set("commands", list(names(entries)))
+}
