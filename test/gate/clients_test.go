@@ -230,3 +230,12 @@ func TestTheTypeScriptClient(t *testing.T) {
 		t.Errorf("the cancellation is not recorded:\n%s", entries)
 	}
 }
+
+func TestTheTypeScriptClientIsHeldUntilAPersonDecides(t *testing.T) {
+	p := newPlace(t, programs.Build(t, "./cmd/cloakpipe"))
+	script, _ := filepath.Abs("testdata/held.mjs")
+	p.must(p.program(programs.Find(t, "node"), script, p.binary, filesystemServer(t)).Run())
+	if log := p.run("ledger", "log", "--tool", "write_file"); strings.Count(log, "forwarded") != 1 {
+		t.Errorf("one write should have been forwarded:\n%s", log)
+	}
+}
