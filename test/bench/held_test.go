@@ -23,7 +23,7 @@ func BenchmarkHeld(b *testing.B) {
 			databases := []string{filepath.Join(b.TempDir(), "free.db"), filepath.Join(b.TempDir(), "holding.db")}
 			if engine == "PostgreSQL" {
 				server := postgres.Start(b)
-				databases = []string{server.URL, server.NewDatabase()}
+				databases = []string{server.URL, server.NewDatabase("holding", "UTF8")}
 			}
 			free, holding := startHolding(b, binary, databases[0], 0), startHolding(b, binary, databases[1], 1000)
 			var without, with times

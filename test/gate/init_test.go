@@ -51,8 +51,8 @@ func (p place) holdDraftToSchemas() {
 	lock, err := toolset.ParseLock(read(toolset.LockName))
 	p.must(err)
 	decider := decision.New(new(manifest.Compiler).Compile(read("cloakpipe.manifest.yaml")), nil)
-	for _, name := range lock.Names() {
-		definition, _ := lock.Find(name)
+	for _, name := range lock.Names(toolset.DefaultServer) {
+		definition, _ := lock.Find(toolset.DefaultServer, name)
 		generator, err := schemacalls.For(definition)
 		p.must(err)
 		calls := generator.Draw(1, 300)
