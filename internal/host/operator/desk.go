@@ -95,7 +95,7 @@ func (d Desk) TaskEntries(taskID string, limit int) ([]ledger.Entry, error) {
 	return page.Entries, err
 }
 
-// Counts gives the number of calls that pass a filter, by outcome, in periods of one length. The filter needs both Since and Until.
-func (d Desk) Counts(filter ledger.Filter, length time.Duration) ([]store.Period, error) {
-	return d.Store.CountCalls(filter, length)
+// Counts gives the number of calls that pass a filter, by outcome, in periods of one length from a time to the filter's Until.
+func (d Desk) Counts(filter ledger.Filter, from time.Time, length time.Duration) ([]store.Period, error) {
+	return d.Store.CountCalls(filter, from, length)
 }

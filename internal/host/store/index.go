@@ -10,7 +10,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 )
 
-// The ledger's index is made of blocks, each a short digest of blockSize entries in a row. It is built behind the gates' backs,
+// The ledger's index is made of blocks, each a short digest of blockSize entries in a row. It is built in the background,
 // so it slows no call, and all of it can be read in a moment, so it serves any filter. It can always be built again from the entries.
 const blockSize = 1024
 
@@ -34,11 +34,10 @@ const (
 	askedApproval
 )
 
-func checksums(release, task, tool, reason string) (sums [4]uint32) {
-	for i, text := range []string{release, task, tool, reason} {
-		sums[i] = crc32.ChecksumIEEE([]byte(text))
-	}
-	return sums
+func checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
+
+func checksums(release, task, tool, reason string) [4]uint32 {
+	return [4]uint32{checksum(release), checksum(task), checksum(tool), checksum(reason)}
 }
 
 func (r row) set(e *ledger.Entry) {
@@ -59,6 +58,7 @@ func (r row) set(e *ledger.Entry) {
 }
 
 func (r row) at() int64     { return int64(binary.LittleEndian.Uint64(r)) }
+func (r row) task() uint32  { return binary.LittleEndian.Uint32(r[8+4:]) }
 func (r row) verdict() byte { return r[rowBytes-1] }
 
 // matches visits the rows that pass a filter, the newest first. Two texts may share a checksum, so very rarely one passes wrongly.

@@ -11,15 +11,18 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 )
 
-// Latest gives at most limit entries that pass a filter and come before a seq, the newest first.
+// Latest gives at most limit entries that pass a filter and come before a seq, the newest first. It leaves out those that cannot be read.
 func (s *Store) Latest(f ledger.Filter, before int64, limit int) (entries []ledger.Entry, err error) {
 	var seqs []int64
-	fetch := func() error {
-		err := s.eachOf(seqs, f, func(entry ledger.Entry, _ string) error {
-			entries = append(entries, entry)
-			return nil
-		})
-		seqs = nil
+	// The index may pass an entry wrongly, so only those that have been read count.
+	fetch := func(count int) error {
+		found, err := s.entriesAt(seqs[:count])
+		for _, seq := range seqs[:count] {
+			if entry, isRead := found[seq]; isRead && f.Matches(&entry) {
+				entries = append(entries, entry)
+			}
+		}
+		seqs = seqs[count:]
 		return err
 	}
 	err = s.eachBlock(f, before, func(b block) (bool, error) {
@@ -29,35 +32,111 @@ func (s *Store) Latest(f ledger.Filter, before int64, limit int) (entries []ledg
 			}
 		})
 		for len(entries) < limit && len(entries)+len(seqs) >= limit {
-			rest := seqs[limit-len(entries):]
-			seqs = seqs[:limit-len(entries)]
-			if err := fetch(); err != nil {
+			if err := fetch(limit - len(entries)); err != nil {
 				return false, err
 			}
-			seqs = rest
 		}
 		return len(entries) < limit, nil
 	})
 	if err == nil && len(entries) < limit {
-		err = fetch()
+		err = fetch(len(seqs))
 	}
-	slices.SortFunc(entries, func(a, b ledger.Entry) int { return int(b.Seq - a.Seq) })
 	return entries, err
 }
 
-// eachOf visits those of some entries that pass a filter, the oldest first.
-func (s *Store) eachOf(seqs []int64, f ledger.Filter, visit func(ledger.Entry, string) error) error {
+// TaskMoment is a time in a task.
+type TaskMoment struct {
+	TaskID string
+	At     time.Time
+}
+
+// Past is what a task did before a moment.
+type Past struct {
+	// Calls is the number of all its calls. Last are the last few, the oldest first.
+	Calls int
+	Last  []ledger.Entry
+}
+
+// Pasts gives the past of each moment, with at most limit entries. It reads the index once, however many moments there are.
+func (s *Store) Pasts(moments []TaskMoment, limit int) ([]Past, error) {
+	pasts, seqs := make([]Past, len(moments)), make([][]int64, len(moments))
+	byTask := map[uint32][]int{}
+	for i, moment := range moments {
+		if moment.TaskID != "" {
+			byTask[checksum(moment.TaskID)] = append(byTask[checksum(moment.TaskID)], i)
+		}
+	}
+	if len(byTask) == 0 {
+		return pasts, nil
+	}
+	err := s.eachBlock(ledger.Filter{}, math.MaxInt64, func(b block) (bool, error) {
+		b.matches(ledger.Filter{}, func(seq int64, r row) {
+			for _, i := range byTask[r.task()] {
+				if r.verdict() == noCall || r.at() >= micros(moments[i].At) {
+					continue
+				}
+				pasts[i].Calls++
+				if len(seqs[i]) < limit {
+					seqs[i] = append(seqs[i], seq)
+				}
+			}
+		})
+		return true, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.entriesAt(slices.Concat(seqs...))
+	for i, moment := range moments {
+		for _, seq := range slices.Backward(seqs[i]) {
+			if entry := found[seq]; string(entry.TaskID) == moment.TaskID {
+				pasts[i].Last = append(pasts[i].Last, entry)
+			}
+		}
+	}
+	return pasts, err
+}
+
+// Beginning is the time of the ledger's first entry. It is zero if there is none that can be read.
+func (s *Store) Beginning() (time.Time, error) {
+	found, err := s.entriesAt([]int64{0})
+	first := found[0]
+	return first.At(), err
+}
+
+// entriesAt reads some entries, and leaves out the damaged ones, which are for verifying to report.
+func (s *Store) entriesAt(seqs []int64) (map[int64]ledger.Entry, error) {
+	found := map[int64]ledger.Entry{}
+	err := s.eachLineAt(seqs, func(seq int64, line string) error {
+		if entry, err := ledger.Parse(line); err == nil {
+			found[seq] = entry
+		}
+		return nil
+	})
+	return found, err
+}
+
+// eachLineAt visits the JSON of some entries, the oldest first.
+func (s *Store) eachLineAt(seqs []int64, visit func(seq int64, line string) error) error {
+	type stored struct {
+		seq  int64
+		line string
+	}
 	for some := range slices.Chunk(slices.Sorted(slices.Values(seqs)), 2000) {
 		numbers := make([]string, len(some))
 		for i, seq := range some {
 			numbers[i] = strconv.FormatInt(seq, 10)
 		}
-		var lines []string
-		if err := s.holder(Ledger).read(`SELECT entry FROM ledger WHERE seq IN (`+strings.Join(numbers, ",")+`) ORDER BY seq`, nil, appendTo(&lines)); err != nil {
+		var page []stored
+		err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq IN (`+strings.Join(numbers, ",")+`) ORDER BY seq`, nil, func(scan scanner) error {
+			page = append(page, stored{})
+			return scan(&page[len(page)-1].seq, &page[len(page)-1].line)
+		})
+		if err != nil {
 			return err
 		}
-		for _, line := range lines {
-			if err := visitMatch(line, f, visit); err != nil {
+		for _, entry := range page {
+			if err := visit(entry.seq, entry.line); err != nil {
 				return err
 			}
 		}
@@ -86,7 +165,7 @@ func (s *Store) EachMatch(f ledger.Filter, visit func(entry ledger.Entry, line s
 	if err != nil {
 		return err
 	}
-	return s.eachOf(seqs, f, visit)
+	return s.eachLineAt(seqs, func(_ int64, line string) error { return visitMatch(line, f, visit) })
 }
 
 // Period has the number of calls from Start on, by what the gate decided. A replay is allowed.
@@ -97,16 +176,19 @@ type Period struct {
 
 const maxPeriods = 10_000
 
-// CountCalls counts the calls that pass a filter, in periods of one length from its Since to its Until.
-func (s *Store) CountCalls(f ledger.Filter, length time.Duration) ([]Period, error) {
-	if f.Since.IsZero() || f.Until.IsZero() || length < time.Second || f.Until.Sub(f.Since)/length > maxPeriods {
+// CountCalls counts the calls that pass a filter, in periods of one length from a time to its Until.
+func (s *Store) CountCalls(f ledger.Filter, from time.Time, length time.Duration) ([]Period, error) {
+	if f.Since.Before(from) {
+		f.Since = from
+	}
+	if from.IsZero() || f.Until.IsZero() || length < time.Second || f.Until.Sub(from)/length > maxPeriods {
 		return nil, errors.New("counting calls needs a start, an end, and at most 10,000 periods of a second or more")
 	}
 	var periods []Period
-	for start := f.Since; micros(start) < micros(f.Until); start = start.Add(length) {
+	for start := from; micros(start) < micros(f.Until); start = start.Add(length) {
 		periods = append(periods, Period{Start: start})
 	}
-	since := micros(f.Since)
+	since := micros(from)
 	err := s.eachBlock(f, math.MaxInt64, func(b block) (bool, error) {
 		b.matches(f, func(_ int64, r row) {
 			period := &periods[min(int((r.at()-since)/length.Microseconds()), len(periods)-1)]
