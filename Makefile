@@ -12,7 +12,7 @@ test: tools
 
 # The comparisons with brute force are slow, and start no goroutine that other tests do not.
 race: tools
-	go test -race -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
+	go test -race -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/console ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
 
 bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
@@ -31,7 +31,7 @@ lint: tools
 	go run ./cmd/cloakpipe fmt --check examples test/gate/testdata/*.yaml
 	PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH" golangci-lint run
 	cd vscode && npm run --silent lint
-	vscode/node_modules/.bin/eslint --config vscode/eslint.config.mjs test
+	vscode/node_modules/.bin/eslint --config vscode/eslint.config.mjs test internal/host/console
 
 generate:
 	go run ./cmd/schemagen
@@ -50,3 +50,5 @@ dist: vsix
 screenshot: tools
 	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/editors -run VSCode
 	cp dist/screenshots/readme.png docs/vscode.png
+	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/gate -run Console/SQLite
+	cp dist/screenshots/console-waiting-desktop-light.png docs/console.png

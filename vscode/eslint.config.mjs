@@ -7,6 +7,7 @@ export default defineConfig(
   { ignores: ["out"] },
   js.configs.recommended,
   { files: ["**/*.{mjs,cjs}"], languageOptions: { globals: globals.node } },
+  { files: ["**/static/*.js"], languageOptions: { globals: globals.browser } },
   {
     files: ["src/**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],

@@ -152,10 +152,7 @@ func (c *Console) rows(entries []ledger.Entry) []activityRow {
 	rows := make([]activityRow, len(entries))
 	for i := range entries {
 		entry := &entries[i]
-		rows[i] = activityRow{Entry: entry, What: whatHappened(entry)}
-		if entry.IsCall() {
-			rows[i].Details = layOut(entry.Recorded, nil)
-		}
+		rows[i] = activityRow{Entry: entry, What: whatHappened(entry), Details: layOut(entry.Recorded, nil)}
 		by := "with key " + shortKey(entry.Approver)
 		if c.isOwnKey(entry.Approver) {
 			by = "with your key"

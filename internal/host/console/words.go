@@ -66,18 +66,25 @@ func reasonOptions(chosen string) []option {
 }
 
 // plainGrounds reword the start of what the gate tells an author.
-var plainGrounds = strings.NewReplacer(
-	"every call needs approval", "every use of this tool needs a person's approval",
-	"the condition holds, or meets a value that is missing or of another type", "this call meets the condition for approval, or the gate cannot rule that out",
-	"the call has a member that a server could take for one that the condition reads", "one of its details has a name that could be mistaken for another",
-	"the task is marked ", "earlier in this task, the agent handled something that is marked ",
-	"the call would pass the limit of ", "it would go over the limit of ",
-	"its receipt was spent by an earlier run", "this same call was approved before, and has already run",
-	"its receipt has expired", "it was approved before, but the agent did not use the approval in time",
-	"its receipt does not count", "an earlier approval does not count",
-)
+var plainGrounds = map[string]string{
+	"every call needs approval": "every use of this tool needs a person's approval",
+	"the condition holds, or meets a value that is missing or of another type":        "this call meets the condition for approval, or the gate cannot rule that out",
+	"the call has a member that a server could take for one that the condition reads": "one of its details has a name that could be mistaken for another",
+	"the task is marked ":                     "earlier in this task, the agent handled something that is marked ",
+	"the call would pass the limit of ":       "it would go over the limit of ",
+	"its receipt was spent by an earlier run": "this same call was approved before, and has already run",
+	"its receipt has expired":                 "it was approved before, but the agent did not use the approval in time",
+	"its receipt does not count":              "an earlier approval does not count",
+}
 
-func plainGround(why string) string { return sentence(plainGrounds.Replace(diag.Printable(why))) }
+func plainGround(why string) string {
+	for written, plain := range plainGrounds {
+		if rest, has := strings.CutPrefix(why, written); has {
+			return sentence(plain + diag.Printable(rest))
+		}
+	}
+	return sentence(diag.Printable(why))
+}
 
 func whatHappened(e *ledger.Entry) notice {
 	isRefused, asks := e.Decision == string(decision.Deny), e.Decision == string(decision.RequireApproval)

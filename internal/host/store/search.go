@@ -50,7 +50,7 @@ type TaskMoment struct {
 	At     time.Time
 }
 
-// Past is what a task did before a moment.
+// Past is what a task did before a moment. It leaves out asking for approval, which an agent may repeat many times.
 type Past struct {
 	// Calls is the number of all its calls. Last are the last few, the oldest first.
 	Calls int
@@ -72,7 +72,7 @@ func (s *Store) Pasts(moments []TaskMoment, limit int) ([]Past, error) {
 	err := s.eachBlock(ledger.Filter{}, math.MaxInt64, func(b block) (bool, error) {
 		b.matches(ledger.Filter{}, func(seq int64, r row) {
 			for _, i := range byTask[r.task()] {
-				if r.verdict() == noCall || r.at() >= micros(moments[i].At) {
+				if r.verdict() == noCall || r.verdict() == askedApproval || r.at() >= micros(moments[i].At) {
 					continue
 				}
 				pasts[i].Calls++

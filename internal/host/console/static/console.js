@@ -14,6 +14,7 @@ const cards = document.getElementById("cards");
 const page = document.body.dataset;
 let isOffline = false;
 let isUpdating = false;
+let latestVersion = page.version;
 let silence = setTimeout(showConnection, SILENCE_MS, LOST);
 
 /** @returns {HTMLElement[]} */
@@ -58,8 +59,8 @@ function end(card, outcome) {
   enableButtons();
 }
 
-/** @param {string} version is that of the state which the cards will then be as new as. */
-async function updateCards(version) {
+async function updateCards() {
+  const version = latestVersion;
   const query = new URLSearchParams(location.search);
   const known = openCards();
   known.forEach((card) => query.append("id", card.dataset.id));
@@ -98,12 +99,15 @@ async function show(state) {
     ledger.className = state.ledger.tone;
     setText(ledger, state.ledger.text);
   }
-  // The state comes again in a few seconds, which makes up for an update that fails or is skipped.
-  if (cards && !isUpdating && state.version !== page.version) {
-    isUpdating = true;
-    await updateCards(state.version).catch(() => showConnection(LOST));
-    isUpdating = false;
+  latestVersion = state.version;
+  if (!cards || isUpdating) return;
+  isUpdating = true;
+  try {
+    while (page.version !== latestVersion) await updateCards();
+  } catch {
+    showConnection(LOST); // the state comes again in a few seconds, and with it another try
   }
+  isUpdating = false;
 }
 
 cards?.addEventListener("submit", async (event) => {
@@ -133,7 +137,7 @@ cards?.addEventListener("submit", async (event) => {
 
 cards?.addEventListener("click", (event) => {
   const card = event.target.closest(".dismiss")?.closest(".card");
-  if (!card) return;
+  if (!card || event.detail > 1) return; // the second half of a double click was meant for the button that was here
   const neighbour = card.nextElementSibling ?? card.previousElementSibling;
   card.remove();
   openCards().forEach(arm);
