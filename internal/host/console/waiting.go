@@ -75,6 +75,9 @@ func (c *Console) waitingCard(call operator.WaitingCall, past store.Past) waitin
 	} else {
 		card.Details = layOut(call.Arguments, tool)
 	}
+	if card.IsBlind && card.CanDecide && len(card.Details.Fields) > 0 {
+		card.Warning.Text += " The details below could not be checked against the call."
+	}
 	for _, ground := range call.Grounds {
 		ground.Why = plainGround(ground.Why)
 		card.Reasons = append(card.Reasons, ground)
