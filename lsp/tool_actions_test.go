@@ -36,6 +36,19 @@ func TestHowTestsAreOfferedDependsOnTheClient(t *testing.T) {
 	}
 }
 
+func TestNewTestsStayOutOfAnotherManifestsFile(t *testing.T) {
+	const other = "other.cloakpipe.yaml"
+	e := start(t, `{"workspace": {"workspaceEdit": {"documentChanges": true, "resourceOperations": ["create"]}},
+		"textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": [""]}}}}}`,
+		map[string]string{manifestName: untestedManifest, other: untestedManifest, "cloakpipe.tests.yaml": "tests: []\n"})
+	e.open(other, untestedManifest)
+	cursor := object{"line": 3, "character": 0}
+	params := with(with(e.document(other), "range", object{"start": cursor, "end": cursor}), "context", object{"diagnostics": []object{}})
+	if got := string(e.call("textDocument/codeAction", params).Result); !strings.Contains(got, "/other.cloakpipe.tests.yaml") || strings.Contains(got, "/cloakpipe.tests.yaml") {
+		t.Error(got)
+	}
+}
+
 func TestGapsAreMarkedOnRequestAndOutlastAnError(t *testing.T) {
 	e := start(t, "{}", map[string]string{manifestName: untestedManifest})
 	e.open(manifestName, untestedManifest)

@@ -89,7 +89,8 @@ export class Explorer implements TestsListener, vscode.Disposable {
     item.children.replace(list.cases.map((each) => {
       const child = item.children.get(each.id) ?? this.controller.createTestItem(each.id, withoutIcons(each.name), uri);
       child.range = client.protocol2CodeConverter.asRange(each.range);
-      child.description = each.summary;
+      // A screen reader says the description in place of the name, so only what the icon cannot tell gets one.
+      child.description = each.hasRun && (each.passes || each.failure !== undefined) ? undefined : each.summary;
       return child;
     }));
     this.controller.items.add(item);

@@ -1,5 +1,6 @@
 // Breaks and mends a claim of examples/support-agent, and follows it in the Test Explorer.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -14,6 +15,12 @@ function placeOf(editor, name, text) {
   const index = lines.findIndex((line) => line.includes(text));
   assert.ok(index >= 0, `${name} lacks ${text}`);
   return [index + 1, lines[index].indexOf(text) + 1];
+}
+
+function commit({ folder }) {
+  for (const args of [["init", "-q"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "The example"]]) {
+    execFileSync("git", args, { cwd: folder });
+  }
 }
 
 async function closedFiles(editor) {
@@ -32,9 +39,10 @@ async function coverage(editor) {
   await editor.pick(manifest, manifest);
   await editor.see(".tab.active", manifest);
   await editor.command("Test: Run All Tests with Coverage");
-  await editor.see(".coverage-deco-gutter.coverage-deco-hit");
   await editor.see(".coverage-deco-gutter.coverage-deco-miss");
   await editor.command("View: Toggle Panel Visibility");
+  await editor.goTo(...placeOf(editor, manifest, "one_of_result"));
+  await editor.see(".coverage-deco-gutter.coverage-deco-hit");
   await editor.picture("coverage");
   await editor.command("Test: Clear Coverage");
 }
@@ -44,6 +52,7 @@ async function unsavedEdit(editor) {
   await editor.press("Control+Shift+K");
   await editor.seeTest(claim, "Failed");
   await editor.see(".tab.dirty", manifest);
+  await editor.see(".codelens-decoration", /wider/);
   await editor.picture("explorer");
 }
 
@@ -69,9 +78,38 @@ async function runOne(editor) {
   await editor.seeNo(".codelens-decoration", /broken/);
 }
 
+async function choose(editor, text, title) {
+  await editor.goTo(...placeOf(editor, manifest, text));
+  await editor.until(() => editor.press("Control+."), ".action-widget .monaco-list-row", title);
+  await editor.picture(title.toLowerCase().replaceAll(" ", "-"));
+  // The widget ignores the pointer until it has moved.
+  const { x, y } = await editor.page.locator(".action-widget .monaco-list-row", { hasText: title }).boundingBox();
+  await editor.page.mouse.move(x + 40, y + 8, { steps: 3 });
+  await editor.click(".action-widget .monaco-list-row", title);
+}
+
+async function actions(editor) {
+  await editor.command("File: Save All Files");
+  await editor.seeNo(".tab.dirty");
+  await editor.command("View: Join All Editor Groups");
+  await editor.command("View: Toggle Panel Visibility");
+  await editor.pick(manifest, manifest);
+  await choose(editor, "send_email:", "Mark what no test covers");
+  await editor.see(".editor-instance .squiggly-info");
+  await choose(editor, "body: {", "block style");
+  await editor.seeLine(/^\s*max_len:\s4000$/);
+  await editor.press("Control+Z");
+  await choose(editor, "send_email:", "Add tests for this tool");
+  await editor.see(".notification-toast", /Added \d+ tests/);
+  await editor.seeLine("send_email goes through");
+  await editor.picture("written-tests");
+  await editor.command("File: Save All Files");
+  await editor.seeNo(".tab.dirty");
+}
+
 async function unsavedBufferAndFormat(editor) {
   await editor.command("View: Close All Editors");
-  await editor.command("File: New Untitled Text File");
+  await editor.press("Control+Alt+N");
   await editor.see(".editor-instance .monaco-editor.focused");
   await editor.page.keyboard.insertText("release:    r # cloakpipe: manifest");
   await editor.see(".editor-instance .squiggly-error");
@@ -88,4 +126,4 @@ async function unsavedBufferAndFormat(editor) {
   await editor.seeNo(".editor-instance .view-line", "by the rival");
 }
 
-export const steps = [closedFiles, coverage, unsavedEdit, portrait, runOne, unsavedBufferAndFormat];
+export const steps = [commit, closedFiles, coverage, unsavedEdit, portrait, runOne, actions, unsavedBufferAndFormat];

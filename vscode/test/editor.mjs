@@ -1,4 +1,5 @@
 // Drives real VS Code: code-server on loopback, in headless Chromium.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -13,6 +14,7 @@ const settings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden", "chat.disableAIFeatures": true, "git.enabled": false,
   "telemetry.telemetryLevel": "off", "workbench.enableExperiments": false, "npm.fetchOnlinePackageInfo": false, "json.schemaDownload.enable": false,
   "extensions.autoCheckUpdates": false, "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "files.autoSave": "off",
+  "remote.autoForwardPorts": false,
   "[yaml]": { "editor.defaultFormatter": "test.rival" },
 };
 
@@ -27,10 +29,9 @@ async function listening(server) {
   throw new Error("code-server ended before it listened");
 }
 
-function printLogs(folder) {
-  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /(cloakpipe|exthost)\.log$/.test(name))) {
-    console.error(readFileSync(join(folder, name), "utf8"));
-  }
+function logsIn(folder) {
+  const names = readdirSync(folder, { recursive: true }).filter((name) => /(cloakpipe|exthost)\.log$/.test(name));
+  return names.map((name) => readFileSync(join(folder, name), "utf8")).join("\n");
 }
 
 /** Installs the .vsix beside the extension in rival/, and gives steps an Editor. */
@@ -58,10 +59,12 @@ export async function withEditor({ codeServer, browser, vsix }, steps) {
     const page = await chrome.newPage({ viewport: { width: 1180, height: 640 }, permissions: ["clipboard-read", "clipboard-write"] });
     page.setDefaultTimeout(60_000);
     const editor = new Editor(page, address, server.pid);
+    const logs = join(home, "data", "logs");
     try {
       await steps(editor);
+      assert.ok(!logsIn(logs).includes("a fault in cloakpipe"), "a request made the server panic");
     } catch (error) {
-      printLogs(join(home, "data", "logs"));
+      console.error(logsIn(logs));
       throw error;
     } finally {
       await editor.picture("last");

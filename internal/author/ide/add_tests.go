@@ -44,16 +44,16 @@ func TestsTargetOf(w *workspace.Workspace, path string) (target TestsTarget, has
 		if slices.Contains(existing, target.Path) {
 			return target, true
 		}
-		if _, err := w.Suite(target.Path); existing == nil && err != nil && files.IsMissing(w.Saved(), target.Path) {
+		if _, err := w.Suite(target.Path); len(existing) == 0 && err != nil && files.IsMissing(w.Saved(), target.Path) {
 			target.IsNew = true
 			return target, true
 		}
 		// The manifest's own file may be empty, or too new for the workspace to know.
-		if s, err := w.Suite(target.Path); err == nil && existing == nil && (s.Manifest == "" || w.Beside(target.Path, s.Manifest) == target.Manifest) {
+		if s, err := w.Suite(target.Path); err == nil && len(existing) == 0 && (s.Manifest == "" || w.Beside(target.Path, s.Manifest) == target.Manifest) {
 			return target, true
 		}
 	}
-	if existing == nil {
+	if len(existing) == 0 {
 		return target, false
 	}
 	target.Path = existing[0]
