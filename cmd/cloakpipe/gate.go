@@ -60,6 +60,7 @@ func gateCommand() *cobra.Command {
 	flags.StringVar(&f.config.Approvals, "approvals", "", "a `FOLDER` in which receipts may lie, besides the database")
 	flags.Var(&f.approvalWait, "approval-wait", "hold a call that needs approval for so long, and let it go on once a person has decided")
 	flags.StringVar(&f.config.EventsLog, "events-log", "", "append each event, such as a refusal or a request for approval, to this `FILE` as a line of JSON")
+	flags.String("wrapped", "", "the `KEYS` that the host's entry had before wrap; only unwrap reads them")
 	addWebhookFlags(command, &f.config.Webhooks, &f.config.WebhookFormat, &f.config.WebhookSecretFile)
 	addContractsFlag(flags, &f.config.ToolContracts)
 	f.addTo(flags)

@@ -65,6 +65,10 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 	}
 	// One server beside others, in the manifest or by --server, must not get their tools, nor they its.
 	namesServers := len(servers) > 1 || old != nil && (old.Servers() != nil || f.servers != nil)
+	if old != nil {
+		lock, _ := toolslock.Read(lockPath) // pin reports a lock that cannot be read
+		draft.WarnOfSharedRules(old, lock, servers, complain)
+	}
 	entries := draft.NewEntries(old, servers, namesServers, complain)
 	file, err := f.draft(old, servers, entries)
 	if err != nil {

@@ -75,7 +75,7 @@ func rootCommand() *cobra.Command {
 		group("manifest", "Validate, hash or migrate one gate manifest", "  cloakpipe manifest hash cloakpipe.manifest.yaml", validateCommand(), hashCommand(), migrateCommand()),
 		initCommand(), inferCommand(), toolsCommand(), testCommand(), diffCommand(), explainCommand(),
 		evalCommand(), schemaCommand(), lspCommand(),
-		gateCommand(), approveCommand(), approvalsCommand(), consoleCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
+		wrapCommand(), unwrapCommand(), gateCommand(), approveCommand(), approvalsCommand(), consoleCommand(), operationsCommand(), ledgerCommand(), pluginCommand(),
 		group("action", "Print a tool call's fingerprint", "  cloakpipe action fingerprint --manifest cloakpipe.manifest.yaml --tool ping", fingerprintCommand()),
 		taskCommand(), eventsCommand(),
 		group("release", "Make a key, with keygen", "  cloakpipe release keygen --out approver.key", keygenCommand()))

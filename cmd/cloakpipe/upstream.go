@@ -25,7 +25,7 @@ type upstreamFlags struct {
 
 func (f *upstreamFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.command, "upstream", "", "the server's `COMMAND`, split into words as a shell would, but run without one")
-	flags.StringVar(&f.url, "upstream-url", "", "in its place, the `URL` of a server that speaks Streamable HTTP")
+	flags.StringVar(&f.url, "upstream-url", "", "in its place, the `URL` of a server that speaks Streamable HTTP; env:VAR is read from the environment")
 	flags.StringArrayVar(&f.headers, "upstream-header", nil, "a `'Name: value'` for that server; the value env:VAR is read from the environment; repeats")
 }
 
@@ -66,16 +66,19 @@ func (f *upstreamFlags) header() (http.Header, error) {
 	return header, nil
 }
 
-func variableIn(headerValue string) (variable string, has bool) {
-	return strings.CutPrefix(strings.TrimSpace(headerValue), "env:")
+func variableIn(value string) (variable string, has bool) {
+	return strings.CutPrefix(strings.TrimSpace(value), "env:")
 }
 
-// namesVariable reports whether a header is read from a variable, which is then one server's secret and no other's.
+// namesVariable reports whether a header or the URL is read from a variable, which is then one server's secret and no other's.
 func (f *upstreamFlags) namesVariable(variable string) bool {
-	return slices.ContainsFunc(f.headers, func(given string) bool {
-		_, value, _ := strings.Cut(given, ":")
+	isIt := func(value string) bool {
 		named, has := variableIn(value)
 		return has && strings.EqualFold(named, variable) // Windows ignores case
+	}
+	return isIt(f.url) || slices.ContainsFunc(f.headers, func(given string) bool {
+		_, value, _ := strings.Cut(given, ":")
+		return isIt(value)
 	})
 }
 
@@ -92,7 +95,14 @@ func (f *upstreamFlags) parse(command *cobra.Command, args []string) (namedServe
 		return namedServer{}, err
 	}
 	header, err := f.header()
-	return namedServer{words: words, url: f.url, header: header}, err
+	url := f.url
+	if variable, is := variableIn(url); is {
+		url = strings.TrimSpace(os.Getenv(variable))
+		if url == "" {
+			return namedServer{}, fmt.Errorf("the server's URL is read from the variable %s, which is not set", diag.Quote(variable))
+		}
+	}
+	return namedServer{words: words, url: url, header: header}, err
 }
 
 // dial is nil if no server is named.

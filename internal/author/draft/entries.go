@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -58,6 +59,26 @@ func NewTools(old *manifest.Manifest, servers []toolset.Server, namesServers boo
 	}
 	AssignKeys(old, places)
 	return tools
+}
+
+// WarnOfSharedRules names each tool without a `server` that one of servers has, and another server too, there or in the lock. That may be nil.
+func WarnOfSharedRules(m *manifest.Manifest, lock *toolset.Lock, servers []toolset.Server, warn func(message string)) {
+	for _, tool := range m.Tools {
+		var owners []string
+		for _, server := range servers {
+			if tool.Server == "" && server.Tools[tool.NameOnServer()] != nil {
+				owners = append(owners, server.Name)
+			}
+		}
+		if owners != nil && lock != nil {
+			owners = append(owners, slices.DeleteFunc(lock.Servers(), func(server string) bool {
+				return slices.Contains(owners, server) || lock.Hashes[server][tool.NameOnServer()] == "" || server == toolset.DefaultServer
+			})...)
+		}
+		if len(owners) > 1 {
+			warn(fmt.Sprintf("%s has no `server`, so its rules hold for the tools of that name on %s", diag.Quote(tool.Name), diag.QuotedList(owners, "and")))
+		}
+	}
 }
 
 // firstServers has, for each name, the first server that lists it.

@@ -18,8 +18,20 @@ const gracePeriod = 450 * time.Millisecond
 // It inherits no CLOAKPIPE_ variable, nor one for whose name withholds is true. withholds may be nil.
 func Command(words []string, withholds func(variable string) bool) Dial {
 	return func(listener Listener) (Server, error) {
+		environment := os.Environ()
+		if withholds != nil {
+			environment = without(environment, withholds)
+		}
+		return CommandIn("", environment, words)(listener)
+	}
+}
+
+// CommandIn is Command with a folder and an environment of its own.
+func CommandIn(folder string, environment, words []string) Dial {
+	environment = without(environment, func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "CLOAKPIPE_") })
+	return func(listener Listener) (Server, error) {
 		p := &process{command: exec.Command(words[0], words[1:]...), exited: make(chan struct{})}
-		p.command.Env = environment(withholds)
+		p.command.Dir, p.command.Env = folder, environment
 		if err := p.start(); err != nil {
 			if cause := errors.Unwrap(err); cause != nil {
 				err = cause
@@ -35,10 +47,11 @@ func Command(words []string, withholds func(variable string) bool) Dial {
 	}
 }
 
-func environment(withholds func(variable string) bool) []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+// without never gives nil, with which a process would inherit every variable.
+func without(environment []string, withholds func(variable string) bool) []string {
+	return slices.DeleteFunc(append([]string{}, environment...), func(entry string) bool {
 		variable, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(strings.ToUpper(variable), "CLOAKPIPE_") || withholds != nil && withholds(variable)
+		return withholds(variable)
 	})
 }
 
