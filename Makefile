@@ -49,6 +49,7 @@ dist: vsix
 
 screenshot: tools
 	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/editors -run VSCode
-	cp dist/screenshots/readme.png docs/vscode.png
+	cp dist/screenshots/completion.png docs/vscode.png
+	cp dist/screenshots/claim.png docs/claim.png
 	SCREENSHOTS="$(CURDIR)/dist/screenshots" go test -count=1 ./test/gate -run Console/SQLite
 	cp dist/screenshots/console-waiting-desktop-light.png docs/console.png

@@ -61,10 +61,13 @@ async function portrait(editor) {
   await editor.press("Control+2");
   await editor.pick(tests, tests);
   await editor.see(".codelens-decoration", /broken\sby\s\d\scalls/);
-  await editor.goTo(...placeOf(editor, tests, claim));
+  const usual = editor.page.viewportSize();
+  await editor.page.setViewportSize({ width: 1440, height: 560 });
+  await editor.goTo(...placeOf(editor, tests, `name: ${claim}`));
   await editor.until(() => editor.press("Control+K", "Control+I"), ".monaco-hover", "They add up to 101");
-  await editor.picture("readme");
+  await editor.picture("claim");
   await editor.press("Escape");
+  await editor.page.setViewportSize(usual);
 }
 
 async function runOne(editor) {
