@@ -18,7 +18,7 @@ const closers = [];
 /** What the pages have thrown, or their content security policy has blocked. */
 export const pageErrors = [];
 
-export const email = "dana.ortiz@example.com";
+export const email = "customer@example.com";
 export const run = (...args) => execFileSync(cloakpipe, args, { encoding: "utf8" });
 
 const chrome = await chromium.launch({

@@ -129,6 +129,11 @@ async function anUpdateMovesNothing() {
   await button(card, "Deny").click();
   await button(below, "Deny").click();
   await Promise.all(held);
+  await Promise.all([card, below].map((denied) => denied.getByText("You denied this").waitFor()));
+
+  // Leaving the tab clears the decided cards, but not a reason that was never sent. A headless tab is never hidden by itself.
+  await page.evaluate(`Object.defineProperty(document, "hidden", { value: true }); document.dispatchEvent(new Event("visibilitychange"))`);
+  assert.equal(await page.getByRole("textbox").inputValue(), "Ask for a");
   await page.reload();
 }
 
@@ -199,9 +204,13 @@ async function manyTabsShareOneStream() {
 }
 
 async function aLostConnectionIsSaid() {
+  await page.route("**/events", (route) => route.abort());
+  await page.reload();
+  await page.getByText("The connection to the console is lost").waitFor();
+  await page.unroute("**/events");
   const card = await cardWith(page, "D-1");
   await card.getByRole("textbox").fill("Not sent");
-  await button(card, "Approve").click({ trial: true });
+  await eventually("the connection is back", () => button(card, "Approve").isEnabled());
   assert.deepEqual(await first.stop(), [0, null]);
   await page.getByText("The connection to the console is lost").waitFor();
   assert.ok(await button(card, "Approve").isDisabled());
