@@ -166,7 +166,10 @@ type argument struct {
 
 // Each check gives one warning, or a few related ones.
 var (
-	toolChecks = []func(*inspection){checkCondition, checkTemplate, checkKeyDetail, checkScope, checkEffectName, checkTTL, checkLimits, checkLimitGroups, checkAgainstServer}
+	toolChecks = []func(*inspection){
+		checkCondition, checkTemplate, checkKeyDetail, checkScope, checkSafeguards, checkEffectName, checkTTL,
+		checkLimits, checkLimitGroups, checkLimitUnit, checkAgainstServer,
+	}
 	ruleChecks = []func(*inspection, argument){
 		checkSatisfiable, checkEmptyObject, checkContextPaths, checkFolderPlaceholders, checkExceptions, checkWideEntries, checkBoundAlternatives, checkPatterns,
 	}

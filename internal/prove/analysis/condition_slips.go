@@ -96,6 +96,7 @@ func (l liveCondition) checkSlips() {
 	l.checkReversed()
 	isTold := map[string]bool{}
 	for _, c := range l.parsed.Comparisons {
+		l.checkWildcard(c)
 		path := c.Path.Span.In(l.node.Text)
 		isTold[path] = isTold[path] || l.checkFreeText(c)
 	}

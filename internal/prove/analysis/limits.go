@@ -18,6 +18,9 @@ func checkLimits(in *inspection) {
 			continue
 		}
 		d := diag.Warnf(diag.LimitNever, limit.Node.Span(), "the limit of %s is never reached, since more than %s is refused", limit, in.tool.Limits[at])
+		if limit.Then != manifest.Deny {
+			d.Message += ", so it asks nobody"
+		}
 		if limit.Window > 0 && limit.Window < time.Hour {
 			d = advised(d, "`m` is minutes, and a month is `30d`")
 		}
@@ -29,7 +32,8 @@ func checkLimits(in *inspection) {
 func precludes(lower, higher manifest.Limit) bool {
 	isSameTotal := lower.Sum.String() == higher.Sum.String() && (lower.By == nil || lower.By.String() == higher.By.String())
 	coversItsTime := lower.Window == higher.Window || higher.Window > 0 && lower.Window > higher.Window
-	return lower.Then == manifest.Deny && isSameTotal && coversItsTime && lower.Max.Cmp(higher.Max) < 0
+	order := lower.Max.Cmp(higher.Max)
+	return lower.Then == manifest.Deny && isSameTotal && coversItsTime && (order < 0 || order == 0 && higher.Then != manifest.Deny)
 }
 
 var namesProse = lazy.Regexp(`^(?:body|text|message|content|comment|reason|note|memo|description|subject|title|summary)$`)
@@ -51,4 +55,25 @@ func checkLimitGroups(in *inspection) {
 	by := in.tool.Limits[0].By
 	in.report(by.Node, diag.Warnf(diag.LimitDodged, by.Node.TextSpan(),
 		"each value of %s has a total of its own, so the agent gets past the limit by changing it", diag.Quote(by.String())))
+}
+
+// No task is meant to move money in so many calls.
+var implausibleCount = big.NewRat(100, 1)
+
+// checkLimitUnit gives limit-counts-calls.
+func checkLimitUnit(in *inspection) {
+	tool := in.tool
+	if tool.Effect == manifest.Read || slices.ContainsFunc(tool.Limits, func(limit manifest.Limit) bool { return limit.Sum != nil }) {
+		return
+	}
+	at := slices.IndexFunc(tool.Limits, func(limit manifest.Limit) bool { return limit.Window == 0 && limit.Max.Cmp(implausibleCount) >= 0 })
+	for i := 0; at >= 0 && i < len(tool.Args.Members); i++ {
+		if name := tool.Args.Members[i].Key.Text; namesAnAmount().MatchString(name) && canSum(tool.Args, []string{name}) {
+			n := tool.Limits[at].Node
+			d := diag.Warnf(diag.LimitCountsCalls, n.Span(), "without `sum`, this limit counts calls, and does not add up %s", diag.Quote(name))
+			d.Severity = diag.Info
+			in.report(n, d)
+			return
+		}
+	}
 }

@@ -32,6 +32,8 @@ type review struct {
 	told map[source.Span]bool
 	// toldWords holds each argument and word that has had policy-free-text.
 	toldWords map[string]bool
+	// blankets are the file's permits that have no conditions.
+	blankets []*policy.Policy
 }
 
 // Warnings checks a policy file against all the manifests that name it. Without a manifest there are no warnings.
@@ -41,7 +43,7 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 	}
 	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}, toldWords: map[string]bool{}}
 	r.marks = sync.OnceValues(func() ([]string, bool) { return marksOf(users) })
-	r.memories = map[*manifest.Manifest]*memory{}
+	r.memories, r.blankets = map[*manifest.Manifest]*memory{}, blanketPermits(set)
 	for _, user := range users {
 		r.memories[user.Manifest] = a.memoryFor(user, set)
 	}
@@ -96,6 +98,9 @@ func (r *review) checkEffects(p *policy.Policy, scope []subject) {
 		r.checkListedStrings(p, scope)
 		r.checkBypassed(p)
 		r.checkStrings(p, scope)
+	}
+	if !hasWarning() {
+		r.checkOverridden(p)
 	}
 }
 

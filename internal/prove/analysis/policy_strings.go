@@ -11,9 +11,16 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// checkStrings gives policy-open-host and policy-free-text.
+// checkStrings gives the warnings about the strings that a policy compares arguments with.
 func (r *review) checkStrings(p *policy.Policy, scope []subject) {
 	restrictiveTests(p, func(test *cedar.Expr, restricts bool) {
+		stops := restricts != (test.Name.Text == "!=")
+		if stops || asksApproval(p) {
+			r.checkWildcards(test, scope)
+		}
+		if stops {
+			r.checkSpellings(p, test, scope)
+		}
 		path, literals := comparedStrings(test)
 		if test.Form == cedar.Like {
 			path, literals = argumentPath(test.Operands[0]), []cedar.Name{{Text: strings.Join(textsOfNames(test.Names), "")}}
@@ -24,7 +31,7 @@ func (r *review) checkStrings(p *policy.Policy, scope []subject) {
 		if test.Form == cedar.Like && !restricts {
 			r.checkOpenHost(p, test, path, scope)
 		}
-		if (asksApproval(p) || restricts != (test.Name.Text == "!=")) && namesAChoice().MatchString(path[len(path)-1]) {
+		if (stops || asksApproval(p)) && namesAChoice().MatchString(path[len(path)-1]) {
 			r.checkFreeText(p, test, path, literals, scope)
 		}
 	})
@@ -146,11 +153,7 @@ func (r *review) checkFreeText(p *policy.Policy, test *cedar.Expr, path []string
 		q := question{check: "case", policy: p.Policy, parts: [2]*cedar.Expr{test}, variant: i}
 		witness := r.findWitness(q, scope, func(s subject, set *policy.Set) string {
 			variant := inOtherCase(word)
-			getsFurther := func(decide attempt) bool {
-				stopped := decide(word).Outcome
-				return stopped != policy.Failed && decide(variant).Outcome > stopped
-			}
-			if s.takes(path, variant) && isFreeText(s, path) && s.forSomeCall(set, path, getsFurther) {
+			if s.takes(path, variant) && isFreeText(s, path) && s.forSomeCall(set, path, getsFurther(word, variant)) {
 				return variant
 			}
 			return ""

@@ -20,6 +20,8 @@ func checkSatisfiable(in *inspection, a argument) {
 	switch {
 	case listed.Const != nil && in.refuses(a, *listed.Const):
 		why = "its `const` " + whyRefused(a, *listed.Const)
+	case a.Type == rule.Array && a.Sources != nil && a.Context == nil:
+		why = "a result gives the items of a list one by one, so `one_of_result` belongs under `items`"
 	case listed.Enum != nil:
 		why = in.checkEnum(a, listed)
 	case listed.Const == nil:

@@ -7,6 +7,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
 // checkScope gives scope-optional.
@@ -24,6 +26,20 @@ func checkScope(in *inspection) {
 		"%s is all that ties %s to its task, and a call may leave it out", diag.Quote(strings.Join(path, ".")), diag.Printable(in.tool.Name))
 	d.Severity = diag.Info
 	in.report(r.Key, in.tool.WithRequiringFix(d, r.Key, path))
+}
+
+var namesASafeguard = lazy.Regexp(`^(?i:dry_?run|read_?only|sandbox|test_?mode|draft)$`)
+
+// checkSafeguards gives safeguard-optional.
+func checkSafeguards(in *inspection) {
+	for _, r := range in.tool.Args.Members {
+		path := []string{r.Key.Text}
+		if namesASafeguard().MatchString(path[0]) && jsonval.Equal(r.Values(), jsonval.Array{true}) && in.isOptional(path) {
+			d := diag.Warnf(diag.SafeguardOptional, r.Key.Span(), "%s may only be true, but a call may leave it out, and the server then uses its own default", diag.Quote(path[0]))
+			d.Severity = diag.Info
+			in.report(r.Key, in.tool.WithRequiringFix(d, r.Key, path))
+		}
+	}
 }
 
 // scopedMembers are the paths of up to limit members that have `one_of_context`, or hold a list or a union that has it.

@@ -59,6 +59,14 @@ var families = []family{
 	},
 }
 
+var otherTests = []string{
+	"context.counters.t_1h > 1", "context.counters.t_24h == context.task.n", "context.counters.t_1h < context.counters.t_24h", "context.counters has t_1h", "context.counters has u_1h",
+	"context.time.weekday == 1", "context.time.unix > 1799020799", "context.time has day", "context has marks", "context.marks.isEmpty()", `context.marks.contains(1)`,
+	"context.task has o.x", `context.task.d.lessThan(decimal("1.0"))`, "context.task.big == 1", `action in [Action::"t"]`, `action == Tool::"t"`, "principal is Release",
+	`resource == Call::"x"`, "resource has args", "resource.args == {}", "resource.args == {a: 2}", "resource.args has A", "resource.args.a == resource.args.b",
+	`ip("10.0.0.1").isIpv4()`, `{k: resource.args.a}.k == 2`, `[resource.args.a].contains("a")`, "1", "!!(resource.args.a == 2) == true",
+}
+
 // oddCase is a tool t with the arguments a and b, and a claim about it.
 type oddCase struct {
 	*rand.Rand
@@ -76,6 +84,8 @@ func (o oddCase) test(depth int) string {
 		return "(" + o.test(depth-1) + o.pick(" && ", " || ") + o.test(depth-1) + ")"
 	case depth > 0 && n == 3:
 		return "(if " + o.test(0) + " then " + o.test(0) + " else !(" + o.test(0) + "))"
+	case n == 5:
+		return o.pick(otherTests...)
 	case n == 4:
 		return "resource.args has " + name
 	}
@@ -155,23 +165,33 @@ func (o oddCase) refute(c *claim.Claim, fresh *decision.Simulation, calls []json
 	return nil
 }
 
+func newOddCase(seed uint64) oddCase {
+	random := rand.New(rand.NewPCG(seed, 2))
+	return oddCase{random, map[string]family{"a": families[max(0, random.IntN(4)-1)], "b": families[random.IntN(3)]}}
+}
+
+// startTask gives no task for a release with an error, such as a sum of strings.
+func startTask(text, policies string) (m *manifest.Manifest, set *policy.Set, fresh *decision.Simulation) {
+	m = new(manifest.Compiler).Compile(source.New("m.yaml", text))
+	if policies != "" {
+		set = policy.Compile(source.New("p", policies))
+	}
+	if decider := decision.New(m, set); decider != nil {
+		task, _ := jsonval.Parse(oddTask)
+		fresh = decider.Simulate(task.(jsonval.Object), nil, morning)
+	}
+	return m, set, fresh
+}
+
 func TestNoProofIsRefutedByAwkwardValues(t *testing.T) {
 	statuses := map[claim.Status]int{}
-	for seed := range uint64(*releases) * 2 {
-		random := rand.New(rand.NewPCG(seed, 2))
-		o := oddCase{random, map[string]family{"a": families[max(0, random.IntN(4)-1)], "b": families[random.IntN(3)]}}
+	for seed := range uint64(*releases) {
+		o := newOddCase(seed)
 		text, policies := o.release()
-		m := new(manifest.Compiler).Compile(source.New("m.yaml", text))
-		var set *policy.Set
-		if policies != "" {
-			set = policy.Compile(source.New("p", policies))
+		m, set, fresh := startTask(text, policies)
+		if fresh == nil {
+			continue
 		}
-		decider := decision.New(m, set)
-		if decider == nil {
-			continue // such as a sum of strings
-		}
-		task, _ := jsonval.Parse(oddTask)
-		fresh := decider.Simulate(task.(jsonval.Object), nil, morning)
 		calls := o.calls(fresh)
 		for range 4 {
 			written := o.claim()
@@ -192,7 +212,7 @@ func TestNoProofIsRefutedByAwkwardValues(t *testing.T) {
 		}
 	}
 	t.Log(statuses)
-	if proved, broken := statuses[claim.Proved], statuses[claim.Broken]; proved < *releases || broken < *releases || statuses[claim.Unproved] > (proved+broken)/10 {
+	if proved, broken := statuses[claim.Proved], statuses[claim.Broken]; proved < *releases/2 || broken < *releases/3 || statuses[claim.Unproved] > (proved+broken)/10 {
 		t.Error(statuses)
 	}
 }

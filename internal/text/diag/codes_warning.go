@@ -30,8 +30,10 @@ const (
 	ConditionOneSided       Code = "condition-one-sided"
 	ConditionFreeText       Code = "condition-free-text"
 	ConditionReversed       Code = "condition-reversed"
+	WildcardLiteral         Code = "wildcard-literal"
 	ScopeOptional           Code = "scope-optional"
 	ScopeBypassed           Code = "scope-bypassed"
+	SafeguardOptional       Code = "safeguard-optional"
 	ApprovalSplittable      Code = "approval-splittable"
 	ToolUnreachable         Code = "tool-unreachable"
 	UnusedMark              Code = "unused-mark"
@@ -42,6 +44,7 @@ const (
 	TTLLong                 Code = "ttl-long"
 	LimitNever              Code = "limit-never"
 	LimitDodged             Code = "limit-dodged"
+	LimitCountsCalls        Code = "limit-counts-calls"
 	ContextUnknownPath      Code = "context-unknown-path"
 	ClaimUnproved           Code = "claim-unproved"
 	LegacyFormat            Code = "legacy-format"
@@ -57,12 +60,14 @@ const (
 	PolicyDuplicateID       Code = "policy-duplicate-id"
 	PolicyAlways            Code = "policy-always"
 	PolicyApprovalBypassed  Code = "policy-approval-bypassed"
+	PolicyOverridden        Code = "policy-overridden"
 	PolicyUnknownAnnotation Code = "policy-unknown-annotation"
 	PolicyIdleAnnotation    Code = "policy-idle-annotation"
 	PolicyUnknownMark       Code = "policy-unknown-mark"
 	PolicyNever             Code = "policy-never"
 	PolicyOpenHost          Code = "policy-open-host"
 	PolicyFreeText          Code = "policy-free-text"
+	PolicyDodged            Code = "policy-dodged"
 	ToolNotOnServer         Code = "tool-not-on-server"
 	ArgumentNotOnServer     Code = "argument-not-on-server"
 	ArgumentNeededByServer  Code = "argument-needed-by-server"
@@ -108,8 +113,10 @@ var WarningCodes = []CodeInfo{
 	{ConditionFreeText, "Info: a side effect needs approval for a word such as `production`, but not for another spelling of it.",
 		"list the argument's values under `enum`"},
 	{ConditionReversed, "Info: a side effect needs approval only for small amounts, or only outside production.", "make `when` hold for the calls that must wait"},
+	{WildcardLiteral, "A comparison is written with a `*` that is no wildcard there, or a `like` with a regular expression.", "use `like` in a policy, where `*` alone stands for any text"},
 	{ScopeOptional, "Info: a tool's only argument with `one_of_context` is optional.", "give its rule `required: true`"},
 	{ScopeBypassed, "One alternative of a union ties a value to its task, and another takes any text.", "write the keywords of both in one rule"},
+	{SafeguardOptional, "Info: a switch such as `dry_run` may only be true, but is optional.", "give its rule `required: true`"},
 	{ApprovalSplittable, "Info: a side effect needs approval above a number, but smaller calls in one task can add up to more with none.",
 		"add a limit on the sum for the task, with `then: approve`"},
 	{ToolUnreachable, "A tool's `after`, or the `one_of_result` of a required argument, can never be met.", "let one of the tools that wait for each other be called first"},
@@ -122,6 +129,7 @@ var WarningCodes = []CodeInfo{
 	{TTLLong, "Info: an approval stays valid for more than two weeks.", "check the unit: `m` is minutes, `h` hours and `d` days"},
 	{LimitNever, "A limit never applies, because a lower one refuses first.", "check its `per` and its `max`, or remove it"},
 	{LimitDodged, "A tool's only limits keep a total for each amount or each text, which the agent can change at will.", "remove `by`, or add a limit without it"},
+	{LimitCountsCalls, "Info: a tool with an amount may be called a hundred times or more in a task, and no limit has `sum`.", "name the amount in `sum`"},
 	{ContextUnknownPath, "The `task-context.json` beside the manifest lacks a task path.", "correct the path, or add it to task-context.json"},
 	{ClaimUnproved, "A claim could not be proved, and no calls were found that break it. `cloakpipe test` fails.", "say in the manifest what the claim says, as a rule or as a limit with `per: task`"},
 	{LegacyFormat, "The file is in CloakPipe's legacy format.", "it still runs on the gate, but cannot use templates, conditions or a policy"},
@@ -139,12 +147,14 @@ var WarningCodes = []CodeInfo{
 	{PolicyDuplicateID, "Two policies have one id.", "give each policy an id of its own"},
 	{PolicyAlways, "Two `!=` tests of one value are joined by `||`, and so always hold.", "join them with `&&`"},
 	{PolicyApprovalBypassed, "Wherever a `permit` with `@approval` holds, one without it holds too, so nobody is asked.", "except those calls from the other `permit`, with `unless`"},
+	{PolicyOverridden, "A `permit` has conditions, but another allows the same calls with none.", "write a `forbid`, or take the tool out of the other permit"},
 	{PolicyUnknownAnnotation, "An annotation is a near miss of `approval`, `id`, `hint` or `marks`.", "correct its name"},
 	{PolicyIdleAnnotation, "A `forbid` has `@approval` or `@marks`, which do nothing there.", "put the annotation on a `permit`"},
 	{PolicyUnknownMark, "A policy tests a mark that no tool or policy sets.", "correct the mark, or set it with `marks` or `@marks`"},
 	{PolicyNever, "No call that passes the rules makes a policy hold, at any time or count.", "correct its condition, or remove it"},
 	{PolicyOpenHost, "A `like` that is meant to allow one host name also allows a name in another domain.", "give the argument `type: url` with `hosts`, or `type: email` with `domains`"},
 	{PolicyFreeText, "Info: a policy stops or holds a word such as `production`, and lets it through in another letter case.", "list the argument's values under `enum`"},
+	{PolicyDodged, "A policy stops a path, a URL or an address, but not another spelling of it.", "say it in the argument's rule"},
 	{ToolNotOnServer, "The tools lock has no such tool.", "remove the tool, or run `cloakpipe tools pin` if the server has gained it"},
 	{ArgumentNotOnServer, "The server's tool has no such argument.", "remove the argument, or run `cloakpipe tools pin` if the tool has gained it"},
 	{ArgumentNeededByServer, "The server requires an argument that is not declared.", "declare it under `args`"},
