@@ -55,6 +55,7 @@ func (s *server) DidChange(_ context.Context, params *protocol.DidChangeTextDocu
 
 func (s *server) setText(d document) {
 	s.open[d.file.Path] = d
+	s.editCount.Add(1)
 	s.workspace.SetBuffer(d.file)
 	// Those that depend on a covered file are checked with it.
 	if path := d.file.Path; !s.survey.covered[path] && s.survey.links.Reads(path) {

@@ -48,7 +48,7 @@ func (s *server) Rename(_ context.Context, params *protocol.RenameParams) (*prot
 
 func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
 	actions := []protocol.CommandOrCodeAction{}
-	d, ok := s.serve(params.TextDocument)
+	d, widenings, ok := s.serveWithWidenings(ctx, params)
 	if !ok {
 		return actions, nil
 	}
@@ -65,7 +65,7 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 			actions = append(actions, &protocol.CodeAction{Title: "Make every safe fix", Kind: new(protocol.CodeActionKindSourceFixAll), Edit: s.workspaceEdit(edit)})
 		}
 	}
-	actions = append(actions, s.refactorings(d, params)...)
+	actions = append(append(actions, widenings...), s.refactorings(d, params)...)
 	if len(only) > 0 {
 		return actions, nil
 	}

@@ -82,9 +82,9 @@ func markdown(text string) *protocol.MarkupContent {
 	return &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: text}
 }
 
-func (s *server) Hover(_ context.Context, params *protocol.HoverParams) (*protocol.Hover, error) {
-	if d, ok := s.serve(params.TextDocument); ok {
-		if text, about := d.Hover(d.offset(params.Position)); text != "" {
+func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*protocol.Hover, error) {
+	if d, tallies, ok := s.serveWithCaptures(ctx, params.TextDocument, params.Position); ok {
+		if text, about := ide.HoverWithCaptures(d.Document, d.offset(params.Position), tallies); text != "" {
 			return &protocol.Hover{Contents: markdown(text), Range: new(d.rangeOf(about))}, nil
 		}
 	}

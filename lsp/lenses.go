@@ -22,13 +22,44 @@ func (s *server) CodeLens(ctx context.Context, params *protocol.CodeLensParams) 
 		for _, lens := range d.Lenses() {
 			lenses = append(lenses, protocol.CodeLens{Range: d.rangeOf(lens.Span), Command: runTests(lens.Title, params.TextDocument.URI)})
 		}
-		lenses = append(lenses, s.changeLenses(ctx, d, source.Span{End: len(d.file.Text)}, true)...)
+		lenses = append(lenses, s.followedLenses(ctx, d, source.Span{End: len(d.file.Text)}, true)...)
 	}
 	return lenses, nil
 }
 
+// laterLenses have their places, and get their texts from a follower. build reads nothing from the workspace. Either function may be nil.
+type laterLenses struct {
+	nextRound func() <-chan struct{}
+	build     func() []protocol.CodeLens
+}
+
+// followedLenses are those that followers give for the lines of a span. If it waits, it must be the last step of a request.
+func (s *server) followedLenses(ctx context.Context, d served, within source.Span, waits bool) (lenses []protocol.CodeLens) {
+	all := []laterLenses{s.captureLenses(d, within), s.changeLenses(d, within)}
+	var rounds []<-chan struct{}
+	for _, later := range all {
+		if waits && later.nextRound != nil {
+			rounds = append(rounds, later.nextRound())
+		}
+	}
+	s.awaitRounds(ctx, rounds...)
+	for _, later := range all {
+		if later.build != nil {
+			lenses = append(lenses, later.build()...)
+		}
+	}
+	return lenses
+}
+
+// showText is the command of a lens that has more to say than its title has room for.
+func showText(title, text string) protocol.Command {
+	argument, _ := protocol.Marshal(text) // it is a string
+	return protocol.Command{Title: inert.Replace(title), Command: changeCommand, Arguments: []protocol.LSPAny{argument}}
+}
+
 func (s *server) refreshLenses() {
 	signal(s.head.wake)
+	signal(s.captures.wake)
 	if s.hasLenses && s.client.refreshesLenses && s.phase == running {
 		s.ask(protocol.MethodWorkspaceCodeLensRefresh, nil)
 	}

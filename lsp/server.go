@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/replay"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
@@ -55,7 +58,11 @@ type server struct {
 	// roots are the workspace folders.
 	roots  []string
 	survey surveyState
-	head   headState
+	// head compares manifests with git's HEAD, and captures replays their captured calls.
+	head     *follower[[]change.Change]
+	captures *follower[*replay.Tally]
+	// editCount tells a follower, without the lock, that its work is out of date.
+	editCount atomic.Int64
 	// gaps has the marks of what no test covers, by open file. It is nil until the user asks for them.
 	gaps map[string]diag.Report
 	// mayFocus is true while one of focusedMethods is served.
@@ -75,7 +82,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 		unsaved: map[uri.URI]string{}, explanations: map[diag.Code]uri.URI{},
 	}
 	s.workspace.KeepLastResults()
-	s.survey, s.head = newSurveyState(s), newHeadState(s)
+	s.survey, s.head, s.captures = newSurveyState(s), newHeadFollower(s), newCapturesFollower(s)
 	return s
 }
 

@@ -45,7 +45,7 @@ func (s *server) toolActions(ctx context.Context, d served, params *protocol.Cod
 		}
 		actions = append(actions, &protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: gapsCommand}})
 	}
-	for _, lens := range s.changeLenses(ctx, d, within, isInvoked) {
+	for _, lens := range s.followedLenses(ctx, d, within, isInvoked) {
 		actions = append(actions, &protocol.CodeAction{Title: lens.Command.Title, Command: lens.Command})
 	}
 	return actions

@@ -27,16 +27,21 @@ type fileReader struct {
 	task      jsonval.Object
 	// isCut says that the last line was incomplete.
 	isCut bool
+	// skimming is nil unless the captures come from Skim.
+	skimming *skimming
 }
 
-func newFileReader(path string, open Opener) (*fileReader, error) {
-	stream, err := open(path)
+func (s *Set) newFileReader(path string) (*fileReader, error) {
+	stream, err := s.open(path)
 	if err != nil {
 		return nil, files.Unreadable(path, err)
 	}
 	scanner := bufio.NewScanner(transform.NewReader(stream, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, MaxSize)
-	return &fileReader{path: path, stream: stream, scanner: scanner}, nil
+	if s.skimming != nil {
+		scanner.Split(scanShortLines())
+	}
+	return &fileReader{path: path, stream: stream, scanner: scanner, skimming: s.skimming}, nil
 }
 
 // nextLine skips blank lines. It gives nil at the end.
@@ -55,16 +60,18 @@ func (r *fileReader) nextLine() ([]byte, error) {
 
 // nextCall gives nil at the end.
 func (r *fileReader) nextCall() (call *Call, number int64, err error) {
+	if r.skimming != nil {
+		return r.skimCall()
+	}
 	for {
 		line, err := r.nextLine()
 		if line == nil {
 			return nil, 0, err
 		}
-		value, err := jsonval.Parse(string(line))
-		if err != nil {
+		object, isJSON := parseLine(line)
+		if !isJSON {
 			return nil, 0, r.forgiveIfLast(line)
 		}
-		object, _ := value.(jsonval.Object)
 		call, err = r.take(object)
 		if err != nil {
 			return nil, 0, fmt.Errorf("%s:%d: %w", r.path, r.line, err)
@@ -145,11 +152,17 @@ func (r *fileReader) failures() (map[int64]bool, error) {
 			return failed, err
 		}
 		if bytes.HasPrefix(line, []byte(failurePrefix)) {
-			value, _ := jsonval.Parse(string(line)) // nextCall reports a damaged line
-			object, _ := value.(jsonval.Object)
+			object, _ := parseLine(line) // nextCall reports a damaged line
 			failed[wholeNumber(object["failed"])] = true
 		}
 	}
+}
+
+// parseLine gives nil for JSON that is no object.
+func parseLine(line []byte) (object jsonval.Object, isJSON bool) {
+	value, err := jsonval.Parse(string(line))
+	object, _ = value.(jsonval.Object)
+	return object, err == nil
 }
 
 func textOf(value jsonval.Value) string {

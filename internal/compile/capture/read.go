@@ -39,6 +39,8 @@ type Set struct {
 	runs []*run
 	// Cut are the captures whose last line is incomplete, as far as they have been read.
 	Cut []string
+	// skimming is nil unless the set comes from Skim.
+	skimming *skimming
 }
 
 type run struct {
@@ -52,17 +54,24 @@ type run struct {
 // Open looks through the captures for their first calls and their failures.
 func Open(paths []string, open Opener) (*Set, error) {
 	s := &Set{open: open}
-	for _, path := range paths {
-		if err := s.add(path); err != nil {
-			return nil, err
-		}
+	if err := s.addAll(paths); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(s.runs, func(a, b *run) int { return a.start.Compare(b.start) })
 	return s, nil
 }
 
+func (s *Set) addAll(paths []string) error {
+	for _, path := range paths {
+		if err := s.skimming.forgive(path, s.add(path)); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(s.runs, func(a, b *run) int { return a.start.Compare(b.start) })
+	return nil
+}
+
 func (s *Set) add(path string) error {
-	reader, err := newFileReader(path, s.open)
+	reader, err := s.newFileReader(path)
 	if err != nil {
 		return err
 	}
@@ -109,16 +118,20 @@ func (s *Set) Each(visit func(*Call)) error {
 			next = slices.MinFunc(active, func(a, b *cursor) int { return a.call.Time.Compare(b.call.Time) })
 		}
 		if next == nil || len(waiting) > 0 && waiting[0].start.Before(next.call.Time) {
-			reader, err := newFileReader(waiting[0].path, s.open)
-			if err != nil {
+			reader, err := s.newFileReader(waiting[0].path)
+			if s.skimming.forgive(waiting[0].path, err) != nil {
 				return err
+			}
+			if err != nil {
+				waiting = waiting[1:]
+				continue
 			}
 			next = &cursor{run: waiting[0], reader: reader}
 			active, waiting = append(active, next), waiting[1:]
 		} else {
 			visit(next.call)
 		}
-		if err := s.advance(next); err != nil {
+		if err := s.skimming.forgive(next.path, s.advance(next)); err != nil {
 			return err
 		}
 		if next.call == nil {

@@ -87,6 +87,14 @@ func (d *Decider) UsesTaskHistory(tool *manifest.Tool) bool {
 		slices.ContainsFunc(tool.Limits, func(limit manifest.Limit) bool { return limit.Window == 0 })
 }
 
+// CountersFor are those that the policies for a tool read.
+func (d *Decider) CountersFor(tool *manifest.Tool) []policy.Counter {
+	if d.authorizer == nil {
+		return nil
+	}
+	return d.authorizer.Counters(tool.Name)
+}
+
 // Counts is a History that has only the policy's counters.
 type Counts map[policy.Counter]int64
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/gitrev"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -19,8 +18,7 @@ const gitTimeout = 20 * time.Second
 // WithHead compares manifests with git's HEAD while they are edited. It has compiled files of its own,
 // so that it can work beside an editor's. It is not safe for concurrent use.
 type WithHead struct {
-	present   *workspace.Workspace
-	buffers   map[string]*source.File
+	present   edited
 	checkouts map[string]*gitrev.Checkout
 	manifests map[string]*followed
 }
@@ -35,13 +33,13 @@ type followed struct {
 
 // NewWithHead reads nothing until it is asked.
 func NewWithHead() *WithHead {
-	return &WithHead{present: workspace.New(disk.FS), checkouts: map[string]*gitrev.Checkout{}, manifests: map[string]*followed{}}
+	return &WithHead{present: newEdited(), checkouts: map[string]*gitrev.Checkout{}, manifests: map[string]*followed{}}
 }
 
 // Changes gives those to the tools of some manifests, by their absolute paths. One that has errors keeps the changes that it last had.
 // It gives up, but keeps its work, once isStale says so.
 func (h *WithHead) Changes(ctx context.Context, paths []string, buffers map[string]*source.File, isStale func() bool) (all map[string][]change.Change, isDone bool) {
-	h.setBuffers(buffers)
+	h.present.setBuffers(buffers)
 	maps.DeleteFunc(h.manifests, func(path string, _ *followed) bool { return !slices.Contains(paths, path) })
 	all = map[string][]change.Change{}
 	for _, path := range paths {
@@ -61,22 +59,6 @@ func (h *WithHead) Changes(ctx context.Context, paths []string, buffers map[stri
 		}
 	}
 	return all, true
-}
-
-func isComparable(release *workspace.Release, err error) bool {
-	return err == nil && !release.HasErrors() && !release.Manifest.IsLegacy()
-}
-
-func (h *WithHead) setBuffers(buffers map[string]*source.File) {
-	for path := range h.buffers {
-		if buffers[path] == nil {
-			h.present.Forget(path)
-		}
-	}
-	for _, file := range buffers {
-		h.present.SetBuffer(file)
-	}
-	h.buffers = buffers
 }
 
 // follow reads a manifest from git, unless HEAD is as it was.
