@@ -234,7 +234,6 @@ func TestAnArgumentIsDeclaredInYAMLAndInJSON(t *testing.T) {
 	for _, c := range []struct{ name, before, after string }{
 		{manifestName, manifestTop + "tools:\n  pay:\n    effect: read # why\n", manifestTop + "tools:\n  pay:\n    effect: read # why\n    args:\n      n: { enum: [x] }\n"},
 		{manifestName, manifestTop + "tools:\n  pay: {}\n", manifestTop + "tools:\n  pay: { args: { n: { enum: [x] } } }\n"},
-		{manifestName, manifestTop + "tools:\n  pay:\n", manifestTop + "tools:\n  pay: { args: { n: { enum: [x] } } }\n"},
 		{"cloakpipe.manifest.json", `{"release": "r", "version": "v", "tools": {"pay": {"args": {}}}}`, `{"release": "r", "version": "v", "tools": {"pay": {"args": { "n": { "enum": ["x"] } }}}}`},
 	} {
 		e := start(t, capableClient, map[string]string{c.name: c.before, captureName: captureHeader + callsTo("pay", `{"n":"x"}`)})

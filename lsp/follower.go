@@ -122,14 +122,23 @@ func (f *follower[R]) nextRound() <-chan struct{} {
 	return done
 }
 
+type deadlineKey struct{}
+
+// withRoundDeadline lets a request wait more than once. Its first wait starts the timeout and releases the connection, which may be done only once.
+func withRoundDeadline(ctx context.Context) context.Context {
+	return context.WithValue(ctx, deadlineKey{}, sync.OnceValue(func() time.Time {
+		jsonrpc2.Async(ctx)
+		return time.Now().Add(roundTimeout)
+	}))
+}
+
 // awaitRounds lets go of the lock, and lets later messages be served, so nothing that was read from the workspace is good after it.
 func (s *server) awaitRounds(ctx context.Context, rounds ...<-chan struct{}) {
 	if rounds == nil {
 		return
 	}
 	s.workspace.Focus(nil)
-	jsonrpc2.Async(ctx)
-	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	ctx, cancel := context.WithDeadline(ctx, ctx.Value(deadlineKey{}).(func() time.Time)())
 	defer cancel()
 	s.mu.Unlock()
 	defer s.mu.Lock()

@@ -61,7 +61,7 @@ func (s *server) handler(next jsonrpc2.Handler) jsonrpc2.Handler {
 				s.noteSpellings(request)
 				s.mayFocus = slices.Contains(focusedMethods, request.Method())
 				defer s.workspace.Focus(nil)
-				result, err = next(ctx, request)
+				result, err = next(withRoundDeadline(ctx), request)
 				result = s.client.fit(result)
 			}
 			return err

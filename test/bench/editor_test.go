@@ -32,6 +32,7 @@ type editor struct {
 type message struct {
 	ID     any
 	Method string
+	Result json.RawMessage
 	Params struct {
 		URI         string
 		Diagnostics []any

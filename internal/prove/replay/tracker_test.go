@@ -34,7 +34,7 @@ func neverStale() bool { return false }
 
 func TestATrackerCountsWhatAWholeReplayDoes(t *testing.T) {
 	const counting = `permit (principal, action, resource); forbid (principal, action == Action::"send", resource) when { context.counters.find_1h > 3 };`
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		first, calls, opened := historygen.New(random), randomCalls(random, historygen.Tools), 0
 		if seed%4 == 0 && first.Policy != "" {

@@ -1,31 +1,11 @@
 -- Edits a committed manifest, reads the lens, and has the tests of a tool written.
 
-local function await(what, holds)
-  assert(vim.wait(30000, holds, 20), "it never came: " .. what)
-end
-
-local function go_to(text)
-  vim.fn.cursor(1, 1)
-  assert(vim.fn.search("\\V" .. text, "c") > 0, "the buffer lacks " .. text)
-end
-
-local function run(...)
-  local result = vim.system({ ... }):wait()
-  assert(result.code == 0, result.stdout .. result.stderr)
-  return result.stdout
-end
+local user = dofile(vim.fs.dirname(debug.getinfo(1, "S").source:sub(2)) .. "/steps.lua")
+local await, go_to, run, act, lenses = user.await, user.go_to, user.run, user.act, user.lenses
 
 local function commit()
   run("git", "add", ".")
   run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm", "a change")
-end
-
-local function act(title)
-  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title == title end })
-end
-
-local function lenses()
-  return table.concat(vim.tbl_map(function(each) return each.lens.command.title end, vim.lsp.codelens.get({ bufnr = 0 })), "\n")
 end
 
 local function marks(buffer)
@@ -63,6 +43,4 @@ local function steps()
   print(table.concat(vim.fn.readfile("cloakpipe.tests.yaml"), "\n"))
 end
 
-local passed, failure = xpcall(steps, debug.traceback)
-print(passed and "all steps passed" or failure)
-vim.cmd(passed and "qall!" or "cquit!")
+user.finish(steps)
