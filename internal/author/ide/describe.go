@@ -167,7 +167,7 @@ func describeTool(release *workspace.Release, tool *manifest.Tool) string {
 	if tool.Approval == nil && tool.HistoryMayAskApproval() {
 		lines = lines[:1]
 	}
-	lines = append(lines, describeHistory(tool)...)
+	lines = slices.Concat(describePlacement(tool), lines, describeHistory(tool))
 	if tool.IdempotencyKey != nil {
 		lines = append(lines, "Calls with the same "+code(tool.IdempotencyKey.Node.Text)+" run once.")
 	} else if tool.Effect != manifest.Read {

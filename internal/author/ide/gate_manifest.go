@@ -41,6 +41,9 @@ func newGateManifest(w *workspace.Workspace, compiled *workspace.Release) *gateM
 		manifest.HoldsRoute:     {complete: g.completeRoute},
 		manifest.HoldsMethod:    {explain: explainMethod},
 
+		manifest.HoldsServer:       {complete: g.completeServer, explain: g.explainServer},
+		manifest.HoldsNameOnServer: {complete: g.completeNameOnServer},
+
 		manifest.HoldsTool:        {complete: g.completeToolName, tokens: wholeToken(KindTool)},
 		manifest.HoldsResultPath:  {complete: g.completeResultPath, explain: g.explainResultPath, tokens: wholeToken(KindMember)},
 		manifest.HoldsMark:        {complete: g.completeMark(false), tokens: wholeToken(KindMark)},

@@ -1,7 +1,6 @@
 package ide
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/draft"
@@ -50,10 +49,10 @@ func (g *gateManifest) completeFromLock(c syntax.Cursor, k newKey) (offers []Com
 	switch {
 	case lock == nil:
 	case isTool:
-		for _, name := range slices.DeleteFunc(lock.Names(""), k.has) {
-			offer := k.name(name, KindTool, true)
-			if d, _ := lock.Find("", name); d != nil {
-				offer = k.drafted(offer, draft.Tool{Placement: draft.Placement{Key: name, Name: name}, Definition: d}.Entry())
+		for _, place := range undeclaredPlaces(g.release.Manifest, lock, k.has) {
+			offer := k.name(place.Key, KindTool, true)
+			if d, _ := lock.Find(place.Server, place.Name); d != nil {
+				offer = k.drafted(offer, draft.Tool{Placement: *place, Definition: d}.Entry())
 				offer.Doc = quotedFromServer(d.Description())
 			}
 			offers = append(offers, offer)

@@ -87,7 +87,8 @@ func (r *renaming) edits(name string) ([]FileEdit, error) {
 	}
 	inPolicies, policyErr := r.policyEdits(name)
 	inTests, testsErr := r.testEdits(name)
-	return slices.Concat(r.manifestEdits(name), inPolicies, inTests), cmp.Or(policyErr, testsErr)
+	keepingName, serverErr := r.nameOnServerEdits(name)
+	return slices.Concat(r.manifestEdits(name), keepingName, inPolicies, inTests), cmp.Or(policyErr, testsErr, serverErr)
 }
 
 // fileOf is the manifest or the included file in which a node is written.
