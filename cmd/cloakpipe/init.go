@@ -63,8 +63,7 @@ func (f *initFlags) run(command *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	// One server beside others, in the manifest or by --server, must not get their tools, nor they its.
-	namesServers := len(servers) > 1 || old != nil && (old.Servers() != nil || f.servers != nil)
+	namesServers := f.servers != nil || old != nil && old.Servers() != nil
 	if old != nil {
 		lock, _ := toolslock.Read(lockPath) // pin reports a lock that cannot be read
 		draft.WarnOfSharedRules(old, lock, servers, complain)

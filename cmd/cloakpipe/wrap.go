@@ -40,6 +40,7 @@ func wrapCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.options.Manifest, "manifest", "", "the manifest's `FILE` (default the one that the gates have, or else the one beside CONFIG)")
 	flags.BoolVar(&f.options.Learn, "learn", false, "refuse nothing yet, and capture each call for infer")
+	flags.BoolVar(&f.options.Pin, "pin", false, "pin each server's tools as they are now, and show what has changed")
 	flags.BoolVar(&f.options.IsDryRun, "dry-run", false, "show each gate's command, but start no server and write no file")
 	flags.Var(&f.timeout, "timeout", "how long a server may take to start and list its tools")
 	return command
@@ -61,7 +62,7 @@ func (f *wrapFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	if len(result.Servers) == 0 {
-		return rejected(fmt.Errorf("%s lists no server", render.Path(config)))
+		return rejected(fmt.Errorf("%s lists no server", fromHere(config)))
 	}
 	for _, warning := range result.Warnings {
 		complain(warning)
@@ -71,10 +72,11 @@ func (f *wrapFlags) run(command *cobra.Command, args []string) error {
 		return f.printPlan(out, result)
 	}
 	if result.IsDrafted {
-		fmt.Fprintln(out, "drafted", render.Path(result.Manifest))
+		fmt.Fprintln(out, "drafted", fromHere(result.Manifest))
 	}
+	printDrifts(out, result.Drifts)
 	if result.Pinned != nil {
-		fmt.Fprintln(out, "pinned the tools of", diag.QuotedList(result.Pinned, "and"), "in", render.Path(filepath.Join(filepath.Dir(result.Manifest), toolset.LockName)))
+		fmt.Fprintln(out, "pinned the tools of", diag.QuotedList(result.Pinned, "and"), "in", fromHere(filepath.Join(filepath.Dir(result.Manifest), toolset.LockName)))
 	}
 	err = printOutcomes(out, "wrapped", result.Servers)
 	if slices.ContainsFunc(result.Servers, (*wrap.Outcome).IsDone) {
@@ -132,7 +134,7 @@ func printOutcomes(out io.Writer, verb string, outcomes []*wrap.Outcome) (err er
 // printPlan leaves out each server's own command, which may hold a secret.
 func (f *wrapFlags) printPlan(out io.Writer, result *wrap.Result) (err error) {
 	if result.IsDrafted {
-		fmt.Fprintln(out, "would draft", render.Path(result.Manifest))
+		fmt.Fprintln(out, "would draft", fromHere(result.Manifest))
 	}
 	for _, server := range result.Servers {
 		err = errors.Join(err, printOutcomes(out, "would wrap", []*wrap.Outcome{server}))
@@ -147,16 +149,16 @@ func (f *wrapFlags) printNextSteps(out io.Writer, config string, result *wrap.Re
 	step := func(words ...string) {
 		fmt.Fprintln(out, "  cloakpipe", diag.Printable(shellquote.Join(words...)))
 	}
-	manifest := render.Path(result.Manifest)
+	manifest := fromHere(result.Manifest)
 	if f.options.Learn {
 		fmt.Fprintln(out, "\nRestart the host, and work with the agent as usual. The gates refuse nothing yet, and capture each call.")
 		fmt.Fprintln(out, "Then draft rules from those calls, read the draft, and enforce it:")
 		infer := []string{"infer", "--out", manifest, "--force"}
 		if manifest != suite.DefaultManifest {
-			infer = slices.Insert(infer, 1, render.Path(capture.FolderBeside(result.Manifest)))
+			infer = slices.Insert(infer, 1, fromHere(capture.FolderBeside(result.Manifest)))
 		}
 		step(infer...)
-		step("wrap", render.Path(config))
+		step("wrap", fromHere(config))
 		return
 	}
 	fmt.Fprintln(out)
@@ -185,9 +187,18 @@ func unwrapCommand() *cobra.Command {
 			if slices.ContainsFunc(outcomes, (*wrap.Outcome).IsDone) {
 				fmt.Fprintln(out, "\nRestart the host. The manifest, the captures and the ledger are kept.")
 			} else if err == nil {
-				fmt.Fprintln(out, "no server is wrapped in", render.Path(config))
+				fmt.Fprintln(out, "no server is wrapped in", fromHere(config))
 			}
 			return err
 		},
 	}
+}
+
+// fromHere shows an absolute path from the current folder, if it is inside that.
+func fromHere(path string) string {
+	here, _ := os.Getwd() // without one, Rel fails
+	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+		path = relative
+	}
+	return render.Path(path)
 }

@@ -41,6 +41,8 @@ func Parse(file *source.File) (*Config, error) {
 		return nil, errors.New(why.Message)
 	}
 	switch {
+	case strings.TrimSpace(file.Text) == "":
+		return nil, errors.New("it is empty")
 	case file.Edited(file.Text).Saved != file.Saved:
 		return nil, errors.New("it has a line that ends in a lone carriage return, or broken UTF-16; save it as UTF-8, with LF or CRLF")
 	case strings.Count(file.Text, "[")+strings.Count(file.Text, "{") > maxBrackets:

@@ -66,6 +66,12 @@ func lookup(object *hujson.Value, name string) *hujson.Value {
 	return nil
 }
 
+// copyOf is a value without what stands around it. hujson's own Clone drops trailing commas.
+func copyOf(v *hujson.Value) *hujson.Value {
+	copied, _ := hujson.Parse(hujson.Value{Value: v.Value}.Pack()) // it has been parsed before
+	return &copied
+}
+
 func rename(object *hujson.Value, from, to string) {
 	membersOf(object)[indexOf(object, from)].Name.Value = hujson.String(to)
 }

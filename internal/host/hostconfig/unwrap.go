@@ -79,19 +79,19 @@ func (s *Server) restoreHeaders(names map[string]string, had []string) {
 		}
 		return
 	}
-	variables := env.Clone()
-	for _, member := range membersOf(&variables) {
+	variables := copyOf(env)
+	for _, member := range membersOf(variables) {
 		if names[nameOf(member)] == "" {
 			removeMember(env, nameOf(member))
 		}
 	}
 	for _, member := range membersOf(env) {
 		variable := nameOf(member)
-		removeMember(&variables, variable)
+		removeMember(variables, variable)
 		member.Name.Value = hujson.String(names[variable])
 	}
 	rename(s.entry, "env", "headers")
-	if len(membersOf(&variables)) > 0 {
+	if len(membersOf(variables)) > 0 {
 		addMember(s.entry, "headers", "env", variables.Value)
 	}
 }

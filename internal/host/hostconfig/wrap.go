@@ -60,10 +60,10 @@ func (s *Server) Wrap(gate Gate) error {
 		}
 		wrapped := s.clone()
 		wrapped.rewrite(gate)
-		if undone := wrapped.clone(); undone.Unwrap() != nil || undone.entry.String() != s.entry.String() {
+		if undone := wrapped.clone(); undone.Unwrap() != nil || undone.entry.String() != copyOf(s.entry).String() {
 			return errors.New("`unwrap` could not give its entry back exactly; write its keys without escapes")
 		}
-		*s.entry = *wrapped.entry
+		s.entry.Value = wrapped.entry.Value
 	}
 	s.setFlag("--manifest", gate.Manifest)
 	if gate.Captures == "" {
@@ -77,8 +77,8 @@ func (s *Server) Wrap(gate Gate) error {
 }
 
 func (s *Server) clone() *Server {
-	copied, entry := *s, s.entry.Clone()
-	copied.entry = &entry
+	copied := *s
+	copied.entry = copyOf(s.entry)
 	return &copied
 }
 

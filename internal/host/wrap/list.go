@@ -26,7 +26,7 @@ func (r *Result) list(ctx context.Context, rules *rules, options Options) map[*O
 	var starting errgroup.Group
 	starting.SetLimit(maxStarting)
 	for i, server := range r.Servers {
-		if !server.IsDone() || server.IsWrapped() && (server.IsDisabled() || rules.haveWhatAGateNeeds(server.Name)) {
+		if !server.IsDone() || server.IsWrapped() && (server.IsDisabled() || !options.Pin && rules.haveWhatAGateNeeds(server.Name)) {
 			continue
 		}
 		starting.Go(func() error {

@@ -65,9 +65,9 @@ func (r *rules) haveWhatAGateNeeds(server string) bool {
 	return r.manifest != nil && (r.lock == nil || r.isPinned(server))
 }
 
-// complete drafts the manifest if there is none, and adds new servers to the lock. It changes nothing that somebody may have reviewed.
-// Beside a manifest without a lock it makes none, since other gates would then be held to it.
-func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, project string, isLearning bool) error {
+// complete drafts the manifest if there is none, and adds new servers to the lock. Without Pin it changes nothing that somebody
+// may have reviewed, and makes no lock beside a manifest that has none, since other gates would then be held to it.
+func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, project string, options Options) error {
 	warn := func(message string) { result.Warnings = append(result.Warnings, message) }
 	var servers, unpinned []toolset.Server
 	for _, outcome := range result.Servers {
@@ -76,7 +76,7 @@ func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, p
 		}
 		server := toolset.Server{Name: outcome.Name, Listing: listed[outcome]}
 		name := diag.Quote(server.Name)
-		if r.manifest != nil && !isLearning && !slices.ContainsFunc(r.manifest.Tools, func(tool *manifest.Tool) bool { return tool.IsOn(server.Name) }) {
+		if r.manifest != nil && !options.Learn && !slices.ContainsFunc(r.manifest.Tools, func(tool *manifest.Tool) bool { return tool.IsOn(server.Name) }) {
 			warn("the manifest has no tool for " + name + ", so its gate offers none; `wrap --learn` and `infer` find out which it needs")
 		}
 		if server.Listing == nil {
@@ -84,15 +84,15 @@ func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, p
 		}
 		servers = append(servers, server)
 		switch {
+		case options.Pin || !r.isPinned(server.Name) && !r.haveWhatAGateNeeds(server.Name):
+			unpinned = append(unpinned, server)
 		case r.isPinned(server.Name) && r.lock.Drifts(server.Name, server.Tools) != nil:
-			warn("some tools of " + name + " differ from the lock, and its gate hides those; `cloakpipe tools diff` shows how")
-		case !r.isPinned(server.Name) && !r.haveWhatAGateNeeds(server.Name):
-			unpinned, result.Pinned = append(unpinned, server), append(result.Pinned, server.Name)
+			warn("some tools of " + name + " differ from the lock, and its gate hides those; --pin shows the changes, and accepts them")
 		}
 	}
 	if r.manifest != nil {
 		draft.WarnOfSharedRules(r.manifest, r.lock, servers, warn)
-		return r.pin(unpinned)
+		return r.pin(unpinned, result)
 	}
 	for _, server := range servers {
 		for _, refusal := range server.Refusals {
@@ -103,15 +103,18 @@ func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, p
 	if err != nil {
 		return err
 	}
-	if err := r.pin(unpinned); err != nil {
+	if err := r.pin(unpinned, result); err != nil {
 		return err
 	}
 	return atomicfile.Create(result.Manifest, []byte(file.Saved), 0o644)
 }
 
-func (r *rules) pin(servers []toolset.Server) (err error) {
+func (r *rules) pin(servers []toolset.Server, result *Result) (err error) {
+	for _, server := range servers {
+		result.Pinned = append(result.Pinned, server.Name)
+	}
 	if servers != nil {
-		_, err = toolslock.Pin(r.lockPath, servers)
+		result.Drifts, err = toolslock.Pin(r.lockPath, servers)
 	}
 	return err
 }

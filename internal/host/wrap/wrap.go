@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/capture"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/hostconfig"
@@ -35,6 +36,8 @@ type Options struct {
 	ApproverKey string
 	// Learn has the gates watch and capture. IsDryRun starts no server, and writes no file.
 	Learn, IsDryRun bool
+	// Pin has the lock take each server's tools as they are now, and not only a new server's.
+	Pin bool
 	// Timeout is for each server to start and list its tools.
 	Timeout time.Duration
 }
@@ -56,8 +59,9 @@ type Result struct {
 	Manifest string
 	// IsDrafted says that the manifest is new.
 	IsDrafted bool
-	// Pinned are the names of the servers that were added to the lock.
+	// Pinned are the names of the servers that were written into the lock. Drifts are what that has changed for those that were in it.
 	Pinned   []string
+	Drifts   []toolset.Drift
 	Warnings []string
 }
 
@@ -99,7 +103,7 @@ func Wrap(ctx context.Context, path string, options Options) (*Result, error) {
 	if _, err := keys.ReadOrCreate(options.ApproverKey); err != nil {
 		return nil, err
 	}
-	if err := rules.complete(r, listed, config.Folder(), options.Learn); err != nil {
+	if err := rules.complete(r, listed, config.Folder(), options); err != nil {
 		return nil, err
 	}
 	return r, save(file, config)

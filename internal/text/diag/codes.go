@@ -59,7 +59,7 @@ var Codes = []CodeInfo{
 		"fix this first: the text around it is not checked until it can be read"},
 	{TooLarge, "The file exceeds one of the size limits.",
 		"make it smaller: nothing else in the file is checked until then"},
-	{DuplicateKey, "A mapping has the same key twice, or two files define the same rule or tool.",
+	{DuplicateKey, "A mapping has the same key twice, two files define the same rule or tool, or one gate would know two tools by one name.",
 		"keep one of the two, or rename one"},
 	{UnknownKey, "A key is not one that the format has in that place.",
 		"remove the key, or move it to where it belongs; a note can be a `#` comment"},
