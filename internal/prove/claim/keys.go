@@ -122,7 +122,7 @@ func isSeveralOperations(value jsonval.Value) bool {
 	case jsonval.Array:
 		return slices.ContainsFunc(value, isSeveralOperations)
 	case jsonval.Object:
-		return isSeveralOperations(jsonval.Array(slices.Collect(maps.Values(value))))
+		return isSeveralOperations(slices.Collect(maps.Values(value)))
 	}
 	return false
 }
