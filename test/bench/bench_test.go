@@ -60,12 +60,17 @@ func timed(rounds int, action func(round int)) (all times) {
 
 func (t times) percentile(p int) float64 { return t[(len(t)-1)*p/100] }
 
-func peakMB(b *testing.B, process *os.Process) (peak float64) {
+func peakMB(b *testing.B, process *os.Process) float64 {
+	peak, err := readPeakMB(process)
+	must(b, err)
+	return peak
+}
+
+func readPeakMB(process *os.Process) (peak float64, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
 	_, line, _ := strings.Cut(string(status), "VmHWM:")
 	_, scanErr := fmt.Sscan(line, &peak)
-	must(b, errors.Join(err, scanErr))
-	return peak / 1024
+	return peak / 1024, errors.Join(err, scanErr)
 }
 
 func report(b *testing.B, figures map[string]float64) {

@@ -62,6 +62,6 @@ func (p place) command(all samples) *drafted {
 		return nil
 	}
 	r := ofType("command")
-	r.evidence = counted(entries, "command")
+	r.explainList(entries, "with", "command")
 	return r.set("commands", list(names(entries)))
 }

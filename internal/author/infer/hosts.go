@@ -68,7 +68,7 @@ func (p place) url(all samples, isBound bool) *drafted {
 		return nil
 	}
 	r, listed := ofType("url"), names(hosts)
-	r.evidence = counted(hosts, "host")
+	r.explainList(hosts, "to", "host")
 	if len(hosts) > maxListed {
 		r.evidence, listed = "with too many hosts to list, so any public name passes", []string{"*"}
 		anyPublic, _ := typed.ParseHost("*")
@@ -103,7 +103,7 @@ func (p place) email(all samples, isBound bool) *drafted {
 	case isPublic && !isBound && p.labels(all) != nil:
 		return p.plainText(all)
 	}
-	r.evidence = counted(domains, "domain")
+	r.explainList(domains, "at", "domain")
 	if isPublic {
 		r.evidence += "; anyone can get an address at a public mail service"
 	}

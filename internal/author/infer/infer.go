@@ -52,6 +52,8 @@ type drafter struct {
 
 	// seeksOutliers is set on the first pass.
 	seeksOutliers bool
+	// pools have the typed strings that the first pass has met.
+	pools map[poolKey][]samples
 	// firstCalls has, for each subject that gets rules, the index of the first call that shapes them.
 	firstCalls map[*subject]int
 	// rules are the arguments of a tool or a prompt, or the items of `resources`.
@@ -63,7 +65,10 @@ type drafter struct {
 
 // Manifest drafts one from some captures.
 func Manifest(captures *capture.Set, o Options) (*Draft, error) {
-	d := &drafter{Options: o, collector: newCollector(nil), lock: workspace.New(o.Files).Lock(o.Path), protected: findProtected(o), unfitKeys: map[toolKey]bool{}}
+	d := &drafter{
+		Options: o, collector: newCollector(nil), lock: workspace.New(o.Files).Lock(o.Path), protected: findProtected(o),
+		pools: map[poolKey][]samples{}, unfitKeys: map[toolKey]bool{},
+	}
 	if o.Old != nil {
 		d.old = o.Old.Manifest
 	}
@@ -74,6 +79,7 @@ func Manifest(captures *capture.Set, o Options) (*Draft, error) {
 	d.placeTools()
 	d.objectToFailures()
 	d.draftRules(true)
+	d.objectAcrossTools()
 	// Leaving calls out can show that no rule fits some others. That seldom takes a second round.
 	for range 4 {
 		if !d.draftRules(false) {
@@ -114,11 +120,13 @@ func (d *drafter) draftRules(seeksOutliers bool) (hasObjections bool) {
 			d.firstCalls[s] = s.calls[i].index
 		}
 	}
-	for s := range d.firstCalls {
+	for _, s := range d.subjects {
 		p := place{drafter: d, subject: s}
-		if s.method == capture.ReadResource {
+		switch _, isDrafted := d.firstCalls[s]; {
+		case !isDrafted:
+		case s.method == capture.ReadResource:
 			d.rules[s] = p.resources(s.arguments.kept())
-		} else {
+		default:
 			d.rules[s] = p.members(&s.arguments, s.arguments.kept())
 		}
 	}

@@ -77,7 +77,7 @@ type pathDraft struct {
 
 func (p place) path(all samples) *drafted {
 	d := pathDraft{place: p, locations: make(map[*sample]location, len(all)), belowFolder: map[*sample][]string{}}
-	hasEffect := p.subject.effect != manifest.Read
+	hasEffect := p.subject != nil && p.subject.effect != manifest.Read
 	all = all.where(func(s *sample) bool {
 		d.locations[s], _ = locate(s.text)
 		if hasEffect && p.protected.holds(d.locations[s]) {
@@ -89,7 +89,7 @@ func (p place) path(all samples) *drafted {
 	d.startAtTaskFolder(all)
 	roots := all.by(func(s *sample) string { return d.locations[s].root })
 	for _, c := range p.usual(roots, all.calls(), func(root string) string { return "starts at " + shown(root) }) {
-		d.descend(location{root: c.name}, c.samples)
+		d.descend(location{root: c.name}, c.samples, false)
 	}
 	if d.folders == nil {
 		return nil
@@ -103,18 +103,15 @@ func (p place) path(all samples) *drafted {
 	if except != nil {
 		r.set("except", list(except))
 	}
-	r.evidence = "all in this folder"
-	if len(d.folders) > 1 {
-		r.evidence = d.describeFolders()
-	}
+	r.explainList(d.briefFolders(), "under", "path")
 	if slices.Contains(except, hiddenGlob) {
-		r.evidence += ", and none to a hidden file"
+		r.evidence += "; none named a hidden file"
 	}
 	return r
 }
 
-// describeFolders leaves out the start that all of them share.
-func (d *pathDraft) describeFolders() string {
+// briefFolders lack the start that all of them share.
+func (d *pathDraft) briefFolders() []class {
 	sorted := names(d.folders)
 	shared := sorted[0][:strings.LastIndexByte(sorted[0], '/')+1]
 	for !strings.HasPrefix(sorted[len(sorted)-1], shared) {
@@ -126,7 +123,7 @@ func (d *pathDraft) describeFolders() string {
 			brief[i].name = strings.TrimPrefix(brief[i].name, shared)
 		}
 	}
-	return strings.ReplaceAll(strings.Replace(counted(brief, "folder"), "with these", "in these", 1), " with ", " in ")
+	return brief
 }
 
 // startAtTaskFolder gives a placeholder to the paths that lie in a folder of their task context, if most do.
@@ -167,7 +164,8 @@ var (
 )
 
 // descend lists a folder, or else those below it. It goes down for as long as the calls keep to a few parts that will not change.
-func (d *pathDraft) descend(folder location, all samples) {
+// isBranch says that the calls go to other folders beside this one, so that it is a part of the agent's place of work and not the way there.
+func (d *pathDraft) descend(folder location, all samples, isBranch bool) {
 	depth, total := len(folder.segments), all.calls()
 	parts := all.by(func(s *sample) string {
 		if segments := d.locations[s].segments; len(segments) > depth {
@@ -179,7 +177,7 @@ func (d *pathDraft) descend(folder location, all samples) {
 	if d.seeksOutliers {
 		usual, rare, _ = split(parts, total)
 	}
-	if d.isEnd(folder, usual, total) {
+	if d.isEnd(folder, usual, total) || d.holdsFiles(folder, parts, isBranch) {
 		d.folders = append(d.folders, class{folder.String(), all})
 		for _, s := range all {
 			d.belowFolder[s] = d.locations[s].segments[depth:]
@@ -187,6 +185,9 @@ func (d *pathDraft) descend(folder location, all samples) {
 		return
 	}
 	for _, c := range rare {
+		if c.name == "" && d.subject == nil && len(usual) > 1 && !isBroad(folder) {
+			continue // one tool lists the folder in whose parts the others work
+		}
 		where := folder.child(c.name).String()
 		if c.name != "" && !isFolderName(c.name) {
 			where = ""
@@ -199,7 +200,7 @@ func (d *pathDraft) descend(folder location, all samples) {
 		} else if len(d.folders) >= maxListed {
 			c.object(d.label + " is in one of too many different folders")
 		} else {
-			d.descend(folder.child(c.name), c.samples)
+			d.descend(folder.child(c.name), c.samples, isBranch || len(usual) > 1 && !isBroad(folder))
 		}
 	}
 }
@@ -211,7 +212,7 @@ func (d *pathDraft) isEnd(folder location, parts []class, total int) bool {
 			return true
 		}
 		all += len(c.samples)
-		if len(d.locations[c.samples[0]].segments) == len(folder.segments)+1 && hasExtension().MatchString(c.name) {
+		if d.isFile(folder, c) {
 			files += len(c.samples)
 		}
 		if strings.ContainsAny(c.name, "0123456789") {
@@ -219,7 +220,7 @@ func (d *pathDraft) isEnd(folder location, parts []class, total int) bool {
 		}
 	}
 	switch {
-	case broad().MatchString(folder.String()):
+	case isBroad(folder):
 		return folder.segments != nil && len(parts) > maxPartsOfBroad || folder.String() == "/tmp" && files*2 > all
 	case slices.ContainsFunc(parts, func(c class) bool { return !isFolderName(c.name) }):
 		return true
@@ -228,6 +229,23 @@ func (d *pathDraft) isEnd(folder location, parts []class, total int) bool {
 		return files > 0 && total < callsToNarrow || total < enoughCalls && strings.HasPrefix(folder.root, typed.PlaceholderStart)
 	}
 	return files*2 > all || numbered*2 > len(parts) || len(parts) > maxSubfolders || total < callsToNarrow
+}
+
+func isBroad(folder location) bool { return broad().MatchString(folder.String()) }
+
+func (d *pathDraft) isFile(folder location, part class) bool {
+	return hasExtension().MatchString(part.name) && len(d.locations[part.samples[0]].segments) == len(folder.segments)+1
+}
+
+// holdsFiles reports whether the calls name so many of a folder's own files that they will name others.
+func (d *pathDraft) holdsFiles(folder location, parts []class, isBranch bool) bool {
+	files := 0
+	for _, part := range parts {
+		if d.isFile(folder, part) {
+			files++
+		}
+	}
+	return !isBroad(folder) && (files > 3 || isBranch && files > 0)
 }
 
 const hiddenGlob = ".*"

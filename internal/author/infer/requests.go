@@ -40,7 +40,8 @@ func (p place) resources(all samples) (rules []*drafted) {
 	if single == nil {
 		return rules
 	}
-	r := &drafted{evidence: counted(single, "URI")}
+	r := new(drafted)
+	r.explainList(single, "for", "URI")
 	for _, c := range single {
 		r.calls += c.calls()
 	}

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
@@ -23,16 +25,36 @@ type drafted struct {
 	members, alternatives []*drafted
 	items, others         *drafted
 	// isClosed says that it is an object with no other members.
-	isClosed, isRequired bool
+	isClosed, isRequired, isFreeText bool
 	// evidence ends a sentence that starts with the number of calls.
 	evidence string
 	calls    int
+	// thinEntries are those of its list that hardly any call stands behind.
+	thinEntries []class
+}
+
+// explainList gives the evidence for a rule that lists classes.
+func (r *drafted) explainList(classes []class, preposition, noun string) {
+	var counts []string
+	for _, c := range classes {
+		counts = append(counts, fmt.Sprintf("%s (%d)", cmp.Or(c.name, `""`), c.calls()))
+		if c.calls() <= 2 && len(classes) > 1 {
+			r.thinEntries = append(r.thinEntries, c)
+		}
+	}
+	r.evidence = preposition + " " + diag.List(counts, "and")
+	switch fewest := slices.MinFunc(classes, func(a, b class) int { return a.calls() - b.calls() }); {
+	case len(classes) == 1:
+		r.evidence = "all " + preposition + " this " + noun
+	case len(r.evidence) > maxFlowWidth:
+		r.evidence = fmt.Sprintf("at least %d of them %s each %s", fewest.calls(), preposition, noun)
+	}
 }
 
 func (r *drafted) set(key string, value jsonval.Value) *drafted {
 	line := key + ": " + manifest.SpellValue(value)
 	r.keywords = append(r.keywords, line)
-	if items, isList := value.(jsonval.Array); isList && len(line) > maxFlowWidth+20 {
+	if items, isList := value.(jsonval.Array); isList && len(line) > maxFlowWidth+40 {
 		if r.longLists == nil {
 			r.longLists = map[string][]string{}
 		}
@@ -55,6 +77,7 @@ func list(texts []string) (items jsonval.Array) {
 // place is where a rule is drafted.
 type place struct {
 	*drafter
+	// subject is nil for the values of several tools together.
 	subject *subject
 	// name is the nearest member's, and label is the whole way there.
 	name, label string
@@ -166,13 +189,16 @@ func (p place) number(all samples) *drafted {
 
 func (p place) array(s *slot, all samples) *drafted {
 	p.objectToLeaps(all, 3, 5, " items")
-	_, most := all.bounds()
+	least, most := all.bounds()
 	r := ofType("array")
 	if most == 0 {
 		r.evidence = "always empty"
 		return r.set("max_len", jsonval.FromFloat(0))
 	}
 	r.evidence = "with up to " + render.Counted(int(most), "item")
+	if least == most {
+		r.evidence = "always with " + render.Counted(int(most), "item")
+	}
 	if s.isCut {
 		r.evidence += ", which lie too deep for a draft and pass unchecked"
 	} else {
@@ -215,7 +241,7 @@ func (p place) isMap(s *slot, objects samples) bool {
 	return others != nil || objects.calls() >= enoughCalls && once > 2*enoughCalls && once*2 > objects.calls()
 }
 
-// members drafts those of some objects, with the required ones first.
+// members drafts those of some objects, with the required ones first and free text last.
 func (p place) members(s *slot, objects samples) (members []*drafted) {
 	var present []class
 	for _, name := range s.names {
@@ -229,18 +255,26 @@ func (p place) members(s *slot, objects samples) (members []*drafted) {
 			c.object("it sends " + p.member(c.name).label + ", unlike the others")
 		}
 	}
-	var optional []*drafted
 	for _, c := range present {
 		r := p.member(c.name).rule(s.members[c.name])
 		r.isRequired = len(c.samples) == len(objects)
-		if r.isRequired {
-			members = append(members, r)
-		} else {
-			optional = append(optional, r)
+		members = append(members, r)
+		if !r.isRequired {
 			p.member(c.name).objectToAbsence(objects, c.samples)
 		}
 	}
-	return append(members, optional...)
+	slices.SortStableFunc(members, func(a, b *drafted) int { return a.rank() - b.rank() })
+	return members
+}
+
+func (r *drafted) rank() (rank int) {
+	if !r.isRequired {
+		rank += 2
+	}
+	if r.isFreeText || r.members != nil || r.items != nil {
+		rank++
+	}
+	return rank
 }
 
 func (p place) objectToAbsence(objects, present samples) {

@@ -1,14 +1,12 @@
 package infer
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
@@ -24,9 +22,10 @@ const (
 )
 
 var (
-	namesAPath    = lazy.Regexp(`(?i)(?:path|file|filename|dir|directory|folder|cwd)s?$|^(?:source|destination|src|dest|dst)$`)
-	namesALocator = lazy.Regexp(`(?i)(?:ur[il]|link|href|e?mail|recipient)s?$|^(?:to|cc|bcc)$`)
-	namesACommand = lazy.Regexp(`(?i)(?:command|cmd|command_?line)s?$`)
+	namesAPath      = lazy.Regexp(`(?i)(?:path|file|filename|dir|directory|folder|cwd)s?$|^(?:source|destination|src|dest|dst)$`)
+	namesALocator   = lazy.Regexp(`(?i)(?:ur[il]|link|href|e?mail|recipient)s?$|^(?:to|cc|bcc)$`)
+	startsLikeAPath = lazy.Regexp(`^(?:\.?/|[A-Za-z]:[/\\])[\pL\pN._@-]+(?:$|[/\\]|(?: [\pL\pN._()-]+){1,3}[/\\])`)
+	namesACommand   = lazy.Regexp(`(?i)(?:command|cmd|command_?line)s?$`)
 )
 
 // text gives the alternatives for the strings of a slot.
@@ -68,7 +67,8 @@ func (p place) typedClasses(all samples) []class {
 	classes := all.by(func(s *sample) string { return typeOf(s, takesPaths, takesCommands) })
 	var untyped samples
 	if i := slices.IndexFunc(classes, func(c class) bool { return c.name == anyText }); i >= 0 {
-		untyped, classes = classes[i].samples, slices.Delete(classes, i, i+1)
+		untyped = classes[i].samples
+		classes = slices.Delete(classes, i, i+1)
 	}
 	share := float64(len(untyped)) / float64(len(all))
 	switch {
@@ -98,7 +98,7 @@ func typeOf(s *sample, takesPaths, takesCommands bool) string {
 	if domainOf(s.text) != "" && !takesPaths {
 		return anEmail
 	}
-	if !takesPaths && !strings.HasPrefix(s.text, "/") && !strings.HasPrefix(s.text, "./") && !hasDrive(s.text) {
+	if !takesPaths && !startsLikeAPath().MatchString(s.text) {
 		return anyText
 	}
 	if _, isPath := locate(s.text); isPath {
@@ -109,6 +109,7 @@ func typeOf(s *sample, takesPaths, takesCommands bool) string {
 
 // typed may give nil, if it has objected to all the calls.
 func (p place) typed(c class, isBound bool) *drafted {
+	p.pool(c)
 	switch c.name {
 	case aPath:
 		if !slices.ContainsFunc(c.samples, func(s *sample) bool { return strings.ContainsAny(s.text, `./\`) }) && p.labels(c.samples) != nil {
@@ -141,7 +142,9 @@ func (p place) labels(all samples) []class {
 	if p.seeksOutliers {
 		usual, _, _ = split(classes, total)
 	}
-	if len(usual) > maxLabels || len(all) < 3*len(usual) || slices.ContainsFunc(usual, func(c class) bool { return !isLabel(c.name) || total < quorum && c.calls() < 2 }) {
+	// After a few calls with several values, more values are likely to come.
+	if len(usual) > maxLabels || len(all) < 3*len(usual) || len(usual) > 1 && total < callsToNarrow ||
+		slices.ContainsFunc(usual, func(c class) bool { return !isLabel(c.name) || total < quorum && c.calls() < 2 }) {
 		return nil
 	}
 	return classes
@@ -156,31 +159,12 @@ func (p place) plainText(all samples) *drafted {
 			}
 			return "is " + shown(name)
 		})
-		r.evidence = counted(labels, "value")
+		r.explainList(labels, "with", "value")
 		return r.set("enum", list(names(labels)))
 	}
 	p.objectToLeaps(all, 8, 1000, " characters")
 	_, most := all.bounds()
-	r.evidence = "with text of up to " + render.Counted(int(most), "character")
+	r.isFreeText, r.evidence = true, "with text of up to "+render.Counted(int(most), "character")
 	// Lengths vary more than amounts do, and matter less.
 	return r.set("max_len", jsonval.FromFloat(math.Ceil(roundUp(max(2*most, 100)))))
-}
-
-// counted is the evidence for a rule that lists classes.
-func counted(classes []class, noun string) string {
-	if len(classes) == 1 {
-		return "all with this " + noun
-	}
-	if len(classes) > 4 {
-		return fmt.Sprintf("with these %ss, each in %d or more", noun, slices.MinFunc(classes, func(a, b class) int { return a.calls() - b.calls() }).calls())
-	}
-	var parts []string
-	for _, c := range classes {
-		name := c.name
-		if name == "" {
-			name = `""`
-		}
-		parts = append(parts, fmt.Sprintf("%d with %s", c.calls(), name))
-	}
-	return "of which " + diag.List(parts, "and")
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/capture"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 )
 
 // This file writes the drafted rules as YAML.
@@ -186,8 +185,11 @@ func thinRules(prefix string, rules []*drafted) (labels []string) {
 		switch {
 		case r == nil:
 		case r.calls > 0 && r.calls < enoughCalls:
-			labels = append(labels, prefix+diag.Printable(r.name)+" ("+render.Counted(r.calls, "call")+")")
+			labels = append(labels, prefix+r.name+" ("+render.Counted(r.calls, "call")+")")
 		default:
+			for _, entry := range r.thinEntries[:min(len(r.thinEntries), enoughCalls)] {
+				labels = append(labels, prefix+r.name+" "+shown(entry.name)+" ("+render.Counted(entry.calls(), "call")+")")
+			}
 			labels = append(labels, thinRules(prefix+r.name+".", r.members)...)
 			labels = append(labels, thinRules(prefix, append([]*drafted{r.items, r.others}, r.alternatives...))...)
 		}
