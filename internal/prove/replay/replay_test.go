@@ -23,7 +23,7 @@ const rules = `{ release: r, version: v, policy: p.cedar, tools: {
   spend: { args: { n: *n }, limits: [{ sum: n, max: 8, per: task }, { sum: n, max: 10, per: 1h }] },
   ping: { args: { n: *n } },
   write: { args: { n: *n }, effect: write },
-  once: { args: { n: *n }, effect: write, idempotency_key: same },
+  once: { args: { n: *n }, effect: write, idempotency_key: '{task.day}' },
   ask: { args: { n: *n }, approval: {}, marks: [private] } } }`
 
 const policies = `permit (principal, action, resource); forbid (principal, action == Action::"ping", resource) when { context.counters.ping_1h >= 1 };`
@@ -53,7 +53,7 @@ func TestAReplayKeepsTheHistoryThatAGateWould(t *testing.T) {
 			}
 			call := &capture.Call{
 				Server: "shop", Method: capture.CallTool, Name: strings.Trim(tool, "!^"), Arguments: jsonval.Object{"n": jsonval.ParseNumber(n)},
-				Time: time.Unix(1e9+60*minute, 0), Task: jsonval.Object{"taskId": strings.Trim(task, "-")}, HasFailed: strings.HasSuffix(tool, "!"),
+				Time: time.Unix(1e9+60*minute, 0), Task: jsonval.Object{"taskId": strings.Trim(task, "-"), "day": "1"}, HasFailed: strings.HasSuffix(tool, "!"),
 			}
 			if strings.HasSuffix(tool, "^") {
 				call.Held = []capture.Note{{Place: capture.Place{Server: "shop", Tool: "find", Path: "id"}, Value: jsonval.ParseNumber(n)}}
