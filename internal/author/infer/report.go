@@ -76,7 +76,9 @@ func abridged(name string, value jsonval.Value) jsonval.Value {
 		if hasToken(value) || namesASecret().MatchString(name) {
 			return "(not shown)"
 		}
-		return render.Shortened(value, maxExampleText)
+		if runes := []rune(value); len(runes) > maxExampleText {
+			return string(runes[:maxExampleText]) + "…"
+		}
 	case jsonval.Array:
 		items := make(jsonval.Array, len(value))
 		for i, item := range value {

@@ -24,3 +24,7 @@ use refund '{"n":6}' | grep limit_exceeded
 cloakpipe operations reconcile "$(cloakpipe operations list --state unknown | grep -o 'op-[0-9a-f]*')" --outcome not-applied
 use refund '{"n":6}' | grep '"paid":true'
 cloakpipe ledger verify
+
+# The captures, of format 1, are those of two gates in one task. Only one of the two echoed values was found first.
+cloakpipe infer captures --diff captured.manifest.yaml | tr '\n' ' ' | grep 'scope_mismatch at /message (1 call).*"O-2".*allows 4 of 5'
+cloakpipe infer captures | grep 'allows 5 of 5'
