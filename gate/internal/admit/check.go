@@ -44,7 +44,7 @@ func (t *Ticket) applyRules() {
 	t.entry.TaskID = ledger.Optional(decision.TaskID(t.Task))
 	t.entry.ArgsFingerprint = t.admitter.fingerprintKey.Hide(t.fingerprint())
 	if t.tool != nil && t.tool.Record != nil {
-		t.entry.Recorded = ledger.Recorded(t.argumentsNamed(t.tool.Record))
+		t.entry.Recorded = ledger.Recorded(t.tool.Recorded(t.arguments))
 	}
 }
 

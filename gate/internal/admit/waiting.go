@@ -11,7 +11,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
 
 // This file prepares what a person needs to decide a call.
@@ -80,25 +79,10 @@ func (t *Ticket) prepareForApprover() {
 
 // shownArguments leaves them all out if they alone are too large to keep.
 func (t *Ticket) shownArguments() []byte {
-	var names []*syntax.Node
-	if t.tool.Approval != nil {
-		names = t.tool.Approval.Show
-	}
-	if shown := jsonval.Exact(t.argumentsNamed(names)); len(shown) <= approval.MaxArgumentBytes {
+	if shown := jsonval.Exact(t.tool.Shown(t.arguments)); len(shown) <= approval.MaxArgumentBytes {
 		return shown
 	}
 	return []byte("{}")
-}
-
-func (t *Ticket) argumentsNamed(names []*syntax.Node) jsonval.Object {
-	all, _ := t.arguments.(jsonval.Object)
-	named := jsonval.Object{}
-	for _, name := range names {
-		if value, isPresent := all[name.Text]; isPresent {
-			named[name.Text] = value
-		}
-	}
-	return named
 }
 
 // ask makes the call wait.
