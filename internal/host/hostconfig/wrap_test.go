@@ -20,8 +20,8 @@ var (
 
 type fataler interface{ Fatalf(string, ...any) }
 
-func parse(t fataler, path, saved string) *Config {
-	config, err := Parse(source.New(path, saved))
+func parse(t fataler, saved string) *Config {
+	config, err := Parse(source.New("/p/mcp.json", saved))
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, saved)
 	}
@@ -29,7 +29,7 @@ func parse(t fataler, path, saved string) *Config {
 }
 
 func edited(t fataler, saved string, edit func(*Server) error) string {
-	config := parse(t, "/p/mcp.json", saved)
+	config := parse(t, saved)
 	for _, server := range config.Servers {
 		if err := edit(server); err != nil {
 			t.Fatalf("%s: %v in\n%s", server.Name, err, saved)
@@ -114,7 +114,7 @@ func TestUnwrapGivesBackEveryByte(t *testing.T) {
 			if wrapped(t, saved, enforcing) != enforced || wrapped(t, saved, learning) != learnt {
 				t.Fatalf("wrapping again changes more than the mode of\n%s", saved)
 			}
-			for _, server := range parse(t, "/p/mcp.json", saved).Servers {
+			for _, server := range parse(t, saved).Servers {
 				if words := strings.Join(wordsOf(lookup(server.entry, "args")), " "); !server.IsWrapped() || strings.Contains(words, "SECRET") {
 					t.Fatalf("%s has the arguments %s", server.Name, words)
 				}
@@ -176,7 +176,7 @@ func TestUnwrapKeepsLaterEdits(t *testing.T) {
 	}
 	for entry, cut := range map[string]string{local: `, "x"`, remote: `, "CLOAKPIPE_UPSTREAM_HEADER_1": "old"`} {
 		changed := strings.Replace(wrapped(t, only(entry), enforcing), cut, "", 1)
-		if config := parse(t, "/p/mcp.json", changed); config.Servers[0].Unwrap() == nil || config.Saved() != changed {
+		if config := parse(t, changed); config.Servers[0].Unwrap() == nil || config.Saved() != changed {
 			t.Errorf("%s became %s", changed, config.Saved())
 		}
 	}
@@ -207,7 +207,7 @@ func TestWhatCannotBeWrappedIsLeft(t *testing.T) {
 		`{"servers": {"--mode": {"command": "a"}}}`:          "rename it",
 		`{"projects": {"/p": ` + only(`{"url": "a"}`) + `}}`: "project",
 	} {
-		config := parse(t, "/p/mcp.json", saved)
+		config := parse(t, saved)
 		for _, server := range config.Servers {
 			if err := server.Wrap(enforcing); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v", saved, err)

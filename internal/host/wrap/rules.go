@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,10 +85,16 @@ func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, p
 		}
 		servers = append(servers, server)
 		switch {
-		case options.Pin || !r.isPinned(server.Name) && !r.haveWhatAGateNeeds(server.Name):
+		case options.Pin:
 			unpinned = append(unpinned, server)
+		case !r.isPinned(server.Name) && !r.haveWhatAGateNeeds(server.Name):
+			reviewed, hasDrifted := r.asReviewed(server)
+			unpinned = append(unpinned, reviewed)
+			if hasDrifted {
+				warn(name + hasDriftedTools)
+			}
 		case r.isPinned(server.Name) && r.lock.Drifts(server.Name, server.Tools) != nil:
-			warn("some tools of " + name + " differ from the lock, and its gate hides those; --pin shows the changes, and accepts them")
+			warn(name + hasDriftedTools)
 		}
 	}
 	if r.manifest != nil {
@@ -107,6 +114,27 @@ func (r *rules) complete(result *Result, listed map[*Outcome]*toolset.Listing, p
 		return err
 	}
 	return atomicfile.Create(result.Manifest, []byte(file.Saved), 0o644)
+}
+
+const hasDriftedTools = " has tools that differ from the lock, and its gate hides those; --pin shows the changes, and accepts them"
+
+// asReviewed keeps what was pinned for a tool before its server had a name, so that the new name accepts no change unseen.
+func (r *rules) asReviewed(server toolset.Server) (reviewed toolset.Server, hasDrifted bool) {
+	if r.manifest == nil || !r.isPinned(toolset.DefaultServer) {
+		return server, false
+	}
+	tools := maps.Clone(server.Tools)
+	for _, drift := range r.lock.Drifts(toolset.DefaultServer, server.Tools) {
+		if drift.Change != "changed" || r.manifest.ToolOn(server.Name, drift.Tool) == nil {
+			continue
+		}
+		hasDrifted = true
+		delete(tools, drift.Tool)
+		if pinned := r.lock.Definitions[toolset.DefaultServer][drift.Tool]; pinned != nil {
+			tools[drift.Tool] = pinned
+		}
+	}
+	return toolset.Server{Name: server.Name, Listing: &toolset.Listing{Tools: tools}}, hasDrifted
 }
 
 func (r *rules) pin(servers []toolset.Server, result *Result) (err error) {
