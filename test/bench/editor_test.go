@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -76,8 +77,12 @@ func (e *editor) call(method string, params object) {
 	e.await(func(m message) bool { return m.Method == "" })
 }
 
+// awaitErrors does not count diagnostics that only inform.
 func (e *editor) awaitErrors(count int) {
-	e.await(func(m message) bool { return m.Params.URI == e.document && len(m.Params.Diagnostics) == count })
+	informs := func(d any) bool { return d.(object)["severity"] == 3.0 }
+	e.await(func(m message) bool {
+		return m.Params.URI == e.document && len(slices.DeleteFunc(m.Params.Diagnostics, informs)) == count
+	})
 }
 
 func (e *editor) connect(command []string, folder string) {

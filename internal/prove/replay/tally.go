@@ -12,7 +12,8 @@ import (
 
 // These bound what is kept for a tool, whatever its calls hold.
 const (
-	maxSamplesPerRule = 100
+	// So many different faults of a rule are counted, and the most frequent of them are kept.
+	maxSamplesPerRule, keptSamples = 100, 6
 	// Values are kept whole until a tool's take up maxKept bytes. Of later ones, only the first cutSize bytes are.
 	maxKept = 512 << 10
 	cutSize = 256
@@ -36,7 +37,7 @@ type RuleTally struct {
 	// Steps lead to the rule from the tool's Args.
 	Steps []Step
 	Calls int
-	// Samples are the first different faults, the most frequent first.
+	// Samples are a few different faults, the most frequent first.
 	Samples []*Sample
 
 	bySpelling map[spelling]*Sample
@@ -133,5 +134,6 @@ func (t *ToolTally) finish() {
 	for _, r := range t.Rules {
 		r.bySpelling = nil
 		slices.SortStableFunc(r.Samples, func(a, b *Sample) int { return b.Calls - a.Calls })
+		r.Samples = slices.Clone(r.Samples[:min(len(r.Samples), keptSamples)])
 	}
 }

@@ -75,7 +75,8 @@ func TestATrackerCountsWhatAWholeReplayDoes(t *testing.T) {
 				}
 			}
 			opened = 0
-			if tracker.Tally(m, set, neverStale); opened > 0 {
+			tracker.Tally(m, set, neverStale)
+			if opened > 0 {
 				t.Fatal("it reads the captures again with no change")
 			}
 		}

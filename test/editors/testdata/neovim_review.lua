@@ -24,7 +24,11 @@ local function steps()
   await("the lens", function() return lenses():find("wider: require_approval → allow", 1, true) ~= nil end)
   vim.cmd.write()
   commit()
-  await("no lens after a commit", function() return lenses() == "" end)
+  -- After an edit, Neovim 0.12 ignores the server's requests to refresh lenses.
+  await("no lens after a commit", function()
+    local answer = vim.lsp.get_clients({ name = "cloakpipe" })[1]:request_sync("textDocument/codeLens", { textDocument = vim.lsp.util.make_text_document_params() }, 5000)
+    return answer ~= nil and vim.deep_equal(answer.result, {})
+  end)
 
   go_to("issue_refund:")
   act("Mark what no test covers")
