@@ -9,6 +9,7 @@ import (
 
 var (
 	subcommand = lazy.Regexp(`^[a-z][a-z-]*$`)
+	sentence   = lazy.Regexp(`(?: [A-Za-z]+[,.]?){4}(?: |$)`)
 	// runsItsArguments names the programs after which `*` would allow any program, any host or any loss.
 	runsItsArguments = lazy.Regexp(`^(?:\S*/)?(?:(?:ba|z|da)?sh|env|sudo|xargs|exec|eval|time|timeout|nohup|nice|ssh|scp|rsync|curl|wget|nc|rm|python[0-9.]*|node|npx|uvx|perl|ruby)$`)
 )
@@ -38,6 +39,9 @@ const (
 )
 
 func (p place) command(all samples) *drafted {
+	isSentence := func(s *sample) bool { return sentence().MatchString(s.text) }
+	all.where(isSentence).object(p.label + " may hold free text")
+	all = all.where(func(s *sample) bool { return !isSentence(s) })
 	var entries []class
 	for _, head := range p.listable(all, func(s *sample) string { return headOf(s.text) }, "runs") {
 		program, _, _ := strings.Cut(head.name, " ")

@@ -155,6 +155,9 @@ func TestWhatADraftAllows(t *testing.T) {
 			allowed: []string{`run {"command":"go test ./d"}`, `run {"command":"git status"}`}, outliers: 2,
 			refused: []string{`run {"command":"git push"}`, `run {"command":"go test -exec x"}`, `run {"command":"npm run deploy"}`},
 		},
+		"a sentence in a command": {
+			calls: join(repeated(5, `run {"command":"git status"}`), one(`run {"command":"say hunter is my secret word"}`)), outliers: 1, lacks: "hunter",
+		},
 		"a program that takes any host": {
 			calls: repeated(9, `run {"command":"curl -s ¤.example"}`, "a", "b", "c"), refused: []string{`run {"command":"curl -s evil.test"}`},
 		},

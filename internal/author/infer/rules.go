@@ -111,6 +111,9 @@ func (p place) rule(s *slot) *drafted {
 		case isObject:
 			alternatives = append(alternatives, p.object(s, c.samples))
 		}
+		for _, r := range alternatives {
+			r.name, r.calls = p.name, cmp.Or(r.calls, c.calls())
+		}
 	}
 	r := &drafted{alternatives: alternatives, evidence: "with values of several kinds"}
 	switch len(alternatives) {

@@ -165,7 +165,7 @@ func (c *collector) add(captured *capture.Call) {
 		return
 	}
 	if c.byPlace[at] == nil {
-		c.byPlace[at] = &subject{address: at, old: old}
+		c.byPlace[at] = &subject{address: at, old: old, effect: manifest.Read}
 		c.subjects = append(c.subjects, c.byPlace[at])
 	}
 	to := c.byPlace[at]

@@ -39,6 +39,7 @@ func (p place) text(all samples) (alternatives []*drafted) {
 	if !bound.isContextOnly() && !isSecret {
 		for _, c := range p.typedClasses(all) {
 			if r := p.typed(c, bound != nil); r != nil {
+				r.calls = c.calls()
 				alternatives = append(alternatives, r)
 			}
 		}

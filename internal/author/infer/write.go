@@ -128,11 +128,8 @@ func itemLines(rules []*drafted) (lines []string) {
 }
 
 func (r *drafted) comment() []string {
-	switch {
-	case r.evidence == "":
+	if r.evidence == "" {
 		return nil
-	case r.calls == 0:
-		return draft.Comments("Some calls, " + r.evidence + ".")
 	}
 	return draft.Comments(render.Counted(r.calls, "call") + ", " + r.evidence + ".")
 }
@@ -184,7 +181,7 @@ func thinRules(prefix string, rules []*drafted) (labels []string) {
 	for _, r := range rules {
 		switch {
 		case r == nil:
-		case r.calls > 0 && r.calls < enoughCalls:
+		case r.calls < enoughCalls:
 			labels = append(labels, prefix+r.name+" ("+render.Counted(r.calls, "call")+")")
 		default:
 			for _, entry := range r.thinEntries[:min(len(r.thinEntries), enoughCalls)] {
