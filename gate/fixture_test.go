@@ -191,12 +191,15 @@ func (s *site) entries() (entries []ledger.Entry) {
 	s.Helper()
 	key, err := keys.ReadPublic(s.SigningKey)
 	s.must(err)
-	head := ledger.Start
-	s.must(s.store().EachEntry(func(line string) error {
-		entries = append(entries, ledger.Entry{})
-		s.must(json.Unmarshal([]byte(line), &entries[len(entries)-1]))
-		return head.Follow(line, []keys.Public{key})
-	}))
+	opened := s.store()
+	_, err = ledger.Walk(func(visit func(string) error) error {
+		return opened.EachEntry(func(line string) error {
+			entries = append(entries, ledger.Entry{})
+			s.must(json.Unmarshal([]byte(line), &entries[len(entries)-1]))
+			return visit(line)
+		})
+	}, []keys.Public{key}, func(ledger.Head) {})
+	s.must(err)
 	return entries
 }
 

@@ -19,7 +19,7 @@ import (
 func ledgerCommand() *cobra.Command {
 	var f storeFlags
 	command := group("ledger", "Read and verify the gate's record of calls", "  cloakpipe ledger verify",
-		logCommand(&f), entriesCommand(&f), publicKeyCommand(&f), summaryCommand(&f), verifyLedgerCommand(&f))
+		archiveCommand(&f), logCommand(&f), entriesCommand(&f), publicKeyCommand(&f), summaryCommand(&f), verifyLedgerCommand(&f))
 	f.addTo(command.PersistentFlags())
 	return command
 }

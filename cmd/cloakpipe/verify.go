@@ -4,23 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
-	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 )
 
 type verifyFlags struct {
 	*storeFlags
-	entries, head string
-	keys          []string
+	entries, head  string
+	keys, archives []string
 }
 
 func verifyLedgerCommand(at *storeFlags) *cobra.Command {
@@ -32,6 +30,7 @@ func verifyLedgerCommand(at *storeFlags) *cobra.Command {
 		Example: "  cloakpipe ledger verify\n  cloakpipe ledger verify --entries ledger.jsonl --key gate.pub", Args: takes(), RunE: f.run,
 	}
 	command.Flags().StringVar(&f.entries, "entries", "", "a `FILE` of JSON Lines, or - for stdin, in place of the database")
+	command.Flags().StringArrayVar(&f.archives, "archive", nil, "a `FILE` from \"ledger archive\" to verify together with the rest; repeats, the oldest first")
 	command.Flags().StringArrayVar(&f.keys, "key", nil, "a trusted key, as `HEX` or a file; repeats (default the signing key, and those that it took over from)")
 	command.Flags().StringVar(&f.head, "head", "", "an entry's `HASH`, kept elsewhere, that the ledger must hold")
 	return command
@@ -46,18 +45,25 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	head, err := ledger.Verify(f.eachLine, trusted, kept)
+	span, err := ledger.Verify(f.parts(command.InOrStdin()), trusted, kept)
 	if broken, is := errors.AsType[*ledger.Break](err); is {
 		return rejected(broken)
 	}
 	if err == nil {
-		noun := "entries"
-		if head.Count == 1 {
-			noun = "entry"
-		}
-		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %d %s, head %s\n", head.Count, noun, head.Hash)
+		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %s, head %s\n", entriesOf(span), span.To.Hash)
 	}
 	return err
+}
+
+func entriesOf(span ledger.Span) string {
+	text := fmt.Sprintf("%d entries", span.Count())
+	if span.Count() == 1 {
+		text = "1 entry"
+	}
+	if span.From.Count > 0 {
+		text += fmt.Sprintf(" after the checkpoint at seq %d", span.From.Count-1)
+	}
+	return text
 }
 
 func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
@@ -90,23 +96,15 @@ func (f *verifyFlags) trusted() (trusted []keys.Public, err error) {
 	return trusted, err
 }
 
-func (f *verifyFlags) eachLine(visit func(line string) error) error {
-	var from io.Reader = os.Stdin
+func (f *verifyFlags) parts(stdin io.Reader) (parts []ledger.Lines) {
+	for _, path := range f.archives {
+		parts = append(parts, operator.LinesIn(path))
+	}
 	switch f.entries {
 	case "":
-		return f.eachEntry(visit)
+		return append(parts, f.eachEntry)
 	case "-":
-	default:
-		file, err := os.Open(f.entries)
-		if err != nil {
-			return files.Unreadable(f.entries, err)
-		}
-		defer file.Close()
-		from = file
+		return append(parts, func(visit func(string) error) error { return ledger.EachLine(stdin, visit) })
 	}
-	err := ledger.EachLine(from, visit)
-	if failed, is := errors.AsType[*fs.PathError](err); is {
-		return files.Unreadable(f.entries, failed)
-	}
-	return err
+	return append(parts, operator.LinesIn(f.entries))
 }

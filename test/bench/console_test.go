@@ -32,7 +32,7 @@ func BenchmarkConsole(b *testing.B) {
 			}
 			b.Setenv("CLOAKPIPE_HOME", home)
 			b.Setenv("CLOAKPIPE_DB", database)
-			recordMonth(b, database, filepath.Join(home, "gate.key"))
+			recordTasks(b, database, filepath.Join(home, "gate.key"), 1_000_000)
 			readAll := timed(1, func(int) { must(b, exec.Command(binary, "ledger", "summary").Run()) })[0]
 
 			var url string
@@ -68,16 +68,16 @@ func expectPage(b *testing.B, url, text string) {
 	}
 }
 
-// recordMonth records 100,000 tasks of ten calls each, and leaves a call waiting in 25 of them.
-func recordMonth(b *testing.B, database, keyPath string) {
-	const entries, batch = 1_000_000, 2000
+// recordTasks records tasks of ten calls each, and leaves a call waiting in 25 of them.
+func recordTasks(b *testing.B, database, keyPath string, entries int) {
+	const batch = 2000
 	key, err := keys.ReadOrCreate(keyPath)
 	must(b, err)
 	s, err := store.Open(store.Locations{store.Ledger: database, store.Operations: database}, store.Options{Create: true})
 	must(b, err)
 	defer s.Close()
 	must(b, s.ClaimLedger(key, false))
-	began, digest := time.Now().Add(-entries*2500*time.Millisecond), jsonval.Digest(nil)
+	began, digest := time.Now().Add(-time.Duration(entries)*2500*time.Millisecond), jsonval.Digest(nil)
 	for first := 0; first < entries; first += batch {
 		must(b, s.Do(store.Ledger|store.Operations, func(tx *store.Tx) {
 			for i := first; i < first+batch; i++ {

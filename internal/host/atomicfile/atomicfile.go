@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,7 +11,19 @@ import (
 
 // Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
 func Create(path string, content []byte, mode fs.FileMode) error {
-	return write(path, content, mode, os.Link)
+	return CreateFrom(path, mode, writing(content))
+}
+
+// CreateFrom is Create for content that is too large to hold. If fill fails, no file is made.
+func CreateFrom(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+	return write(path, fill, mode, os.Link)
+}
+
+func writing(content []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := to.Write(content)
+		return err
+	}
 }
 
 // Replace writes a file, through a link if path is one. A file that is there keeps its mode.
@@ -21,17 +34,16 @@ func Replace(path string, content []byte, mode fs.FileMode) error {
 	if old, err := os.Stat(path); err == nil {
 		mode = old.Mode().Perm()
 	}
-	return write(path, content, mode, os.Rename)
+	return write(path, writing(content), mode, os.Rename)
 }
 
-func write(path string, content []byte, mode fs.FileMode, place func(from, to string) error) error {
+func write(path string, fill func(io.Writer) error, mode fs.FileMode, place func(from, to string) error) error {
 	temporary, err := os.CreateTemp(filepath.Dir(path), ".cloakpipe-*")
 	if err != nil {
 		return about(path, err)
 	}
 	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(content)
-	err = errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close())
+	err = errors.Join(fill(temporary), temporary.Chmod(mode), temporary.Sync(), temporary.Close())
 	if err == nil {
 		err = place(temporary.Name(), path)
 	}

@@ -64,10 +64,10 @@ func (v *verifier) stop() {
 
 func (v *verifier) run() {
 	start := time.Now()
-	head, err := v.verify()
+	span, err := v.verify()
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.isRunning, v.result = false, describeVerification(head, err, start)
+	v.isRunning, v.result = false, describeVerification(span, err, start)
 	if took := time.Since(start); took > 5*time.Second {
 		v.restUntil = time.Now().Add(9 * took)
 	}
@@ -75,16 +75,16 @@ func (v *verifier) run() {
 
 var errNoKey = errors.New("the gate's key is not at hand")
 
-func (v *verifier) verify() (ledger.Head, error) {
+func (v *verifier) verify() (ledger.Span, error) {
 	key, err := keys.ReadPublic(v.keyPath)
 	if err != nil {
-		return ledger.Head{}, errNoKey
+		return ledger.Span{}, errNoKey
 	}
 	signers, err := v.store.Signers()
 	if err != nil {
-		return ledger.Head{}, err
+		return ledger.Span{}, err
 	}
-	return ledger.Verify(func(visit func(string) error) error {
+	return ledger.Walk(func(visit func(string) error) error {
 		return v.store.EachEntry(func(line string) error {
 			if v.isStopped.Load() {
 				return context.Canceled
@@ -92,20 +92,24 @@ func (v *verifier) verify() (ledger.Head, error) {
 			v.checked.Add(1)
 			return visit(line)
 		})
-	}, signers.VouchedBy(key), "")
+	}, signers.VouchedBy(key), func(ledger.Head) {})
 }
 
-func describeVerification(head ledger.Head, err error, at time.Time) notice {
+func describeVerification(span ledger.Span, err error, at time.Time) notice {
 	if broken, is := errors.AsType[*ledger.Break](err); is {
 		return notice{Tone: bad, Text: fmt.Sprintf("Do not trust the ledger from entry %d on: %s.", broken.Seq, diag.Printable(broken.Why))}
 	}
+	count := number(int(span.Count())) + " entries"
 	switch {
 	case err != nil:
 		return notice{Tone: caution, Text: "The ledger is not checked: " + diag.Printable(err.Error()) + "."}
-	case head.Count == 0:
+	case span.To.Count == 0:
 		return notice{Tone: neutral, Text: "The ledger is empty."}
-	case head.Count == 1:
-		return notice{Tone: good, Text: "The ledger is intact: 1 entry, checked " + when(at) + "."}
+	case span.Count() == 1:
+		count = "1 entry"
 	}
-	return notice{Tone: good, Text: "The ledger is intact: " + number(int(head.Count)) + " entries, checked " + when(at) + "."}
+	if span.From.Count > 0 {
+		count += " since it was last archived"
+	}
+	return notice{Tone: good, Text: "The ledger is intact: " + count + ", checked " + when(at) + "."}
 }

@@ -29,7 +29,7 @@ func TestAnEntryVerifiesWhateverItRecords(t *testing.T) {
 		recorded := recordedOf(t, `{`+quoted("name")+`:{"\uff5ex":`+number+`,"\ud83d\ude00x":[`+quoted("text")+`]}}`)
 		line, err := new(Start).Extend(Entry{Recorded: recorded, ReleaseName: "r", Server: "s", Approver: key.ID}, key)
 		if err == nil {
-			err = new(Start).Follow(string(line), []keys.Public{key.Public})
+			_, err = walk(key.Public, string(line))
 		}
 		if err != nil {
 			t.Fatalf("%s: %v", line, err)

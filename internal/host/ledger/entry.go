@@ -97,9 +97,15 @@ func (h *Head) Extend(entry Entry, key *keys.Private) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := hash(body)
+	line, sum := sign(body, key)
 	*h = Head{Count: h.Count + 1, Hash: hex.EncodeToString(sum)}
-	return fmt.Appendf(body[:len(body)-1], `,"entry_hash":"%s","sig":"%x"}`, h.Hash, key.Sign(sum)), nil
+	return line, nil
+}
+
+// sign adds the last two members to an object in canonical JSON.
+func sign(body []byte, key *keys.Private) (line, sum []byte) {
+	sum = hash(body)
+	return fmt.Appendf(body[:len(body)-1], `,"entry_hash":"%x","sig":"%x"}`, sum, key.Sign(sum)), sum
 }
 
 func hash(body []byte) []byte {

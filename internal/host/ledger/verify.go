@@ -20,37 +20,90 @@ func (b *Break) Error() string {
 	return fmt.Sprintf("the ledger is broken at seq %d: %s", b.Seq, b.Why)
 }
 
-// Follow checks that line is the next entry and that a trusted key signed it, and moves the head. Its error is a *Break.
-func (h *Head) Follow(line string, trusted []keys.Public) error {
-	broken := func(why string) error { return &Break{Seq: h.Count, Why: why} }
+// link is what a line says of its place in the chain. Making one is the slow part of verifying, and needs no other line.
+type link struct {
+	seq                  jsonval.Number
+	hasSeq, isCheckpoint bool
+	// hash is the one that the next entry follows.
+	hash, previous string
+	// changed and unsigned say what is wrong with its content and its signature.
+	changed, unsigned string
+}
+
+func linkOf(line string, trusted []keys.Public) (l link) {
 	value, _ := jsonval.Parse(line)
 	entry, isObject := value.(jsonval.Object)
-	seq, hasSeq := entry["seq"].(jsonval.Number)
-	if !isObject || !hasSeq || jsonval.Overflows(entry) {
-		return broken("the line there is not an entry in strict JSON")
+	if !isObject || jsonval.Overflows(entry) {
+		return l
 	}
-	claimed, _ := entry["entry_hash"].(string)
+	l.seq, l.hasSeq = entry["seq"].(jsonval.Number)
+	l.hash, _ = entry["entry_hash"].(string)
+	l.previous, _ = entry["prev_hash"].(string)
 	signer, _ := entry["signer"].(string)
 	digits, _ := entry["sig"].(string)
-	signature, err := hex.DecodeString(digits)
 	delete(entry, "entry_hash")
 	delete(entry, "sig")
 	sum := hash(jsonval.Canonical(entry))
-	key := slices.IndexFunc(trusted, func(key keys.Public) bool { return key.ID == signer })
 	switch {
-	case seq.Float() != float64(h.Count):
-		return broken(fmt.Sprintf("that entry is missing, or out of order; seq %s stands in its place", seq))
-	case claimed != hex.EncodeToString(sum):
-		return broken("the entry was changed: its entry_hash is not the hash of its members")
-	case entry["kind"] != Kind:
-		return broken("the entry's kind is not " + Kind)
-	case entry["prev_hash"] != h.Hash:
-		return broken("its prev_hash is not the hash of the entry before it")
-	case key < 0:
-		return broken("its signer " + diag.Quote(signer) + " is not among the trusted keys")
-	case err != nil || !trusted[key].Signed(sum, signature):
-		return broken("its signature is not its signer's")
+	case l.hash != hex.EncodeToString(sum):
+		l.changed = "the entry was changed: its entry_hash is not the hash of its members"
+	case entry["kind"] != Kind && entry["kind"] != CheckpointKind:
+		l.changed = "the entry's kind is not " + Kind
 	}
-	*h = Head{Count: h.Count + 1, Hash: claimed}
+	if entry["kind"] == CheckpointKind {
+		l.isCheckpoint = true
+		l.hash, _ = entry["archived_hash"].(string)
+	}
+	signature, err := hex.DecodeString(digits)
+	switch key := slices.IndexFunc(trusted, func(key keys.Public) bool { return key.ID == signer }); {
+	case key < 0:
+		l.unsigned = "its signer " + diag.Quote(signer) + " is not among the trusted keys"
+	case err != nil || !trusted[key].Signed(sum, signature):
+		l.unsigned = "its signature is not its signer's"
+	}
+	return l
+}
+
+// whyNotNext is "" if the entry may follow the head.
+func (l link) whyNotNext(h Head) string {
+	switch {
+	case !l.hasSeq:
+		return "the line there is not an entry in strict JSON"
+	case l.seq.Float() != float64(h.Count):
+		return fmt.Sprintf("that entry is missing, or out of order; seq %s stands in its place", l.seq)
+	case l.changed != "":
+		return l.changed
+	case l.previous != h.Hash:
+		return "its prev_hash is not the hash of the entry before it"
+	}
+	return l.unsigned
+}
+
+// Span is a stretch of a chain. It starts at Start, or at a checkpoint.
+type Span struct{ From, To Head }
+
+// Count is the number of its entries.
+func (s Span) Count() int64 { return s.To.Count - s.From.Count }
+
+// follow moves the span's end over a link. A checkpoint after the first line is where two parts were joined, and must repeat the head.
+func (s *Span) follow(l link, isFirst bool) error {
+	if !l.isCheckpoint || !l.hasSeq {
+		if why := l.whyNotNext(s.To); why != "" {
+			return &Break{Seq: s.To.Count, Why: why}
+		}
+		s.To = Head{Count: s.To.Count + 1, Hash: l.hash}
+		return nil
+	}
+	archived := Head{Count: int64(l.seq.Float()) + 1, Hash: l.hash}
+	switch {
+	case l.changed != "":
+		return &Break{Seq: s.To.Count, Why: "the checkpoint there was changed"}
+	case l.unsigned != "":
+		return &Break{Seq: s.To.Count, Why: "a checkpoint stands there, and " + l.unsigned}
+	case isFirst:
+		*s = Span{From: archived, To: archived}
+	case archived != s.To:
+		return &Break{Seq: s.To.Count, Why: fmt.Sprintf("the checkpoint there, for the entries up to seq %s, is not for those before it", l.seq)}
+	}
 	return nil
 }

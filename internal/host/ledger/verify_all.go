@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -10,27 +12,78 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
 )
 
-// An entry holds a task's id and a path, which come from files of at most 8 MiB.
-const maxLine = 64 << 20
+const (
+	// An entry holds a task's id and a path, which come from files of at most 8 MiB.
+	maxLine = 64 << 20
+	// batchBytes of lines are checked at once, on all processors.
+	batchBytes = 2 << 20
+)
 
-// Verify follows a ledger from its start, and gives its head. If kept is not "", some entry must have that hash.
-// The error is a *Break if the chain is not whole.
-func Verify(eachLine func(visit func(line string) error) error, trusted []keys.Public, kept string) (Head, error) {
-	head, holdsKept := Start, kept == "" || kept == Start.Hash
-	err := eachLine(func(line string) error {
-		err := head.Follow(line, trusted)
-		holdsKept = holdsKept || head.Hash == kept
-		return err
+// Lines visits the lines of a ledger, or of a part of one, in order.
+type Lines func(visit func(line string) error) error
+
+// Walk checks every line, and shows visit the head after each. The error is a *Break if the chain is not whole.
+func Walk(lines Lines, trusted []keys.Public, visit func(Head)) (Span, error) {
+	span, isFirst := Span{From: Start, To: Start}, true
+	var batch []string
+	var size int
+	check := func() error {
+		links := parallel.Map(batch, func(line string) link { return linkOf(line, trusted) })
+		batch, size = batch[:0], 0
+		for _, l := range links {
+			if err := span.follow(l, isFirst); err != nil {
+				return err
+			}
+			isFirst = false
+			visit(span.To)
+		}
+		return nil
+	}
+	err := lines(func(line string) error {
+		batch, size = append(batch, line), size+len(line)
+		if size < batchBytes {
+			return nil
+		}
+		return check()
 	})
+	err = cmp.Or(check(), err)
 	if errors.Is(err, bufio.ErrTooLong) {
-		err = &Break{Seq: head.Count, Why: "the line there is too long to be an entry"}
+		err = &Break{Seq: span.To.Count, Why: "the line there is too long to be an entry"}
 	}
-	if err == nil && !holdsKept {
-		err = &Break{Seq: head.Count, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
+	return span, err
+}
+
+// Verify walks the parts of a ledger, the oldest first. Each must go on from the one before, and may overlap it.
+// If kept is not "", some entry must have that hash.
+func Verify(parts []Lines, trusted []keys.Public, kept string) (whole Span, err error) {
+	holdsKept := kept == "" || kept == Start.Hash
+	for i, part := range parts {
+		joins := i == 0 || whole.To == Start
+		span, err := Walk(part, trusted, func(head Head) {
+			joins, holdsKept = joins || head == whole.To, holdsKept || head.Hash == kept
+		})
+		switch {
+		case err != nil:
+			return whole, err
+		case i == 0:
+			whole = span
+		case span.From.Count > whole.To.Count:
+			return whole, &Break{Seq: whole.To.Count, Why: fmt.Sprintf("the next part starts at seq %d, so an archive is missing or out of order", span.From.Count)}
+		case !joins:
+			return whole, &Break{Seq: whole.To.Count, Why: "the next part does not go on from there, so it is out of order or of another ledger"}
+		}
+		whole.To = span.To
 	}
-	return head, err
+	switch {
+	case holdsKept:
+		return whole, nil
+	case whole.From != Start:
+		return whole, &Break{Seq: whole.To.Count, Why: "it ends there, and no entry has the hash that --head names; that entry may be in an archive, which --archive adds"}
+	}
+	return whole, &Break{Seq: whole.To.Count, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
 }
 
 // EachLine visits the entries of a ledger that was saved as JSON Lines.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -25,16 +26,57 @@ func (tx *Tx) Append(entry ledger.Entry) {
 	tx.store.hasAppended = true
 	line, err := tx.head.Extend(entry, tx.store.key)
 	tx.note(d, err)
-	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, $2, $3)`, seq, tx.head.Hash, string(line))
+	tx.putLine(seq, line)
 	entry.Seq = seq
 	tx.noteAppended(entry, tx.head.Hash)
+}
+
+func (tx *Tx) putLine(seq int64, line []byte) {
+	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, '', '', $2)`, seq, pack(line))
+}
+
+// selectEntries starts a query for a seq and the two columns of a storedJSON.
+func (d *database) selectEntries() string {
+	if d.isOutdated {
+		return `SELECT seq, entry, NULL FROM ledger `
+	}
+	return `SELECT seq, entry, packed FROM ledger `
+}
+
+type numberedLine struct {
+	seq  int64
+	line string
+}
+
+// readLines takes the part of a query that follows its FROM.
+func (s *Store) readLines(clauses string, args ...any) (lines []numberedLine, err error) {
+	d := s.holder(Ledger)
+	err = d.read(d.selectEntries()+clauses, args, func(scan scanner) error {
+		var seq int64
+		var line storedJSON
+		err := scan(&seq, &line.plain, &line.packed)
+		lines = append(lines, numberedLine{seq, line.String()})
+		return err
+	})
+	return lines, err
+}
+
+// hashAt is "" if the ledger has no such entry.
+func (tx *Tx) hashAt(seq int64) string {
+	var line storedJSON
+	tx.query(Ledger, into(&line.plain, &line.packed), `SELECT entry, packed FROM ledger WHERE seq = $1`, seq)
+	return ledger.HashAfter(line.String())
 }
 
 // NextSeq is that of the entry which is appended next, if the store has a ledger.
 func (tx *Tx) NextSeq() (seq int64, hasLedger bool) {
 	if tx.head == nil {
 		tx.head = new(ledger.Start)
-		tx.query(Ledger, into(&tx.head.Count, &tx.head.Hash), `SELECT seq + 1, hash FROM ledger ORDER BY seq DESC LIMIT 1`)
+		var last storedJSON
+		tx.query(Ledger, into(&tx.head.Count, &last.plain, &last.packed), `SELECT seq + 1, entry, packed FROM ledger ORDER BY seq DESC LIMIT 1`)
+		if tx.head.Count > 0 {
+			tx.head.Hash = ledger.HashAfter(last.String())
+		}
 	}
 	return tx.head.Count, tx.store.holder(Ledger) != nil
 }
@@ -42,22 +84,24 @@ func (tx *Tx) NextSeq() (seq int64, hasLedger bool) {
 // SigningKey is nil unless the ledger has been claimed, which Append needs.
 func (tx *Tx) SigningKey() *keys.Private { return tx.store.key }
 
-// EachEntry visits the ledger's entries in order, as JSON. It reads page by page, so that a slow reader holds up no gate.
+// EachEntry visits the ledger's entries in order, as JSON, after the checkpoint if there is one. It reads page by page, so that a slow reader holds up no gate.
 func (s *Store) EachEntry(visit func(line string) error) error {
 	after := int64(-1)
 	for {
-		var page []string
-		err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq > $1 ORDER BY seq LIMIT 2000`, []any{after}, func(scan scanner) error {
-			page = append(page, "")
-			return scan(&after, &page[len(page)-1])
-		})
+		page, err := s.readLines(`WHERE seq > $1 ORDER BY seq LIMIT 2000`, after)
 		if err != nil || page == nil {
 			return err
 		}
-		for _, line := range page {
-			if err := visit(line); err != nil {
+		if after >= 0 && ledger.IsCheckpoint(page[0].line) {
+			if first, err := s.FirstSeq(); err != nil || first > after+1 {
+				return cmp.Or(err, ErrArchivedMeanwhile)
+			}
+		}
+		for _, each := range page {
+			if err := visit(each.line); err != nil {
 				return err
 			}
+			after = each.seq
 		}
 	}
 }

@@ -86,28 +86,35 @@ func bounds(f ledger.Filter) (since, until int64) {
 
 // extent gives the first seq that the index lacks, and the first that the ledger lacks.
 func (s *Store) extent() (indexed, count int64, err error) {
-	err = s.holder(Ledger).read(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index), -1), COALESCE((SELECT MAX(seq) FROM ledger), -1) + 1`,
-		nil, into(&indexed, &count))
-	if indexed < 0 {
-		return 0, count, err
-	}
-	return indexed + blockSize, count, err
+	var oldest int64
+	err = s.holder(Ledger).read(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index) + $1, 0),
+		COALESCE((SELECT MIN(seq) FROM ledger), 0), COALESCE((SELECT MAX(seq) FROM ledger), -1) + 1`, []any{blockSize}, into(&indexed, &oldest, &count))
+	return max(indexed, oldest/blockSize*blockSize), count, err
 }
 
 // digestBlock reads the entries themselves.
 func (s *Store) digestBlock(first int64) (block, error) {
 	b := block{first: first, rows: make([]byte, blockSize*rowBytes)}
-	err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq >= $1 AND seq < $2`, []any{first, first + blockSize}, func(scan scanner) error {
-		var seq int64
-		var line string
-		if err := scan(&seq, &line); err != nil {
-			return err
+	lines, err := s.readLines(`WHERE seq >= $1 AND seq < $2`, first, first+blockSize)
+	for _, each := range lines {
+		if !ledger.IsCheckpoint(each.line) {
+			entry, _ := ledger.Parse(each.line) // a damaged entry is for verifying to find, and must not stop the index
+			row(b.rows[(each.seq-first)*rowBytes:]).set(&entry)
 		}
-		entry, _ := ledger.Parse(line) // a damaged entry is for verifying to find, and must not stop the index
-		row(b.rows[(seq-first)*rowBytes:]).set(&entry)
-		return nil
-	})
+	}
 	return b, err
+}
+
+// unindexThrough takes the entries up to a seq out of the index.
+func (tx *Tx) unindexThrough(last int64) {
+	first := last / blockSize * blockSize
+	tx.exec(Ledger, `DELETE FROM ledger_index WHERE first_seq < $1`, first)
+	var rows []byte
+	tx.query(Ledger, into(&rows), `SELECT digest FROM ledger_index WHERE first_seq = $1`, first)
+	if len(rows) == blockSize*rowBytes {
+		clear(rows[:(last+1-first)*rowBytes])
+		tx.exec(Ledger, `UPDATE ledger_index SET digest = $2 WHERE first_seq = $1`, first, rows)
+	}
 }
 
 // IndexIsDue reports, once, that this store has seen entries which may be missing from the index.

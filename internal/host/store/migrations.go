@@ -51,6 +51,8 @@ var migrations = []migration{{statements: []string{
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, release_name BLOB NOT NULL, entry TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (fingerprint, task))`,
 	`CREATE TABLE deliveries (
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, webhook BLOB NOT NULL, due_at INTEGER NOT NULL, PRIMARY KEY (fingerprint, task, webhook)) WITHOUT ROWID`,
+	`ALTER TABLE ledger ADD COLUMN packed BLOB`,
+	`ALTER TABLE operations ADD COLUMN packed_call BLOB`,
 }, convert: shortenKeys}}
 
 // shortenKeys gives the rows of version 1 the keys that indexKey looks them up by.

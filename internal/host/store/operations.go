@@ -70,10 +70,11 @@ func (s *Store) OperationKey() (key []byte, err error) {
 // Operation is the one with an id, or nil.
 func (tx *Tx) Operation(id string) (op *Operation) {
 	tx.query(Operations, func(scan scanner) error {
-		var call, footprint []byte
+		var call storedJSON
+		var footprint []byte
 		op = &Operation{ID: id}
 		if err := scan(&op.State, &op.Attempt, &op.ArgumentsHash, &op.RequestStateHash,
-			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call, &op.Result, &op.Handle, &footprint); err != nil {
+			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call.plain, &call.packed, &op.Result, &op.Handle, &footprint); err != nil {
 			return err
 		}
 		if footprint != nil {
@@ -81,8 +82,8 @@ func (tx *Tx) Operation(id string) (op *Operation) {
 				return err
 			}
 		}
-		return json.Unmarshal(call, &op.Call)
-	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, result, handle, footprint
+		return json.Unmarshal([]byte(call.String()), &op.Call)
+	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, packed_call, result, handle, footprint
 		FROM operations WHERE id = $1`, id)
 	return op
 }
@@ -135,10 +136,10 @@ func (tx *Tx) put(op *Operation) {
 		footprint, err = json.Marshal(op.Footprint)
 		tx.note(tx.store.holder(Operations), err)
 	}
-	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO UPDATE SET
-		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = $9, result = $10, handle = $11, footprint = $12`,
+	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', $10, $11, $12, $9) ON CONFLICT (id) DO UPDATE SET
+		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = '', packed_call = $9, result = $10, handle = $11, footprint = $12`,
 		op.ID, string(op.State), op.Attempt, op.ArgumentsHash, op.RequestStateHash,
-		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), string(call), op.Result, op.Handle, footprint)
+		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), pack(call), op.Result, op.Handle, footprint)
 }
 
 // Renew extends the lease on an attempt that is still in flight.

@@ -26,7 +26,7 @@ type ListedOperation struct {
 	CalledAt time.Time      `json:"-"`
 }
 
-const selectOperations = `SELECT id, tool, state, updated_at, lease_until, call_entry FROM operations `
+const selectOperations = `SELECT id, tool, state, updated_at, lease_until, call_entry, packed_call FROM operations `
 
 // Operations lists all of them as they stand now, the oldest first.
 func (s *Store) Operations() ([]ListedOperation, error) {
@@ -42,11 +42,11 @@ func (s *Store) UnknownOperations() ([]ListedOperation, error) {
 func (s *Store) listOperations(now time.Time, query string, args ...any) (all []ListedOperation, err error) {
 	err = s.holder(Operations).read(query+` ORDER BY updated_at, id`, args, func(scan scanner) error {
 		var op Operation
-		var call []byte
-		if err := scan(&op.ID, &op.Tool, &op.State, storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &call); err != nil {
+		var call storedJSON
+		if err := scan(&op.ID, &op.Tool, &op.State, storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &call.plain, &call.packed); err != nil {
 			return err
 		}
-		err := json.Unmarshal(call, &op.Call)
+		err := json.Unmarshal([]byte(call.String()), &op.Call)
 		listed := ListedOperation{
 			ID: op.ID, Tool: op.Tool, State: op.StateAt(now), UpdatedAt: op.UpdatedAt,
 			Release: op.Call.Agent(), TaskID: op.Call.TaskID, Recorded: op.Call.Recorded, Server: op.Call.Server, CalledAt: op.Call.At(),

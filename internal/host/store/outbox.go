@@ -121,12 +121,8 @@ func (d *Delivery) claim(tx *Tx, release string) {
 	}
 	tx.note(tx.store.holder(Operations), json.Unmarshal(entry, &d.Entry))
 	d.Request = new(tx.Approval(approval.Call{Fingerprint: d.fingerprint, TaskID: string(d.Entry.TaskID)}))
-	if tx.isSplit() { // the ledger's commit may have failed after the outbox's
-		var stored string
-		tx.query(Ledger, into(&stored), `SELECT hash FROM ledger WHERE seq = $1`, d.Entry.Seq)
-		if stored != d.Hash {
-			d.Hash = ""
-		}
+	if tx.isSplit() && tx.hashAt(d.Entry.Seq) != d.Hash { // the ledger's commit may have failed after the outbox's
+		d.Hash = ""
 	}
 	d.leaseUntil = micros(tx.Now.Add(claimLease))
 	tx.exec(Operations, `INSERT INTO deliveries VALUES ($1, $2, $3, $4) ON CONFLICT (fingerprint, task, webhook) DO UPDATE SET due_at = $4`,

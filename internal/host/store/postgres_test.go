@@ -23,10 +23,10 @@ func settingOf(t *testing.T, s *Store, name string) (value string) {
 
 func expectChain(t *testing.T, s *Store, key *keys.Private, count int64) {
 	t.Helper()
-	head := ledger.Start
-	must(t, s.EachEntry(func(line string) error { return head.Follow(line, []keys.Public{key.Public}) }))
-	if head.Count != count {
-		t.Errorf("the ledger has %d entries, not %d", head.Count, count)
+	span, err := ledger.Verify([]ledger.Lines{s.EachEntry}, []keys.Public{key.Public}, "")
+	must(t, err)
+	if span.To.Count != count {
+		t.Errorf("the ledger has %d entries, not %d", span.To.Count, count)
 	}
 }
 

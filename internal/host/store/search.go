@@ -99,8 +99,12 @@ func (s *Store) Pasts(moments []TaskMoment, limit int) ([]Past, error) {
 
 // Beginning is the time of the ledger's first entry. It is zero if there is none that can be read.
 func (s *Store) Beginning() (time.Time, error) {
-	found, err := s.entriesAt([]int64{0})
-	first := found[0]
+	seq, err := s.FirstSeq()
+	if err != nil {
+		return time.Time{}, err
+	}
+	found, err := s.entriesAt([]int64{seq})
+	first := found[seq]
 	return first.At(), err
 }
 
@@ -108,7 +112,7 @@ func (s *Store) Beginning() (time.Time, error) {
 func (s *Store) entriesAt(seqs []int64) (map[int64]ledger.Entry, error) {
 	found := map[int64]ledger.Entry{}
 	err := s.eachLineAt(seqs, func(seq int64, line string) error {
-		if entry, err := ledger.Parse(line); err == nil {
+		if entry, err := ledger.Parse(line); err == nil && !ledger.IsCheckpoint(line) {
 			found[seq] = entry
 		}
 		return nil
@@ -118,20 +122,12 @@ func (s *Store) entriesAt(seqs []int64) (map[int64]ledger.Entry, error) {
 
 // eachLineAt visits the JSON of some entries, the oldest first.
 func (s *Store) eachLineAt(seqs []int64, visit func(seq int64, line string) error) error {
-	type stored struct {
-		seq  int64
-		line string
-	}
 	for some := range slices.Chunk(slices.Sorted(slices.Values(seqs)), 2000) {
 		numbers := make([]string, len(some))
 		for i, seq := range some {
 			numbers[i] = strconv.FormatInt(seq, 10)
 		}
-		var page []stored
-		err := s.holder(Ledger).read(`SELECT seq, entry FROM ledger WHERE seq IN (`+strings.Join(numbers, ",")+`) ORDER BY seq`, nil, func(scan scanner) error {
-			page = append(page, stored{})
-			return scan(&page[len(page)-1].seq, &page[len(page)-1].line)
-		})
+		page, err := s.readLines(`WHERE seq IN (` + strings.Join(numbers, ",") + `) ORDER BY seq`)
 		if err != nil {
 			return err
 		}
@@ -146,7 +142,7 @@ func (s *Store) eachLineAt(seqs []int64, visit func(seq int64, line string) erro
 
 func visitMatch(line string, f ledger.Filter, visit func(ledger.Entry, string) error) error {
 	entry, err := ledger.Parse(line)
-	if err != nil || !f.Matches(&entry) {
+	if err != nil || ledger.IsCheckpoint(line) || !f.Matches(&entry) {
 		return err
 	}
 	return visit(entry, line)

@@ -88,11 +88,7 @@ func TestGatesStartTogetherAndKeepOneChain(t *testing.T) {
 			})
 		}
 		gates.Wait()
-		head := ledger.Start
-		must(t, open(t, location, key).EachEntry(func(line string) error { return head.Follow(line, []keys.Public{key.Public}) }))
-		if head.Count != 100 {
-			t.Error(head.Count)
-		}
+		expectChain(t, open(t, location, key), key, 100)
 	})
 }
 

@@ -1,7 +1,8 @@
 # The keys here guard nothing. The receipts hold for a hundred years, and the call that waits is dated as far ahead.
 . ./call.sh
 [ -z "${CLOAKPIPE_DB:-}" ] || psql -q -v ON_ERROR_STOP=1 -f gate.sql "$CLOAKPIPE_DB"
-cloakpipe ledger verify | grep '15 entries'
+cloakpipe ledger verify | grep '13 entries after the checkpoint at seq 1'
+cloakpipe ledger verify --archive "archive${CLOAKPIPE_DB:+-postgres}.jsonl" | grep '15 entries,'
 cloakpipe ledger log --release stored --tool pay | grep 'denied .* by=ed25519:.* {"id":"denied"}'
 cloakpipe operations list --json | grep '"id": "background"'
 cloakpipe approvals list --key approver.key | grep 'arguments: {"id":"waiting"}'
