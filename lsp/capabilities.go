@@ -31,7 +31,9 @@ type client struct {
 	showsDocuments                bool
 	refreshesLenses               bool
 	listsTests                    bool
-	tokenTypes                    []string
+	// endsNewFiles says that a file which the client creates has a final line end before any edit. No capability tells.
+	endsNewFiles bool
+	tokenTypes   []string
 	// maxFolds is 0 for no limit.
 	maxFolds int
 }

@@ -102,6 +102,9 @@ func (s *server) workspaceEdit(files ...ide.FileEdit) *protocol.WorkspaceEdit {
 			change.TextDocument.Version = new(d.version)
 		}
 		for _, edit := range s.mapper(file.File).edits(file.Edits) {
+			if file.IsNew && s.client.endsNewFiles {
+				edit.NewText = strings.TrimSuffix(edit.NewText, "\n")
+			}
 			change.Edits = append(change.Edits, &edit)
 		}
 		if file.IsNew {

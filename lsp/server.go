@@ -88,6 +88,7 @@ func newServer(lifetime context.Context, conn jsonrpc2.Conn, options Options) *s
 
 func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams) (*protocol.InitializeResult, error) {
 	s.phase, s.client = running, clientFrom(params.Capabilities)
+	s.client.endsNewFiles = params.ClientInfo.Name == "Neovim"
 	folders, _ := params.WorkspaceFolders.Get()
 	if root := params.RootURI; len(folders) == 0 && root != nil { //nolint:staticcheck // older clients send only this
 		folders = []protocol.WorkspaceFolder{{URI: *root}}

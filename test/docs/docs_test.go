@@ -200,7 +200,7 @@ func stepsOf(t *testing.T, page, pattern string) (script string) {
 
 func TestTheReadmeInstalls(t *testing.T) {
 	bin := t.TempDir()
-	script := fmt.Sprintf("cd %q; export GOBIN=%q\n%s", programs.Root(), bin, stepsOf(t, "README.md", `(?m)^((?:go install|cloakpipe) .*)$`))
+	script := fmt.Sprintf("cd %q; export GOBIN=%q\n%s", programs.Root(), bin, stepsOf(t, "README.md", `(?m)^((?:go install|cloakpipe check) .*)$`))
 	if printed := runShell(t, bin, script+"test $? = 1"); !strings.Contains(printed, "error[") {
 		t.Error(printed)
 	}

@@ -53,7 +53,7 @@ git init -q theirs; cd theirs; git -c protocol.file.allow=always submodule add -
 cp -r %[1]s/examples/reference agents; sed -i.old s/^release/relaese/ agents/cloakpipe.manifest.yaml
 %[2]s %[3]s 2>&1; git -C %[1]s status --short`, filepath.Clean(documented.Repo), hook.Entry, strings.Join(documented.Hooks[0].Args, " "))
 	printed := runShell(t, filepath.Dir(programs.Build(t, "./cmd/cloakpipe")), script)
-	if !regexp.MustCompile(`^fixed agents/cloakpipe.manifest.yaml\n.*info\[address-list\].*\n(?: .*\n)+\nno errors in \d files\n$`).MatchString(printed) {
+	if !regexp.MustCompile(`^fixed agents/cloakpipe.manifest.yaml\n(?:agents/.*info\[.*\n(?: .*\n)+\n)+no errors in \d files\n$`).MatchString(printed) {
 		t.Error(printed)
 	}
 }

@@ -46,7 +46,7 @@ func (c Commented) Filter(found []diag.Diagnostic) diag.Report {
 	if ignores == nil {
 		return withFewInfos(diag.NewReport(c.File, found))
 	}
-	byLine, hasErrorOn, isUnread := map[int][]*ignore{}, map[int]bool{}, false
+	byLine, hasError := map[int][]*ignore{}, false
 	for _, each := range ignores {
 		if each.code == diag.LockUnreadable {
 			each.line = 0 // it is about the whole file, and no comment can stand above the first line
@@ -64,12 +64,11 @@ func (c Commented) Filter(found []diag.Diagnostic) diag.Report {
 		if !isSilenced {
 			kept = append(kept, d)
 		}
-		hasErrorOn[line] = hasErrorOn[line] || d.Severity == diag.Error
-		isUnread = isUnread || d.Code == diag.Syntax || d.Code == diag.PolicySyntax
+		hasError = hasError || d.Severity == diag.Error
 	}
 	for _, each := range ignores {
-		// An error may have kept the warning from being found.
-		if isHidden := each.code.IsWarning() && (isUnread || hasErrorOn[each.line]); !each.isUsed && !isHidden {
+		// An error, even in another tool, may have kept the warning from being found.
+		if isHidden := each.code.IsWarning() && hasError; !each.isUsed && !isHidden {
 			kept = append(kept, c.unused(each))
 		}
 	}
