@@ -37,8 +37,8 @@ func TestCompletionBeyondTools(t *testing.T) {
 		"prompts:\n  ‸":                                          "prompt…",
 		"prompts:\n  g:\n    ‸":                                  "args hint",
 		"prompts: { g: { args: { a: { one_of_context: [‸] } }}}": "taskId ticket.id ticket.tags",
-		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval… after marks when_marked limits record hint",
-		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval… after marks when_marked limits record hint",
+		tool("effect: write\nrepeat: run\n‸"):                    "args side_effect retry_errors approval approval… after marks when_marked limits record hint server name",
+		tool("effect: irreversible\nrepeat: run\n‸"):             "args side_effect approval approval… after marks when_marked limits record hint server name",
 	} {
 		eachLineEnd(t, want, withTask(text), func(t *testing.T, f *fixture) {
 			if got := strings.Join(labels(f.document.Complete(f.offset)), " "); got != want {

@@ -61,12 +61,6 @@ type PromptSpec struct {
 
 // ToolSpec is a tool as it is written.
 type ToolSpec struct {
-	// The server that has this tool: only a gate with this `--server-name` offers it. Without it, every gate does.
-	// This key is an extension: CloakPipe itself refuses it as unknown.
-	Server *shape.Field[shape.NonBlank] `json:"server,omitempty" holds:"server" example:"files"`
-	// The tool's name on its server, for where two servers use one name. The tool's key stays its name in policies, tests, history and the ledger.
-	// This key is an extension: CloakPipe itself refuses it as unknown.
-	Name *shape.Field[shape.NonBlank] `json:"name,omitempty" holds:"name-on-server" example:"read_file"`
 	// The tool's arguments, each with the rule that its value must pass. A call with any other argument is refused.
 	// Without `args` the tool takes none.
 	Args *shape.Field[shape.Map[RuleSpec]] `json:"args,omitempty" also:"arguments params parameters"`
@@ -105,6 +99,12 @@ type ToolSpec struct {
 	// A sentence for the model, which a refusal of a call to this tool carries, unless the rule or the `forbid` that refuses it has its own.
 	// This key is an extension: CloakPipe itself refuses it as unknown.
 	Hint *shape.Field[shape.NonBlank] `json:"hint,omitempty" example:"Ask the user first."`
+	// The server that has this tool: only a gate with this `--server-name` offers it. Without it, every gate does.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Server *shape.Field[shape.NonBlank] `json:"server,omitempty" holds:"server" example:"files"`
+	// The tool's name on its server, for where two servers use one name. The tool's key stays its name in policies, tests, history and the ledger.
+	// This key is an extension: CloakPipe itself refuses it as unknown.
+	Name *shape.Field[shape.NonBlank] `json:"name,omitempty" holds:"name-on-server" example:"read_file"`
 }
 
 // ApprovalSpec is a tool's approval as it is written.
