@@ -1,4 +1,4 @@
-// Package fuzz has a fuzz target for each parser. `make test` runs the saved inputs, and `make fuzz` searches for new ones.
+// Package fuzz has the fuzz targets of the parsers, but for a few that stand beside their code. `make test` runs the saved inputs, and `make fuzz` searches for new ones.
 package fuzz
 
 import (
@@ -130,6 +130,11 @@ func FuzzJSON(f *testing.F) {
 func FuzzTests(f *testing.F) {
 	seed(f, "*/*.tests.yaml", "tests: [{ name: a, tool: t, args: { n: 1, o: { x: [] } }, path: /n, counters: { t_1h: 1 }, time: 2027-01-04T09:30:00Z, expect: allow }]")
 	f.Fuzz(func(t *testing.T, text string) { edit(t, "/nowhere/cloakpipe.tests.yaml", text) })
+}
+
+func FuzzRules(f *testing.F) {
+	seed(f, "*/*.rules.yaml", "rules:\n  a: { any_of: [{ type: path, under: [/srv] }, { use: b }] }\n  b: { type: url, hosts: ['*.a.example'] }\ntools: { u: { args: { x: { use: a } } } }")
+	f.Fuzz(func(t *testing.T, text string) { edit(t, "/nowhere/a.cloakpipe.rules.yaml", text) })
 }
 
 func FuzzTOML(f *testing.F) {

@@ -2,6 +2,7 @@ package hostconfig
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -232,4 +233,27 @@ func TestAFileThatCannotBeKeptIsRefused(t *testing.T) {
 			t.Errorf("%.40s: %v", saved, err)
 		}
 	}
+}
+
+func FuzzHostConfig(f *testing.F) {
+	f.Add(only(`{"command": "${A:-b}", "args": ["${workspaceFolder}", /* c */ "${input:k}",], "env": {"K": "${env:V}"}, "cwd": "d"}`))
+	f.Add(`{"servers": {"s": {"type": "http", "url": "https://a.test", "headers": {"K": "v"}}}} // end`)
+	f.Fuzz(func(t *testing.T, saved string) {
+		config, err := Parse(source.New("/p/mcp.json", saved))
+		if err != nil || slices.ContainsFunc(config.Servers, (*Server).IsWrapped) {
+			return
+		}
+		for _, server := range config.Servers {
+			_ = server.Wrap(enforcing) // one that cannot be wrapped must be left as it is
+		}
+		back := parse(t, config.Saved())
+		for _, server := range back.Servers {
+			if server.IsWrapped() {
+				_ = server.Unwrap() // a failure shows below
+			}
+		}
+		if back.Saved() != saved {
+			t.Fatalf("%s\nbecame\n%s", config.Saved(), back.Saved())
+		}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -65,4 +67,14 @@ func TestASideEffectTakesUnder700BytesForEachEntry(t *testing.T) {
 	} else {
 		t.Log(each)
 	}
+}
+
+func FuzzPack(f *testing.F) {
+	f.Add([]byte(strings.Join(phrases, "0123456789abcdef0")))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		unpack(data)
+		if !slices.ContainsFunc(data, func(c byte) bool { return c < ' ' }) && unpack(pack(data)) != string(data) {
+			t.Fatalf("it became %q", unpack(pack(data)))
+		}
+	})
 }

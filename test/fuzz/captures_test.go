@@ -1,0 +1,39 @@
+package fuzz
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/infer"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/capture"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/replay"
+)
+
+// FuzzCapture checks that whatever can be read as a capture gives a draft that compiles, and that replays as the draft says.
+func FuzzCapture(f *testing.F) {
+	seed(f, "../test/stored/testdata/2/captures/*.jsonl", `{"capture":1,"server":"s"}
+{"task":{"taskId":"t","user":{"mail":"a@b.example"}}}
+{"call":1,"time":"2027-01-04T09:30:00Z","name":"t","arguments":{"to":"a@b.example","path":"/srv/a","url":"https://b.example/c","command":"git log","n":[1.5,{"a":null}]}}
+{"failed":1}
+{"call":2,"time":"2027-01-04T09:31:00Z","method":"resources/read","name":"file:///a"}
+`)
+	f.Fuzz(func(t *testing.T, text string) {
+		captures, err := capture.Open([]string{"a.jsonl"}, func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil })
+		if err != nil || captures.IsEmpty() || captures.Each(func(*capture.Call) {}) != nil {
+			return
+		}
+		const path = "/nowhere/a.cloakpipe.yaml"
+		draft, err := infer.Manifest(captures, infer.Options{Files: noFiles{}, Path: path, Captures: capture.FolderBeside(path)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		release, _ := edit(t, path, draft.File.Text).Release(path)
+		if release.HasErrors() {
+			t.Fatal(draft.File.Text)
+		}
+		if report, err := replay.Run(captures, release.Manifest, release.Decider()); err != nil || report.Calls-report.Denied != draft.Allowed {
+			t.Fatalf("it says that it allows %d, but %+v, %v:\n%s", draft.Allowed, report, err, draft.File.Text)
+		}
+	})
+}
