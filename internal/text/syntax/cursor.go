@@ -80,7 +80,7 @@ func (n *Node) holds(offset int) bool {
 	if n.Kind != Map && n.Kind != List {
 		return false
 	}
-	return n.Style == Block || n.Span().Start < offset && (n.unclosed || offset < n.Span().End)
+	return n.Style == Block || n.Span().Start < offset && (n.Unclosed() || offset < n.Span().End)
 }
 
 func (n *Node) entryCount() int { return len(n.Pairs) + len(n.Items) }
@@ -98,7 +98,7 @@ func (n *Node) entryBefore(offset int) (Pair, bool) {
 	if after == 0 {
 		return Pair{}, false
 	}
-	if after > 1 && n.entryAt(after-2).startNode().unclosed && n.entryAt(after-2).startNode().Span().End == offset {
+	if after > 1 && n.entryAt(after-2).startNode().Unclosed() && n.entryAt(after-2).startNode().Span().End == offset {
 		after-- // a quote has just been opened, right before the next entry
 	}
 	return n.entryAt(after - 1), true
@@ -128,7 +128,7 @@ func (p Pair) reaches(file *source.File, parent *Node, offset int) bool {
 	case parent.Style == Flow && p.Value.holds(offset):
 		return true
 	case parent.Style == Flow:
-		isOpen := p.Value.unclosed || p.Value.Style == Plain && !p.Value.IsJSON()
+		isOpen := p.Value.Unclosed() || p.Value.Style == Plain && !p.Value.IsJSON()
 		return !strings.Contains(file.Text[end:offset], ",") && (p.Value.IsEmpty() && p.Key != nil && end > p.Key.Span().End || sameLine && isOpen)
 	}
 	// An item starts after its dash, where its keys line up.
@@ -149,7 +149,7 @@ func (n *Node) TextBefore(file *source.File, offset int) (before string, ok bool
 	case offset > span.End && n.Style == Block:
 		return strings.TrimRight(n.Text, "\n") + " ", true
 	case offset > span.End:
-		return n.Text + file.Text[span.End:offset], (n.unclosed || n.Style == Plain) && file.LineOf(offset) == file.LineOf(span.End)
+		return n.Text + file.Text[span.End:offset], (n.Unclosed() || n.Style == Plain) && file.LineOf(offset) == file.LineOf(span.End)
 	}
 	return n.Text[:sort.Search(len(n.Text), func(i int) bool { return n.Locate(source.Span{Start: i, End: i + 1}).End > offset })], true
 }
@@ -175,7 +175,7 @@ func (n *Node) Aliases() (aliases []*Node) {
 
 // Anchor is the place of the name of n's anchor, if it has one.
 func (n *Node) Anchor() (source.Span, bool) {
-	return source.Span{End: len(n.anchor)}.Shift(n.chunk.start + int(n.anchorStart)), n.anchor != ""
+	return source.Span{End: len(n.anchor())}.Shift(n.chunk.start + int(n.extras().anchorStart)), n.anchor() != ""
 }
 
 // Merges reports whether a merge key gives the mapping an entry of that name, even one that is overridden.
@@ -195,7 +195,7 @@ func (n *Node) Merges(name string) bool {
 
 // Entry is a mapping's first entry of that name.
 func (n *Node) Entry(name string) (Pair, bool) {
-	for _, entry := range n.entries {
+	for _, entry := range n.Entries() {
 		if entry.Key.Text == name {
 			return entry, true
 		}

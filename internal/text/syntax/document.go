@@ -51,8 +51,11 @@ type chunk struct {
 	statements []statement
 	comments   []source.Span
 
-	version      int // the number of that version
-	revision     int
+	version  int // the number of that version
+	revision int
+	// follower is the entry that came next in that version, and cutAt the indentation at which this one was cut from the text.
+	follower     *chunk
+	cutAt        int
 	dependencies *dependencies
 }
 
@@ -74,6 +77,7 @@ func (p *Parser) Parse(file *source.File) *Document {
 	for text, kept := range p.chunks {
 		if kept.version != p.version {
 			delete(p.chunks, text)
+			kept.release(file)
 		}
 	}
 	return document
@@ -119,6 +123,13 @@ func (p *Parser) chunkAt(text string, span source.Span) *chunk {
 	}
 	found.start, found.version = span.Start, p.version
 	return found
+}
+
+// release lets go of an earlier version of the file. Other caches keep a chunk's nodes for a while, and must not keep that too.
+func (c *chunk) release(latest *source.File) {
+	if c.file != latest {
+		c.file, c.follower, c.recovered = nil, nil, nil
+	}
 }
 
 func (c *chunk) errorf(code diag.Code, span source.Span, format string, args ...any) {

@@ -17,7 +17,7 @@ func (n *Node) Rewrite(edits ...diag.Edit) []diag.Edit {
 	if n.chunk.toml && n.Style == Plain && n.Kind == String && value != "" && bareKey().FindString(value) == value {
 		return []diag.Edit{{Span: n.Span(), Text: value}} // only a key is bare
 	}
-	if n.Text == "" || n.chunk.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.segments == nil) {
+	if n.Text == "" || n.chunk.toml && n.Style == Block || n.Style == Plain && (!n.Layout().canBePlain(value) || n.Text != n.Written() && n.extras().segments == nil) {
 		return []diag.Edit{{Span: n.Span(), Text: n.quote(value)}}
 	}
 	rewritten := make([]diag.Edit, len(edits))
@@ -67,7 +67,7 @@ func (n *Node) Bracketed() (diag.Edit, bool) {
 		}
 		item = strings.Join(items, ", ")
 	}
-	return diag.Edit{Span: n.Span(), Text: "[" + item + "]"}, n.Style != Block && n.anchor == ""
+	return diag.Edit{Span: n.Span(), Text: "[" + item + "]"}, n.Style != Block && n.anchor() == ""
 }
 
 // Replaced puts written, which is YAML or JSON, in place of the pair's value.

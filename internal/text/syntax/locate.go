@@ -36,7 +36,7 @@ func (b *stringBuilder) put(value string, from source.Span) {
 	}
 }
 
-func (b *stringBuilder) finish(n *Node) { n.Text, n.segments = string(b.value), b.segments }
+func (b *stringBuilder) finish(n *Node) { n.Text, n.ownExtras().segments = string(b.value), b.segments }
 
 // Locate maps a range of a scalar's Text to the characters in the file that spell it.
 // If Text is empty, that is the whole scalar.
@@ -44,7 +44,7 @@ func (n *Node) Locate(part source.Span) source.Span {
 	if n.Text == "" {
 		return n.Span()
 	}
-	if n.segments == nil {
+	if n.extras().segments == nil {
 		return part.Shift(n.chunk.start + n.content().Start)
 	}
 	start := n.segmentAt(part.Start).place(part.Start)
@@ -72,7 +72,7 @@ func (p Pair) ValueSpan() source.Span {
 
 func (n *Node) content() source.Span {
 	if n.Style == SingleQuoted || n.Style == DoubleQuoted {
-		if n.unclosed {
+		if n.Unclosed() {
 			return source.Span{Start: n.span.Start + 1, End: n.span.End}
 		}
 		return source.Span{Start: n.span.Start + 1, End: n.span.End - 1}
@@ -81,7 +81,8 @@ func (n *Node) content() source.Span {
 }
 
 func (n *Node) segmentAt(offset int) segment {
-	return n.segments[sort.Search(len(n.segments)-1, func(i int) bool { return offset < n.segments[i].value.End })]
+	segments := n.extras().segments
+	return segments[sort.Search(len(segments)-1, func(i int) bool { return offset < segments[i].value.End })]
 }
 
 func (r segment) place(offset int) int {

@@ -12,13 +12,12 @@ func (r *resolver) finishMap(n *Node) {
 		return
 	}
 	size := expandedSize{nodes: 1, depth: 1}
-	n.entries = n.Pairs
 	if slices.ContainsFunc(n.Pairs, isIndirect) {
 		r.expand(n, &size)
 	} else {
-		r.markDuplicates(n.entries)
+		r.markDuplicates(n.Pairs)
 	}
-	for _, pair := range n.entries {
+	for _, pair := range n.Entries() {
 		size.add(pair.Key.expandedSize)
 		size.add(pair.Value.expandedSize)
 		if !r.withinLimits(size, pair.Key) {
@@ -57,7 +56,7 @@ func (r *resolver) expand(n *Node, size *expandedSize) {
 		taken[pair.Key.Text] = true
 	}
 	for _, from := range r.mergeSources(n, merges) {
-		for _, pair := range from.entries {
+		for _, pair := range from.Entries() {
 			if taken[pair.Key.Text] {
 				size.nodes++ // an overridden key still takes time, so it counts towards the limit
 				continue
@@ -66,7 +65,8 @@ func (r *resolver) expand(n *Node, size *expandedSize) {
 			merged = append(merged, pair)
 		}
 	}
-	n.entries = slices.Concat(merged, written)
+	extra := n.ownExtras()
+	extra.entries, extra.isExpanded = slices.Concat(merged, written), true
 }
 
 // asKey is the scalar that a key stands for, at the key's own place.
@@ -74,7 +74,7 @@ func (n *Node) asKey() *Node {
 	if n.Kind != Alias {
 		return n
 	}
-	return &Node{Kind: String, Text: n.target.Text, chunk: n.chunk, span: n.span, inFlow: n.inFlow, expandedSize: n.expandedSize}
+	return &Node{Kind: String, Text: n.Resolve().Text, chunk: n.chunk, span: n.span, inFlow: n.inFlow, expandedSize: n.expandedSize}
 }
 
 func (r *resolver) mergeSources(n *Node, merges []Pair) []*Node {

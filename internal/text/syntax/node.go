@@ -4,8 +4,9 @@
 // YAML goes through these steps:
 //
 //  1. The splitter cuts the file into chunks, about one for each tool, which are parsed and cached separately.
-//  2. goccy/go-yaml lexes a simplified copy of each chunk, and parses the tokens after the normalizer has prepared them.
-//  3. The treeBuilder converts goccy's tree to Nodes.
+//  2. The quickReader reads each chunk that has no mistake and no rare form.
+//  3. For any other, goccy/go-yaml lexes a simplified copy, and parses the tokens after the normalizer has prepared them.
+//     The treeBuilder converts goccy's tree to Nodes.
 //  4. The resolver resolves aliases and merge keys across all chunks.
 //
 // After a syntax error, an editor can ask the recoveryParser to guess the rest of the tree.
@@ -48,31 +49,65 @@ const (
 	Flow
 )
 
-// Node is one value as it is written.
+// Node is one value as it is written. A file may have a million, so its fields are chosen and ordered to fit in 112 bytes.
 type Node struct {
 	Kind  Kind
 	Style Style
 	// Uncertain marks a Map in which some entries could not be parsed.
 	Uncertain bool
 	inFlow    bool
-	// unclosed marks a string or collection with no closing quote or bracket, whose end was guessed.
-	unclosed    bool
-	anchorStart int32 // within chunk
+	// The resolver sets expandedSize.
+	expandedSize expandedSize
 	// Text is a scalar's value before it is typed, or an alias's name.
 	Text  string
 	Items []*Node
 	// Pairs are a Map's entries as written. Most callers want Entries.
 	Pairs []Pair
 
-	anchor   string
-	chunk    *chunk
-	span     source.Span // within chunk
-	segments []segment   // nil where Text stands in the source as it is
+	chunk *chunk
+	span  source.Span // within chunk
+	extra *extras
+}
+
+// extras are the fields that few nodes need.
+type extras struct {
+	anchor      string
+	anchorStart int32 // within chunk
+	// unclosed marks a string or collection with no closing quote or bracket, whose end was guessed.
+	unclosed bool
+	// isExpanded marks a Map whose entries are not its Pairs.
+	isExpanded bool
+	segments   []segment // nil where Text stands in the source as it is
 
 	// The resolver sets the remaining fields.
-	target       *Node
-	entries      []Pair
-	expandedSize expandedSize
+	target  *Node
+	entries []Pair
+}
+
+var noExtras extras
+
+// extras is for reading only.
+func (n *Node) extras() *extras {
+	if n.extra == nil {
+		return &noExtras
+	}
+	return n.extra
+}
+
+// ownExtras is for writing.
+func (n *Node) ownExtras() *extras {
+	if n.extra == nil {
+		n.extra = new(extras)
+	}
+	return n.extra
+}
+
+func (n *Node) anchor() string { return n.extras().anchor }
+
+// setAnchor takes the place of the name in n's chunk.
+func (n *Node) setAnchor(name source.Span) {
+	extra := n.ownExtras()
+	extra.anchor, extra.anchorStart = name.In(n.chunk.text), int32(name.Start)
 }
 
 // Pair is one entry of a Map.
@@ -103,14 +138,19 @@ func (n *Node) IsScalar() bool { return n.Kind >= Null && n.Kind <= String }
 // Resolve is the node that an alias stands for, and any other node itself.
 func (n *Node) Resolve() *Node {
 	if n.Kind == Alias {
-		return n.target
+		return n.extras().target
 	}
 	return n
 }
 
 // Entries are a Map's pairs with merge keys expanded: the merged pairs, then the written ones.
 // Every key is a scalar; a value may still be an alias.
-func (n *Node) Entries() []Pair { return n.entries }
+func (n *Node) Entries() []Pair {
+	if n.extras().isExpanded {
+		return n.extra.entries
+	}
+	return n.Pairs
+}
 
 // Revision changes whenever the meaning of n does. If a later parse returns the same node with the same revision,
 // its text and the targets of its aliases are unchanged, although it may have moved in the file.

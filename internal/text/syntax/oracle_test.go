@@ -38,7 +38,7 @@ func shapeOf(n *Node) string {
 	for _, pair := range n.Pairs {
 		parts = append(parts, shapeOf(pair.Key), shapeOf(pair.Value))
 	}
-	return spellShape(n.anchor, map[Kind]string{List: "list", Map: "map", Alias: "alias"}[n.Kind], n.Text, parts)
+	return spellShape(n.anchor(), map[Kind]string{List: "list", Map: "map", Alias: "alias"}[n.Kind], n.Text, parts)
 }
 
 func oracleShapeOf(n *yaml.Node) string {

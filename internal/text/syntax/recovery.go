@@ -118,7 +118,7 @@ func (r *recoveryParser) value(parent int, isItem bool) *Node {
 		n = r.continued(r.scalar(parent), parent)
 	}
 	r.depth--
-	n.anchor, n.anchorStart = anchor.In(r.text), int32(anchor.Start)
+	n.setAnchor(anchor)
 	return n
 }
 
@@ -177,7 +177,7 @@ func (r *recoveryParser) flow(parent int) *Node {
 		closes := r.atOneOf(string(closer))
 		switch {
 		case r.ended(), r.startsLine() && (r.column() < parent || r.column() == parent && !closes), !closes && r.atOneOf(string(r.closers)):
-			n.unclosed, r.leftOpen = true, true
+			n.ownExtras().unclosed, r.leftOpen = true, true
 			return n
 		case closes:
 			r.moveTo(r.at + 1)

@@ -33,7 +33,7 @@ func (r *recoveryParser) scalar(parent int) *Node {
 	case '\'':
 		n.Style = SingleQuoted
 	}
-	n.span.End, n.unclosed = r.scalarEnd(parent)
+	n.span.End, n.ownExtras().unclosed = r.scalarEnd(parent)
 	r.moveTo(n.span.End)
 	r.chunk.readInline(n)
 	n.Kind = String

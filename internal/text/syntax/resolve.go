@@ -72,7 +72,7 @@ func (r *resolver) resolveEntries(c *chunk) {
 	r.reportErrors(c)
 	if c.dependencies != nil && !slices.ContainsFunc(c.dependencies.uses, r.isStale) {
 		for _, node := range c.dependencies.defines {
-			r.anchors[node.anchor] = node
+			r.anchors[node.anchor()] = node
 		}
 	} else {
 		r.resolveAgain(c)
@@ -98,7 +98,7 @@ func (r *resolver) resolveAgain(c *chunk) {
 }
 
 func (r *resolver) isStale(u use) bool {
-	return r.anchors[u.target.anchor] != u.target || u.target.Revision() != u.revision
+	return r.anchors[u.target.anchor()] != u.target || u.target.Revision() != u.revision
 }
 
 func (r *resolver) reportErrors(c *chunk) {
@@ -114,7 +114,7 @@ func (r *resolver) reportErrors(c *chunk) {
 // defineBrokenAnchors defines the anchors of a chunk that could not be parsed, so that their aliases cause no further errors.
 func (r *resolver) defineBrokenAnchors(c *chunk) {
 	for _, name := range anchorNames(c.text) {
-		r.anchors[name] = &Node{Kind: Broken, anchor: name, chunk: c, expandedSize: expandedSize{nodes: 1}}
+		r.anchors[name] = &Node{Kind: Broken, extra: &extras{anchor: name}, chunk: c, expandedSize: expandedSize{nodes: 1}}
 	}
 }
 
@@ -130,14 +130,14 @@ func (r *resolver) walk(n *Node) {
 		return
 	}
 	n.expandedSize = expandedSize{} // stays zero while n is visited, which reveals an alias inside its own anchor
-	if n.anchor != "" {
-		r.anchors[n.anchor] = n
+	if n.anchor() != "" {
+		r.anchors[n.anchor()] = n
 		r.current.defines = append(r.current.defines, n)
 	}
 	switch n.Kind {
 	case Alias:
-		n.target = r.targetOf(n)
-		n.expandedSize = n.target.expandedSize
+		n.ownExtras().target = r.targetOf(n)
+		n.expandedSize = n.Resolve().expandedSize
 	case List:
 		r.walkList(n)
 	case Map:

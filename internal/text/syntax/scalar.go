@@ -54,7 +54,7 @@ func (c *chunk) readInline(n *Node) {
 		}
 	}
 	b.finish(n)
-	if firstBad.Len() > 0 && !n.unclosed {
+	if firstBad.Len() > 0 && !n.Unclosed() {
 		n.Kind = Broken
 		c.errors = append(c.errors, badEscape(c.text, firstBad, escapes))
 	}

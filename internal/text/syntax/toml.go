@@ -69,7 +69,6 @@ func ParseTOML(file *source.File, recovering bool) *Document {
 
 // finishTables sets each table's entries, and checks the depth. TOML has no merge keys, so the entries are the pairs.
 func (r *tomlReader) finishTables(n *Node, depth int) {
-	n.entries = n.Pairs
 	if depth > maxDepth && (n.Kind == Map || n.Kind == List) {
 		r.failure = &failure{Diagnostic: tooDeep(n.span)}
 		return

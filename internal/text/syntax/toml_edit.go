@@ -36,7 +36,7 @@ func tomlCursor(file *source.File, root *Node, offset int) Cursor {
 		return c
 	}
 	s := before[len(before)-1]
-	if value := s.path[len(s.path)-1].Value; file.LineOf(offset) > file.LineOf(s.span.End) && !(value.unclosed && value.Kind == List) {
+	if value := s.path[len(s.path)-1].Value; file.LineOf(offset) > file.LineOf(s.span.End) && !(value.Unclosed() && value.Kind == List) {
 		if s.isHeader {
 			enter(s.path)
 		} else {

@@ -163,7 +163,7 @@ func (r *tomlReader) quoted() *Node {
 		n.span.End = end + 1
 	} else {
 		r.setCause(unclosedQuote(r.text, start))
-		n.unclosed, n.span.End = true, start+1+len(strings.TrimRight(r.text[start+1:end], whiteSpace+strings.Repeat(",]}", r.depth)))
+		n.ownExtras().unclosed, n.span.End = true, start+1+len(strings.TrimRight(r.text[start+1:end], whiteSpace+strings.Repeat(",]}", r.depth)))
 	}
 	r.at = n.span.End
 	if n.Style == SingleQuoted {
@@ -198,7 +198,7 @@ func (r *tomlReader) multiline(start int, quotes string) *Node {
 	n := r.node(String, Block, source.Span{Start: start, End: end + len(quotes)})
 	value, _ := decodeTOML(n.Written()) // validate reports any error
 	n.Text, _ = value.(string)
-	n.segments, r.at = []segment{{value: source.Span{End: len(n.Text)}, from: source.Span{Start: r.at, End: end}}}, n.span.End
+	n.ownExtras().segments, r.at = []segment{{value: source.Span{End: len(n.Text)}, from: source.Span{Start: r.at, End: end}}}, n.span.End
 	return n
 }
 
@@ -221,7 +221,7 @@ func (r *tomlReader) collection(kind Kind) *Node {
 		case r.take(","):
 		case r.isPastEnd(n, end) || !r.item(n):
 			r.setCause(unclosedBracket(r.text, n.span.Start))
-			n.unclosed, r.at, r.comments = true, end, r.comments[:comments]
+			n.ownExtras().unclosed, r.at, r.comments = true, end, r.comments[:comments]
 			return n
 		}
 		n.span.End = r.at

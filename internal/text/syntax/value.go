@@ -25,11 +25,13 @@ func PlainKind(text string) Kind {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return Bool
 	}
-	if strings.IndexByte("0123456789+-.", text[0]) >= 0 && (integerForm().MatchString(text) || floatForm().MatchString(text)) {
+	if strings.IndexByte("0123456789+-.", text[0]) >= 0 && (!strings.ContainsFunc(text, isNoDigit) || integerForm().MatchString(text) || floatForm().MatchString(text)) {
 		return Number
 	}
 	return String
 }
+
+func isNoDigit(r rune) bool { return r < '0' || r > '9' }
 
 // Bool is the value of a Bool.
 func (n *Node) Bool() bool { return strings.EqualFold(n.Text, "true") }
@@ -55,7 +57,7 @@ func (n *Node) Number() (jsonval.Number, bool) {
 func (n *Node) Value() jsonval.Value {
 	switch n.Kind {
 	case Alias:
-		return n.target.Value()
+		return n.Resolve().Value()
 	case Bool:
 		return n.Bool()
 	case Number:
@@ -70,8 +72,8 @@ func (n *Node) Value() jsonval.Value {
 		}
 		return items
 	case Map:
-		members := make(jsonval.Object, len(n.entries))
-		for _, pair := range n.entries {
+		members := make(jsonval.Object, len(n.Entries()))
+		for _, pair := range n.Entries() {
 			members[pair.Key.Text] = pair.Value.Value()
 		}
 		return members

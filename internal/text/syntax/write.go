@@ -156,4 +156,4 @@ func (n *Node) Splice(file *source.File, span source.Span, text string) (edit di
 }
 
 // Unclosed reports whether a string or flow collection in a recovered tree has no closing quote or bracket.
-func (n *Node) Unclosed() bool { return n.unclosed }
+func (n *Node) Unclosed() bool { return n.extras().unclosed }

@@ -26,7 +26,7 @@ func parseWhole(text string, start int) *chunk {
 func parseEntries(text string) *chunk {
 	c := &chunk{text: text}
 	c.root, c.failure = c.readYAML()
-	if c.failure == nil && (c.root.Kind != Map || c.root.Style != Block || c.root.anchor != "") {
+	if c.failure == nil && (c.root.Kind != Map || c.root.Style != Block || c.root.anchor() != "") {
 		c.failure = preferEarlierCause(text, nil, missingColon(text, skipSpace(text, 0)))
 	}
 	if c.failure != nil {
@@ -43,6 +43,9 @@ func (c *chunk) readYAML() (*Node, *failure) {
 		if why, past := precheckLimits(c.text); past {
 			return nil, &failure{Diagnostic: why}
 		}
+	}
+	if root := c.readQuickly(); root != nil {
+		return root, nil
 	}
 	tokens := tokenize(c.text)
 	root, failed := c.readTokens(tokens)

@@ -16,7 +16,7 @@ func (p *Parser) parseYAML(whole *chunk) *Document {
 		}
 	}
 	body := firstDocument(text, r)
-	s := splitter{parser: p, resolver: r, whole: whole, text: text[:body.End], rereadBudget: len(text) + rereadAllowance, isFirstVersion: len(p.chunks) == 0}
+	s := splitter{parser: p, resolver: r, whole: whole, text: text[:body.End], rereadBudget: len(text) + rereadAllowance, isFirstVersion: len(p.chunks) == 0, latest: whole}
 	first, found := s.nextContent(body.Start)
 	switch {
 	case !found && len(r.diagnostics) > 0:

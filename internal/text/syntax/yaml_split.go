@@ -27,6 +27,8 @@ type splitter struct {
 	rereadBudget int
 	// isFirstVersion means that nothing is cached, so every chunk must be parsed.
 	isFirstVersion bool
+	// latest is the last entry that was cut.
+	latest *chunk
 }
 
 // line is a line that holds more than white space and a comment.
@@ -186,8 +188,7 @@ func (s *splitter) sectionKey(at line, header string) *Node {
 // parseEntry parses the entry at a line. If a string or a flow collection is still open at its end,
 // it includes the following entries too, provided that the result then parses.
 func (s *splitter) parseEntry(at line, indent int) (*chunk, line) {
-	end := s.nextEntry(at.content, indent)
-	alone := s.parser.chunkAt(s.text, source.Span{Start: at.start, End: end.start})
+	alone, end := s.cut(at, indent)
 	for p, next := alone, end; p.failure != nil && p.failure.unfinished && next.indent >= 0 && s.rereadBudget > 0; {
 		closer := strings.Index(s.text[next.start:], p.failure.awaited)
 		if closer < 0 {
@@ -202,6 +203,22 @@ func (s *splitter) parseEntry(at line, indent int) (*chunk, line) {
 		}
 	}
 	return alone, end
+}
+
+// cut gives the entry at a line, and the line after it. Most entries follow the same one as in the last version, and are
+// unchanged, which is quicker to confirm than their end is to find.
+func (s *splitter) cut(at line, indent int) (c *chunk, end line) {
+	c = s.latest.follower
+	if c != nil && c.version == s.parser.version-1 && c.cutAt == indent && strings.HasPrefix(s.text[at.start:], c.text) {
+		end = s.nextEntry(at.start+len(c.text)-1, indent)
+	}
+	if end.start == 0 || end.start != at.start+len(c.text) {
+		end = s.nextEntry(at.content, indent)
+		c = s.parser.chunkAt(s.text, source.Span{Start: at.start, End: end.start})
+	}
+	c.start, c.version, c.cutAt = at.start, s.parser.version, indent
+	s.latest.follower, s.latest = c, c
+	return c, end
 }
 
 // add gives n the pairs of a chunk.

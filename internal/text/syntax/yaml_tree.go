@@ -138,7 +138,7 @@ func (b *treeBuilder) withProperties(n *Node, properties []token) *Node {
 		case slices.ContainsFunc(properties[:i], func(t token) bool { return text[t.span.Start] == written[0] }):
 			b.fail(failf(property.span, "a value can have only one anchor and one tag"))
 		case written[0] == '&':
-			n.anchor, n.anchorStart = written[1:], int32(property.span.Start+1)
+			n.setAnchor(source.Span{Start: property.span.Start + 1, End: property.span.End})
 		case n.Kind != Broken:
 			b.applyTag(n, property.span)
 		}
