@@ -124,6 +124,7 @@ func (c compiler) tools(m *Manifest, field *shape.Field[shape.Map[ToolSpec]], ke
 	}
 	entries := field.Node.Entries()
 	m.ToolsKey, m.Tools = field.Entry.Key, slices.Grow(m.Tools, len(entries))
+	c.scope.sizes = slices.Grow(c.scope.sizes, len(entries))
 	if kept.isEmpty() && len(entries) >= parallel.Worthwhile {
 		c.compileAhead(entries, kept)
 	}

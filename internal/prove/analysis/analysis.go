@@ -75,8 +75,12 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m, isUsed))}
 	said, quota := map[identity]bool{}, infoQuota{}
 	add := func(findings []finding) {
-		for _, found := range findings {
-			file := found.node.File()
+		for i := range findings {
+			found := &findings[i]
+			file := m.Report.File
+			if m.Included != nil {
+				file = found.node.File()
+			}
 			if quota.isSpent(file, &found.Diagnostic) || found.Code == diag.EffectMissing && !saysEffects {
 				continue
 			}

@@ -94,10 +94,26 @@ func (c Commented) scalarAt(offset int) *syntax.Node {
 	return n
 }
 
+// mayIgnore reports whether a comment in a YAML file might name a code.
+func mayIgnore(file *source.File, code diag.Code) bool { return hasAfter(file.Text, "#", string(code)) }
+
+// hasAfter reports whether a word follows a comment's opener on some line. Openers are rare, and so far quicker to search for than words.
+func hasAfter(text, opener, word string) bool {
+	for text != "" {
+		var comment string
+		_, text, _ = strings.Cut(text, opener)
+		comment, text, _ = strings.Cut(text, "\n")
+		if strings.Contains(comment, word) {
+			return true
+		}
+	}
+	return false
+}
+
 // comments are those that may silence a warning, each from its opening words to the end of its line.
 func (c Commented) comments() (comments []source.Span) {
 	text := c.File.Text
-	if !strings.Contains(text, "cloakpipe:") {
+	if !hasAfter(text, c.opener(), "cloakpipe:") {
 		return nil
 	}
 	if c.Root == nil {

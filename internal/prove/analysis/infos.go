@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"math"
-	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -50,7 +49,7 @@ func (q infoQuota) isSpent(file *source.File, d *diag.Diagnostic) bool {
 func (q infoQuota) spend(file *source.File, d *diag.Diagnostic) {
 	kind := infoKind{file, d.Code}
 	q[kind]++
-	if q[kind] == maxInfos && strings.Contains(file.Text, string(d.Code)) {
+	if q[kind] == maxInfos && mayIgnore(file, d.Code) {
 		q[kind] = math.MinInt
 	}
 }

@@ -38,7 +38,7 @@ func (s *splits) find(m *manifest.Manifest, set *policy.Set, task *jsonval.Objec
 	search := newSplitSearch(m, set, task)
 	mayBeSilenced := sync.OnceValue(func() bool {
 		return slices.ContainsFunc(append(slices.Clip(m.Included), m), func(file *manifest.Manifest) bool {
-			return strings.Contains(file.Report.File.Text, string(diag.ApprovalSplittable))
+			return mayIgnore(file.Report.File, diag.ApprovalSplittable)
 		})
 	})
 	isStale := func(other *manifest.Tool) bool { return m.Tool(other.Name) != other }

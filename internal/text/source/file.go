@@ -3,6 +3,7 @@ package source
 import (
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -21,16 +22,19 @@ type File struct {
 	// Saved is the bytes that Text was read from.
 	Saved string
 
-	lineStarts  func() []int
+	lineCounts  func() []int
 	checkpoints func() []width
 }
 
 // New reads the bytes of a file or an editor's buffer: UTF-8, or the UTF-16 that a byte-order mark announces.
 func New(path, saved string) *File {
-	// These decoders have no error to give: they replace what they cannot read.
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), saved)
+	text := saved
+	if saved != "" && saved[0] >= utf8.RuneSelf {
+		// These decoders have no error to give: they replace what they cannot read.
+		text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), saved)
+	}
 	f := &File{Path: path, Text: withoutLoneCR(text), Saved: saved}
-	f.lineStarts = sync.OnceValue(f.findLineStarts)
+	f.lineCounts = sync.OnceValue(f.countLines)
 	f.checkpoints = sync.OnceValue(f.findCheckpoints)
 	return f
 }

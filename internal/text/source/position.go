@@ -24,7 +24,7 @@ type Position struct {
 // Position converts a byte offset.
 func (f *File) Position(offset int, unit Unit) Position {
 	line := f.LineOf(offset)
-	start := f.lineStarts()[line]
+	start := f.lineStart(line)
 	if offset-start <= checkpointStep {
 		return Position{Line: line, Column: measure(width{}, f.Text[start:offset])[unit]}
 	}
@@ -51,37 +51,46 @@ func (f *File) Offset(position Position, unit Unit) int {
 }
 
 // LineCount counts the empty line after a final line break too.
-func (f *File) LineCount() int { return len(f.lineStarts()) }
+func (f *File) LineCount() int { return f.LineOf(len(f.Text)) + 1 }
 
 // LineOf is the line, from 0, that holds offset.
 func (f *File) LineOf(offset int) int {
-	line, isStart := slices.BinarySearch(f.lineStarts(), offset)
-	if isStart {
-		return line
-	}
-	return line - 1
+	offset = min(max(offset, 0), len(f.Text))
+	block := offset / lineBlock
+	return f.lineCounts()[block] + strings.Count(f.Text[block*lineBlock:offset], "\n")
 }
 
 // Line is the span of a line without its line break.
 func (f *File) Line(line int) Span {
-	starts := f.lineStarts()
-	if line == len(starts)-1 {
-		return Span{Start: starts[line], End: len(f.Text)}
+	start := f.lineStart(line)
+	if line == f.LineCount()-1 {
+		return Span{Start: start, End: len(f.Text)}
 	}
-	content := strings.TrimSuffix(f.Text[starts[line]:starts[line+1]-1], "\r")
-	return Span{Start: starts[line], End: starts[line] + len(content)}
+	content := strings.TrimSuffix(f.Text[start:f.lineStart(line+1)-1], "\r")
+	return Span{Start: start, End: start + len(content)}
 }
 
-func (f *File) findLineStarts() []int {
-	starts := make([]int, 1, strings.Count(f.Text, "\n")+1)
-	for offset := 0; ; {
-		length := strings.IndexByte(f.Text[offset:], '\n') + 1
-		if length == 0 {
-			return starts
-		}
-		offset += length
-		starts = append(starts, offset)
+func (f *File) lineStart(line int) int {
+	counts := f.lineCounts()
+	after, _ := slices.BinarySearch(counts, line)
+	block := max(after-1, 0)
+	offset := block * lineBlock
+	for range line - counts[block] {
+		offset += strings.IndexByte(f.Text[offset:], '\n') + 1
 	}
+	return offset
+}
+
+// Line breaks are counted in blocks of this many bytes. That is several times quicker than finding each, and every edit needs it done again.
+const lineBlock = 256
+
+// countLines gives the number of line breaks before each block.
+func (f *File) countLines() []int {
+	counts := make([]int, 1+len(f.Text)/lineBlock)
+	for i := 1; i < len(counts); i++ {
+		counts[i] = counts[i-1] + strings.Count(f.Text[(i-1)*lineBlock:i*lineBlock], "\n")
+	}
+	return counts
 }
 
 // width is the length of some text in each Unit.

@@ -118,7 +118,9 @@ func (r *recoveryParser) value(parent int, isItem bool) *Node {
 		n = r.continued(r.scalar(parent), parent)
 	}
 	r.depth--
-	n.setAnchor(anchor)
+	if anchor.Len() > 0 {
+		n.setAnchor(anchor)
+	}
 	return n
 }
 

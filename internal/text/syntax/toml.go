@@ -60,24 +60,23 @@ func ParseTOML(file *source.File, recovering bool) *Document {
 	for ; r.at < len(r.text) && r.failure == nil; r.skipBlank() {
 		r.statement()
 	}
-	r.finishTables(c.root, 1)
+	r.checkDepth(c.root, 1)
 	if r.failure != nil {
 		return &Document{Root: c.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{r.failure.Diagnostic}}
 	}
 	return &Document{Root: c.root, Diagnostics: c.errors}
 }
 
-// finishTables sets each table's entries, and checks the depth. TOML has no merge keys, so the entries are the pairs.
-func (r *tomlReader) finishTables(n *Node, depth int) {
+func (r *tomlReader) checkDepth(n *Node, depth int) {
 	if depth > maxDepth && (n.Kind == Map || n.Kind == List) {
 		r.failure = &failure{Diagnostic: tooDeep(n.span)}
 		return
 	}
 	for _, pair := range n.Pairs {
-		r.finishTables(pair.Value, depth+1)
+		r.checkDepth(pair.Value, depth+1)
 	}
 	for _, item := range n.Items {
-		r.finishTables(item, depth+1)
+		r.checkDepth(item, depth+1)
 	}
 }
 

@@ -99,7 +99,8 @@ func (r *quickReader) blockMap(key *Node, column int) *Node {
 }
 
 func (r *quickReader) afterColon(column int) (n *Node) {
-	colonEnd, isBelow := r.at, r.skipBlank()
+	colonEnd := r.at
+	isBelow := r.skipBlank()
 	var anchor source.Span
 	if !isBelow && r.peek() == '&' {
 		anchor = r.name()
