@@ -61,6 +61,7 @@ func validateCommand() *cobra.Command {
 }
 
 func check(paths []string, fixes bool) ([]diag.Report, error) {
+	holdDownHeap(checkHeap)
 	w := workspace.New(disk.FS)
 	all, err := w.FilesToCheck(paths)
 	if err != nil {

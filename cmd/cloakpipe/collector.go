@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
 // Compiling a manifest and deciding a call both make far more garbage than they keep.
@@ -20,4 +22,30 @@ func tuneCollector(percent int) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(percent)
 	}
+}
+
+// heapBudget trades time for memory as the heap grows. Unlike a memory limit, it never has the collector run without pause.
+type heapBudget struct {
+	// percent holds while the heap stays under bytes. After that it falls, as far as leastPercent.
+	percent, leastPercent int
+	bytes                 uint64
+}
+
+var (
+	// A language server runs all day beside an editor, and collects between keystrokes.
+	editorHeap = heapBudget{percent: 100, leastPercent: 40, bytes: 56 << 20}
+	// Only a file near the limits takes `check` this far.
+	checkHeap = heapBudget{percent: gcPercent, leastPercent: 25, bytes: 240 << 20}
+)
+
+func (b heapBudget) percentFor(live uint64) int {
+	return min(max(int(100*b.bytes/max(live, 1<<20))-100, b.leastPercent), b.percent)
+}
+
+// holdDownHeap tunes the collector now, and again after each collection.
+func holdDownHeap(budget heapBudget) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	tuneCollector(budget.percentFor(live[0].Value.Uint64()))
+	runtime.AddCleanup(new(*byte), holdDownHeap, budget)
 }

@@ -18,3 +18,12 @@ func TestAUsersCollectorSettingsStay(t *testing.T) {
 		}
 	}
 }
+
+func TestALargerHeapIsCollectedSooner(t *testing.T) {
+	budget := heapBudget{percent: 200, leastPercent: 25, bytes: 240 << 20}
+	for liveMB, want := range map[uint64]int{0: 200, 80: 200, 120: 100, 160: 50, 240: 25, 4000: 25} {
+		if got := budget.percentFor(liveMB << 20); got != want {
+			t.Errorf("with %d MB in use the percentage is %d, want %d", liveMB, got, want)
+		}
+	}
+}

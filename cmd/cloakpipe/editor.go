@@ -22,6 +22,7 @@ func lspCommand() *cobra.Command {
 		Example: "  cloakpipe lsp",
 		Args:    takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
+			holdDownHeap(editorHeap)
 			err := lsp.Serve(command.Context(), os.Stdin, os.Stdout, lsp.Options{Version: version(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
 			if err == nil {
 				return nil

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
@@ -71,7 +70,7 @@ func (w *Workspace) runInto(run *Run, path string, s *suite.Suite) (found []diag
 	default:
 		run.Release = release
 		if !release.HasErrors() {
-			run.Results = s.Run(release.Manifest, sync.OnceValue(release.Decider), time.Now())
+			run.Results = w.entry(path).runner.Run(s, release.Manifest, release.Policy, time.Now())
 			judgements, errors := w.entry(path).judge.Claims(s, release.Manifest, release.Policy)
 			run.Claims, found = judgements, append(found, errors...)
 		}

@@ -46,6 +46,7 @@ type entry struct {
 	// compiled has the results for the other kinds. A file is compiled as whatever another file names it as.
 	compiled map[Kind]cached
 	analyzer analysis.Analyzer
+	runner   suite.Runner
 	judge    suite.Judge
 	// policyAnalyzer is for a Cedar file.
 	policyAnalyzer analysis.PolicyAnalyzer

@@ -18,6 +18,7 @@ type Compiler struct {
 	parser syntax.Parser
 	tools  cache[*Tool]
 	rules  cache[*NamedRule]
+	index  toolIndex
 }
 
 // compiler gives meaning to decoded values, and reports where they do not agree with each other.
@@ -70,6 +71,8 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document, load Lo
 	whole.scope = newScope(decoder, m, &c.rules)
 	whole.namedRules(m, spec.Value.Rules)
 	whole.tools(m, spec.Value.Tools, &c.tools)
+	index := c.index.over(m.Tools)
+	c.index, m.byName = index, func() toolIndex { return index }
 	whole.requests(m, &spec.Value)
 	whole.checkDuplicates(m)
 	whole.checkNamesOnServers(m)

@@ -157,7 +157,7 @@ type RuleSpec struct {
 	// Whether a call must give this argument or member; the default is `false`. By itself it restricts nothing.
 	Required *shape.Field[bool] `json:"required,omitempty"`
 	// The values that pass. They are compared as JSON, and numbers by value: `1.0` equals `1`.
-	Enum *shape.Field[shape.List[shape.Any]] `json:"enum,omitempty" also:"choices values" shape:"nonempty" example:"[open, closed]"`
+	Enum *shape.Field[shape.List[shape.Any]] `json:"enum,omitempty" also:"choices values" shape:"nonempty,lazy" example:"[open, closed]"`
 	// The one value that passes, compared as JSON.
 	Const *shape.Field[shape.Any] `json:"const,omitempty"`
 	// For a string: a regular expression, in RE2 syntax, that the whole value must match.

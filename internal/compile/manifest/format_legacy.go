@@ -132,7 +132,7 @@ type ContractRuleSpec struct {
 	// A path into the task context, such as `task.tenant`. The value must equal all that it holds, even an array.
 	BindTo *shape.Field[string] `json:"bindTo,omitempty" example:"task.tenant"`
 	// The values that pass, compared as JSON.
-	Enum *shape.Field[shape.List[shape.Any]] `json:"enum,omitempty" shape:"nonempty" example:"[open, closed]"`
+	Enum *shape.Field[shape.List[shape.Any]] `json:"enum,omitempty" shape:"nonempty,lazy" example:"[open, closed]"`
 	// The one value that passes, compared as JSON.
 	Const *shape.Field[shape.Any] `json:"const,omitempty"`
 	// For a string: a regular expression, in RE2 syntax, that the whole value must match.

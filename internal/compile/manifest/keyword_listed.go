@@ -26,8 +26,8 @@ type Listed struct {
 
 func compileListed(_ compiler, spec *RuleSpec) rule.Constraint {
 	var l Listed
-	for _, item := range spec.Enum.Get() {
-		l.Enum = append(l.Enum, item.Value.JSON)
+	if spec.Enum.HasValue() {
+		l.Enum = spec.Enum.Node.Value().(jsonval.Array)
 	}
 	if spec.Const.HasValue() {
 		l.Const = new(spec.Const.Value.JSON)

@@ -75,14 +75,14 @@ type Manifest struct {
 	mayRecover bool
 
 	policyReferences []*syntax.Node
-	byName           func() map[string]*Tool
+	byName           func() toolIndex
 	byNameOnServer   func() map[string][]*Tool
 	digest           func() string
 	recovered        func() *Manifest
 }
 
 // Tool is the tool with that key, or nil.
-func (m *Manifest) Tool(name string) *Tool { return m.byName()[name] }
+func (m *Manifest) Tool(name string) *Tool { return m.byName().find(name) }
 
 // OwnTools are the tools that are written in its own file.
 func (m *Manifest) OwnTools() []*Tool { return m.Tools[m.includedTools:] }
@@ -103,15 +103,8 @@ func (m *Manifest) Recovered() *Manifest { return m.recovered() }
 
 // indexTools sets up the look-ups, which read Tools at their first use.
 func (m *Manifest) indexTools() {
-	m.byName, m.byNameOnServer = sync.OnceValue(m.indexKeys), sync.OnceValue(m.indexNamesOnServers)
-}
-
-func (m *Manifest) indexKeys() map[string]*Tool {
-	byName := make(map[string]*Tool, len(m.Tools))
-	for _, tool := range m.Tools {
-		byName[tool.Name] = tool
-	}
-	return byName
+	m.byName = sync.OnceValue(func() toolIndex { return toolIndex{}.over(m.Tools) })
+	m.byNameOnServer = sync.OnceValue(m.indexNamesOnServers)
 }
 
 // ToolNames are in the order of the file.

@@ -98,4 +98,5 @@ func (c compiler) refuseSize(m *Manifest, why diag.Diagnostic) {
 func (m *Manifest) dropRules() {
 	m.Tools, m.includedTools, m.Rules, m.named, m.Uses, m.Resources, m.Prompts = nil, 0, nil, nil, nil, nil, nil
 	m.Uncertain, m.mayHideRules = true, true
+	m.indexTools()
 }

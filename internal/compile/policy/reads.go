@@ -29,7 +29,7 @@ func (r Read) within(path ...string) (part Read, has bool) {
 }
 
 // reads is what a policy looks at. Only that is converted for it, or counted.
-type reads struct{ arguments, task, counters, marks []Read }
+type reads struct{ arguments, task, counters, marks, time []Read }
 
 func readsOf(p *Policy) *reads {
 	r := &reads{}
@@ -39,6 +39,23 @@ func readsOf(p *Policy) *reads {
 	return r
 }
 
+// ReadsTime reports whether any policy looks at context.time. A nil Set has none.
+func (s *Set) ReadsTime() bool {
+	return s != nil && slices.ContainsFunc(s.Policies, func(p *Policy) bool { return readsOf(p).time != nil })
+}
+
+// NamesACall reports whether any policy names one call by its fingerprint, and so depends on the manifest's digest. A nil Set has none.
+func (s *Set) NamesACall() bool {
+	for i := 0; s != nil && i < len(s.Policies); i++ {
+		for e := range s.Policies[i].All() {
+			if e.Form == cedar.Entity && TypeOf(e) == CallType {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // add follows what is wanted of an expression's value back to the variables that it may come from.
 func (r *reads) add(e *cedar.Expr, wanted Read) {
 	switch {
@@ -46,6 +63,7 @@ func (r *reads) add(e *cedar.Expr, wanted Read) {
 		r.task = appendWithin(r.task, wanted, "task")
 		r.counters = appendWithin(r.counters, wanted, "counters")
 		r.marks = appendWithin(r.marks, wanted, "marks")
+		r.time = appendWithin(r.time, wanted, "time")
 	case e.Form == cedar.Variable && e.Name.Text == "resource", e.Form == cedar.Entity && TypeOf(e) == CallType:
 		// An entity's value is its name, without its attributes.
 		if len(wanted.Path) > 0 {

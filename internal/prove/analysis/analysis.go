@@ -99,15 +99,15 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 		}
 	}
 	add(unpermittedTools(m, set))
-	for _, named := range m.Rules {
+	for i, named := range m.Rules {
 		if m.IsRulesFile() || !isUsed[named] {
-			add(a.rules[named])
+			add(a.rules.found[i])
 		} else {
-			add(aboutDefinition(a.rules[named]))
+			add(aboutDefinition(a.rules.found[i]))
 		}
 	}
-	for _, tool := range m.Tools {
-		add(a.tools[tool])
+	for _, found := range a.tools.found {
+		add(found)
 	}
 	add(slices.Concat(unreachableTools(m), unusedMarks(m, set), a.splits.find(m, set, around.Task)))
 	add(inspectResources(m, around))
@@ -116,30 +116,32 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 }
 
 // findings are kept for each tool or named rule, which is the same pointer while it and the rules that it uses are unchanged.
-type findings[T comparable] map[T][]finding
+type findings[T comparable] struct {
+	// subjects and found are in step.
+	subjects []T
+	found    [][]finding
+}
 
-// update inspects those that are new, on all processors.
+// update inspects those that are new, on all processors. An edit leaves most of them in their places, before it and after it.
 func (f *findings[T]) update(current []T, inspect func(T) []finding) {
-	if *f == nil {
-		*f = make(findings[T], len(current))
+	start, oldEnd, end := 0, len(f.subjects), len(current)
+	for start < min(oldEnd, end) && f.subjects[start] == current[start] {
+		start++
 	}
-	var unknown []T
-	for _, each := range current {
-		if _, isKnown := (*f)[each]; !isKnown {
-			unknown = append(unknown, each)
+	for start < min(oldEnd, end) && f.subjects[oldEnd-1] == current[end-1] {
+		oldEnd, end = oldEnd-1, end-1
+	}
+	known := make(map[T][]finding, oldEnd-start)
+	for i := start; i < oldEnd; i++ {
+		known[f.subjects[i]] = f.found[i]
+	}
+	f.found = slices.Replace(f.found, start, oldEnd, parallel.Map(current[start:end], func(each T) []finding {
+		if found, isKnown := known[each]; isKnown {
+			return found
 		}
-	}
-	for i, found := range parallel.Map(unknown, inspect) {
-		(*f)[unknown[i]] = found
-	}
-	// Each edit leaves one old version behind.
-	if len(*f) > len(current)+len(current)/8 {
-		kept := make(findings[T], len(current))
-		for _, each := range current {
-			kept[each] = (*f)[each]
-		}
-		*f = kept
-	}
+		return inspect(each)
+	})...)
+	f.subjects = current
 }
 
 // inspection is the work on one tool, one prompt, one named rule or one resource's rule.

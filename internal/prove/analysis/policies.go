@@ -167,8 +167,11 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 	named, isForAll := p.Tools()
 	var arguments []string
 	for e := range p.All() {
+		if !isForAll {
+			break
+		}
 		switch {
-		case e.Form == cedar.Entity && isForAll:
+		case e.Form == cedar.Entity:
 			named = append(named, e.Name.Text)
 		case cedar.HasPrefix(e.Path(), "context"):
 		case e.Form == cedar.Access:

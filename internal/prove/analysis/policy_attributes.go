@@ -13,7 +13,7 @@ import (
 
 // checkAttributes gives policy-unknown-attribute, on the first name of a path that no tool in scope has.
 func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
-	if len(scope) == 0 {
+	if len(scope) == 0 || remember(r, scope[0], question{check: "attributes", policy: p.Policy}, func() bool { return scope[0].hasEveryPath(p) }) {
 		return
 	}
 	for e := range p.All() {
@@ -21,11 +21,7 @@ func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
 		if len(path) < 2 || !r.budget.Spend(len(path)) {
 			continue
 		}
-		names := make([]string, len(path))
-		for i, name := range path {
-			names[i] = name.Text
-		}
-		deepest := 0
+		names, deepest := namesIn(path), 0
 		for i := 0; i < len(scope) && deepest < len(path) && r.budget.Spend(1); i++ {
 			_, depth := scope[i].follow(names)
 			deepest = max(deepest, depth)
@@ -34,6 +30,25 @@ func (r *review) checkAttributes(p *policy.Policy, scope []subject) {
 			r.unknownAttribute(p, path[deepest], names[:deepest], quoting(p, path[deepest]))
 		}
 	}
+}
+
+func (s subject) hasEveryPath(p *policy.Policy) bool {
+	for e := range p.All() {
+		if path := e.Path(); len(path) >= 2 {
+			if _, depth := s.follow(namesIn(path)); depth < len(path) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func namesIn(path []cedar.Name) []string {
+	names := make([]string, len(path))
+	for i, name := range path {
+		names[i] = name.Text
+	}
+	return names
 }
 
 // checkBareArgument reports whether a path that goes wrong after its variable is meant to lead into the arguments, and says so.

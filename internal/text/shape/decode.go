@@ -215,6 +215,10 @@ func (d *Decoder) fillList(origin *Origin, target reflect.Value, s slot) bool {
 		}
 		return false
 	}
+	if s.key.lazy {
+		origin.HasUncertainValue = !d.isJSON(n)
+		return true
+	}
 	target.Set(reflect.MakeSlice(target.Type(), len(n.Items), len(n.Items)))
 	for i, item := range n.Items {
 		field := fieldAt(target.Index(i).Addr())

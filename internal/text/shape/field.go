@@ -9,7 +9,7 @@
 //	holds:"path"     what a string means, for an editor; each format has its own words
 //	or:"word"        a string that may stand in place of a record; the compiler checks it
 //	pattern:"^a$"    the pattern that the compiler checks in a string or a list's items, for the schema
-//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map), noquote, open (choices are only suggestions),
+//	shape:"…"        options: nullable, nonempty (a list, or a map's names), lazy (a map, or a list of Any), noquote, open (choices are only suggestions),
 //	                 several (a list needs two items), orbool (true or false may stand in place of a record),
 //	                 single (a list whose one item may stand without the brackets)
 //

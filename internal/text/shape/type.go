@@ -71,7 +71,7 @@ type Key struct {
 	// Single means that one item may stand in place of the list.
 	Single bool
 
-	// lazy means that the caller decodes the map's values, because it may have them cached.
+	// lazy means that the caller decodes the values: a map's because it may have them cached, and a list's because they may be a million.
 	lazy bool
 	// noQuote means that quoting a number or a boolean is no fix, because the string has a syntax of its own.
 	noQuote bool

@@ -54,9 +54,13 @@ type chunk struct {
 	version  int // the number of that version
 	revision int
 	// follower is the entry that came next in that version, and cutAt the indentation at which this one was cut from the text.
-	follower     *chunk
-	cutAt        int
-	dependencies *dependencies
+	follower *chunk
+	cutAt    int
+	// isResolved means that its aliases are resolved without an error, for as long as its dependencies stay the same.
+	isResolved   bool
+	dependencies dependencies
+	// valueNodes is how many nodes the values of its entries expand to.
+	valueNodes int32
 }
 
 // Parse reads JSON if the file's name says so, and else YAML.

@@ -70,12 +70,16 @@ func (r *resolver) resolveWhole(c *chunk) *Document {
 func (r *resolver) resolveEntries(c *chunk) {
 	c.file = r.file
 	r.reportErrors(c)
-	if c.dependencies != nil && !slices.ContainsFunc(c.dependencies.uses, r.isStale) {
+	if c.isResolved && !slices.ContainsFunc(c.dependencies.uses, r.isStale) {
 		for _, node := range c.dependencies.defines {
 			r.anchors[node.anchor()] = node
 		}
 	} else {
 		r.resolveAgain(c)
+	}
+	if r.total.nodes+c.valueNodes <= maxNodes {
+		r.total.nodes += c.valueNodes
+		return
 	}
 	for _, pair := range c.root.Pairs {
 		r.total.nodes += pair.Value.expandedSize.nodes
@@ -85,16 +89,16 @@ func (r *resolver) resolveEntries(c *chunk) {
 
 func (r *resolver) resolveAgain(c *chunk) {
 	before := len(r.diagnostics)
-	r.current, c.dependencies = &dependencies{}, nil
+	c.dependencies, c.valueNodes = dependencies{}, 0
+	r.current = &c.dependencies
 	c.revision++
 	for _, pair := range c.root.Pairs {
 		r.walk(pair.Key)
 		r.walk(pair.Value)
+		c.valueNodes = min(c.valueNodes+pair.Value.expandedSize.nodes, maxNodes+1)
 	}
 	// A chunk with an error is resolved every time, so that the error is reported at its current position.
-	if len(r.diagnostics) == before && !r.stopped {
-		c.dependencies = r.current
-	}
+	c.isResolved = len(r.diagnostics) == before && !r.stopped
 }
 
 func (r *resolver) isStale(u use) bool {

@@ -281,7 +281,7 @@ func (r *quickReader) name() source.Span {
 	for span.End < len(r.text) && isNameByte(r.text[span.End]) {
 		span.End++
 	}
-	if !spaceAt(r.text, span.End) && (r.flows == 0 || strings.IndexByte(",]}", r.text[span.End]) < 0) {
+	if r.text[span.End-1] == '-' || !spaceAt(r.text, span.End) && (r.flows == 0 || strings.IndexByte(",]}", r.text[span.End]) < 0) {
 		span = oneByte(r.at)
 	}
 	r.at = span.End

@@ -224,6 +224,9 @@ func (s *splitter) cut(at line, indent int) (c *chunk, end line) {
 // add gives n the pairs of a chunk.
 func (s *splitter) add(n *Node, c *chunk) {
 	s.resolver.resolveEntries(c)
+	if len(n.Pairs) == cap(n.Pairs) {
+		n.Pairs = slices.Grow(n.Pairs, len(n.Pairs)) // append would grow a long slice in many small steps
+	}
 	n.Pairs, n.Uncertain = append(n.Pairs, c.root.Pairs...), n.Uncertain || c.root.Uncertain
 }
 
