@@ -147,7 +147,7 @@ func (e *typist) freshCheck() map[string]string {
 }
 
 func (e *typist) awaitAgreement(edit int) {
-	want, deadline := e.freshCheck(), time.After(time.Minute)
+	want, deadline := e.freshCheck(), time.After(20*time.Second)
 	for !maps.Equal(e.shown, want) {
 		select {
 		case m := <-e.incoming:
@@ -185,8 +185,19 @@ func (e *typist) take(m message) {
 }
 
 func TestAfterEveryRandomEditTheDiagnosticsEqualAFreshCheck(t *testing.T) {
+	// A server often waits for further keystrokes, so several share the edits.
+	const servers = 4
+	for stream := range uint64(servers) {
+		t.Run(fmt.Sprint(stream), func(t *testing.T) {
+			t.Parallel()
+			soak(t, rand.New(rand.NewPCG(*soakSeed, stream)), *soakEdits/servers)
+		})
+	}
+}
+
+func soak(t *testing.T, random *rand.Rand, edits int) {
 	e := &typist{
-		editor: start(t, `{}`, soakFiles), random: rand.New(rand.NewPCG(*soakSeed, 0)),
+		editor: start(t, `{}`, soakFiles), random: random,
 		texts: maps.Clone(soakFiles), versions: map[string]int{}, shown: map[string]string{},
 	}
 	for name, text := range soakFiles {
@@ -197,9 +208,9 @@ func TestAfterEveryRandomEditTheDiagnosticsEqualAFreshCheck(t *testing.T) {
 	if tests := e.shown[e.uri("cloakpipe.tests.yaml")]; !strings.Contains(tests, "test-failed") {
 		t.Fatalf("the files must start out whole, so that their tests run: %v", e.shown)
 	}
-	for edit := range *soakEdits {
+	for edit := range edits {
 		e.editAtRandom()
 		e.awaitAgreement(edit + 1)
 	}
-	t.Logf("the server agreed with `check` after each of %d edits", *soakEdits)
+	t.Logf("the server agreed with `check` after each of %d edits", edits)
 }

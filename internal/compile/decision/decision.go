@@ -33,10 +33,7 @@ type Decider struct {
 // New takes a manifest and the policy that it names, if any. It gives nil if either has an error,
 // so that no call is ever decided by half a manifest.
 func New(m *manifest.Manifest, p *policy.Set) *Decider {
-	if m.IsRulesFile() || m.HasErrors() || m.HasPolicy() != (p != nil) || p.HasErrors() {
-		return nil
-	}
-	if m.UnknownMarks(p.Marks()) != nil {
+	if !CanDecide(m, p) {
 		return nil
 	}
 	d := &Decider{manifest: m}
@@ -45,6 +42,11 @@ func New(m *manifest.Manifest, p *policy.Set) *Decider {
 		d.policyFile, d.authorizer = files[len(files)-1].Report.File, p.For(m.Release, m.ToolNames())
 	}
 	return d
+}
+
+// CanDecide reports whether New gives a Decider, without the work of making one.
+func CanDecide(m *manifest.Manifest, p *policy.Set) bool {
+	return !m.IsRulesFile() && !m.HasErrors() && m.HasPolicy() == (p != nil) && !p.HasErrors() && m.UnknownMarks(p.Marks()) == nil
 }
 
 // Call is one tools/call.

@@ -76,12 +76,7 @@ func (d Decision) Hint() string {
 
 // For binds the policies to a release and the tools that it declares.
 func (s *Set) For(release string, tools []string) *Authorizer {
-	existing := map[string]Counter{}
-	for _, tool := range tools {
-		for _, name := range CounterNames(tool) {
-			existing[name], _ = ParseCounter(name)
-		}
-	}
+	existing := sync.OnceValue(func() map[string]Counter { return countersOf(tools) })
 	var l lowering
 	var forAll []*compiled
 	byTool := map[string][]*compiled{}
@@ -106,6 +101,16 @@ func (s *Set) For(release string, tools []string) *Authorizer {
 		a.named[tool] = sync.OnceValue(func() *scope { return newScope(slices.Concat(forAll, own), existing) })
 	}
 	return a
+}
+
+func countersOf(tools []string) map[string]Counter {
+	counters := map[string]Counter{}
+	for _, tool := range tools {
+		for _, name := range CounterNames(tool) {
+			counters[name], _ = ParseCounter(name)
+		}
+	}
+	return counters
 }
 
 func (a *Authorizer) scopeOf(tool string) *scope {

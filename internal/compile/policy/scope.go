@@ -20,7 +20,7 @@ type scope struct {
 	readsMarks, setsMarks bool
 }
 
-func newScope(policies []*compiled, existing map[string]Counter) *scope {
+func newScope(policies []*compiled, existing func() map[string]Counter) *scope {
 	slices.SortFunc(policies, func(a, b *compiled) int { return a.Span.Start - b.Span.Start })
 	s := &scope{policies: policies, counters: map[string]Counter{}}
 	var counters selection
@@ -32,11 +32,11 @@ func newScope(policies []*compiled, existing map[string]Counter) *scope {
 		s.setsMarks = s.setsMarks || p.Marks() != nil
 	}
 	if counters.isWhole {
-		s.counters = existing
+		s.counters = existing()
 		return s
 	}
 	for name := range counters.members {
-		if counter, exists := existing[name]; exists {
+		if counter, exists := existing()[name]; exists {
 			s.counters[name] = counter
 		}
 	}

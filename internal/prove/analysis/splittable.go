@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -32,6 +33,9 @@ type split struct {
 
 // find stops at as many as are shown, unless a comment might silence some.
 func (s *splits) find(m *manifest.Manifest, set *policy.Set, task *jsonval.Object) (found []finding) {
+	if !decision.CanDecide(m, set) {
+		return nil // what is remembered is left out too, so that an editor shows what `check` does
+	}
 	if s.known == nil || s.release != m.Release || !slices.Equal(s.policies, set.Files()) || len(s.known) > 2*len(m.Tools) {
 		*s = splits{release: m.Release, policies: set.Files(), known: map[*manifest.Tool]split{}}
 	}
@@ -51,9 +55,6 @@ func (s *splits) find(m *manifest.Manifest, set *policy.Set, task *jsonval.Objec
 		}
 		answer, isKnown := s.known[tool]
 		if !isKnown || slices.ContainsFunc(answer.others, isStale) {
-			if search.decider() == nil {
-				continue // an error keeps the gate's code from judging any call
-			}
 			answer = search.of(tool)
 			s.known[tool] = answer
 		}

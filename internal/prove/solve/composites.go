@@ -197,10 +197,16 @@ func (s *search) plainPinned(p *Place, value jsonval.Value) (samples []Sample) {
 	switch value := value.(type) {
 	case jsonval.Array:
 		for _, item := range value {
+			if s.budget.IsSpent() {
+				return nil
+			}
 			insides = s.extend(p, insides, "", s.pinned(p.item(), item))
 		}
 	case jsonval.Object:
 		for _, name := range p.names(false, slices.Collect(maps.Keys(value))...) {
+			if s.budget.IsSpent() {
+				return nil
+			}
 			if member, present := value[name]; present {
 				insides = s.extend(p, insides, name, s.pinned(p.member(name), member))
 			} else {

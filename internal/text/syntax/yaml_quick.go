@@ -21,7 +21,7 @@ type quickReader struct {
 }
 
 func (c *chunk) readQuickly() *Node {
-	r := quickReader{chunk: c, text: c.text, children: make([]*Node, 0, 32)}
+	r := quickReader{chunk: c, text: c.text, children: make([]*Node, 0, min(len(c.text)/2, 32))}
 	r.skipBlank()
 	root := r.onOwnLine(-1)
 	if root == nil || r.at < len(r.text) || c.errors != nil {
