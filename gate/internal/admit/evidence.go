@@ -117,7 +117,7 @@ func (t *Ticket) logGaps(evidence decision.Evidence) {
 func (t *Ticket) Learn(result Result) {
 	t.captureResult(result)
 	if proof := t.proofOf(result); proof != nil {
-		t.recordInHistory(func(tx *store.Tx) { tx.Learn(*proof) })()
+		t.recordInHistory(store.Wants{}, func(tx *store.Tx) { tx.Learn(*proof) })()
 	}
 }
 
@@ -126,19 +126,19 @@ func (t *Ticket) settleHistory(result Result) (wait func()) {
 	proof := t.proofOf(result)
 	switch {
 	case proof != nil:
-		return t.recordInHistory(func(tx *store.Tx) { tx.Learn(*proof) })
+		return t.recordInHistory(store.Wants{}, func(tx *store.Tx) { tx.Learn(*proof) })
 	case result.Outcome == NotRun && t.ownCharges() != nil:
-		return t.recordInHistory(func(tx *store.Tx) { tx.Refund(t.ownCharges()) })
+		return t.recordInHistory(store.Wants{Refunds: t.ownCharges()}, func(tx *store.Tx) { tx.Refund(t.ownCharges()) })
 	case result.Outcome == NeedsInput && t.plan.isEvidence && t.history != nil && t.history.call != nil:
 		key := t.history.task.Continuation(t.history.call, result.Body)
-		return t.recordInHistory(func(tx *store.Tx) { tx.AllowContinuation(key) })
+		return t.recordInHistory(store.Wants{}, func(tx *store.Tx) { tx.AllowContinuation(key) })
 	}
 	return nil
 }
 
 // recordInHistory is for what can only let more calls pass, so that losing it is safe.
-func (t *Ticket) recordInHistory(job func(*store.Tx)) (wait func()) {
-	work := t.admitter.store.Submit(store.Operations, store.BusyTimeout, job)
+func (t *Ticket) recordInHistory(wants store.Wants, job func(*store.Tx)) (wait func()) {
+	work := t.admitter.store.SubmitWanting(wants, store.Operations, store.BusyTimeout, job)
 	return func() {
 		if err := work.Wait(); err != nil {
 			t.admitter.log.Error("a result was not added to its task's history, so later calls may be refused", "tool", t.tool.Name, "why", err)

@@ -1,9 +1,9 @@
 package admit
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -89,12 +89,12 @@ func (t *Ticket) historyIn(tx *store.Tx) storedHistory {
 }
 
 // counterName keeps releases apart, and a shadow run from the real one.
-func (h storedHistory) counterName(tool string) string {
-	return fmt.Sprintf("%s %q %q", h.rules.entry.Mode, h.rules.Manifest.Release, tool)
+func (r *Rules) counterName(tool string) string {
+	return r.entry.Mode + " " + strconv.Quote(r.Manifest.Release) + " " + strconv.Quote(tool)
 }
 
 func (h storedHistory) Count(counter policy.Counter) int64 {
-	count := h.tx.Count(h.counterName(counter.Tool), counter.Window)
+	count := h.tx.Count(h.rules.counterName(counter.Tool), counter.Window)
 	if counter.Tool == h.countedTool {
 		return max(count-1, 0)
 	}
@@ -122,7 +122,7 @@ type appliedEffects struct {
 
 func (h storedHistory) apply(effects decision.Effects) (applied appliedEffects) {
 	if effects.CountedTool != "" {
-		applied.counter = h.counterName(effects.CountedTool)
+		applied.counter = h.rules.counterName(effects.CountedTool)
 		applied.second = h.tx.Increment(applied.counter)
 	}
 	if h.keys == nil {

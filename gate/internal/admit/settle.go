@@ -116,7 +116,7 @@ func (t *Ticket) Settle(result Result) (wait func()) {
 	}
 	state, upkeep, proof := t.stateAfter(result.Outcome), t.admitter.upkeep, t.proofOf(result)
 	var hasEnded bool
-	work := t.admitter.store.Submit(store.Operations|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
+	work := t.admitter.store.SubmitWanting(t.wantsToSettle(result.Outcome), store.Operations|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
 		hasEnded = t.moveOperation(tx, state, result)
 		if proof != nil {
 			tx.Learn(*proof)
@@ -135,6 +135,20 @@ func (t *Ticket) Settle(result Result) (wait func()) {
 			t.admitter.metrics.countOutcome(state)
 		}
 	}
+}
+
+// wantsToSettle are all that recording an outcome may read.
+func (t *Ticket) wantsToSettle(outcome Outcome) (wants store.Wants) {
+	if t.IsOperation() {
+		wants.Operations = []string{t.plan.attempt.operationID}
+	}
+	if outcome == NotRun || outcome == NotSent {
+		wants.Refunds = t.applied.charges
+	}
+	if outcome == NotSent && t.applied.counter != "" {
+		wants.Counts = []store.Count{{Name: t.applied.counter}}
+	}
+	return wants
 }
 
 // moveOperation gives the operation a new state, if this attempt is still its latest. It reports whether that has ended the attempt.
@@ -193,7 +207,7 @@ func (t *Ticket) settleNotSent() (wait func()) {
 			tx.Append(notSent(t.recordOf(p)))
 		}
 	}
-	work := t.admitter.store.Submit(store.Operations|store.Counters|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
+	work := t.admitter.store.SubmitWanting(t.wantsToSettle(NotSent), store.Operations|store.Counters|store.Ledger, store.BusyTimeout, func(tx *store.Tx) {
 		t.applied.uncount(tx)
 		tx.Refund(t.ownCharges())
 		if p.spentGrant != nil {

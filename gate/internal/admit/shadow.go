@@ -17,6 +17,14 @@ func (t *Ticket) shadow() func(*store.Tx) plan {
 	return t.watch
 }
 
+// shadowOperations are those that watch may read beside the call's own.
+func (t *Ticket) shadowOperations() []string {
+	if !t.rules.IsShadow {
+		return nil
+	}
+	return []string{t.operation.idWithArguments(t.admitter)}
+}
+
 // watch takes the verdict of enforce mode, and forwards the request all the same. It holds back only what the manifest calls a retry.
 func (t *Ticket) watch(tx *store.Tx) plan {
 	stored := t.storedOperation(tx)

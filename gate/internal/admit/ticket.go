@@ -78,7 +78,7 @@ func (a *Admitter) Decide(request Request) *Ticket {
 		t.readFiledReceipt()
 		t.prepareForApprover()
 	}
-	t.work = a.store.SubmitWanting(t.wantedKeys(), t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
+	t.work = a.store.SubmitWanting(t.wants(), t.storeParts(), store.BusyTimeout, func(tx *store.Tx) {
 		if t.plan.attempt != nil { // the job runs again, after a rollback
 			a.upkeep.releaseLease(t.plan.attempt)
 		}
@@ -97,6 +97,31 @@ func (t *Ticket) storeParts() store.Parts {
 		parts |= store.Operations
 	}
 	return parts
+}
+
+// wants are all that the plan may read.
+func (t *Ticket) wants() store.Wants {
+	wants := store.Wants{History: t.wantedKeys()}
+	if t.operation != nil {
+		wants.Operations = append([]string{t.operation.id}, t.shadowOperations()...)
+		if !t.tool.AlwaysReplays() {
+			wants.ReplayTask = t.taskKey
+		}
+	}
+	if !t.mayBeForwarded || t.checked == nil {
+		return wants
+	}
+	wants.Counts = []store.Count{{Name: t.rules.counterName(t.tool.Name)}}
+	for _, counter := range t.rules.CountersFor(t.tool) {
+		wants.Counts = append(wants.Counts, store.Count{Name: t.rules.counterName(counter.Tool), Window: counter.Window})
+	}
+	if t.mayNeedApproval() {
+		wants.Approval = &store.WantedApproval{Call: t.approvalCall(), Mode: t.entry.Mode}
+		if t.filedReceipt != nil {
+			wants.Approval.FiledGrant = approval.IDOf(t.filedReceipt.Receipt)
+		}
+	}
+	return wants
 }
 
 // hasSideEffect reports whether the request calls a tool that the manifest says changes something.

@@ -63,44 +63,82 @@ func (a *Approval) keepFor(event time.Time) {
 const selectApprovals = `SELECT fingerprint, COALESCE(task_id, task), waits, asked_at, denied_at, keep_until, tool, release, ttl, approvers, shown, receipt,
 	request, decision, revision FROM approvals `
 
+// approvalRow is an Approval as it is stored. It is decoded for each job, so that a damaged one fails no other.
+type approvalRow struct {
+	fingerprint, taskID, tool, release           string
+	waits                                        bool
+	askedAt, deniedAt, keepUntil, ttl, revision  int64
+	approvers, shown, receipt, request, decision []byte
+}
+
+func (r *approvalRow) scan(scan scanner) error {
+	return scan(&r.fingerprint, &r.taskID, &r.waits, &r.askedAt, &r.deniedAt, &r.keepUntil,
+		&r.tool, &r.release, &r.ttl, &r.approvers, &r.shown, &r.receipt, &r.request, &r.decision, &r.revision)
+}
+
+func (r *approvalRow) decode() (Approval, error) {
+	a := Approval{
+		Call:  approval.Call{Fingerprint: r.fingerprint, TaskID: r.taskID, Tool: r.tool, Release: r.release, TTL: time.Duration(r.ttl) * time.Second},
+		Waits: r.waits, AskedAt: timeAt(r.askedAt), DeniedAt: timeAt(r.deniedAt), keepUntil: timeAt(r.keepUntil),
+		Shown: r.shown, Receipt: r.receipt, Revision: r.revision,
+	}
+	err := json.Unmarshal(r.approvers, &a.Approvers)
+	if r.request != nil { // format 1 had neither
+		err = errors.Join(err, json.Unmarshal(r.request, &a.Request), json.Unmarshal(r.decision, &a.Decision))
+	}
+	return a, err
+}
+
+func (a *Approval) encode() (*approvalRow, error) {
+	approvers, approversErr := json.Marshal(a.Approvers)
+	request, requestErr := json.Marshal(&a.Request, jsontext.AllowInvalidUTF8(true)) // a file's name may be any bytes
+	decision, decisionErr := json.Marshal(a.Decision)
+	return &approvalRow{
+		fingerprint: a.Fingerprint, taskID: a.TaskID, tool: a.Tool, release: a.Release, waits: a.Waits,
+		askedAt: micros(a.AskedAt), deniedAt: micros(a.DeniedAt), keepUntil: micros(a.keepUntil), ttl: int64(a.TTL / time.Second), revision: a.Revision,
+		approvers: approvers, shown: a.Shown, receipt: a.Receipt, request: request, decision: decision,
+	}, errors.Join(approversErr, requestErr, decisionErr)
+}
+
 func collectApprovals(all *[]Approval) func(scanner) error {
 	return func(scan scanner) error {
-		var a Approval
-		var approvers, request, decision []byte
-		var seconds int64
-		if err := scan(&a.Fingerprint, &a.TaskID, &a.Waits, storedTime{&a.AskedAt}, storedTime{&a.DeniedAt}, storedTime{&a.keepUntil},
-			&a.Tool, &a.Release, &seconds, &approvers, &a.Shown, &a.Receipt, &request, &decision, &a.Revision); err != nil {
+		var row approvalRow
+		if err := row.scan(scan); err != nil {
 			return err
 		}
-		a.TTL = time.Duration(seconds) * time.Second
-		err := json.Unmarshal(approvers, &a.Approvers)
-		if request != nil { // format 1 had neither
-			err = errors.Join(err, json.Unmarshal(request, &a.Request), json.Unmarshal(decision, &a.Decision))
-		}
+		a, err := row.decode()
 		*all = append(*all, a)
 		return err
 	}
 }
 
+type approvalKey struct{ fingerprint, taskID string }
+
+func keyOfApproval(call approval.Call) approvalKey { return approvalKey{call.Fingerprint, call.TaskID} }
+
+func (tx *Tx) wantApproval(call approval.Call) *approvalRow {
+	return tx.approvals.want(keyOfApproval(call), func(row *approvalRow) {
+		tx.ask(Operations, row.scan, selectApprovals+`WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, indexKey(call.TaskID))
+	})
+}
+
 // Approval is what is known of a call, which may be nothing yet.
 func (tx *Tx) Approval(call approval.Call) Approval {
-	var found []Approval
-	tx.query(Operations, collectApprovals(&found), selectApprovals+`WHERE fingerprint = $1 AND task = $2`, call.Fingerprint, indexKey(call.TaskID))
-	if found == nil {
+	row := awaited(tx, tx.wantApproval(call))
+	if row.approvers == nil {
 		return Approval{Call: call}
 	}
-	found[0].Call = call
-	return found[0]
+	a, err := row.decode()
+	tx.note(tx.store.holder(Operations), err)
+	a.Call = call
+	return a
 }
 
 // PutApproval stores it.
 func (tx *Tx) PutApproval(a Approval) {
-	approvers, err := json.Marshal(a.Approvers)
+	row, err := a.encode()
 	tx.note(tx.store.holder(Operations), err)
-	request, err := json.Marshal(&a.Request, jsontext.AllowInvalidUTF8(true)) // a file's name may be any bytes
-	tx.note(tx.store.holder(Operations), err)
-	decision, err := json.Marshal(a.Decision)
-	tx.note(tx.store.holder(Operations), err)
+	tx.approvals.set(keyOfApproval(a.Call), row)
 	var waits int64
 	if a.Waits {
 		waits = 1
@@ -108,8 +146,8 @@ func (tx *Tx) PutApproval(a Approval) {
 	tx.exec(Operations, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT (fingerprint, task) DO UPDATE SET
 		waits = $3, asked_at = $4, denied_at = $5, keep_until = $6, tool = $7, release = $8, ttl = $9, approvers = $10, shown = $11, receipt = $12,
 		request = $14, decision = $15, revision = $16`,
-		a.Fingerprint, indexKey(a.TaskID), waits, micros(a.AskedAt), micros(a.DeniedAt), micros(a.keepUntil),
-		blob(a.Tool), a.Release, int64(a.TTL/time.Second), string(approvers), a.Shown, a.Receipt, blob(a.TaskID), request, decision, a.Revision)
+		a.Fingerprint, indexKey(a.TaskID), waits, row.askedAt, row.deniedAt, row.keepUntil,
+		blob(a.Tool), a.Release, row.ttl, string(row.approvers), a.Shown, a.Receipt, blob(a.TaskID), row.request, row.decision, a.Revision)
 	switch {
 	case !a.Waits:
 		tx.dropArguments(`fingerprint = $1 AND task = $2`, a.Fingerprint, indexKey(a.TaskID))
@@ -134,6 +172,8 @@ func (s *Store) ApprovalsStartingWith(prefix string) (all []Approval, err error)
 
 // ForgetStaleApprovals drops what has been kept long enough.
 func (tx *Tx) ForgetStaleApprovals() {
+	clear(tx.approvals)
+	clear(tx.spentGrants)
 	tx.dropArguments(`(fingerprint, task) IN (SELECT fingerprint, task FROM approvals WHERE waits = 1 AND asked_at < $1)`, micros(tx.Now.Add(-WaitingTime)))
 	tx.exec(Operations, `UPDATE approvals SET waits = 0, shown = NULL WHERE waits = 1 AND asked_at < $1`, micros(tx.Now.Add(-WaitingTime)))
 	// The latest revision stays, so that no number is used twice.

@@ -13,9 +13,10 @@ func (tx *Tx) keepArguments(a Approval) {
 }
 
 func (tx *Tx) dropArguments(condition string, args ...any) {
-	if tx.ids(`DELETE FROM waiting_arguments WHERE `+condition+` RETURNING fingerprint`, args...) != nil {
+	tx.enqueue(Operations, queued{`DELETE FROM waiting_arguments WHERE ` + condition + ` RETURNING fingerprint`, args, func(scanner) error {
 		tx.store.logHasDropped.Store(true)
-	}
+		return nil
+	}})
 }
 
 // ClearLog removes dropped arguments from SQLite's write-ahead log. If the database is too busy for that, a later call tries again.

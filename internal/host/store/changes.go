@@ -7,9 +7,14 @@ import (
 )
 
 // Revision numbers the changes to approvals that a held call must hear of. They are committed in the order of their numbers.
-func (tx *Tx) Revision() (revision int64) {
-	tx.query(Operations, into(&revision), `SELECT COALESCE(MAX(revision), 0) FROM approvals`)
-	return revision
+func (tx *Tx) Revision() int64 { return *awaited(tx, tx.wantRevision()) }
+
+func (tx *Tx) wantRevision() *int64 {
+	if tx.revision == nil {
+		tx.revision = new(int64)
+		tx.ask(Operations, into(tx.revision), `SELECT COALESCE(MAX(revision), 0) FROM approvals`)
+	}
+	return tx.revision
 }
 
 // Revise is PutApproval for such a change.
@@ -20,6 +25,7 @@ func (tx *Tx) Revise(a Approval) {
 		tx.onUndo(Operations, func(tx *Tx) { tx.Revise(before) })
 	}
 	a.Revision = tx.Revision() + 1
+	*tx.revision = a.Revision
 	tx.PutApproval(a)
 }
 

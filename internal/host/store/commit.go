@@ -14,7 +14,7 @@ var errClosed = errors.New("the store is closed")
 // Work is a job on its way through the store.
 type Work struct {
 	parts    Parts
-	wanted   []Key
+	wants    Wants
 	job      func(*Tx)
 	deadline time.Time
 	done     chan struct{}
@@ -31,19 +31,19 @@ func (w *Work) Wait() error {
 }
 
 func (w *Work) finish(err error) {
-	w.err, w.job, w.wanted = err, nil, nil
+	w.err, w.job, w.wants = err, nil, Wants{}
 	close(w.done)
 }
 
 // Submit queues a job that uses some parts. Jobs run in the order of submission, and those that wait together share one commit.
 // A job may be run again after a rollback, so it must set all of its results each time.
 func (s *Store) Submit(parts Parts, timeout time.Duration, job func(*Tx)) *Work {
-	return s.SubmitWanting(nil, parts, timeout, job)
+	return s.SubmitWanting(Wants{}, parts, timeout, job)
 }
 
-// SubmitWanting is Submit for a job that will read some keys of the history. Those of a whole batch are read in one query.
-func (s *Store) SubmitWanting(wanted []Key, parts Parts, timeout time.Duration, job func(*Tx)) *Work {
-	w := &Work{parts: parts, wanted: wanted, job: job, deadline: time.Now().Add(timeout), done: make(chan struct{})}
+// SubmitWanting is Submit for a job that says what it will read, so that this is read for a whole batch at once.
+func (s *Store) SubmitWanting(wants Wants, parts Parts, timeout time.Duration, job func(*Tx)) *Work {
+	w := &Work{parts: parts, wants: wants, job: job, deadline: time.Now().Add(timeout), done: make(chan struct{})}
 	s.closing.RLock()
 	defer s.closing.RUnlock()
 	if s.isClosed {
@@ -73,25 +73,19 @@ func (s *Store) serve() {
 // attempt runs a batch in one transaction, and returns the work that is still to be tried.
 func (s *Store) attempt(batch []*Work) []*Work {
 	var parts Parts
-	var wanted []Key
 	for _, w := range batch {
 		parts |= w.parts
-		wanted = append(wanted, w.wanted...)
 	}
-	tx, blocked := s.begin(parts)
+	tx, blocked := s.begin(parts, batch)
 	if blocked != nil {
 		return s.giveUpOn(batch, blocked)
 	}
-	tx.load(wanted)
 	for _, w := range batch {
 		w.job(tx)
 	}
-	if len(batch) > 1 {
-		tx.flush()
-	}
-	if tx.failure != nil && len(batch) > 1 {
+	err := tx.commit()
+	if err != nil && !tx.mayBeDurable && len(batch) > 1 {
 		// One job's fault, such as a result too large for the disk, must not refuse the others.
-		tx.rollback()
 		for _, w := range batch {
 			for alone := []*Work{w}; len(alone) > 0; {
 				alone = s.attempt(alone)
@@ -99,7 +93,6 @@ func (s *Store) attempt(batch []*Work) []*Work {
 		}
 		return nil
 	}
-	err := tx.commit()
 	for _, w := range batch {
 		w.finish(err)
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"database/sql"
+	"time"
+)
 
 // LongestWindow is how far back calls can be counted.
 const LongestWindow = 24 * time.Hour
@@ -12,53 +15,64 @@ type counter struct {
 	second, earlier, calls int64
 	// added are the calls of this transaction.
 	added int64
-	// before holds, by window, the total of the calls before it.
-	before map[time.Duration]int64
+	// starts are by window.
+	starts copies[time.Duration, windowStart]
 }
 
-func (tx *Tx) counter(name string) *counter {
-	if tx.counters == nil {
-		tx.counters = map[string]*counter{}
+// windowStart is a window's first second, and the total of the calls before that. The total is not known if the window has no row.
+type windowStart struct {
+	second int64
+	before sql.NullInt64
+}
+
+func (tx *Tx) wantCount(count Count) *counter {
+	c := tx.counters.want(count.Name, func(c *counter) {
+		tx.ask(Counters, into(&c.second, &c.earlier, &c.calls),
+			`SELECT second, earlier, calls FROM counters WHERE name = $1 ORDER BY second DESC LIMIT 1`, indexKey(count.Name))
+	})
+	if count.Window != 0 {
+		c.starts.want(count.Window, func(start *windowStart) {
+			start.second = tx.Now.Add(-count.Window).Unix()
+			tx.ask(Counters, into(&start.before),
+				`SELECT earlier FROM counters WHERE name = $1 AND second >= $2 ORDER BY second LIMIT 1`, indexKey(count.Name), start.second)
+		})
 	}
-	c := tx.counters[name]
-	if c != nil {
-		return c
-	}
-	c = &counter{before: map[time.Duration]int64{}}
-	tx.query(Counters, into(&c.second, &c.earlier, &c.calls),
-		`SELECT second, earlier, calls FROM counters WHERE name = $1 ORDER BY second DESC LIMIT 1`, indexKey(name))
+	return c
+}
+
+func (tx *Tx) counter(count Count) *counter {
+	c := awaited(tx, tx.wantCount(count))
 	// A clock that is behind adds to the latest row, so that totals only grow.
 	if now := tx.Now.Unix(); now > c.second {
 		c.second, c.earlier, c.calls = now, c.earlier+c.calls, 0
 	}
-	tx.counters[name] = c
 	return c
 }
 
 // Count is the number of calls under a name within the window that ends now.
 func (tx *Tx) Count(name string, window time.Duration) int64 {
-	c := tx.counter(name)
-	before, known := c.before[window]
-	if !known {
-		before = c.earlier
-		tx.query(Counters, into(&before),
-			`SELECT earlier FROM counters WHERE name = $1 AND second >= $2 ORDER BY second LIMIT 1`, indexKey(name), tx.Now.Add(-window).Unix())
-		c.before[window] = before
+	c := tx.counter(Count{name, window})
+	if before := c.starts[window].before; before.Valid {
+		return c.earlier + c.calls + c.added - before.Int64
 	}
-	return c.earlier + c.calls + c.added - before
+	return c.calls + c.added
 }
 
 // Increment counts one call, and gives the second that it is counted in.
 func (tx *Tx) Increment(name string) (second int64) {
-	c := tx.counter(name)
+	c := tx.counter(Count{Name: name})
 	c.added++
 	return c.second
 }
 
 // Decrement takes back a call that an earlier transaction has counted.
 func (tx *Tx) Decrement(name string, second int64) {
-	c := tx.counter(name)
-	clear(c.before)
+	c := tx.counter(Count{Name: name})
+	for _, start := range c.starts {
+		if second < start.second {
+			start.before.Int64--
+		}
+	}
 	if c.second == second {
 		c.calls--
 	} else {

@@ -1,11 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -15,9 +15,9 @@ var errBusy = errors.New("another program has kept it locked")
 // dialect is where database engines differ. All other SQL is shared.
 type dialect struct {
 	// opening, if set, starts a transaction with the settings that every query needs.
-	opening string
-	// lock starts a transaction that has the write lock.
-	lock []string
+	opening []queued
+	// lock takes the write lock. Without an opening, it also starts the transaction.
+	lock string
 	// tables lists the names of the tables that are there.
 	tables string
 	// keyTable makes a table, with the one column id, of the keyList that is the first parameter.
@@ -36,14 +36,17 @@ type dialect struct {
 	explain func(error) error
 	// timeout bounds a statement, for a server that may fall silent. It is 0 for none.
 	timeout time.Duration
-	// sendAll, if set, runs several writes at once.
-	sendAll func(context.Context, *sql.Conn, []write) error
+	// sendAll, if set, runs several statements in one round trip.
+	sendAll func(context.Context, *sql.Conn, []queued) error
 }
 
-// write is a statement whose result nobody waits for.
-type write struct {
-	statement string
-	args      []any
+// openingScript is the opening as one text.
+func (d *dialect) openingScript() string {
+	var script string
+	for _, q := range d.opening {
+		script += q.statement + ";"
+	}
+	return script
 }
 
 func (d *dialect) context() (context.Context, context.CancelFunc) {
@@ -72,8 +75,11 @@ type database struct {
 	prepared map[string]*sql.Stmt
 	// isLocked holds from begin to the end of that transaction.
 	isLocked bool
-	// unsent are the open transaction's writes that wait for its next read, or its commit.
-	unsent []write
+	// unsent wait for the next round trip. gathering are those of them that can take more rows.
+	unsent    []queued
+	gathering []*gathered
+	// parsed are the statements that the driver keeps for this connection.
+	parsed map[string]bool
 }
 
 // Failure is an error from one database.
@@ -135,14 +141,18 @@ func (u unprepared) QueryContext(ctx context.Context, args ...any) (*sql.Rows, e
 	return u.connection.QueryContext(ctx, u.statement, args...)
 }
 
-// onWriter connects if it must, and prepares a statement once for each connection.
-func (d *database) onWriter(ctx context.Context, statement string) (_ runnable, err error) {
+func (d *database) connectWriter(ctx context.Context) (err error) {
 	if d.writer == nil {
 		d.writer, err = d.pool.Conn(ctx)
-		if err != nil {
-			return nil, err
-		}
-		d.prepared = map[string]*sql.Stmt{}
+		d.prepared, d.parsed = map[string]*sql.Stmt{}, map[string]bool{}
+	}
+	return err
+}
+
+// onWriter connects if it must, and prepares a statement once for each connection.
+func (d *database) onWriter(ctx context.Context, statement string) (_ runnable, err error) {
+	if err := d.connectWriter(ctx); err != nil {
+		return nil, err
 	}
 	if !d.prepares {
 		return unprepared{d.writer, statement}, nil
@@ -178,48 +188,11 @@ func (d *database) run(statement string, use func(context.Context, runnable) err
 }
 
 func (d *database) exec(statement string, args ...any) error {
-	d.isLocked = d.isLocked && statement != "COMMIT" && statement != "ROLLBACK"
+	d.isLocked = d.isLocked && statement != commitStatement && statement != "ROLLBACK"
 	return d.run(statement, func(ctx context.Context, ready runnable) error {
 		_, err := ready.ExecContext(ctx, args...)
 		return err
 	})
-}
-
-// write is exec inside a transaction. Its error may show only at the next flush.
-func (d *database) write(statement string, args ...any) error {
-	if d.sendAll == nil {
-		return d.exec(statement, args...)
-	}
-	d.unsent = append(d.unsent, write{statement, args})
-	return nil
-}
-
-func (d *database) flush() error {
-	writes := d.unsent
-	d.unsent = nil
-	return d.send(writes, 0)
-}
-
-// send sends the writes as one pipeline. A test's interceptor sees each of them in nested calls, so that it can fail any one
-// before or after the pipeline runs. If it refuses a write, only those before it are sent.
-func (d *database) send(writes []write, shown int) error {
-	if len(writes) == 0 {
-		return nil
-	}
-	if d.intercept == nil || shown == len(writes) {
-		ctx, cancel := d.context()
-		defer cancel()
-		return d.sendAll(ctx, d.writer, writes)
-	}
-	hasRun := false
-	err := d.intercept(writes[shown].statement, func() error {
-		hasRun = true
-		return d.send(writes, shown+1)
-	})
-	if hasRun {
-		return err
-	}
-	return cmp.Or(d.send(writes[:shown], shown), err)
 }
 
 func (d *database) execAll(statements []string) error {
@@ -235,11 +208,8 @@ func (d *database) execAll(statements []string) error {
 type scanner func(into ...any) error
 
 func (d *database) query(statement string, args []any, visit func(scanner) error) error {
-	if d.opening != "" && !d.isLocked {
-		defer d.rollback()
-		if err := d.exec(d.opening); err != nil {
-			return err
-		}
+	if d.pipelines() {
+		return d.queryInPipeline(queued{statement, args, visit})
 	}
 	return d.run(statement, func(ctx context.Context, ready runnable) error {
 		rows, err := ready.QueryContext(ctx, args...)
@@ -248,6 +218,17 @@ func (d *database) query(statement string, args []any, visit func(scanner) error
 		}
 		return eachRow(rows, visit)
 	})
+}
+
+func (d *database) queryInPipeline(query queued) error {
+	if d.isLocked {
+		return d.send(append(d.takeUnsent(), query), 0)
+	}
+	err := d.sendBehind(d.opening, []queued{query, {statement: "ROLLBACK"}})
+	if err != nil {
+		d.rollback()
+	}
+	return err
 }
 
 // read queries beside the writer, and takes no lock.
@@ -266,10 +247,10 @@ func (d *database) readOnce(statement string, args []any, visit func(scanner) er
 		return err
 	}
 	defer connection.Close()
-	if d.opening != "" {
+	if d.opening != nil {
 		// A pooler drops a connection to the server that is left in a transaction.
 		defer func() { _, _ = connection.ExecContext(ctx, "ROLLBACK") }()
-		if _, err := connection.ExecContext(ctx, d.opening); err != nil {
+		if _, err := connection.ExecContext(ctx, d.openingScript()); err != nil {
 			return err
 		}
 	}
@@ -290,30 +271,47 @@ func eachRow(rows *sql.Rows, visit func(scanner) error) error {
 	return rows.Err()
 }
 
+// begin takes the lock, and runs the reads that are queued. After an error, isLocked says that only one of those has failed.
 func (d *database) begin() error {
+	reads := d.takeUnsent()
 	if d.isGone != nil && d.isGone() {
 		return errors.New("it has been removed or replaced; restart the gate")
 	}
 	wasConnected := d.writer != nil
-	err := d.execAll(d.lock)
-	d.isLocked = err == nil
-	isBusy := err != nil && errors.Is(d.explain(err), errBusy)
-	if isBusy && len(d.lock) > 1 {
-		d.rollback()
+	err := d.takeLock(reads)
+	if d.isLocked {
+		return err
 	}
-	if err == nil || isBusy {
+	if errors.Is(d.explain(err), errBusy) {
+		if d.opening != nil {
+			d.rollback()
+		}
 		return err
 	}
 	d.disconnect()
 	if wasConnected && !errors.Is(err, context.DeadlineExceeded) {
+		d.unsent = reads
 		return d.begin() // the connection may have died while it was idle
 	}
 	return err
 }
 
+func (d *database) takeLock(reads []queued) error {
+	if !d.pipelines() {
+		err := d.exec(d.lock)
+		d.isLocked = err == nil
+		return err
+	}
+	lock := queued{statement: d.lock, visit: func(scanner) error {
+		d.isLocked = true
+		return nil
+	}}
+	return d.sendBehind(append(slices.Clip(d.opening), lock), reads)
+}
+
 // rollback leaves no transaction open, whatever state the connection is in.
 func (d *database) rollback() {
-	d.unsent = nil
+	d.takeUnsent()
 	if d.writer != nil && d.exec("ROLLBACK") != nil {
 		d.disconnect()
 	}
@@ -327,7 +325,7 @@ func (d *database) disconnect() {
 		prepared.Close()
 	}
 	d.writer.Close() // the pool keeps no idle connection
-	d.writer, d.isLocked = nil, false
+	d.writer, d.isLocked, d.parsed = nil, false, nil
 }
 
 func (d *database) close() error {

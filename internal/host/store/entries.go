@@ -32,7 +32,13 @@ func (tx *Tx) Append(entry ledger.Entry) {
 }
 
 func (tx *Tx) putLine(seq int64, line []byte) {
-	tx.exec(Ledger, `INSERT INTO ledger VALUES ($1, '', '', $2)`, seq, pack(line))
+	tx.insert(Ledger, insertLine, seq, pack(line))
+}
+
+var insertLine = &insertion{
+	table: "ledger",
+	one:   `INSERT INTO ledger VALUES ($1, '', '', $2)`,
+	many:  `INSERT INTO ledger SELECT seq, '', '', packed FROM unnest($1::bigint[], $2::bytea[]) AS given (seq, packed)`,
 }
 
 // selectEntries starts a query for a seq and the two columns of a storedJSON.
@@ -70,15 +76,22 @@ func (tx *Tx) hashAt(seq int64) string {
 
 // NextSeq is that of the entry which is appended next, if the store has a ledger.
 func (tx *Tx) NextSeq() (seq int64, hasLedger bool) {
-	if tx.head == nil {
-		tx.head = new(ledger.Start)
-		var last storedJSON
-		tx.query(Ledger, into(&tx.head.Count, &last.plain, &last.packed), `SELECT seq + 1, entry, packed FROM ledger ORDER BY seq DESC LIMIT 1`)
-		if tx.head.Count > 0 {
-			tx.head.Hash = ledger.HashAfter(last.String())
-		}
-	}
+	tx.wantHead()
+	tx.await()
 	return tx.head.Count, tx.store.holder(Ledger) != nil
+}
+
+func (tx *Tx) wantHead() {
+	if tx.head != nil {
+		return
+	}
+	tx.head = new(ledger.Start)
+	tx.ask(Ledger, func(scan scanner) error {
+		var last storedJSON
+		err := scan(&tx.head.Count, &last.plain, &last.packed)
+		tx.head.Hash = ledger.HashAfter(last.String())
+		return err
+	}, `SELECT seq + 1, entry, packed FROM ledger ORDER BY seq DESC LIMIT 1`)
 }
 
 // SigningKey is nil unless the ledger has been claimed, which Append needs.

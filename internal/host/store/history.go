@@ -24,6 +24,8 @@ type record struct {
 	value string
 	// expired is, for a window, the part of value that has left it. It is "" if all has.
 	expired string
+	// readAt is the time by which that was judged.
+	readAt int64
 
 	// sum is nil until the record is used as a total.
 	sum *sum
@@ -31,22 +33,17 @@ type record struct {
 	write func()
 }
 
-// load reads, in one query, those of the keys that the transaction does not know yet.
-func (tx *Tx) load(keys []Key) {
+// wantRecords asks, in one query, for those of the keys that the transaction does not know yet.
+func (tx *Tx) wantRecords(keys []Key) {
 	var missing []Key
 	for _, key := range keys {
-		if tx.records == nil {
-			tx.records = map[Key]*record{}
-		}
-		if tx.records[key] == nil {
-			tx.records[key], missing = &record{}, append(missing, key)
-		}
+		tx.records.want(key, func(r *record) { r.readAt, missing = micros(tx.Now), append(missing, key) })
 	}
 	if missing == nil {
 		return
 	}
 	// Subqueries leave a planner no choice but the primary keys.
-	tx.query(Operations, tx.scanRecord, `SELECT wanted.id,
+	tx.ask(Operations, tx.scanRecord, `SELECT wanted.id,
 		COALESCE(
 			(SELECT at || ' ' || value FROM history WHERE id = wanted.id),
 			(SELECT ends_at || ' ' || through FROM windows WHERE id = wanted.id ORDER BY ends_at DESC LIMIT 1)),
@@ -68,8 +65,8 @@ func (tx *Tx) scanRecord(scan scanner) (err error) {
 }
 
 func (tx *Tx) record(key Key) *record {
-	tx.load([]Key{key})
-	return tx.records[key]
+	tx.wantRecords([]Key{key})
+	return awaited(tx, tx.records[key])
 }
 
 func (tx *Tx) writeHistory() {

@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 )
 
@@ -68,23 +66,14 @@ func (s *Store) OperationKey() (key []byte, err error) {
 }
 
 // Operation is the one with an id, or nil.
-func (tx *Tx) Operation(id string) (op *Operation) {
-	tx.query(Operations, func(scan scanner) error {
-		var call storedJSON
-		var footprint []byte
-		op = &Operation{ID: id}
-		if err := scan(&op.State, &op.Attempt, &op.ArgumentsHash, &op.RequestStateHash,
-			storedTime{&op.UpdatedAt}, storedTime{&op.leaseUntil}, &op.Tool, &call.plain, &call.packed, &op.Result, &op.Handle, &footprint); err != nil {
-			return err
-		}
-		if footprint != nil {
-			if err := json.Unmarshal(footprint, &op.Footprint); err != nil {
-				return err
-			}
-		}
-		return json.Unmarshal([]byte(call.String()), &op.Call)
-	}, `SELECT state, attempt, arguments_hash, request_state_hash, updated_at, lease_until, tool, call_entry, packed_call, result, handle, footprint
-		FROM operations WHERE id = $1`, id)
+func (tx *Tx) Operation(id string) *Operation {
+	tx.wantOperations([]string{id})
+	row := awaited(tx, tx.operations[id])
+	if row.state == "" {
+		return nil
+	}
+	op, err := row.decode()
+	tx.note(tx.store.holder(Operations), err)
 	return op
 }
 
@@ -119,6 +108,7 @@ func (tx *Tx) Update(op Operation) {
 			switch {
 			case now == nil || now.Attempt != op.Attempt || now.State != op.State: // it has moved on
 			case before == nil:
+				delete(tx.operations, op.ID)
 				tx.exec(Operations, `DELETE FROM operations WHERE id = $1`, op.ID)
 			default:
 				tx.put(before)
@@ -128,28 +118,19 @@ func (tx *Tx) Update(op Operation) {
 	tx.put(&op)
 }
 
-func (tx *Tx) put(op *Operation) {
-	call, err := json.Marshal(&op.Call)
-	tx.note(tx.store.holder(Operations), err)
-	var footprint []byte
-	if op.Footprint != nil {
-		footprint, err = json.Marshal(op.Footprint)
-		tx.note(tx.store.holder(Operations), err)
-	}
-	tx.exec(Operations, `INSERT INTO operations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', $10, $11, $12, $9) ON CONFLICT (id) DO UPDATE SET
-		state = $2, attempt = $3, request_state_hash = $5, updated_at = $6, lease_until = $7, call_entry = '', packed_call = $9, result = $10, handle = $11, footprint = $12`,
-		op.ID, string(op.State), op.Attempt, op.ArgumentsHash, op.RequestStateHash,
-		micros(op.UpdatedAt), micros(op.leaseUntil), blob(op.Tool), pack(call), op.Result, op.Handle, footprint)
-}
-
 // Renew extends the lease on an attempt that is still in flight.
 func (tx *Tx) Renew(id, attempt string) {
+	if row := tx.operations[id]; row != nil && row.attempt == attempt && row.state == string(InFlight) {
+		row.leaseUntil = micros(tx.Now.Add(Lease))
+	}
 	tx.exec(Operations, `UPDATE operations SET lease_until = $3 WHERE id = $1 AND attempt = $2 AND state = 'in_flight'`, id, attempt, micros(tx.Now.Add(Lease)))
 }
 
 // ConcludeLapsed records as unknown the operations whose gate has fallen silent.
 func (tx *Tx) ConcludeLapsed() {
-	for _, id := range tx.ids(`SELECT id FROM operations WHERE state = 'in_flight' AND lease_until < $1 LIMIT 1000`, micros(tx.Now)) {
+	lapsed := tx.ids(`SELECT id FROM operations WHERE state = 'in_flight' AND lease_until < $1 LIMIT 1000`, micros(tx.Now))
+	tx.wantOperations(lapsed)
+	for _, id := range lapsed {
 		if op := tx.Operation(id); op != nil {
 			op.State = Unknown
 			tx.Conclude(*op, ledger.Outcome)

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -16,18 +15,17 @@ import (
 )
 
 func postgresDialect(settings map[string]string) *dialect {
-	// Each later statement must see what the lock's last holder has committed.
-	opening := "BEGIN ISOLATION LEVEL READ COMMITTED; " + applySettings(settings)
 	return &dialect{
-		opening: opening,
+		// Each later statement must see what the lock's last holder has committed.
+		opening: []queued{{statement: "BEGIN ISOLATION LEVEL READ COMMITTED"}, {statement: applySettings(settings)}},
 		// The number spells "cloa".
-		lock:     []string{opening, "SELECT pg_advisory_xact_lock(1668050785, hashtext(current_schema()))"},
+		lock:     "SELECT pg_advisory_xact_lock(1668050785, hashtext(current_schema()))",
 		tables:   "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
 		keyTable: "(SELECT decode(value, 'hex') AS id FROM json_array_elements_text($1::text::json))",
 		spelling: strings.NewReplacer("INTEGER", "BIGINT", "BLOB", "BYTEA", " WITHOUT ROWID", ""),
 		explain:  explainPostgres,
 		timeout:  BusyTimeout,
-		sendAll:  pipeline,
+		sendAll:  sendToPostgres,
 	}
 }
 
@@ -55,17 +53,6 @@ func connectPostgres(address string, create bool) (*database, error) {
 	d.identity, d.pool = server.identity, stdlib.OpenDB(*config)
 	d.pool.SetMaxIdleConns(0)
 	return d, nil
-}
-
-// pipeline spares a round trip for each statement, for which all other gates would wait too.
-func pipeline(ctx context.Context, connection *sql.Conn, writes []write) error {
-	return connection.Raw(func(driver any) error {
-		batch := &pgx.Batch{}
-		for _, each := range writes {
-			batch.Queue(each.statement, each.args...)
-		}
-		return driver.(*stdlib.Conn).Conn().SendBatch(ctx, batch).Close()
-	})
 }
 
 func explainPostgres(err error) error {

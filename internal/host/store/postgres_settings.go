@@ -55,7 +55,7 @@ func (d *database) inspect(config *pgx.ConnConfig) (server postgresServer, err e
 		return server, err
 	}
 	defer connection.Close(ctx)
-	if _, err := connection.Exec(ctx, d.opening); err != nil {
+	if _, err := connection.Exec(ctx, d.openingScript()); err != nil {
 		return server, err
 	}
 	var backend uint32

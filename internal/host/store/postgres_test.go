@@ -1,10 +1,7 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -125,55 +122,46 @@ func TestEntriesVerifyInEveryEncodingThatIsAccepted(t *testing.T) {
 	}
 }
 
-func TestEachPipelinedWriteCanBeMadeToFail(t *testing.T) {
+// A job runs again only if its batch is known not to be committed. Here the commit is in the pipeline of a write that seems to fail.
+func TestABatchThatMayBeCommittedIsNotRunAgain(t *testing.T) {
 	t.Parallel()
-	const writes = 3
-	fault := errors.New("a fault")
-	var failing, seen int
-	var failsAfter bool
-	key := keys.Generate()
-	s, err := Open(at(postgres.Start(t).URL), Options{Create: true, Intercept: func(statement string, run func() error) error {
-		if !strings.HasPrefix(statement, "INSERT INTO ledger") {
-			return run()
-		}
-		seen++
-		if seen != failing {
-			return run()
-		}
-		if failsAfter {
-			return errors.Join(run(), fault)
-		}
-		return fault
-	}})
-	must(t, err)
-	defer s.Close()
-	must(t, s.ClaimLedger(key, false))
-	var pipelines []int
-	s.databases[0].sendAll = func(ctx context.Context, connection *sql.Conn, sent []write) error {
-		pipelines = append(pipelines, len(sent))
-		return pipeline(ctx, connection, sent)
-	}
-	appendAll := func() error {
-		seen, pipelines = 0, nil
-		return s.Do(Ledger, func(tx *Tx) {
-			for range writes {
-				tx.Append(ledger.Entry{})
+	server, key, fault := postgres.Start(t), keys.Generate(), errors.New("a fault")
+	for schema, failsAfter := range map[string]bool{"refused": false, "lost": true} {
+		hasFailed := false
+		s, err := Open(at(server.NewSchema(schema)), Options{Create: true, Intercept: func(statement string, run func() error) error {
+			if hasFailed || !strings.HasPrefix(statement, "INSERT INTO ledger") {
+				return run()
 			}
-		})
-	}
-	for _, failsAfter = range []bool{false, true} {
-		for failing = 1; failing <= writes; failing++ {
-			want := []int{failing - 1}
+			hasFailed = true
 			if failsAfter {
-				want = []int{writes}
-			} else if failing == 1 {
-				want = nil
+				return errors.Join(run(), fault)
 			}
-			if err := appendAll(); !errors.Is(err, fault) || !slices.Equal(pipelines, want) {
-				t.Errorf("write %d, after it ran %t: %v, and pipelines of %v", failing, failsAfter, err, pipelines)
+			return fault
+		}})
+		must(t, err)
+		defer s.Close()
+		must(t, s.ClaimLedger(key, false))
+		entry := func(tx *Tx) { tx.Append(ledger.Entry{}) }
+		for _, w := range inOneBatch(s, Wants{}, entry, entry, entry) {
+			if err := w.Wait(); (err != nil) != failsAfter {
+				t.Errorf("%s: %v", schema, err)
 			}
 		}
+		expectChain(t, s, key, 3)
 	}
-	must(t, appendAll())
-	expectChain(t, s, key, writes)
+}
+
+// inOneBatch submits jobs while the store is busy with another.
+func inOneBatch(s *Store, wants Wants, jobs ...func(*Tx)) (batch []*Work) {
+	isRunning, isQueued := make(chan struct{}), make(chan struct{})
+	defer close(isQueued)
+	s.Submit(all, BusyTimeout, func(*Tx) {
+		close(isRunning)
+		<-isQueued
+	})
+	<-isRunning
+	for _, job := range jobs {
+		batch = append(batch, s.SubmitWanting(wants, all, BusyTimeout, job))
+	}
+	return batch
 }

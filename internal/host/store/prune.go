@@ -30,6 +30,7 @@ func (s *Store) deleteSettled(before time.Time) (count int, err error) {
 		err := s.Do(Operations, func(tx *Tx) {
 			page, pruned = tx.ids(`SELECT id FROM operations WHERE id > $1 ORDER BY id LIMIT 500`, after), nil
 			if page != nil {
+				clear(tx.operations)
 				pruned = tx.ids(`DELETE FROM operations WHERE id > $1 AND id <= $3 AND `+isPrunable+` RETURNING id`, after, micros(before), page[len(page)-1])
 			}
 		})

@@ -24,10 +24,13 @@ func (d *database) migrate(options Options) error {
 		if err := d.execAll(d.prepare); err != nil {
 			return err
 		}
-		if err := d.begin(); err != nil {
+		err = d.begin()
+		if !d.isLocked {
 			return err
 		}
-		err = d.upgrade()
+		if err == nil {
+			err = d.upgrade()
+		}
 		if err != nil {
 			d.rollback()
 		}

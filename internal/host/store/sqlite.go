@@ -15,7 +15,7 @@ import (
 )
 
 var sqliteDialect = &dialect{
-	lock:     []string{"BEGIN IMMEDIATE"},
+	lock:     "BEGIN IMMEDIATE",
 	tables:   "SELECT name FROM sqlite_schema",
 	keyTable: "(SELECT unhex(value) AS id FROM json_each($1))",
 	prepare:  []string{"PRAGMA journal_mode = WAL"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -67,8 +68,10 @@ func (tx *Tx) Add(total Total, amount *big.Rat) Charge {
 	case isWindow:
 		r.at = max(r.at, slotEnd(tx.Now, total.window)) // a clock that is behind adds to the latest slot, so that sums only grow
 		r.write = func() {
+			written := slot{endsAt: r.at, earlier: cmp.Or(r.value, "0"), through: jsonval.Decimal(s.through)}
+			tx.slots[total.Key].put(written)
 			tx.exec(Operations, `INSERT INTO windows VALUES ($1, $2, $3, $4) ON CONFLICT (id, ends_at) DO UPDATE SET through = excluded.through`,
-				key, r.at, cmp.Or(r.value, "0"), jsonval.Decimal(s.through))
+				key, written.endsAt, written.earlier, written.through)
 		}
 	default:
 		r.at = cmp.Or(r.at, micros(tx.Now))
@@ -99,47 +102,92 @@ func (tx *Tx) Refund(charges []Charge) {
 
 // amend changes a total in the place where a charge was added to it.
 func (tx *Tx) amend(charge Charge, change *big.Rat) {
-	key := Key(charge.Key)
-	if r := tx.records[key]; r != nil {
-		r.flush()
-		delete(tx.records, key)
-	}
-	changed := func(stored string) string {
-		amount := tx.decimal(stored)
-		return jsonval.Decimal(amount.Add(amount, change))
-	}
 	if charge.IsWindow {
-		tx.amendSlots(charge, changed)
-	} else {
-		for _, value := range tx.ids(`SELECT value FROM history WHERE id = $1 AND at = $2`, charge.Key, charge.At) {
-			tx.exec(Operations, `UPDATE history SET value = $2 WHERE id = $1`, charge.Key, changed(value))
+		tx.amendWindow(charge, change)
+	} else if r := tx.record(Key(charge.Key)); r.at == charge.At {
+		s := tx.sumOf(r, false)
+		s.through.Add(s.through, change)
+		if r.write == nil {
+			r.write = func() {
+				tx.exec(Operations, `UPDATE history SET value = $2 WHERE id = $1`, charge.Key, jsonval.Decimal(s.through))
+			}
 		}
 	}
 	tx.onUndo(Operations, func(tx *Tx) { tx.amend(charge, new(big.Rat).Neg(change)) })
 }
 
-func (tx *Tx) amendSlots(charge Charge, changed func(string) string) {
+// slot is a row of a window.
+type slot struct {
+	endsAt           int64
+	earlier, through string
+}
+
+// slots are all of one window's that end at from or later, in order.
+type slots struct {
+	from int64
+	rows []slot
+}
+
+// put does to the copy what Add does to the table. s may be nil.
+func (s *slots) put(latest slot) {
+	switch {
+	case s == nil:
+	case s.rows != nil && s.rows[len(s.rows)-1].endsAt == latest.endsAt:
+		s.rows[len(s.rows)-1].through = latest.through
+	default:
+		s.rows = append(s.rows, latest)
+	}
+}
+
+// wantSlots asks for a charge's slot, and the later ones.
+func (tx *Tx) wantSlots(charge Charge) *slots {
+	if known := tx.slots[Key(charge.Key)]; known != nil && known.from <= charge.At {
+		return known
+	}
+	read := &slots{from: charge.At}
+	tx.slots.set(Key(charge.Key), read)
+	tx.ask(Operations, func(scan scanner) error {
+		var s slot
+		err := scan(&s.endsAt, &s.earlier, &s.through)
+		read.rows = append(read.rows, s)
+		return err
+	}, `SELECT ends_at, earlier, through FROM windows WHERE id = $1 AND ends_at >= $2 ORDER BY ends_at`, charge.Key, charge.At)
+	return read
+}
+
+func (tx *Tx) amendWindow(charge Charge, change *big.Rat) {
 	if charge.At < micros(tx.Now.Add(-clockMargin)) {
 		return
 	}
-	type slot struct {
-		endsAt           int64
-		earlier, through string
+	r := tx.records[Key(charge.Key)]
+	if r != nil {
+		r.flush()
 	}
-	var slots []slot
-	tx.query(Operations, func(scan scanner) error {
-		slots = append(slots, slot{})
-		s := &slots[len(slots)-1]
-		return scan(&s.endsAt, &s.earlier, &s.through)
-	}, `SELECT ends_at, earlier, through FROM windows WHERE id = $1 AND ends_at >= $2 ORDER BY ends_at`, charge.Key, charge.At)
-	if slots == nil || slots[0].endsAt != charge.At {
+	rows := awaited(tx, tx.wantSlots(charge)).rows
+	own := slices.IndexFunc(rows, func(s slot) bool { return s.endsAt == charge.At })
+	if own < 0 {
 		return
 	}
-	for i, s := range slots {
-		if i > 0 {
+	changed := func(stored string) string {
+		amount := tx.decimal(stored)
+		return jsonval.Decimal(amount.Add(amount, change))
+	}
+	for i := own; i < len(rows); i++ {
+		s := &rows[i]
+		s.through = changed(s.through)
+		if i > own {
 			s.earlier = changed(s.earlier)
 		}
-		tx.exec(Operations, `UPDATE windows SET earlier = $3, through = $4 WHERE id = $1 AND ends_at = $2`, charge.Key, s.endsAt, s.earlier, changed(s.through))
+		tx.exec(Operations, `UPDATE windows SET earlier = $3, through = $4 WHERE id = $1 AND ends_at = $2`, charge.Key, s.endsAt, s.earlier, s.through)
+	}
+	if r == nil {
+		return
+	}
+	s := tx.sumOf(r, true)
+	s.through.Add(s.through, change)
+	r.value = jsonval.Decimal(s.through)
+	if charge.At <= r.readAt {
+		s.expired.Add(s.expired, change)
 	}
 }
 

@@ -88,7 +88,7 @@ func TestABatchReadsItsHistoryOnce(t *testing.T) {
 	<-isRunning
 	for i := range 50 {
 		total := aTask.Total(decision.Tally{Window: time.Duration(i%2) * time.Hour, Group: fmt.Sprint(i)})
-		last = s.SubmitWanting([]Key{total.Key, aTask.Marks()}, Operations, BusyTimeout, func(tx *Tx) {
+		last = s.SubmitWanting(Wants{History: []Key{total.Key, aTask.Marks()}}, Operations, BusyTimeout, func(tx *Tx) {
 			tx.Mark(aTask, []string{"m"})
 			tx.Add(total, big.NewRat(1, 1))
 		})

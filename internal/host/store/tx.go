@@ -27,24 +27,44 @@ type Tx struct {
 	latest   Recorded
 	appended []Recorded
 
-	head     *ledger.Head
-	counters map[string]*counter
-	records  map[Key]*record
+	// mayBeDurable is set once a commit may have reached a database.
+	mayBeDurable bool
+	// hasAsked says that a queued read has yet to fill one of the copies below.
+	hasAsked bool
+
+	head           *ledger.Head
+	revision       *int64
+	counters       copies[string, counter]
+	records        copies[Key, record]
+	slots          copies[Key, slots]
+	operations     copies[string, operationRow]
+	replayWindows  copies[string, replayWindows]
+	approvals      copies[approvalKey, approvalRow]
+	spentGrants    copies[string, bool]
+	deniedReceipts copies[string, bool]
 }
 
-func (s *Store) begin(parts Parts) (*Tx, *Failure) {
-	tx := &Tx{store: s}
+// begin takes the locks, and reads what the batch wants.
+func (s *Store) begin(parts Parts, batch []*Work) (*Tx, *Failure) {
+	tx := &Tx{store: s, Now: time.Now()}
 	for _, d := range s.databases {
 		if d.parts&parts == 0 {
 			continue
 		}
-		if err := d.begin(); err != nil {
+		tx.open = append(tx.open, d)
+		if d.pipelines() {
+			tx.prefetch(d.parts&parts, batch)
+		}
+		err := d.begin()
+		if !d.isLocked {
+			tx.open = tx.open[:len(tx.open)-1]
 			tx.rollback()
 			return nil, d.failure(err)
 		}
-		tx.open = append(tx.open, d)
+		tx.note(d, err)
 	}
 	tx.Now = time.Now()
+	tx.prefetchUnderLock(batch)
 	return tx, nil
 }
 
@@ -55,6 +75,7 @@ func (tx *Tx) rollback() {
 }
 
 func (tx *Tx) flush() {
+	tx.hasAsked = false
 	for i := 0; i < len(tx.open) && tx.failure == nil; i++ {
 		tx.note(tx.open[i], tx.open[i].flush())
 	}
@@ -64,11 +85,15 @@ func (tx *Tx) flush() {
 func (tx *Tx) commit() error {
 	tx.writeCounters()
 	tx.writeHistory()
-	tx.flush()
+	if tx.isSplit() {
+		tx.flush()
+	}
 	slices.SortFunc(tx.open, func(a, b *database) int { return cmp.Compare(bits.Len8(uint8(a.parts)), bits.Len8(uint8(b.parts))) })
 	var committed Parts
 	for tx.failure == nil && len(tx.open) > 0 {
-		tx.note(tx.open[0], tx.open[0].exec("COMMIT"))
+		isInDoubt, err := tx.open[0].commit()
+		tx.mayBeDurable = tx.mayBeDurable || isInDoubt
+		tx.note(tx.open[0], err)
 		if tx.failure == nil {
 			committed, tx.open = committed|tx.open[0].parts, tx.open[1:]
 		}
@@ -87,13 +112,13 @@ func (tx *Tx) commit() error {
 // compensate may fail too. What then stays errs on the safe side: a call counted, a receipt spent, an operation unknown.
 func (s *Store) compensate(committed Parts, undo []func(*Tx)) {
 	deadline := time.Now().Add(time.Second)
-	tx, blocked := s.begin(committed)
+	tx, blocked := s.begin(committed, nil)
 	for blocked != nil {
 		if time.Now().After(deadline) {
 			return
 		}
 		pause()
-		tx, blocked = s.begin(committed)
+		tx, blocked = s.begin(committed, nil)
 	}
 	for _, step := range slices.Backward(undo) {
 		step(tx)
@@ -134,16 +159,37 @@ func (tx *Tx) on(part Parts) *database {
 	return d
 }
 
-func (tx *Tx) exec(part Parts, statement string, args ...any) {
+func (tx *Tx) enqueue(part Parts, q queued) {
 	if d := tx.on(part); d != nil {
-		tx.note(d, d.write(statement, args...))
+		tx.note(d, d.enqueue(q))
+	}
+}
+
+func (tx *Tx) exec(part Parts, statement string, args ...any) {
+	tx.enqueue(part, queued{statement: statement, args: args})
+}
+
+func (tx *Tx) insert(part Parts, into *insertion, row ...any) {
+	if d := tx.on(part); d != nil {
+		tx.note(d, d.insert(into, row))
+	}
+}
+
+// ask is a query whose rows may be visited only at the next await.
+func (tx *Tx) ask(part Parts, visit func(scanner) error, statement string, args ...any) {
+	tx.hasAsked = true
+	tx.enqueue(part, queued{statement, args, visit})
+}
+
+func (tx *Tx) await() {
+	if tx.hasAsked {
+		tx.flush()
 	}
 }
 
 func (tx *Tx) query(part Parts, visit func(scanner) error, statement string, args ...any) {
-	if d := tx.on(part); d != nil {
-		tx.note(d, d.query(statement, args, visit))
-	}
+	tx.ask(part, visit, statement, args...)
+	tx.await()
 }
 
 // into reads the one row of a query, if it has one.
@@ -171,10 +217,17 @@ func micros(at time.Time) int64 {
 type storedTime struct{ *time.Time }
 
 func (t storedTime) Scan(value any) error {
-	if stored, _ := value.(int64); stored != 0 {
-		*t.Time = time.UnixMicro(stored).UTC()
-	}
+	stored, _ := value.(int64)
+	*t.Time = timeAt(stored)
 	return nil
+}
+
+// timeAt undoes micros.
+func timeAt(stored int64) time.Time {
+	if stored == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(stored).UTC()
 }
 
 // blob is text as it is stored. It is never nil, which would be NULL.
