@@ -171,7 +171,7 @@ func TestALapsedLeaseIsAnEvent(t *testing.T) {
 	s.must(s.open().Close())
 	s.must(s.store().Do(store.Operations, func(tx *store.Tx) {
 		tx.Now = time.Now().Add(-hour)
-		tx.Begin(store.Operation{ID: "op-1", ArgumentsHash: []byte{1}, Call: ledger.Entry{ReleaseName: "demo", Release: "r", PolicyVersion: "r", Server: "s", Decision: "allow", Mode: "enforce"}})
+		tx.Begin(store.Operation{ID: "op-1", ArgumentsHash: []byte{1}, Call: store.Call{Entry: ledger.Entry{ReleaseName: "demo", Release: "r", PolicyVersion: "r", Server: "s", Decision: "allow", Mode: "enforce"}}})
 	}))
 	s.start()
 	s.eventually("it was logged", func() bool { return s.loggedEvents() != nil })

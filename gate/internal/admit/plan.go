@@ -88,7 +88,7 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 		tx.UseContinuation(t.history.continuation)
 	}
 	if p.adopted != nil {
-		p.adopted.Call, p.adopted.Footprint = entry, t.footprint()
+		p.adopted.Call, p.adopted.Footprint = t.keptCall(entry), t.footprint()
 		tx.Update(*p.adopted)
 	}
 	if p.spentGrant != nil {
@@ -105,7 +105,7 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 	}
 	if p.attempt != nil {
 		tx.Begin(store.Operation{
-			ID: p.OperationID, Tool: t.tool.Name, Attempt: p.attempt.name, ArgumentsHash: t.operation.argumentsHash, Call: entry, Footprint: t.footprint(),
+			ID: p.OperationID, Tool: t.tool.Name, Attempt: p.attempt.name, ArgumentsHash: t.operation.argumentsHash, Call: t.keptCall(entry), Footprint: t.footprint(),
 		})
 		t.admitter.upkeep.holdLease(p.attempt)
 	}
@@ -113,6 +113,11 @@ func (t *Ticket) carryOut(tx *store.Tx) {
 	if p.waiting != nil && p.beginsWait {
 		tx.Announce(*p.waiting)
 	}
+}
+
+// keptCall lets a person tell which call to look up, should its outcome be unknown.
+func (t *Ticket) keptCall(entry ledger.Entry) store.Call {
+	return store.Call{Entry: entry, Shown: ledger.Recorded(t.tool.Shown(t.arguments))}
 }
 
 func (t *Ticket) recordOf(p plan) ledger.Entry {

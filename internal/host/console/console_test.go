@@ -304,3 +304,12 @@ func TestADamagedLedgerIsReportedAndStillShown(t *testing.T) {
 	f.awaitState(func(s state) bool { return strings.Contains(s.Problem, "Cannot use the database") })
 	f.expect("", nil, http.StatusServiceUnavailable, "Cannot use the database")
 }
+
+func TestAnUnknownOperationHasItsShownAndRecordedArguments(t *testing.T) {
+	f := start(t)
+	call := store.Call{Entry: ledger.Entry{Recorded: []byte(`{"order":"A-1042"}`)}, Shown: []byte(`{"amount":317}`)}
+	f.must(f.store.Do(store.Operations, func(tx *store.Tx) {
+		tx.Update(store.Operation{ID: "op-1", Tool: "pay", State: store.Unknown, ArgumentsHash: []byte("hash"), Call: call})
+	}))
+	f.expect("unknown", nil, 200, ">A-1042<", ">317<")
+}

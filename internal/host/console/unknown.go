@@ -2,11 +2,15 @@ package console
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 type unknownCard struct {
@@ -19,6 +23,17 @@ type unknownCard struct {
 // attemptID differs for each time that an operation was sent, so that an answer about one is not taken for the next.
 func attemptID(op store.ListedOperation) string {
 	return fmt.Sprintf("%s-%x", op.ID, op.CalledAt.UnixMicro())
+}
+
+// knownArguments is a JSON object of the arguments that `show` or `record` names.
+func knownArguments(op store.ListedOperation) jsontext.Value {
+	all := jsonval.Object{}
+	for _, text := range []jsontext.Value{op.Recorded, op.Shown} {
+		parsed, _ := jsonval.Parse(string(text)) // either may be nil
+		arguments, _ := parsed.(jsonval.Object)
+		maps.Copy(all, arguments)
+	}
+	return jsonval.Exact(all)
 }
 
 func (c *Console) unknownCards(inView []string, limit int) (cardChanges, error) {
@@ -38,7 +53,7 @@ func (c *Console) unknownCards(inView []string, limit int) (cardChanges, error) 
 	room := max(0, limit-len(inView)+len(changes.Ended))
 	var cards []unknownCard
 	for _, op := range unseen[:min(room, len(unseen))] {
-		cards = append(cards, unknownCard{ListedOperation: op, CardID: attemptID(op), Details: layOut(op.Recorded, nil), CanDecide: c.Desk.Key != nil})
+		cards = append(cards, unknownCard{ListedOperation: op, CardID: attemptID(op), Details: layOut(knownArguments(op), nil), CanDecide: c.Desk.Key != nil})
 	}
 	changes.Others = len(unseen) - len(cards)
 	changes.Added, err = c.renderCards("unknownCards", cards)

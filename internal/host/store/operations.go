@@ -37,7 +37,7 @@ type Operation struct {
 
 	// Attempt is a random name for the latest time that it was forwarded, and Call that call's entry, which has a Kind only if its Seq is known.
 	Attempt                         string
-	Call                            ledger.Entry
+	Call                            Call
 	ArgumentsHash, RequestStateHash []byte
 	// Result is the server's. An operation that was reconciled as done has none.
 	Result []byte
@@ -93,7 +93,7 @@ func (tx *Tx) Conclude(op Operation, event string) {
 
 // OutcomeEntry records the outcome that the operation's state stands for, as an event.
 func (op *Operation) OutcomeEntry(event string) ledger.Entry {
-	entry := op.Call
+	entry := op.Call.Entry
 	entry.Event, entry.Outcome, entry.Forwarded, entry.Time = event, outcomes[op.State], event == ledger.Outcome, ""
 	return entry
 }
@@ -101,6 +101,9 @@ func (op *Operation) OutcomeEntry(event string) ledger.Entry {
 // Update stores an operation, and records nothing in the ledger.
 func (tx *Tx) Update(op Operation) {
 	op.UpdatedAt = tx.Now
+	if op.State != InFlight && op.State != Unknown {
+		op.Call.Shown = nil
+	}
 	if tx.isSplit() {
 		before := tx.Operation(op.ID)
 		tx.onUndo(Operations, func(tx *Tx) {

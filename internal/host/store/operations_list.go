@@ -9,6 +9,13 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 )
 
+// Call is what an operation keeps of its latest call. It is stored as JSON.
+type Call struct {
+	ledger.Entry
+	// Shown is a JSON object of the arguments that `show` names, or nil. It is dropped once the outcome is known, and never reaches the ledger.
+	Shown jsontext.Value `json:"shown,omitzero"`
+}
+
 // ListedOperation is what a person needs to look an operation up. It marshals as `operations list` prints it.
 type ListedOperation struct {
 	ID        string    `json:"operationId"`
@@ -22,6 +29,7 @@ type ListedOperation struct {
 	Seq *int64 `json:"seq"`
 	// Recorded is a JSON object of the arguments that the tool's `record` names, or nil.
 	Recorded jsontext.Value `json:"recorded"`
+	Shown    jsontext.Value `json:"shown,omitzero"`
 	Server   string         `json:"-"`
 	CalledAt time.Time      `json:"-"`
 }
@@ -49,7 +57,7 @@ func (s *Store) listOperations(now time.Time, query string, args ...any) (all []
 		err := json.Unmarshal([]byte(call.String()), &op.Call)
 		listed := ListedOperation{
 			ID: op.ID, Tool: op.Tool, State: op.StateAt(now), UpdatedAt: op.UpdatedAt,
-			Release: op.Call.Agent(), TaskID: op.Call.TaskID, Recorded: op.Call.Recorded, Server: op.Call.Server, CalledAt: op.Call.At(),
+			Release: op.Call.Agent(), TaskID: op.Call.TaskID, Recorded: op.Call.Recorded, Shown: op.Call.Shown, Server: op.Call.Server, CalledAt: op.Call.At(),
 		}
 		if op.Call.Kind != "" {
 			listed.Seq = new(op.Call.Seq)

@@ -109,7 +109,7 @@ func TestEntriesVerifyInEveryEncodingThatIsAccepted(t *testing.T) {
 		var stored *Operation
 		must(t, s.Do(all, func(tx *Tx) {
 			tx.Append(entry)
-			tx.Begin(Operation{ID: "op-1", Tool: text, Call: entry, ArgumentsHash: []byte{1}})
+			tx.Begin(Operation{ID: "op-1", Tool: text, Call: Call{Entry: entry}, ArgumentsHash: []byte{1}})
 			stored = tx.Operation("op-1")
 		}))
 		expectChain(t, s, key, 1)
