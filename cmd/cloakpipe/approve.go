@@ -73,12 +73,12 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.deliver(signed, waits); err != nil {
+	if err := f.deliver(&signed, waits); err != nil {
 		return err
 	}
-	noteReplaced(found)
-	if found.Distrusts(key) {
-		fmt.Fprintf(os.Stderr, "The gate that took this call does not trust the key %s, so the receipt will not count there.\n", key.ID)
+	noteReplaced(signed.Found)
+	if signed.Distrusts(key) {
+		fmt.Fprintf(os.Stderr, "The gate that took this call does not trust the key %s, so the receipt will not count there, and the call needs another approver.\n", key.ID)
 	}
 	call := found.Call()
 	_, err = fmt.Fprintf(command.OutOrStdout(), "approved %s for %s: %s\n", describeCall(call), duration.Format(signed.Lasts), call.Fingerprint)
@@ -86,17 +86,28 @@ func (f *approveFlags) run(command *cobra.Command, _ []string) error {
 }
 
 // deliver needs no database for a call that is spelt out and whose receipt goes in a folder.
-func (f *approveFlags) deliver(signed operator.Approval, waits bool) error {
-	if f.out == "" {
-		return f.store.toDecide(store.Options{Create: true}, signed.StoreIn)
+func (f *approveFlags) deliver(signed *operator.Approval, waits bool) error {
+	record := func(options store.Options, put func(operator.Approval, *store.Store) error) error {
+		return f.store.toDecide(options, func(s *store.Store) (err error) {
+			signed.Found, err = signed.AsKnownTo(s)
+			if err != nil {
+				return err
+			}
+			return put(*signed, s)
+		})
 	}
-	if waits {
-		// The database comes first, since it says who has won. A folder that cannot be made must not end the wait.
-		if err := os.MkdirAll(f.out, 0o700); err != nil {
+	if f.out == "" {
+		return record(store.Options{Create: true}, operator.Approval.StoreIn)
+	}
+	// The database comes first, since it says who has won. A folder that cannot be made must not end the wait.
+	if err := os.MkdirAll(f.out, 0o700); err != nil {
+		return err
+	}
+	if _, noKey := f.store.privateKey(); waits || noKey == nil {
+		if err := record(store.Options{}, operator.Approval.NoteIn); err != nil && waits {
 			return err
-		}
-		if err := f.store.toDecide(store.Options{}, signed.NoteIn); err != nil {
-			return err
+		} else if err != nil {
+			noteNoEntry(err)
 		}
 	}
 	return signed.Call().WriteTo(f.out, signed.Receipt)
@@ -143,5 +154,7 @@ func (f *approveFlags) speltOut(command *cobra.Command) (operator.Found, error) 
 		fmt.Fprint(os.Stderr, "The gate will refuse this call, whatever its receipt says:\n", describeVerdict(refused, paletteFor(os.Stderr)))
 	}
 	fingerprint := decision.ExactFingerprint(m.Digest(), call.Tool, call.Arguments)
-	return operator.SpeltOut(approval.For(m.Tool(call.Tool), m.Digest(), fingerprint, taskID), ledger.Entry{ReleaseName: m.Release}), nil
+	tool := m.Tool(call.Tool)
+	entry := ledger.Entry{ReleaseName: m.Release, Recorded: ledger.Recorded(tool.Recorded(call.Arguments))}
+	return operator.SpeltOut(approval.For(tool, m.Digest(), fingerprint, taskID), entry), nil
 }

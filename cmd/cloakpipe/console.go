@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -60,18 +62,32 @@ func (f *consoleFlags) run(command *cobra.Command, _ []string) error {
 	}
 	return f.with(store.Operations|store.Ledger, store.Options{}, func(s *store.Store) error {
 		config.Desk = operator.Desk{Store: s, Key: key}
-		if err := config.Desk.CatchUp(); err != nil {
-			complain("the ledger's index cannot be brought up to date, so views may be slow: " + err.Error())
-		}
 		listener, err := net.Listen("tcp", address.String())
 		if err != nil {
 			return err
 		}
+		var indexing sync.WaitGroup
+		defer indexing.Wait()
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		page := console.New(config)
 		fmt.Println(page.URL(listener.Addr())) // the command's own writer is flushed only at the end
 		fmt.Fprintln(os.Stderr, "Open that address in a browser, and keep it to yourself. Ctrl+C stops the console.")
+		indexing.Go(func() { catchUp(ctx, config.Desk) })
 		return page.Serve(ctx, listener)
 	})
+}
+
+func catchUp(ctx context.Context, desk operator.Desk) {
+	var wasLong bool
+	err := desk.CatchUp(ctx, func() {
+		wasLong = true
+		fmt.Fprintln(os.Stderr, "The ledger's older entries are being indexed. The page works meanwhile, but may be slow.")
+	})
+	switch {
+	case err != nil:
+		complain("the ledger's index cannot be brought up to date, so views may be slow: " + err.Error())
+	case wasLong && ctx.Err() == nil:
+		fmt.Fprintln(os.Stderr, "The index is complete.")
+	}
 }

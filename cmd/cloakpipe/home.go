@@ -75,16 +75,20 @@ func (f *storeFlags) toDecide(options store.Options, use func(*store.Store) erro
 	at := f.resolved()
 	if at.ledger != at.operations {
 		if err := f.with(store.Ledger, store.Options{}, func(*store.Store) error { return nil }); err != nil {
-			fmt.Fprintln(os.Stderr, "The ledger gets no entry for this decision:", err)
+			noteNoEntry(err)
 			return f.with(store.Operations, options, use)
 		}
 	}
 	return f.with(store.Operations|store.Ledger, options, func(s *store.Store) error {
 		if whyNot := operator.SignWith(s, at.signingKey); whyNot != nil {
-			fmt.Fprintln(os.Stderr, "The ledger gets no entry for this decision:", whyNot)
+			noteNoEntry(whyNot)
 		}
 		return use(s)
 	})
+}
+
+func noteNoEntry(why error) {
+	fmt.Fprintln(os.Stderr, "The ledger gets no entry for this decision:", why)
 }
 
 func (f *storeFlags) privateKey() (*keys.Private, error) {

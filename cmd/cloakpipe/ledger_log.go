@@ -119,6 +119,9 @@ func parseMoment(text string, isEnd bool, now time.Time) (time.Time, error) {
 	if age, wrong := duration.Parse(text); wrong == nil {
 		return now.Add(-age), nil
 	}
+	if strings.EqualFold(text, "now") {
+		return now, nil
+	}
 	today := now.Format(time.DateOnly)
 	text = strings.NewReplacer("TODAY", today, "YESTERDAY", now.AddDate(0, 0, -1).Format(time.DateOnly), " ", "T").Replace(strings.ToUpper(text))
 	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
@@ -127,12 +130,12 @@ func parseMoment(text string, isEnd bool, now time.Time) (time.Time, error) {
 		}
 		return day, nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		for _, whole := range []string{text, today + "T" + text} {
 			if at, err := time.ParseInLocation(layout, whole, now.Location()); err == nil {
 				return at, nil
 			}
 		}
 	}
-	return time.Time{}, errors.New("a date such as 2026-03-31, a time such as 14:30 or 2026-03-31T14:30:00Z, today, yesterday, or an age such as 2h")
+	return time.Time{}, errors.New("a date such as 2026-03-31, a time such as 14:30 or 2026-03-31T14:30:00Z, now, today, yesterday, or an age such as 2h")
 }

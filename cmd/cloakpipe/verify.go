@@ -46,7 +46,9 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	span, err := ledger.Verify(f.parts(command.InOrStdin()), trusted, kept)
-	if broken, is := errors.AsType[*ledger.Break](err); is {
+	if broken, is := errors.AsType[*ledger.Break](err); is && broken.IsOtherSigner {
+		return rejected(fmt.Errorf("%w; if you have changed the signing key, name the new one with --signing-key, or each one with --key", broken))
+	} else if is {
 		return rejected(broken)
 	}
 	if err == nil {

@@ -83,6 +83,7 @@ type activityPage struct {
 	Agents, Tools []string
 	IsFiltered    bool
 	IsLedgerEmpty bool
+	Archived      string
 	Ledger        notice
 	Chart         chart
 	Rows          []activityRow
@@ -105,8 +106,12 @@ func (c *Console) activity(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	archived, err := c.archiveNote()
+	if err != nil {
+		return nil, err
+	}
 	view := activityPage{
-		Query: query, Rows: c.rows(found.Entries), Reasons: reasonOptions(filter.Reason), IsLedgerEmpty: beginning.IsZero(),
+		Query: query, Rows: c.rows(found.Entries), Reasons: reasonOptions(filter.Reason), IsLedgerEmpty: beginning.IsZero() && archived == "", Archived: archived,
 		IsFiltered: rangeName == "" || cmp.Or(filter.Release, filter.Task, filter.Tool, filter.Reason) != "",
 	}
 	for _, r := range timeRanges {
@@ -122,6 +127,19 @@ func (c *Console) activity(r *http.Request) (any, error) {
 	}
 	view.Ledger = c.verifier.refresh()
 	return view, err
+}
+
+// archiveNote keeps a person from taking what has been archived for something that never happened. It is "" if nothing has been.
+func (c *Console) archiveNote() (string, error) {
+	first, err := c.Desk.Store.FirstSeq()
+	if err != nil || first == 0 {
+		return "", err
+	}
+	beginning, err := c.Desk.Store.Beginning()
+	if beginning.IsZero() {
+		return "Earlier calls have been archived, and are not listed.", err
+	}
+	return "Calls from before " + when(beginning) + " have been archived, and are not listed.", err
 }
 
 func (c *Console) suggestions(entries []ledger.Entry) (agents, tools []string) {
@@ -174,13 +192,18 @@ type taskPage struct {
 	ID   string
 	Rows []activityRow
 	// All is the link to all its entries. It is empty unless there may be more than Rows.
-	All string
+	All      string
+	Archived string
 }
 
 func (c *Console) task(r *http.Request) (any, error) {
 	id := r.FormValue("id")
 	entries, err := c.Desk.TaskEntries(id, maxTaskRows)
-	view := taskPage{ID: id, Rows: c.rows(entries)}
+	if err != nil {
+		return nil, err
+	}
+	archived, err := c.archiveNote()
+	view := taskPage{ID: id, Rows: c.rows(entries), Archived: archived}
 	if len(entries) == maxTaskRows {
 		view.All = activityQuery{url.Values{}}.With("task", id, "range", "all")
 	}

@@ -46,6 +46,7 @@ type Console struct {
 func New(config Config) *Console {
 	functions := template.FuncMap{
 		"name": revealName, "number": number, "counted": counted, "when": when, "clock": clock, "taskLink": taskLink, "title": title, "badge": badge,
+		"serverName": serverName,
 	}
 	return &Console{
 		Config: config, token: rand.Text(),

@@ -32,7 +32,7 @@ import (
 type fixture struct {
 	*testing.T
 	store         *store.Store
-	key           *keys.Private
+	key, signer   *keys.Private
 	url, database string
 }
 
@@ -43,6 +43,7 @@ func start(t *testing.T) fixture {
 	f.must(err)
 	f.store, err = store.Open(store.Locations{store.Operations: f.database, store.Ledger: f.database}, store.Options{Create: true})
 	f.must(err)
+	f.signer = signer
 	f.must(f.store.ClaimLedger(signer, false))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.must(err)
@@ -312,4 +313,69 @@ func TestAnUnknownOperationHasItsShownAndRecordedArguments(t *testing.T) {
 		tx.Update(store.Operation{ID: "op-1", Tool: "pay", State: store.Unknown, ArgumentsHash: []byte("hash"), Call: call})
 	}))
 	f.expect("unknown", nil, 200, ">A-1042<", ">317<")
+}
+
+func TestOnlyAServerThatWasNamedIsMentioned(t *testing.T) {
+	f := start(t)
+	for i, server := range []string{"shop", "default"} {
+		entry := ledger.Entry{Server: server}
+		f.ask(i, func(a *store.Approval) { a.Request.Entry = entry })
+		f.must(f.store.Do(store.Operations, func(tx *store.Tx) {
+			tx.Update(store.Operation{ID: fmt.Sprint(i), Tool: "pay", State: store.Unknown, ArgumentsHash: []byte("hash"), Call: store.Call{Entry: entry}})
+		}))
+	}
+	for _, view := range []string{"", "unknown"} {
+		if html := f.expect(view, nil, 200, ">shop<"); strings.Contains(html, ">default<") {
+			t.Error(html)
+		}
+	}
+}
+
+func TestArchivedCallsAreNotTakenForNone(t *testing.T) {
+	f := start(t)
+	entry := ledger.Entry{Event: ledger.Call, Decision: "allow", Reason: "ok", Tool: "read", TaskID: "t"}
+	f.record(entry)
+	f.ask(1, nil)
+	expectNote := func(note string) {
+		for _, view := range []string{"", "activity", "task?id=t"} {
+			if html := f.expect(view, nil, 200, note); strings.Contains(html, "No calls yet") || note == "" && strings.Contains(html, "have been archived") {
+				t.Error(html)
+			}
+		}
+	}
+	expectNote("")
+	_, err := operator.Archive(f.store, f.signer, time.Now().Add(time.Hour), filepath.Join(t.TempDir(), "old.jsonl"))
+	f.must(err)
+	expectNote("Earlier calls have been archived")
+	f.record(entry)
+	expectNote("Calls from before")
+}
+
+func TestAChangeOfKeyIsNamedAsAPossibleCause(t *testing.T) {
+	f := start(t)
+	entry := ledger.Entry{Event: ledger.Call, Decision: "allow", Reason: "ok", Tool: "read"}
+	f.record(entry)
+	f.must(f.store.ClaimLedger(keys.Generate(), true))
+	f.record(entry)
+	f.expect("activity", nil, 200)
+	f.awaitState(func(s state) bool {
+		return s.Ledger.Tone == bad && strings.HasPrefix(s.Ledger.Text, "From entry 1 on") && strings.Contains(s.Ledger.Text, "key was changed")
+	})
+}
+
+func TestViewsWorkWhileALongLedgerIsIndexed(t *testing.T) {
+	f := start(t)
+	f.record(slices.Repeat([]ledger.Entry{{Event: ledger.Call, Decision: "allow", Reason: "ok", Tool: "read"}}, 4100)...)
+	desk, notices := operator.Desk{Store: f.store}, 0
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	f.must(desk.CatchUp(ctx, func() {
+		notices++
+		f.expect("activity", nil, 200, "<b>4,100</b> allowed")
+		stop()
+	}))
+	if wasBehind, err := f.store.ExtendIndex(); notices != 1 || !wasBehind {
+		t.Errorf("it gave %d notices, or did not stop: %v", notices, err)
+	}
+	f.must(desk.CatchUp(t.Context(), func() { t.Error("a whole index was said to be behind") }))
 }

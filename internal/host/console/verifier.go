@@ -96,7 +96,10 @@ func (v *verifier) verify() (ledger.Span, error) {
 }
 
 func describeVerification(span ledger.Span, err error, at time.Time) notice {
-	if broken, is := errors.AsType[*ledger.Break](err); is {
+	if broken, is := errors.AsType[*ledger.Break](err); is && broken.IsOtherSigner {
+		return notice{Tone: bad, Text: fmt.Sprintf("From entry %d on, the ledger is signed with a key that this console does not have. "+
+			"If the gate's key was changed, start the console again with the new one. If it was not, do not trust the ledger.", broken.Seq)}
+	} else if is {
 		return notice{Tone: bad, Text: fmt.Sprintf("Do not trust the ledger from entry %d on: %s.", broken.Seq, diag.Printable(broken.Why))}
 	}
 	count := number(int(span.Count())) + " entries"

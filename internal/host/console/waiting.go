@@ -27,6 +27,7 @@ type waitingCard struct {
 	// Earlier are the last few of the EarlierCount calls that its task made before.
 	Earlier      []activityRow
 	EarlierCount int
+	Archived     string
 
 	CanDecide, CanApprove, IsBlind bool
 	MaxReasonLength                int
@@ -49,9 +50,14 @@ func (c *Console) waitingCards(inView []string, limit int) (cardChanges, error) 
 	if err != nil {
 		return cardChanges{}, err
 	}
+	archived, err := c.archiveNote()
+	if err != nil {
+		return cardChanges{}, err
+	}
 	cards := make([]waitingCard, len(waiting.Added))
 	for i, call := range waiting.Added {
 		cards[i] = c.waitingCard(call, pasts[i])
+		cards[i].Archived = archived
 	}
 	changes.Added, err = c.renderCards("waitingCards", cards)
 	return changes, err

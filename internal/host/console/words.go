@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
@@ -23,7 +24,7 @@ var reasons = map[string]string{
 	"approval_expired":       "Its approval had expired",
 	"approval_invalid":       "Its approval was not valid",
 	"undeclared_tool":        "The agent may not use this tool",
-	"undeclared_argument":    "A detail is not provided for",
+	"undeclared_argument":    "It has a detail that the rules do not allow",
 	"undeclared_resource":    "The agent may not read this resource",
 	"undeclared_prompt":      "The agent may not use this prompt",
 	"undeclared_method":      "The agent may not make this kind of request",
@@ -150,6 +151,14 @@ func capitalized(text string) string {
 }
 
 func sentence(text string) string { return capitalized(strings.TrimSuffix(text, ".")) + "." }
+
+// serverName is "" for a server that nobody has named, since "default" would tell a person nothing.
+func serverName(name string) string {
+	if name == toolset.DefaultServer {
+		return ""
+	}
+	return name
+}
 
 // shortKey is enough of a key's id to tell colleagues apart.
 func shortKey(id string) string {

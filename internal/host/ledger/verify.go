@@ -14,6 +14,8 @@ import (
 type Break struct {
 	Seq int64
 	Why string
+	// IsOtherSigner says that all which is wrong there is a signer who is not trusted, as after a change of key.
+	IsOtherSigner bool
 }
 
 func (b *Break) Error() string {
@@ -28,6 +30,7 @@ type link struct {
 	hash, previous string
 	// changed and unsigned say what is wrong with its content and its signature.
 	changed, unsigned string
+	isOtherSigner     bool
 }
 
 func linkOf(line string, trusted []keys.Public) (l link) {
@@ -57,7 +60,7 @@ func linkOf(line string, trusted []keys.Public) (l link) {
 	signature, err := hex.DecodeString(digits)
 	switch key := slices.IndexFunc(trusted, func(key keys.Public) bool { return key.ID == signer }); {
 	case key < 0:
-		l.unsigned = "its signer " + diag.Quote(signer) + " is not among the trusted keys"
+		l.unsigned, l.isOtherSigner = "its signer "+diag.Quote(signer)+" is not among the trusted keys", true
 	case err != nil || !trusted[key].Signed(sum, signature):
 		l.unsigned = "its signature is not its signer's"
 	}
@@ -89,7 +92,7 @@ func (s Span) Count() int64 { return s.To.Count - s.From.Count }
 func (s *Span) follow(l link, isFirst bool) error {
 	if !l.isCheckpoint || !l.hasSeq {
 		if why := l.whyNotNext(s.To); why != "" {
-			return &Break{Seq: s.To.Count, Why: why}
+			return &Break{Seq: s.To.Count, Why: why, IsOtherSigner: l.isOtherSigner && why == l.unsigned}
 		}
 		s.To = Head{Count: s.To.Count + 1, Hash: l.hash}
 		return nil
@@ -99,7 +102,7 @@ func (s *Span) follow(l link, isFirst bool) error {
 	case l.changed != "":
 		return &Break{Seq: s.To.Count, Why: "the checkpoint there was changed"}
 	case l.unsigned != "":
-		return &Break{Seq: s.To.Count, Why: "a checkpoint stands there, and " + l.unsigned}
+		return &Break{Seq: s.To.Count, Why: "a checkpoint stands there, and " + l.unsigned, IsOtherSigner: l.isOtherSigner}
 	case isFirst:
 		*s = Span{From: archived, To: archived}
 	case archived != s.To:

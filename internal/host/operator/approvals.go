@@ -4,6 +4,7 @@ package operator
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
@@ -60,6 +61,22 @@ func SpeltOut(call approval.Call, entry ledger.Entry) Found {
 	return Found{known: store.Approval{Call: call, Request: approval.Request{Entry: entry}}}
 }
 
+// AsKnownTo adds what a database has of a call that was spelt out, so that its entry and its messages are those of one that was looked up.
+func (f Found) AsKnownTo(s *store.Store) (Found, error) {
+	if f.isStored {
+		return f, nil
+	}
+	known, err := find(s, Query{Digits: strings.TrimPrefix(f.known.Fingerprint, "sha256:"), TaskID: f.known.TaskID})
+	if known == nil {
+		return f, err
+	}
+	f.known.Waits, f.known.Decision = known.Waits, known.Decision
+	if known.Request.Keys != nil {
+		f.known.Request = known.Request
+	}
+	return f, nil
+}
+
 // Call is what a receipt would be for.
 func (f Found) Call() approval.Call { return f.known.Call }
 
@@ -72,9 +89,10 @@ func (f Found) Replaced() *approval.Decision {
 }
 
 // Distrusts reports whether the gate that took the call is known not to trust a key.
-func (f Found) Distrusts(key *keys.Private) bool {
-	trusted := f.known.Request.Keys
-	return trusted != nil && !slices.Contains(trusted, key.ID)
+func (f Found) Distrusts(key *keys.Private) bool { return distrusts(f.known, key.ID) }
+
+func distrusts(known store.Approval, keyID string) bool {
+	return known.Request.Keys != nil && !slices.Contains(known.Request.Keys, keyID)
 }
 
 // FindToApprove gives a call for which key can sign a receipt.

@@ -45,7 +45,7 @@ func (f Found) Sign(key *keys.Private, lasts time.Duration, operationID string) 
 	return Approval{Found: f, Receipt: receipt, Lasts: lasts, by: key.ID, notAfter: now.Add(lasts)}, err
 }
 
-// StoreIn puts the receipt in the database, and ends the call's wait.
+// StoreIn puts the receipt in the database, and ends the call's wait unless its gate distrusts the key.
 func (a Approval) StoreIn(s *store.Store) error {
 	return a.record(s, func(known *store.Approval) { known.Approve(a.Receipt, a.notAfter) })
 }
@@ -109,10 +109,17 @@ func (f Found) decide(s *store.Store, made approval.Decision, entry ledger.Entry
 			refused = decidedMeanwhile(known)
 			return
 		}
+		before := known
 		change(tx, &known)
-		made.At = tx.Now.UTC()
-		known.Decision = &made
-		tx.Revise(known)
+		if made.IsApproval && before.Waits && distrusts(before, made.By) {
+			// The call must stay before those who can approve it. The receipt is kept for a gate that is given the key later.
+			known.Waits, known.Shown = true, before.Shown
+			tx.PutApproval(known)
+		} else {
+			made.At = tx.Now.UTC()
+			known.Decision = &made
+			tx.Revise(known)
+		}
 		if key := tx.SigningKey(); key != nil {
 			entry.Approver, entry.ArgsFingerprint = made.By, ledger.FingerprintKeyOf(key).Hide(known.Fingerprint)
 			tx.Append(entry)

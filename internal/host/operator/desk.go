@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -59,13 +60,20 @@ func (d Desk) Reconcile(operationID string, tookEffect bool) error {
 	return err
 }
 
-// CatchUp indexes the entries that no gate has indexed yet, which takes long only just after an upgrade. Call it once, at the start.
-func (d Desk) CatchUp() error {
-	for {
+// manyBlocks of the index are missing only just after an upgrade.
+const manyBlocks = 3
+
+// CatchUp indexes the entries that no gate has indexed yet, until ctx ends, and calls isLong once if they are many. The desk can be used meanwhile.
+func (d Desk) CatchUp(ctx context.Context, isLong func()) error {
+	for blocks := 1; ctx.Err() == nil; blocks++ {
 		if hasAdded, err := d.Store.ExtendIndex(); !hasAdded {
 			return err
 		}
+		if blocks == manyBlocks {
+			isLong()
+		}
 	}
+	return nil
 }
 
 // Page is some entries, the newest first.
