@@ -52,7 +52,7 @@ func TestASideEffectTakesUnder700BytesForEachEntry(t *testing.T) {
 				Release: "sha256:" + digest("m"), PolicyVersion: "sha256:" + digest("m"), PolicyDigest: ledger.Optional("sha256:" + digest("p")),
 				ReleaseName: "support-agent", ArgsFingerprint: ledger.Optional("hmac-sha256:" + digest(i)), OperationID: ledger.Optional("op-" + digest(-i)[:32]),
 			}
-			op := Operation{ID: string(call.OperationID), Tool: "issue_refund", Attempt: digest(i)[:26], ArgumentsHash: make([]byte, 32), Call: call}
+			op := Operation{ID: string(call.OperationID), Tool: "issue_refund", Attempt: digest(i)[:26], ArgumentsHash: make([]byte, 32), Call: Call{Entry: call}}
 			tx.Append(call)
 			tx.Begin(op)
 			op.State, op.Result = Done, []byte(`{"content":[{"type":"text","text":"refunded"}]}`)
