@@ -109,7 +109,7 @@ func comparedWith(before, after []cedar.Token) (literals []cedar.Token, isWhole 
 
 func leadingLiterals(tokens []cedar.Token) (literals, rest []cedar.Token) {
 	end := 0
-	for end < len(tokens) && (tokens[end].Kind == cedar.Quoted || strings.Contains("[,]", tokens[end].Text)) {
+	for end < len(tokens) && (tokens[end].Kind == cedar.Quoted || slices.Contains([]string{"[", ",", "]"}, tokens[end].Text)) {
 		end++
 	}
 	return tokens[:end], tokens[end:]

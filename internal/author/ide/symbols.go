@@ -68,7 +68,7 @@ func (g *gateManifest) detailTools(tools []Symbol) []Symbol {
 		if tool := g.release.Manifest.Tool(symbol.Name); tool != nil {
 			tools[i].Detail = string(tool.Effect)
 			detailArguments(symbol.Children, tool.Args)
-			tools[i].Children = append(symbol.Children, historySymbols(tool, symbol.Span)...)
+			tools[i].Children = append(tools[i].Children, historySymbols(tool, symbol.Span)...)
 		}
 	}
 	return tools

@@ -22,7 +22,7 @@ func TestAnEventHasEveryMember(t *testing.T) {
 }
 
 func TestARequestIsSignedWithTheSecretHoweverItWasSaved(t *testing.T) {
-	for saved, secret := range map[string]string{"hush": "hush", "hush\n": "hush", "\ufeffhush\r\n": "hush", " hush\n\n": " hush\n"} {
+	for saved, secret := range map[string]string{"hush": "hush", "hush\n": "hush", "\ufeffhush\r\n": "hush", "hush \n\n": "hush \n"} {
 		path, r := filepath.Join(t.TempDir(), "secret"), receive(t, statuses(204))
 		must(t, os.WriteFile(path, []byte(saved), 0o600))
 		must(t, openWebhook(t, Config{Webhooks: []string{strings.Replace(r.url, "//", "//ann:pw@", 1)}, SecretFile: path}).Send(t.Context(), denial()))

@@ -90,7 +90,8 @@ func (w *writer) callsFor(limit manifest.Limit) (calls []jsonval.Object) {
 		add(c.arguments)
 	}
 	count := int64(maxEarlierCalls)
-	if limit.Sum != nil {
+	switch {
+	case limit.Sum != nil:
 		most := jsonval.ParseNumber(jsonval.Decimal(limit.Max))
 		for _, arguments := range slices.Clone(calls[:min(len(calls), 8)]) {
 			for _, size := range append(w.values.pool(w.Tool.Args.At(limit.Sum.Names)), most.TruncatedPlus(1), most) {
@@ -100,9 +101,9 @@ func (w *writer) callsFor(limit manifest.Limit) (calls []jsonval.Object) {
 			}
 		}
 		slices.SortStableFunc(calls, func(a, b jsonval.Object) int { return amountOf(limit, b).Cmp(amountOf(limit, a)) })
-	} else if limit.Max.Cmp(big.NewRat(count, 1)) < 0 {
+	case limit.Max.Cmp(big.NewRat(count, 1)) < 0:
 		count = limit.Max.Num().Int64() + 1
-	} else {
+	default:
 		return nil
 	}
 	for _, arguments := range slices.Clone(calls) {
