@@ -18,6 +18,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/capture"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/atomicfile"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/wrap"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/replay"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/suite"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
@@ -82,7 +83,10 @@ func (f *inferFlags) run(command *cobra.Command, args []string) error {
 	if f.diff != "" {
 		return f.replay(command.OutOrStdout(), captures)
 	}
-	return f.draft(command.OutOrStdout(), captures, infer.Options{Files: disk.FS, Path: path, Release: strings.TrimSpace(f.release), Captures: folder, Home: inHome("")})
+	return f.draft(command.OutOrStdout(), captures, infer.Options{
+		Files: disk.FS, Path: path, Release: strings.TrimSpace(f.release), Captures: folder, Home: inHome(""),
+		Configurations: wrap.Configurations(inHome(wrap.ListName), folder, capture.FolderBeside(path)),
+	})
 }
 
 func openCaptures(folder string) (*capture.Set, error) {

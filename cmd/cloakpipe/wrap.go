@@ -88,11 +88,11 @@ func (f *wrapFlags) run(command *cobra.Command, args []string) error {
 // resolve makes every path absolute, and names the records, since a host has neither this folder nor these variables.
 func (f *wrapFlags) resolve(config *string) (err error) {
 	o, at := &f.options, new(storeFlags).resolved()
-	o.Timeout, o.ApproverKey = f.timeout.Duration, inHome("approver.key")
+	o.Timeout, o.ApproverKey, o.List = f.timeout.Duration, inHome("approver.key"), inHome(wrap.ListName)
 	if o.ApproverKey == "" {
 		return errNoHome
 	}
-	for _, path := range []*string{config, &o.Manifest, &o.ApproverKey, &at.db, &at.ledger, &at.operations, &at.state, &at.signingKey} {
+	for _, path := range []*string{config, &o.Manifest, &o.ApproverKey, &o.List, &at.db, &at.ledger, &at.operations, &at.state, &at.signingKey} {
 		if *path != "" && !store.IsPostgres(*path) {
 			*path, err = filepath.Abs(*path)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
@@ -12,6 +13,8 @@ var (
 	sentence   = lazy.Regexp(`(?: [A-Za-z]+[,.]?){4}(?: |$)`)
 	// runsItsArguments names the programs after which `*` would allow any program, any host or any loss.
 	runsItsArguments = lazy.Regexp(`^(?:\S*/)?(?:(?:ba|z|da)?sh|env|sudo|xargs|exec|eval|time|timeout|nohup|nice|ssh|scp|rsync|curl|wget|nc|rm|python[0-9.]*|node|npx|uvx|perl|ruby)$`)
+	// changesItsFiles finds the commands after which `*` would let the agent replace its own rules.
+	changesItsFiles = lazy.Regexp(`^(?:\S*/)?(?:cp|mv|ln|tee|dd|install|sed|patch|tar|unzip|truncate|shred|unlink|chmod|chown|git (?:checkout|restore|apply|rm|mv))(?: |$)`)
 )
 
 // headOf is a command's program with its subcommand and all up to its last option. The words after that are operands.
@@ -38,17 +41,25 @@ const (
 	variedOperands = 3
 )
 
+func (p place) namesProtectedFile(command *sample) bool {
+	return p.subject != nil && p.subject.effect != manifest.Read && slices.ContainsFunc(strings.Split(command.text, " ")[1:], func(word string) bool {
+		at, isPath := locate(word[strings.IndexByte(word, '=')+1:])
+		return isPath && p.protected.holds(at)
+	})
+}
+
 func (p place) command(all samples) *drafted {
 	isSentence := func(s *sample) bool { return sentence().MatchString(s.text) }
 	all.where(isSentence).object(p.label + " may hold free text")
-	all = all.where(func(s *sample) bool { return !isSentence(s) })
+	all.where(p.namesProtectedFile).object(p.label + namesOwnFile)
+	all = all.where(func(s *sample) bool { return !isSentence(s) && !p.namesProtectedFile(s) })
 	var entries []class
 	for _, head := range p.listable(all, func(s *sample) string { return headOf(s.text) }, "runs") {
 		program, _, _ := strings.Cut(head.name, " ")
 		exact := head.by(textOf)
 		namesAHost := slices.ContainsFunc(exact, func(c class) bool { return strings.ContainsAny(c.name[len(head.name):], ":@") })
 		isProse := program == "echo" && len(exact[0].name) > len(head.name)
-		if (len(exact) >= variedOperands || isProse) && !namesAHost && !runsItsArguments().MatchString(program) {
+		if (len(exact) >= variedOperands || isProse) && !namesAHost && !runsItsArguments().MatchString(program) && !changesItsFiles().MatchString(head.name) {
 			exact = []class{{head.name + " *", head.samples}}
 		}
 		for _, c := range p.usual(exact, head.calls(), func(name string) string { return "runs " + shown(name) }) {

@@ -30,6 +30,8 @@ type Options struct {
 	Old *workspace.Release
 	// Captures and Home are the folders of the captures and of the gate's keys. Home may be "".
 	Captures, Home string
+	// Configurations are the files from which hosts are known to start its gates.
+	Configurations []string
 }
 
 // Draft is an inferred manifest.
@@ -37,6 +39,8 @@ type Draft struct {
 	File           *source.File
 	Tools          int
 	Calls, Allowed int
+	// Approvals is how many of the allowed calls need a person.
+	Approvals int
 	// Outliers are the calls that it refuses, or that shaped no rule because they stand out.
 	Outliers []Outlier
 	// Remarks say what it has not kept of the old manifest.
@@ -161,7 +165,7 @@ func (d *drafter) load(text string) (*workspace.Release, *workspace.Workspace, e
 // noteUnfitKeys reports whether it has found a new one.
 func (d *drafter) noteUnfitKeys(release *workspace.Release) bool {
 	known := len(d.unfitKeys)
-	for _, tool := range release.Manifest.Tools {
+	for _, tool := range release.Manifest.OwnTools() {
 		for _, entry := range tool.Written.Entries() {
 			if slices.ContainsFunc(release.Reports[0].Diagnostics, func(found diag.Diagnostic) bool { return entry.Span().Covers(found.Span) }) {
 				d.unfitKeys[toolKey{tool.Name, entry.Key.Text}] = true

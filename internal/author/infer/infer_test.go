@@ -196,6 +196,22 @@ func TestWhatADraftAllows(t *testing.T) {
 		"secrets and sentences that recur": {
 			calls: repeated(30, `call {"password":"hunter2","a":"sk-hunter2hunter2","b":"hunter2 is the word","c":"9hunter2Zq8Lm3Xw7Vb1","body":"hunter2","n":#}`), lacks: "hunter2",
 		},
+		"secrets under short names": {
+			calls: repeated(30, `call {"key":"hunter2","pw":"hunter","headers":{"X-Key":"hunter2"},"credentials":{"a":"hunter"},"n":#}`), lacks: "hunter",
+		},
+		"a key that is a word": {calls: repeated(30, `press {"key":"¤","n":#}`, "Enter", "F5"), says: "enum: [Enter, F5]"},
+		"passwords in commands": {
+			calls: repeated(8, `run {"command":"¤"}`, "mkdir -p a", "mysql -phunter db", "sshpass -p hunter ssh h", "redis-cli -a hunter"), outliers: 6, lacks: "hunter",
+		},
+		"commands that could replace the rules": {
+			calls:   join(repeated(6, `run {"command":"¤ f#.md"}`, "cp a.md", "git checkout"), one(`run {"command":"cp a.md cloakpipe.manifest.yaml"}`)),
+			refused: []string{`run {"command":"cp a.md .mcp.json"}`, `run {"command":"git checkout cloakpipe.manifest.yaml"}`}, outliers: 1,
+		},
+		"files under a name that says nothing": {
+			calls:   repeated(12, `save {"target":"notes/n#.md","output":"o#.txt"}`),
+			allowed: []string{`save {"target":"notes/a.md","output":"a.txt"}`},
+			refused: []string{`save {"target":"/etc/a.md","output":"a.txt"}`, `save {"target":"notes/a.md","output":"cloakpipe.manifest.yaml"}`},
+		},
 		"code is no path": {
 			calls: repeated(30, `edit {"old":"// end #"}`), allowed: []string{`edit {"old":"x = 1"}`},
 		},
@@ -250,13 +266,30 @@ func TestADraftKeepsAllButTheArgumentsOfTheOldManifest(t *testing.T) {
   mail: { effect: write, args: { n: { type: integer }, size: { type: integer } }, approval: { when: size > 1, approvers: [ops] } } } }`,
 	})
 	for _, part := range []string{
-		"release: shop\nversion: \"7\"\npolicy: p.cedar\n", "  payment:\n    name: pay\n", "effect: irreversible", "approval: { show: [amount], ttl: 5m, when: amount > 100 }",
-		"limits: [{ max: 900, per: task, sum: amount }]", "when_marked: [{ marks: [seen], then: approve }]", "effect: read\n    marks: [seen]",
+		"release: shop\nversion: \"7\"\ninclude: [a.cloakpipe.rules.yaml]\n\n", "  payment:\n    name: pay\n", "effect: irreversible", "approval: { show: [amount], ttl: 5m, when: amount > 100 }",
+		"limits: [{ max: 900, per: task, sum: amount }]", "when_marked: [{ marks: [seen], then: approve }]",
 		"effect: write\n    approval: {}", "ship: `after: [unused]` does not fit", "approval: { approvers: [ops] }", "allows 24 of 24",
 	} {
 		if !strings.Contains(d.File.Text, part) {
 			t.Errorf("%q is not in\n%s", part, d.File.Text)
 		}
+	}
+}
+
+func TestADraftDoesNotWidenAnIncludedTool(t *testing.T) {
+	d, release := drafts(t, repeated(6, `pay {"amount":#}`), map[string]string{
+		"a.cloakpipe.rules.yaml":  "tools: { pay: { args: { amount: { type: integer, max: 12 } } } }",
+		"cloakpipe.manifest.yaml": `{ release: shop, version: "7", include: [a.cloakpipe.rules.yaml], tools: { unused: {} } }`,
+	})
+	if d.Allowed != 3 || len(d.Outliers) != 3 || len(release.Manifest.Tools) != 1 {
+		t.Error(d.File.Text)
+	}
+}
+
+func TestAnExampleShowsNoSecret(t *testing.T) {
+	got := exampleOf(new(toolCall(`call {"pin":4711,"credentials":{"a":"b"},"key":"hunter2","n":1}`)))
+	if want := `{"credentials":"(not shown)","key":"(not shown)","n":1,"pin":"(not shown)"}`; got != want {
+		t.Error(got)
 	}
 }
 

@@ -81,7 +81,7 @@ func (p place) path(all samples) *drafted {
 	all = all.where(func(s *sample) bool {
 		d.locations[s], _ = locate(s.text)
 		if hasEffect && p.protected.holds(d.locations[s]) {
-			s.call.object(p.label + " names one of the gate's own files, or the host's configuration")
+			s.call.object(p.label + namesOwnFile)
 			return false
 		}
 		return true

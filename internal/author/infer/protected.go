@@ -24,6 +24,8 @@ type protectedFile struct {
 	places []location
 }
 
+const namesOwnFile = " names one of the gate's own files, or the host's configuration"
+
 // hostConfigurations are the names under which hosts keep their servers.
 var hostConfigurations = []string{"*mcp*.json", "claude_desktop_config.json", ".claude.json"}
 
@@ -43,7 +45,7 @@ func findProtected(o Options) (all protected) {
 			paths = append(paths, report.File.Path)
 		}
 	}
-	paths = append(paths, neighbours(o.Files, filepath.Dir(o.Path))...)
+	paths = slices.Concat(paths, neighbours(o.Files, filepath.Dir(o.Path)), o.Configurations)
 	for _, path := range paths {
 		all = all.with(o.Files, path, "")
 	}
@@ -64,11 +66,14 @@ func findProtected(o Options) (all protected) {
 	return all
 }
 
-// neighbours are the task context and the hosts' configurations in a folder.
+// neighbours are the task context, the tests and the hosts' configurations in a folder.
 func neighbours(in files.FS, folder string) (paths []string) {
 	entries, _ := in.ReadDir(folder) // a folder that is not there has none
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
+		if strings.Contains(entry.Name(), "cloakpipe.tests.") {
+			paths = append(paths, path)
+		}
 		if _, err := files.StatRegular(in, path); err != nil || !strings.HasPrefix(filepath.Ext(path), ".json") {
 			continue
 		}

@@ -46,11 +46,7 @@ func WriteReport(w io.Writer, report *replay.Report, palette render.Palette) err
 	if arguments != nil {
 		line("never sent: %s", strings.Join(arguments, ", "))
 	}
-	summary := fmt.Sprintf("the manifest allows %d of %s", report.Calls-report.Denied, render.Counted(report.Calls, "captured call"))
-	if report.Approvals > 0 {
-		summary += fmt.Sprintf(", %d of them only with approval", report.Approvals)
-	}
-	line("%s", summary)
+	line("the manifest %s", score(report.Calls-report.Denied, report.Calls, report.Approvals))
 	_, err := io.WriteString(w, text.String())
 	return err
 }
@@ -71,9 +67,12 @@ func exampleOf(call *capture.Call) string {
 
 // abridged cuts long strings, so that one does not push the others out of sight, and hides secrets, since this may go to a build's log.
 func abridged(name string, value jsonval.Value) jsonval.Value {
+	if namesASecret().MatchString(name) {
+		return "(not shown)"
+	}
 	switch value := value.(type) {
 	case string:
-		if hasToken(value) || namesASecret().MatchString(name) {
+		if hasToken(value) || mayBeKey(name, value) {
 			return "(not shown)"
 		}
 		if runes := []rune(value); len(runes) > maxExampleText {

@@ -32,7 +32,7 @@ type Outlier struct {
 
 // review replays the captures against the draft, and lists what it refuses.
 func (d *drafter) review(captures *capture.Set, release *workspace.Release) (*Draft, error) {
-	result := &Draft{Tools: len(release.Manifest.Tools), Remarks: d.remarks}
+	result := &Draft{Tools: len(release.Manifest.OwnTools()), Remarks: d.remarks}
 	thin := d.thinEvidence()
 	d.subjects, d.byPlace, d.rules, d.firstCalls = nil, nil, nil, nil // the replay needs the room
 	again := replay.New(release.Manifest, release.Decider())
@@ -45,6 +45,9 @@ func (d *drafter) review(captures *capture.Set, release *workspace.Release) (*Dr
 		isAllowed := verdict.Outcome != decision.Deny
 		if isAllowed {
 			result.Allowed++
+		}
+		if isAllowed && verdict.Outcome != decision.Allow {
+			result.Approvals++
 		}
 		if isAllowed && (objection == "" || objection == callFailed) {
 			return
@@ -68,8 +71,14 @@ func (d *drafter) review(captures *capture.Set, release *workspace.Release) (*Dr
 }
 
 // Score ends a sentence whose subject is the draft.
-func (d *Draft) Score() string {
-	return fmt.Sprintf("allows %d of %s", d.Allowed, render.Counted(d.Calls, "captured call"))
+func (d *Draft) Score() string { return score(d.Allowed, d.Calls, d.Approvals) }
+
+func score(allowed, calls, approvals int) string {
+	text := fmt.Sprintf("allows %d of %s", allowed, render.Counted(calls, "captured call"))
+	if approvals > 0 {
+		text += fmt.Sprintf(", %d of them only with approval", approvals)
+	}
+	return text
 }
 
 func section(title string, entries []string) []string {
@@ -142,7 +151,7 @@ func (d *drafter) thinEvidence() (entries []string) {
 		rules, isDrafted := d.rules[s]
 		name, calls := cmp.Or(s.key, s.name, s.method), s.arguments.kept().calls()
 		switch {
-		case !isDrafted:
+		case !isDrafted, d.isIncluded(s.old):
 		case calls < enoughCalls:
 			entries = append(entries, name+" ("+render.Counted(calls, "call")+")")
 		case s.method == capture.ReadResource:

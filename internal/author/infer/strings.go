@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
@@ -22,9 +23,10 @@ const (
 )
 
 var (
-	namesAPath      = lazy.Regexp(`(?i)(?:path|file|filename|dir|directory|folder|cwd)s?$|^(?:source|destination|src|dest|dst)$`)
+	namesAPath      = lazy.Regexp(`(?i)(?:path|file|file[-_]?name|dir|directory|folder|cwd)s?$|^(?:source|destination|src|dest|dst)$`)
 	namesALocator   = lazy.Regexp(`(?i)(?:ur[il]|link|href|e?mail|recipient)s?$|^(?:to|cc|bcc)$`)
 	startsLikeAPath = lazy.Regexp(`^(?:\.?/|[A-Za-z]:[/\\])[\pL\pN._@-]+(?:$|[/\\]|(?: [\pL\pN._()-]+){1,3}[/\\])`)
+	looksLikeAFile  = lazy.Regexp(`^[\pL\pN._/-]*[\pL\pN]\.[a-z][a-z0-9]{1,4}$`)
 	namesACommand   = lazy.Regexp(`(?i)(?:command|cmd|command_?line)s?$`)
 )
 
@@ -64,7 +66,7 @@ func (place) isInContext(all samples) bool {
 
 // typedClasses gives nil unless nearly all of the strings have a type. A few that have none must not cost the others their rule.
 func (p place) typedClasses(all samples) []class {
-	takesPaths, takesCommands := namesAPath().MatchString(p.name), namesACommand().MatchString(p.name)
+	takesPaths, takesCommands := namesAPath().MatchString(p.name) || p.holdsFileNames(all), namesACommand().MatchString(p.name)
 	classes := all.by(func(s *sample) string { return typeOf(s, takesPaths, takesCommands) })
 	var untyped samples
 	if i := slices.IndexFunc(classes, func(c class) bool { return c.name == anyText }); i >= 0 {
@@ -81,6 +83,15 @@ func (p place) typedClasses(all samples) []class {
 	}
 	untyped.object(p.label + " is not " + classes[0].name + " that a rule can safely allow")
 	return p.usual(classes, all.calls()-untyped.calls(), func(name string) string { return "is " + name })
+}
+
+// holdsFileNames is for a slot whose name says nothing. As free text, it would let a side effect name any file, the manifest too.
+func (p place) holdsFileNames(all samples) bool {
+	if p.subject == nil || p.subject.effect == manifest.Read || namesProse().MatchString(p.name) || namesALocator().MatchString(p.name) {
+		return false
+	}
+	others := all.where(func(s *sample) bool { return s.isProse || !looksLikeAFile().MatchString(s.text) })
+	return float64(len(others)) <= maxOutlierShare*float64(len(all)) && p.labels(all) == nil
 }
 
 func typeOf(s *sample, takesPaths, takesCommands bool) string {
@@ -130,7 +141,7 @@ const maxLabels = 8
 // labels are the classes of a slot that holds a few words which recur, with any rare ones. They are nil for any other slot.
 func (p place) labels(all samples) []class {
 	total := all.calls()
-	if total < enoughCalls || namesASecret().MatchString(p.name) || namesProse().MatchString(p.name) {
+	if total < enoughCalls || slices.ContainsFunc(strings.Split(p.label, "."), namesASecret().MatchString) || namesProse().MatchString(p.name) {
 		return nil
 	}
 	classes := all.by(func(s *sample) string {
@@ -145,17 +156,19 @@ func (p place) labels(all samples) []class {
 	}
 	// After a few calls with several values, more values are likely to come.
 	if len(usual) > maxLabels || len(all) < 3*len(usual) || len(usual) > 1 && total < callsToNarrow ||
-		slices.ContainsFunc(usual, func(c class) bool { return !isLabel(c.name) || total < quorum && c.calls() < 2 }) {
+		slices.ContainsFunc(usual, func(c class) bool { return !p.isLabel(c.name) || total < quorum && c.calls() < 2 }) {
 		return nil
 	}
 	return classes
 }
 
+func (p place) isLabel(text string) bool { return isLabel(text) && !mayBeKey(p.name, text) }
+
 func (p place) plainText(all samples) *drafted {
 	r := ofType("string")
 	if labels := p.labels(all); labels != nil {
 		labels = p.usual(labels, all.calls(), func(name string) string {
-			if !isLabel(name) {
+			if !p.isLabel(name) {
 				return "is other text"
 			}
 			return "is " + shown(name)

@@ -183,12 +183,20 @@ func (d *drafter) setsMark(mark jsonval.Value) bool {
 	isSetBy := func(tool *manifest.Tool) bool {
 		return tool != nil && slices.Contains(manifest.Texts(tool.Marks), name)
 	}
+	if slices.ContainsFunc(d.old.Tools, func(tool *manifest.Tool) bool { return d.isIncluded(tool) && isSetBy(tool) }) {
+		return true
+	}
 	for tool := range d.firstCalls {
 		if isSetBy(tool.old) {
 			return true
 		}
 	}
 	return !slices.ContainsFunc(d.old.Tools, isSetBy) || slices.Contains(d.Old.Policy.Marks(), name)
+}
+
+// isIncluded reports whether an old tool, which may be nil, is from a rules file. Other agents share that, so a draft leaves it alone.
+func (d *drafter) isIncluded(tool *manifest.Tool) bool {
+	return tool != nil && !slices.Contains(d.old.OwnTools(), tool)
 }
 
 func (d *drafter) remark(format string, args ...any) {

@@ -25,10 +25,10 @@ func (d *drafter) body() []string {
 		release, version = cmp.Or(release, d.old.Release), d.old.Version
 	}
 	lines := []string{"release: " + manifest.SpellName(cmp.Or(release, draft.ReleaseName(absolute(d.Files, filepath.Dir(d.Path))))), "version: " + manifest.SpellName(version)}
-	lines = append(lines, d.policies()...)
+	lines = append(lines, d.namedFiles()...)
 	var tools, prompts, resources, methods []string
 	for _, tool := range d.subjectsOf(capture.CallTool) {
-		if arguments, isDrafted := d.rules[tool]; isDrafted {
+		if arguments, isDrafted := d.rules[tool]; isDrafted && !d.isIncluded(tool.old) {
 			keys := slices.Concat(d.placementOf(tool).Lines(), argumentLines(arguments), d.keysOf(tool, arguments))
 			tools = slices.Concat(tools, []string{""}, d.heading(tool), block(manifest.SpellName(tool.key), keys))
 		}
@@ -60,31 +60,31 @@ func (d *drafter) body() []string {
 	return lines
 }
 
-// policies keeps those of the old manifest and of the files that it includes.
-func (d *drafter) policies() []string {
+// namedFiles keeps the old manifest's `include` and `policy`.
+func (d *drafter) namedFiles() (lines []string) {
 	if d.old == nil {
 		return nil
 	}
-	if d.old.Includes != nil {
-		d.remark("The draft includes no file. It has the policies of the included files, and those of their tools that were called.")
+	var includes, policies []string
+	for _, include := range d.old.Includes {
+		includes = append(includes, include.Node.Text)
 	}
-	var paths []string
-	for _, policy := range d.Old.PolicyPaths {
-		path := absolute(d.Files, policy.Path)
-		if relative, err := filepath.Rel(absolute(d.Files, filepath.Dir(d.Path)), path); err == nil {
-			path = filepath.ToSlash(relative)
-		}
-		if !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
+	for _, policy := range d.old.Policies {
+		policies = append(policies, policy.Text)
 	}
-	switch len(paths) {
+	if includes != nil {
+		lines = append(lines, "include: "+manifest.SpellValue(list(includes)))
+	}
+	if slices.ContainsFunc(d.old.Tools, d.isIncluded) {
+		d.remark("The tools of the included files keep their rules, whether or not they were called.")
+	}
+	switch len(policies) {
 	case 0:
-		return nil
+		return lines
 	case 1:
-		return []string{"policy: " + manifest.SpellName(paths[0])}
+		return append(lines, "policy: "+manifest.SpellName(policies[0]))
 	}
-	return []string{"policy: " + manifest.SpellValue(list(paths))}
+	return append(lines, "policy: "+manifest.SpellValue(list(policies)))
 }
 
 // heading is for a subject without arguments, whose calls no rule's comment counts.

@@ -2,6 +2,9 @@ package hostconfig
 
 import (
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +55,7 @@ func flagValue(words []string, flag string) string {
 	return ""
 }
 
-// Wrap puts the server behind a gate. Of an entry that is wrapped already, it changes only the mode and the manifest.
+// Wrap puts the server behind a gate. Of an entry that is wrapped already, it changes only the mode, the manifest, and a program that is gone.
 func (s *Server) Wrap(gate Gate) error {
 	if !s.IsWrapped() {
 		if err := s.check(); err != nil {
@@ -65,6 +68,9 @@ func (s *Server) Wrap(gate Gate) error {
 		}
 		s.entry.Value = wrapped.entry.Value
 	}
+	if command := lookup(s.entry, "command"); isGone(textOf(command)) {
+		command.Value = hujson.String(gate.Program)
+	}
 	s.setFlag("--manifest", gate.Manifest)
 	if gate.Captures == "" {
 		s.removeFlag("--mode")
@@ -74,6 +80,12 @@ func (s *Server) Wrap(gate Gate) error {
 		s.setFlag("--capture", gate.Captures)
 	}
 	return nil
+}
+
+// isGone leaves to the host a program that it looks up, or whose path has a variable.
+func isGone(program string) bool {
+	_, err := os.Stat(program)
+	return filepath.IsAbs(program) && !strings.Contains(program, "${") && errors.Is(err, fs.ErrNotExist)
 }
 
 func (s *Server) clone() *Server {

@@ -34,6 +34,8 @@ type Options struct {
 	StoreFlags []string
 	// ApproverKey is made if it is absent.
 	ApproverKey string
+	// List is the file named ListName.
+	List string
 	// Learn has the gates watch and capture. IsDryRun starts no server, and writes no file.
 	Learn, IsDryRun bool
 	// Pin has the lock take each server's tools as they are now, and not only a new server's.
@@ -103,6 +105,9 @@ func Wrap(ctx context.Context, path string, options Options) (*Result, error) {
 	if _, err := keys.ReadOrCreate(options.ApproverKey); err != nil {
 		return nil, err
 	}
+	if err := remember(options.List, path); err != nil {
+		return nil, err
+	}
 	if err := rules.complete(r, listed, config.Folder(), options); err != nil {
 		return nil, err
 	}
@@ -152,6 +157,8 @@ func manifestFor(path string, config *hostconfig.Config, named string) (string, 
 		case own == "":
 		case !filepath.IsAbs(own):
 			return "", fmt.Errorf("a gate has the manifest %s, which is no absolute path here; --manifest names the one for all", own)
+		case !exists(filepath.Dir(own)):
+			return "", fmt.Errorf("a gate has the manifest %s, whose folder is gone; if that has moved, run `cloakpipe unwrap`, and wrap again", own)
 		case named != "" && own != named:
 			return "", fmt.Errorf("the gates have different manifests, %s and %s; --manifest names the one for all", named, own)
 		}
