@@ -186,6 +186,7 @@ func TestWhatADraftAllows(t *testing.T) {
 			allowed: []string{`write {"path":"/nowhere/agent/c.md"}`, `write {"path":"/nowhere/agent/.prettierrc"}`}, outliers: 1,
 			refused: []string{
 				`write {"path":"` + draftPath + `"}`, `write {"path":"/nowhere/agent/cloakpipe.tools.lock"}`, `write {"path":"/nowhere/agent/.mcp.json"}`,
+				`write {"path":"/nowhere/agent/.claude/settings.json"}`,
 				`write {"path":"/nowhere/agent/.vscode/mcp.json"}`, `write {"path":"/nowhere/agent/seen/a.jsonl"}`, `write {"path":"/nowhere/agent/.cloakpipe/captures/a.jsonl"}`,
 			},
 		},

@@ -252,7 +252,7 @@ const hiddenGlob = ".*"
 
 // hiddenFiles gives the globs for the hidden files that no call has named. They hold keys, and settings that run programs.
 func (d *pathDraft) hiddenFiles(all samples) (except []string) {
-	for _, glob := range []string{hiddenGlob, ".env*", ".git", ".ssh"} {
+	for _, glob := range []string{hiddenGlob, ".env*", ".git", ".ssh", ".claude", ".cursor", ".vscode"} {
 		matching := d.matching(all, glob)
 		if d.seeksOutliers && isRare(matching.calls(), all.calls()) && areOutliers(matching.calls(), all.calls()) {
 			for _, s := range matching {

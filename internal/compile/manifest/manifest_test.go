@@ -49,6 +49,13 @@ func TestNoSpellingChangesTheDigest(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) { check(t, "m.yaml", yamlgen.Document(t, value.(jsonval.Object))) })
 }
 
+func TestATagWithNoValueIsNoList(t *testing.T) {
+	found := compile("m.yaml", "release: a\nversion: '1'\ntools: {}\nmethods: !!str\n").Report.Diagnostics
+	if len(found) != 1 || found[0].Code != diag.WrongType {
+		t.Error(found)
+	}
+}
+
 func outline(m *Manifest) string {
 	var text string
 	for _, d := range m.Report.Diagnostics {

@@ -101,7 +101,7 @@ func (s slot) suggestFix(entry syntax.Pair) (advice string, fix diag.Fix) {
 			return "put it in quotes", diag.Fix{Title: "put it in quotes", Edits: []diag.Edit{n.Quoted()}}
 		}
 	case KindList:
-		if n.Kind == syntax.String && n.Style == syntax.Plain && n.Text[0] == '-' {
+		if n.Kind == syntax.String && n.Style == syntax.Plain && strings.HasPrefix(n.Text, "-") {
 			return "if this is an item, a space must follow its `-`", diag.Fix{}
 		}
 		if fixer, can := reflect.Zero(s.typ.Elem.Go).Interface().(ItemFixer); can && !s.key.Several {
