@@ -147,3 +147,11 @@ func TestWhatAPersonReads(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAServerThatWasNamedIsMentioned(t *testing.T) {
+	for server, want := range map[ledger.Optional]bool{"shop": true, "default": false} {
+		e := Sample()
+		e.Server = server
+		same(t, strings.Contains(fmt.Sprint(slackBody(e), discordBody(e)), "Server:"), want)
+	}
+}

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/files"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
@@ -83,7 +86,11 @@ func readSecret(path string) ([]byte, error) {
 	if err != nil {
 		return nil, files.Unreadable(path, err)
 	}
-	secret = bytes.TrimPrefix(secret, []byte("\ufeff"))
+	// A file with no byte order mark is taken as it is, since a secret need not be text.
+	secret, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), secret)
+	if err != nil {
+		return nil, files.Unreadable(path, err)
+	}
 	if line, endsInNewline := bytes.CutSuffix(secret, []byte("\n")); endsInNewline {
 		secret = bytes.TrimSuffix(line, []byte("\r"))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -45,7 +46,9 @@ func messageOf(e *Event) message {
 	m := wordings[e.Kind]
 	m.addFact("Tool", e.Tool)
 	m.addFact("Agent", e.Release)
-	m.addFact("Server", e.Server)
+	if e.Server != toolset.DefaultServer {
+		m.addFact("Server", e.Server)
+	}
 	if e.Approval != nil {
 		m.addApproval(e.Approval)
 	} else if e.Reason != "ok" {

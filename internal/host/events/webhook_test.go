@@ -22,7 +22,10 @@ func TestAnEventHasEveryMember(t *testing.T) {
 }
 
 func TestARequestIsSignedWithTheSecretHoweverItWasSaved(t *testing.T) {
-	for saved, secret := range map[string]string{"hush": "hush", "hush\n": "hush", "\ufeffhush\r\n": "hush", "hush \n\n": "hush \n"} {
+	for saved, secret := range map[string]string{
+		"hush": "hush", "hush\n": "hush", "\ufeffhush\r\n": "hush", "hush \n\n": "hush \n",
+		"\xff\xfeh\x00\xe9\x00\r\x00\n\x00": "hé", "\xfe\xff\x00h": "h", "\x80\xff\x00": "\x80\xff\x00",
+	} {
 		path, r := filepath.Join(t.TempDir(), "secret"), receive(t, statuses(204))
 		must(t, os.WriteFile(path, []byte(saved), 0o600))
 		must(t, openWebhook(t, Config{Webhooks: []string{strings.Replace(r.url, "//", "//ann:pw@", 1)}, SecretFile: path}).Send(t.Context(), denial()))
