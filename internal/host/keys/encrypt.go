@@ -20,7 +20,7 @@ type Recipients []age.Recipient
 // NewRecipients fails for a key that is no point on the curve.
 func NewRecipients(all []Public) (recipients Recipients, err error) {
 	for _, key := range all {
-		asSSH, _ := ssh.NewPublicKey(key.key) // it fails only on a key of another length
+		asSSH, _ := ssh.NewPublicKey(key.key)               // it fails only on a key of another length
 		recipient, err := agessh.NewEd25519Recipient(asSSH) //nolint:staticcheck // an approver has only this key, so there is no post-quantum one to use
 		if err != nil {
 			return nil, fmt.Errorf("%s is not a valid Ed25519 key: %w", key.ID, err)

@@ -71,7 +71,7 @@ func united(a, b jsonval.Object) jsonval.Object {
 		}
 		return jsonval.Array{value}
 	}
-	all := merged(b, a)
+	all := jsonval.Merged(b, a)
 	for name, value := range b {
 		inner, isObject := value.(jsonval.Object)
 		own, isPresent := a[name]

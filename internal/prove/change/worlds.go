@@ -1,8 +1,6 @@
 package change
 
 import (
-	"maps"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/policymodel"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
@@ -21,22 +19,9 @@ func countersOf(w policymodel.World) map[string]int64 {
 
 // tasksFor are the task contexts in which to try a call. Each has what the policies read in a world, and what the call's rules need.
 func (c *comparison) tasksFor(w policymodel.World, arguments, bound jsonval.Object) []jsonval.Object {
-	task := merged(w.Task, bound)
+	task := jsonval.Merged(w.Task, bound)
 	if tied, isNew := c.model.Tied(task, arguments); isNew {
 		return []jsonval.Object{c.filled(task), c.filled(tied)}
 	}
 	return []jsonval.Object{c.filled(task)}
-}
-
-func merged(under, over jsonval.Object) jsonval.Object {
-	all := jsonval.Object{}
-	maps.Copy(all, under)
-	for name, value := range over {
-		inner, isObject := value.(jsonval.Object)
-		if below, isToo := all[name].(jsonval.Object); isObject && isToo {
-			value = merged(below, inner)
-		}
-		all[name] = value
-	}
-	return all
 }

@@ -75,7 +75,7 @@ func Write(request Request) (Written, error) {
 		return Written{}, err
 	}
 	w := &writer{
-		Request: request, decider: decision.New(request.Manifest, request.Policy), fileTask: target.task, given: merged(request.Sample, target.task),
+		Request: request, decider: decision.New(request.Manifest, request.Policy), fileTask: target.task, given: jsonval.Merged(request.Sample, target.task),
 		calls: map[*manifest.Tool][]call{}, covered: map[suite.Way]bool{}, best: map[suite.Way]*trial{},
 		wanted: suite.WaysOf(request.Manifest, request.Policy, request.Tool),
 	}

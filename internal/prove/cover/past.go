@@ -33,7 +33,7 @@ func (w *writer) startIn(world policymodel.World, c call) *past {
 	if task == nil {
 		task = w.task
 	}
-	return w.start(scene{task: merged(task, world.Task), counters: world.Counters, time: world.Time})
+	return w.start(scene{task: jsonval.Merged(task, world.Task), counters: world.Counters, time: world.Time})
 }
 
 // after makes one more call, which a person approves if it needs that.

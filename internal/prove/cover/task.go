@@ -1,7 +1,6 @@
 package cover
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
@@ -79,17 +78,4 @@ func templatePaths(tool *manifest.Tool, fromTask bool) (paths [][]string) {
 		}
 	}
 	return paths
-}
-
-func merged(under, over jsonval.Object) jsonval.Object {
-	all := jsonval.Object{}
-	maps.Copy(all, under)
-	for name, value := range over {
-		inner, isObject := value.(jsonval.Object)
-		if below, isToo := all[name].(jsonval.Object); isObject && isToo {
-			value = merged(below, inner)
-		}
-		all[name] = value
-	}
-	return all
 }

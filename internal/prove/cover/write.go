@@ -37,7 +37,7 @@ func openTarget(request Request) (target, error) {
 	file := request.File
 	document := new(syntax.Parser).Parse(file)
 	if len(document.Diagnostics) == 0 && document.Root.IsEmpty() {
-		return target{task: merged(request.Sample, nil)}, nil
+		return target{task: jsonval.Merged(request.Sample, nil)}, nil
 	}
 	t := target{suite: suite.Compile(file), task: jsonval.Object{}}
 	if entry, has := document.Root.Entry("tests"); has && entry.Value.IsEmpty() && document.Root.Style == syntax.Block {

@@ -82,3 +82,17 @@ func With(object Object, path []string, value Value) Object {
 	changed[path[0]] = value
 	return changed
 }
+
+// Merged has the members of both objects, at every depth. Where they clash, it has those of over.
+func Merged(under, over Object) Object {
+	all := Object{}
+	maps.Copy(all, under)
+	for name, value := range over {
+		inner, isObject := value.(Object)
+		if below, isToo := all[name].(Object); isObject && isToo {
+			value = Merged(below, inner)
+		}
+		all[name] = value
+	}
+	return all
+}
