@@ -20,6 +20,8 @@ const (
 	pollInterval = 1500 * time.Millisecond
 	// surveyDelay lets the open files go first, and a burst of changes be checked once.
 	surveyDelay = 50 * time.Millisecond
+	// firstFileWait is enough for an editor to send a large file.
+	firstFileWait = 200 * time.Millisecond
 	// A long check stops this often, to show its results and to take newer changes first.
 	surveySlice = 200 * time.Millisecond
 )
@@ -84,6 +86,7 @@ func (s *server) surveyLoop() {
 	survey, polls := workspace.NewSurvey(disk.FS, s.guardSurvey), time.NewTicker(pollInterval)
 	defer polls.Stop()
 	defer s.step(s.survey.finished.Broadcast)
+	s.awaitFirstFile()
 	for {
 		select {
 		case <-s.lifetime.Done():
@@ -96,6 +99,13 @@ func (s *server) surveyLoop() {
 			survey.Poll()
 		}
 		s.surveyOnce(survey)
+	}
+}
+
+// awaitFirstFile spares the survey compiling the saved copy of the file that the editor has started the server for.
+func (s *server) awaitFirstFile() {
+	for start := time.Now(); s.editCount.Load() == 0 && time.Since(start) < firstFileWait; {
+		time.Sleep(surveyDelay)
 	}
 }
 
@@ -116,6 +126,8 @@ func (s *server) surveyOnce(survey *workspace.Survey) {
 	if len(survey.Queued()) == 0 {
 		return
 	}
+	// A large file may have been opened since it was queued, and must not be compiled a second time.
+	s.step(func() { survey.Cover(s.survey.covered) })
 	start := time.Now()
 	reports := survey.Check(func() bool { return time.Since(start) > surveySlice })
 	links, queued := survey.Links(), survey.Queued()
@@ -143,6 +155,9 @@ func (s *server) queueChanges(survey *workspace.Survey) {
 		}
 		for path, d := range s.open {
 			editor.Buffers[path] = d.file
+		}
+		if state.named == nil {
+			s.noteNamed() // the survey has come before the first check of the open files
 		}
 		editor.Named, editor.Covered, changed = state.named, state.covered, slices.Sorted(maps.Keys(state.linking))
 	})

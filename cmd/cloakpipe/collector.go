@@ -33,7 +33,7 @@ type heapBudget struct {
 
 var (
 	// A language server runs all day beside an editor, and collects between keystrokes.
-	editorHeap = heapBudget{percent: 100, leastPercent: 40, bytes: 56 << 20}
+	editorHeap = heapBudget{percent: 100, leastPercent: 40, bytes: 50 << 20}
 	// Only a file near the limits takes `check` this far.
 	checkHeap = heapBudget{percent: gcPercent, leastPercent: 25, bytes: 240 << 20}
 )

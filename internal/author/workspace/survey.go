@@ -21,7 +21,7 @@ type Survey struct {
 	// queue has the paths to check, the next one last. isQueued is false for those that have since been checked with another.
 	queue    []string
 	isQueued map[string]bool
-	// workspace and covered are as of the last Queue.
+	// workspace is as of the last Queue.
 	workspace *Workspace
 	covered   map[string]bool
 }
@@ -75,6 +75,9 @@ func (s *Survey) Queue(changed []string, editor EditorState) {
 		s.isQueued[path] = true
 	}
 }
+
+// Cover replaces the Covered of the last Queue.
+func (s *Survey) Cover(covered map[string]bool) { s.covered = covered }
 
 // Queued are the paths that wait to be checked.
 func (s *Survey) Queued() map[string]bool { return maps.Clone(s.isQueued) }

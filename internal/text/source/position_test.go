@@ -24,3 +24,18 @@ func TestPositionsInEachUnit(t *testing.T) {
 		t.Error("a position past an end is not that end")
 	}
 }
+
+func TestLinesAcrossBlocks(t *testing.T) {
+	for _, length := range []int{0, 1, lineBlock - 2, lineBlock - 1, lineBlock, 3 * lineBlock} {
+		file := New("a", strings.Repeat(strings.Repeat("x", length)+"\n", 2*lineBlock))
+		for line := range 2 * lineBlock {
+			want := Span{End: length}.Shift(line * (length + 1))
+			if got := file.Line(line); got != want || file.LineOf(want.Start) != line || file.LineOf(want.End) != line {
+				t.Fatalf("with lines of %d bytes, line %d is at %v, want %v", length, line, got, want)
+			}
+		}
+		if file.Line(2*lineBlock) != At(len(file.Text)) {
+			t.Errorf("with lines of %d bytes, the last is not empty", length)
+		}
+	}
+}

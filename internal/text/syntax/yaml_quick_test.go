@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 	"unsafe"
 
 	"pgregory.net/rapid"
@@ -94,4 +95,13 @@ func TestANodeStaysSmall(t *testing.T) {
 	if size := unsafe.Sizeof(Node{}); size > 112 {
 		t.Errorf("a node takes %d bytes", size)
 	}
+}
+
+func FuzzQuickReader(f *testing.F) {
+	f.Add(usualYAML)
+	f.Fuzz(func(t *testing.T, text string) {
+		if utf8.ValidString(text) {
+			isReadQuickly(t, text)
+		}
+	})
 }
