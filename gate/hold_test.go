@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -248,6 +249,35 @@ func TestAHoldEndsWithTheAgentOrTheGate(t *testing.T) {
 			end(a)
 			a.expectAnswer(id, "approval_required")
 		})
+	}
+}
+
+func TestAHeldRetryGetsTheResultOfTheCallThatRuns(t *testing.T) {
+	const arguments = `{"do":"hang"}`
+	for ending, want := range map[string]string{`"result":{"content":[]}`: "replay", `"error":{"code":1,"message":"no"}`: "reconcile_before_retry"} {
+		s := holdingSite(t)
+		agents := []*agent{s.start(), s.start()}
+		for _, a := range agents {
+			a.begin("refund", arguments)
+		}
+		s.awaitEntries(2)
+		s.must(s.desk().Approve(s.waitingWith(arguments).ID))
+		s.awaitEntries(5)
+		s.eventually("one runs", func() bool { return s.calls() == 1 })
+		var outcomes []string
+		for _, a := range agents {
+			a.expect("refund", arguments, "reconcile_before_retry") // this one was never held
+		}
+		// Only the gate that has forwarded the call takes this for an answer.
+		for _, a := range agents {
+			a.makeServerSay(`{"id":1,` + ending + `}`)
+		}
+		for _, a := range agents {
+			outcomes = append(outcomes, outcome(a.next()))
+		}
+		if !slices.Contains(outcomes, want) || s.calls() != 1 {
+			t.Errorf("after %s: %v, and %d runs", ending, outcomes, s.calls())
+		}
 	}
 }
 

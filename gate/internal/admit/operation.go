@@ -118,7 +118,12 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 		if handle != nil && state == store.InFlight && t.isRetryOf(tx, earlier) {
 			return t.replay(earlier, Replay{Handle: handle}), true
 		}
-		return t.refuseRetry(earlier, ReconcileBeforeRetry, "the same call was forwarded before, and its operation is "+string(state)), true
+		ruling = t.refuseRetry(earlier, ReconcileBeforeRetry, "the same call was forwarded before, and its operation is "+string(state))
+		// Under `repeat: run` it would not get the result, but ask to run again.
+		if state == store.InFlight && t.tool.Repeat != manifest.Run && t.admitter.ApprovalWait() > 0 {
+			ruling.Pending = &Pending{running: earlier.ID, revision: noRevision}
+		}
+		return ruling, true
 	case store.Done:
 		if t.tool.Repeat != manifest.Run {
 			return t.answerFromDone(tx, earlier), true

@@ -80,7 +80,7 @@ type Ruling struct {
 	Replay      *Replay
 	// OperationID is set if the request is an attempt at a side effect, or is answered by an earlier one.
 	OperationID string
-	// Pending is set if the request is refused for want of an approval, and may be held until a person decides.
+	// Pending is set if the request is refused for want of an approval, and may be held until a person decides, or because the same call is still running.
 	Pending *Pending
 }
 

@@ -18,18 +18,23 @@ const (
 	noRevision       = int64(math.MaxInt64)
 )
 
-// Pending is a call that waits for a person, with what its ruling rested on.
+// Pending is a call that waits for a person, or for the same call to end, with what its ruling rested on.
 type Pending struct {
 	// call has only the fingerprint and the task.
 	call     approval.Call
 	revision int64
 	filed    *approval.Filed
 	rules    *Rules
+	// running, if set, is the operation that it waits for. It then has no call.
+	running string
 
 	changed chan struct{}
 	// isFileChecked says that the watcher has looked for its receipt in the folder.
 	isFileChecked bool
 }
+
+// AwaitsPerson is false for a call that waits for the same call to end.
+func (p *Pending) AwaitsPerson() bool { return p.running == "" }
 
 // watcher tells held calls when to be decided afresh. It asks the database once for all of them, and not at all while there is none.
 type watcher struct {
@@ -43,7 +48,7 @@ type watcher struct {
 	isFailing                   bool
 }
 
-// Watch closes changed once the call may have another ruling: a person has decided, or the rules have changed. The caller must call stop.
+// Watch closes changed once the call may have another ruling: a person has decided, the same call has ended, or the rules have changed. The caller must call stop.
 func (a *Admitter) Watch(p *Pending) (changed <-chan struct{}, stop func()) {
 	w := &a.watcher
 	w.mu.Lock()
@@ -97,7 +102,12 @@ func (a *Admitter) checkPending() {
 	}
 	folder, rules := a.config.ReceiptFolder, a.Rules()
 	mayHaveNewFiles := folder != "" && w.mayHaveNewFiles(folder)
+	inFlight := sync.OnceValues(a.store.InFlight)
 	changed := slices.DeleteFunc(pending, func(p *Pending) bool {
+		if !p.AwaitsPerson() {
+			running, err := inFlight()
+			return err != nil || running[p.running]
+		}
 		return revised[p.call] <= p.revision && p.rules.isSameAs(rules) && (folder == "" || !p.hasOtherFile(folder, mayHaveNewFiles))
 	})
 	w.mu.Lock()

@@ -72,6 +72,10 @@ func (c *Connection) beginHold(s *step, pending *admit.Pending) bool {
 	if pending == nil || s.request == nil || s.request.hold == nil {
 		return false
 	}
+	// Of two that were held for one approval, the second goes on waiting, for the result of the first. No other retry waits.
+	if !pending.AwaitsPerson() && !s.request.hold.hasBegun {
+		return false
+	}
 	room := c.options.HoldRoom
 	size := max(int64(len(s.message.Text)), room.least)
 	if !room.bytes.TryAcquire(size) {
@@ -103,7 +107,7 @@ func (c *Connection) awaitChange(r *request, pending *admit.Pending) bool {
 	for pause := firstProgressPause; ; pause = min(2*pause, longestProgressPause) {
 		var nextReport <-chan time.Time
 		if h.token != nil && !isClosed(h.cancelled) {
-			c.reportProgress(h)
+			c.reportProgress(h, pending)
 			nextReport = time.After(pause)
 		}
 		select {
@@ -120,12 +124,16 @@ func (c *Connection) awaitChange(r *request, pending *admit.Pending) bool {
 	}
 }
 
-func (c *Connection) reportProgress(h *hold) {
+func (c *Connection) reportProgress(h *hold, pending *admit.Pending) {
+	message := "Waiting for a person to approve this call."
+	if !pending.AwaitsPerson() {
+		message = "Waiting for the result of the same call, which is running."
+	}
 	progress := float64(h.reports) * progressStep
 	h.reports++
 	c.requests.noteProgress(h.token, progress)
 	c.options.Unasked(mcp.NewMessage(nil, mcp.Progress, mcp.Object{}.With(mcp.ProgressToken, h.token).
-		With("progress", strconv.AppendFloat(nil, progress, 'f', 6, 64)).With("message", mcp.Quote("Waiting for a person to approve this call."))))
+		With("progress", strconv.AppendFloat(nil, progress, 'f', 6, 64)).With("message", mcp.Quote(message))))
 }
 
 func (t *requests) markHeld(r *request) {

@@ -47,6 +47,18 @@ func (s *Store) UnknownOperations() ([]ListedOperation, error) {
 	return s.listOperations(now, selectOperations+`WHERE state = 'unknown' UNION ALL `+selectOperations+`WHERE state = 'in_flight' AND lease_until < $1`, micros(now))
 }
 
+// InFlight are the ids of those that a gate is still running. It takes no lock.
+func (s *Store) InFlight() (map[string]bool, error) {
+	ids := map[string]bool{}
+	err := s.lookUp(`SELECT id FROM operations WHERE state = 'in_flight' AND lease_until >= $1`, []any{micros(time.Now())}, func(scan scanner) error {
+		var id string
+		err := scan(&id)
+		ids[id] = true
+		return err
+	})
+	return ids, err
+}
+
 func (s *Store) listOperations(now time.Time, query string, args ...any) (all []ListedOperation, err error) {
 	err = s.holder(Operations).read(query+` ORDER BY updated_at, id`, args, func(scan scanner) error {
 		var op Operation

@@ -17,7 +17,11 @@ type Link struct {
 	URL string
 	// RoundTrips counts the times that the server has said it is ready for more.
 	RoundTrips atomic.Int64
+	cutAt      atomic.Int64
 }
+
+// LoseAnswer ends a connection in the place of the nth answer from now, whose statements have run. With 0 none is lost.
+func (l *Link) LoseAnswer(nth int) { l.cutAt.Store(l.RoundTrips.Load() + int64(nth)) }
 
 // Distant puts a link, which adds some time to each round trip, in front of one of this server's URLs.
 func (s *Server) Distant(location string, roundTrip time.Duration) *Link {
@@ -41,7 +45,7 @@ func (s *Server) Distant(location string, roundTrip time.Duration) *Link {
 				continue
 			}
 			go delay(server, client, roundTrip/2)
-			go delay(client, io.TeeReader(server, &readyCounter{count: &link.RoundTrips}), roundTrip/2)
+			go delay(client, io.TeeReader(server, &readyCounter{link: link}), roundTrip/2)
 		}
 	}()
 	return link
@@ -73,7 +77,7 @@ func delay(to io.WriteCloser, from io.Reader, by time.Duration) {
 
 // readyCounter counts ReadyForQuery among a server's messages, each of which is a letter, a length and a body.
 type readyCounter struct {
-	count  *atomic.Int64
+	link   *Link
 	unread []byte
 }
 
@@ -84,8 +88,8 @@ func (c *readyCounter) Write(bytes []byte) (int, error) {
 		if size > len(c.unread) {
 			break
 		}
-		if c.unread[0] == 'Z' {
-			c.count.Add(1)
+		if c.unread[0] == 'Z' && c.link.RoundTrips.Add(1) == c.link.cutAt.Load() {
+			return 0, net.ErrClosed
 		}
 		c.unread = c.unread[size:]
 	}
