@@ -4,7 +4,7 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -105,7 +105,10 @@ func (h *Head) Extend(entry Entry, key *keys.Private) ([]byte, error) {
 // sign adds the last two members to an object in canonical JSON.
 func sign(body []byte, key *keys.Private) (line, sum []byte) {
 	sum = hash(body)
-	return fmt.Appendf(body[:len(body)-1], `,"entry_hash":"%x","sig":"%x"}`, sum, key.Sign(sum)), sum
+	line = slices.Grow(body[:len(body)-1], 256)
+	line = hex.AppendEncode(append(line, `,"entry_hash":"`...), sum)
+	line = hex.AppendEncode(append(line, `","sig":"`...), key.Sign(sum))
+	return append(line, `"}`...), sum
 }
 
 func hash(body []byte) []byte {

@@ -5,6 +5,7 @@ package mcp
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -24,7 +25,7 @@ type Object []Member
 
 // Members splits an object, without copying. It gives nil for all else, and for what is not JSON.
 func Members(text []byte) Object {
-	values, kind := split(text)
+	values, kind := split(text, make([]jsontext.Value, 0, 16))
 	if kind != '{' {
 		return nil
 	}
@@ -38,21 +39,38 @@ func Members(text []byte) Object {
 
 // Items splits an array as Members does an object.
 func Items(text []byte) []jsontext.Value {
-	if values, kind := split(text); kind == '[' {
-		return values
+	if jsontext.Value(text).Kind() != '[' {
+		return nil
 	}
-	return nil
+	values, _ := split(text, []jsontext.Value{})
+	return values
 }
 
-// split gives the values inside a bracket, and that bracket.
-func split(text []byte) (values []jsontext.Value, bracket jsontext.Kind) {
+// splitter is kept for the next text, since making a decoder costs more than reading a short message.
+type splitter struct {
+	source  bytes.Buffer
+	decoder jsontext.Decoder
+}
+
+var splitters = sync.Pool{New: func() any { return new(splitter) }}
+
+func (s *splitter) reset(text []byte) {
+	s.source = *bytes.NewBuffer(text)
+	s.decoder.Reset(&s.source, lenient...)
+}
+
+// split appends the values inside a bracket, and gives that bracket.
+func split(text []byte, values []jsontext.Value) (_ []jsontext.Value, bracket jsontext.Kind) {
 	bracket = jsontext.Value(text).Kind()
 	if bracket != '{' && bracket != '[' {
 		return nil, 0
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), lenient...)
+	s := splitters.Get().(*splitter)
+	defer splitters.Put(s)
+	defer s.reset(nil) // so that the pool keeps no message alive
+	s.reset(text)
+	decoder := &s.decoder
 	_, err := decoder.ReadToken()
-	values = make([]jsontext.Value, 0, 8)
 	for err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
 		var value jsontext.Value
 		value, err = decoder.ReadValue()

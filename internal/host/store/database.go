@@ -22,6 +22,8 @@ type dialect struct {
 	tables string
 	// keyTable makes a table, with the one column id, of the keyList that is the first parameter.
 	keyTable string
+	// dataVersion, if set, gives a number that changes when another connection commits.
+	dataVersion string
 	// prepare is run on a database that is ours or empty, outside any transaction.
 	prepare []string
 	// spelling turns the schema's SQLite into the engine's own words.
@@ -80,6 +82,8 @@ type database struct {
 	gathering []*gathered
 	// parsed are the statements that the driver keeps for this connection.
 	parsed map[string]bool
+	// handedOver is from the connection's last transaction, if that was committed. Else it is nil.
+	handedOver *handover
 }
 
 // Failure is an error from one database.
@@ -325,7 +329,7 @@ func (d *database) disconnect() {
 		prepared.Close()
 	}
 	d.writer.Close() // the pool keeps no idle connection
-	d.writer, d.isLocked, d.parsed = nil, false, nil
+	d.writer, d.isLocked, d.parsed, d.handedOver = nil, false, nil, nil
 }
 
 func (d *database) close() error {

@@ -28,6 +28,7 @@ func (tx *Tx) Append(entry ledger.Entry) {
 	tx.note(d, err)
 	tx.putLine(seq, line)
 	entry.Seq = seq
+	tx.indexRows.add(&entry)
 	tx.noteAppended(entry, tx.head.Hash)
 }
 

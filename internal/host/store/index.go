@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
@@ -84,12 +85,11 @@ func bounds(f ledger.Filter) (since, until int64) {
 	return micros(f.Since), micros(f.Until)
 }
 
-// extent gives the first seq that the index lacks, and the first that the ledger lacks.
-func (s *Store) extent() (indexed, count int64, err error) {
-	var oldest int64
+// extent gives the first seq that the index lacks, the first that the ledger lacks, and the first that it has.
+func (s *Store) extent() (indexed, count, oldest int64, err error) {
 	err = s.holder(Ledger).read(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index) + $1, 0),
 		COALESCE((SELECT MIN(seq) FROM ledger), 0), COALESCE((SELECT MAX(seq) FROM ledger), -1) + 1`, []any{blockSize}, into(&indexed, &oldest, &count))
-	return max(indexed, oldest/blockSize*blockSize), count, err
+	return max(indexed, oldest/blockSize*blockSize), count, oldest, err
 }
 
 // digestBlock reads the entries themselves.
@@ -103,6 +103,48 @@ func (s *Store) digestBlock(first int64) (block, error) {
 		}
 	}
 	return b, err
+}
+
+// ownRows are those of the latest entries in a row that this store has committed. They spare a gate with a ledger to itself from reading those back.
+type ownRows struct {
+	mu sync.Mutex
+	block
+}
+
+const maxOwnRows = 32 * blockSize
+
+func (b block) end() int64 { return b.first + int64(len(b.rows)/rowBytes) }
+
+func (b *block) add(e *ledger.Entry) {
+	if b.rows == nil {
+		b.first = e.Seq
+	}
+	b.rows = append(b.rows, make([]byte, rowBytes)...)
+	row(b.rows[len(b.rows)-rowBytes:]).set(e)
+}
+
+func (o *ownRows) extend(committed block) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case committed.rows == nil:
+	case committed.first == o.end() && o.end()-o.first < maxOwnRows:
+		o.rows = append(o.rows, committed.rows...)
+	default:
+		o.block = committed
+	}
+}
+
+// take gives a block if all of its rows are there, and forgets them and the earlier ones.
+func (o *ownRows) take(first int64) (b block, isWhole bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if first < o.first || first+blockSize > o.end() {
+		return block{}, false
+	}
+	rows := o.rows[(first-o.first)*rowBytes:]
+	o.block = block{first: first + blockSize, rows: rows[blockSize*rowBytes:]}
+	return block{first: first, rows: rows[:blockSize*rowBytes]}, true
 }
 
 // unindexThrough takes the entries up to a seq out of the index.
@@ -122,11 +164,14 @@ func (s *Store) IndexIsDue() bool { return s.indexIsDue.Swap(false) }
 
 // ExtendIndex adds the next block to the index, and reports whether there was one to add. It reads without the lock.
 func (s *Store) ExtendIndex() (hasAdded bool, err error) {
-	first, count, err := s.extent()
+	first, count, oldest, err := s.extent()
 	if err != nil || count < first+blockSize {
 		return false, err
 	}
-	b, err := s.digestBlock(first)
+	b, isOwn := s.ownRows.take(first)
+	if !isOwn || oldest >= first { // some of its entries may have been archived
+		b, err = s.digestBlock(first)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -142,7 +187,7 @@ func (s *Store) ExtendIndex() (hasAdded bool, err error) {
 
 // eachBlock visits the blocks that may have a match before a seq, the newest first, until visit has had enough.
 func (s *Store) eachBlock(f ledger.Filter, before int64, visit func(block) (wantsMore bool, err error)) error {
-	indexed, count, err := s.extent()
+	indexed, count, _, err := s.extent()
 	if err != nil {
 		return err
 	}

@@ -15,15 +15,16 @@ import (
 )
 
 var sqliteDialect = &dialect{
-	lock:     "BEGIN IMMEDIATE",
-	tables:   "SELECT name FROM sqlite_schema",
-	keyTable: "(SELECT unhex(value) AS id FROM json_each($1))",
-	prepare:  []string{"PRAGMA journal_mode = WAL"},
-	spelling: strings.NewReplacer(),
-	explain:  explainSQLite,
-	prepares: true,
-	scrub:    []func(*sql.DB) error{vacuum, emptyLog},
-	emptyLog: emptyLog,
+	lock:        "BEGIN IMMEDIATE",
+	tables:      "SELECT name FROM sqlite_schema",
+	keyTable:    "(SELECT unhex(value) AS id FROM json_each($1))",
+	dataVersion: "PRAGMA data_version",
+	prepare:     []string{"PRAGMA journal_mode = WAL"},
+	spelling:    strings.NewReplacer(),
+	explain:     explainSQLite,
+	prepares:    true,
+	scrub:       []func(*sql.DB) error{vacuum, emptyLog},
+	emptyLog:    emptyLog,
 }
 
 // vacuum writes every page anew. secure_delete alone misses the copies that a row leaves when it moves, and what was deleted without it.

@@ -54,6 +54,7 @@ type Store struct {
 	// hasAppended is set by the first entry. Only jobs use it.
 	hasAppended bool
 	indexIsDue  atomic.Bool
+	ownRows     ownRows
 	// logHasDropped says that arguments have been dropped since ClearLog last succeeded.
 	logHasDropped atomic.Bool
 

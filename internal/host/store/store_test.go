@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,6 +91,31 @@ func TestGatesStartTogetherAndKeepOneChain(t *testing.T) {
 		gates.Wait()
 		expectChain(t, open(t, location, key), key, 100)
 	})
+}
+
+func TestNothingIsHandedOverPastAnotherGateOrARollback(t *testing.T) {
+	location, key, random := filepath.Join(t.TempDir(), "gate.db"), keys.Generate(), rand.New(rand.NewPCG(1, 2))
+	gates, committed := []*Store{open(t, location, key), open(t, location, key)}, int64(0)
+	for range 200 {
+		fails, adds := random.IntN(4) == 0, random.Int64N(3)
+		err := gates[random.IntN(4)/3].Do(all, func(tx *Tx) {
+			if got := tx.Count("n", time.Hour); got != committed {
+				t.Errorf("%d are counted, not %d", got, committed)
+			}
+			for range adds {
+				tx.Increment("n")
+				tx.Append(ledger.Entry{})
+			}
+			if fails {
+				tx.exec(Ledger, "nonsense")
+			}
+		})
+		if !fails {
+			must(t, err)
+			committed += adds
+		}
+	}
+	expectChain(t, gates[0], key, committed)
 }
 
 func TestOnlyOurOwnFormatsAreOpened(t *testing.T) {

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"crypto/sha256"
+	"database/sql"
 	"math/bits"
 	"slices"
 	"time"
@@ -24,11 +25,14 @@ type Tx struct {
 	undo []func(*Tx)
 
 	// latest is the entry that was appended last. appended are all of them, if the store has an observer.
-	latest   Recorded
-	appended []Recorded
+	latest    Recorded
+	appended  []Recorded
+	indexRows block
 
 	// mayBeDurable is set once a commit may have reached a database.
 	mayBeDurable bool
+	// dataVersion is valid only if what the transaction knows may be handed over.
+	dataVersion sql.NullInt64
 	// hasAsked says that a queued read has yet to fill one of the copies below.
 	hasAsked bool
 
@@ -64,6 +68,7 @@ func (s *Store) begin(parts Parts, batch []*Work) (*Tx, *Failure) {
 		tx.note(d, err)
 	}
 	tx.Now = time.Now()
+	tx.takeOver()
 	tx.prefetchUnderLock(batch)
 	return tx, nil
 }
@@ -99,6 +104,8 @@ func (tx *Tx) commit() error {
 		}
 	}
 	if tx.failure == nil {
+		tx.handOver()
+		tx.store.ownRows.extend(tx.indexRows)
 		tx.notifyObserver()
 		return nil
 	}

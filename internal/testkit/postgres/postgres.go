@@ -51,6 +51,8 @@ func Start(t testing.TB) *Server {
 	s.do("initdb", "--no-sync", "--username=gate", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--pwfile="+password)
 	s.Resume()
 	s.URL = address(s.port, "postgres")
+	// Hashing the password is most of what a connection costs, and some tests make thousands.
+	s.exec(`SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'; ALTER ROLE gate PASSWORD '` + Password + `'`)
 	return s
 }
 
@@ -66,12 +68,16 @@ func (s *Server) NewDatabase(name, encoding string) string {
 
 // NewSchema gives the URL of another empty schema, which is far quicker to make than a database.
 func (s *Server) NewSchema(name string) string {
+	s.exec("CREATE SCHEMA " + name)
+	return s.URL + "&search_path=" + name
+}
+
+func (s *Server) exec(script string) {
 	connection, err := pgx.Connect(s.t.Context(), s.URL)
 	s.must(err, nil)
 	defer connection.Close(s.t.Context())
-	_, err = connection.Exec(s.t.Context(), "CREATE SCHEMA "+name)
+	_, err = connection.Exec(s.t.Context(), script)
 	s.must(err, nil)
-	return s.URL + "&search_path=" + name
 }
 
 // Crash stops the server with no time to finish anything.
