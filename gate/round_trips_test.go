@@ -56,6 +56,7 @@ func (m *tripMeter) takeMost() (most int64) {
 	return most
 }
 
+// Of the two round trips, one takes the lock and reads, and one writes and commits. A stored receipt needs a third, to see if it is spent.
 func TestABatchTakesAFixedNumberOfRoundTrips(t *testing.T) {
 	t.Parallel()
 	server := postgres.Start(t)

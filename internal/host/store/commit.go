@@ -7,7 +7,11 @@ import (
 	"time"
 )
 
-const maxBatch = 256
+const (
+	maxBatch = 256
+	// maxHoldBack bounds how long a gate lets work gather before it asks for the lock again.
+	maxHoldBack = 10 * time.Millisecond
+)
 
 var errClosed = errors.New("the store is closed")
 
@@ -60,6 +64,9 @@ func (s *Store) Do(parts Parts, job func(*Tx)) error { return s.Submit(parts, Bu
 func (s *Store) serve() {
 	defer close(s.stopped)
 	for first := range s.queue {
+		if len(s.queue) < maxBatch/2 {
+			time.Sleep(time.Until(s.holdBackUntil))
+		}
 		batch := []*Work{first}
 		for len(batch) > 0 {
 			for len(batch) < maxBatch && len(s.queue) > 0 {
@@ -76,14 +83,20 @@ func (s *Store) attempt(batch []*Work) []*Work {
 	for _, w := range batch {
 		parts |= w.parts
 	}
+	asked := time.Now()
 	tx, blocked := s.begin(parts, batch)
 	if blocked != nil {
 		return s.giveUpOn(batch, blocked)
 	}
+	beginning := time.Since(asked)
 	for _, w := range batch {
 		w.job(tx)
 	}
+	sent := time.Now()
 	err := tx.commit()
+	if len(batch) > 1 {
+		s.holdBack(beginning - time.Since(sent))
+	}
 	if err != nil && !tx.mayBeDurable && len(batch) > 1 {
 		// One job's fault, such as a result too large for the disk, must not refuse the others.
 		for _, w := range batch {
@@ -97,6 +110,12 @@ func (s *Store) attempt(batch []*Work) []*Work {
 		w.finish(err)
 	}
 	return nil
+}
+
+// holdBack takes how much longer beginning took than committing, which is about the time that other gates had the lock. They are likely
+// to have it as long again. A batch is fixed once it asks for the lock, so asking later gives a larger one for the same wait.
+func (s *Store) holdBack(waited time.Duration) {
+	s.holdBackUntil = time.Now().Add(min(waited/2, maxHoldBack))
 }
 
 // giveUpOn fails the work that needs a database which is broken, or has been busy for too long.

@@ -58,6 +58,9 @@ type Store struct {
 	// logHasDropped says that arguments have been dropped since ClearLog last succeeded.
 	logHasDropped atomic.Bool
 
+	// holdBackUntil is when the next batch may ask for the lock. Only serve uses it.
+	holdBackUntil time.Time
+
 	hasStoppedWaiting atomic.Bool
 	closing           sync.RWMutex
 	isClosed          bool
