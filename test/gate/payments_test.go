@@ -101,4 +101,3 @@ func (p place) killAfter(random *rand.Rand, args []string, from int) {
 	_ = gate.Process.Kill()
 	_ = gate.Wait()
 }
-

@@ -115,7 +115,9 @@ func (s *Store) attempt(batch []*Work) []*Work {
 // holdBack takes how much longer beginning took than committing, which is about the time that other gates had the lock. They are likely
 // to have it as long again. A batch is fixed once it asks for the lock, so asking later gives a larger one for the same wait.
 func (s *Store) holdBack(waited time.Duration) {
-	s.holdBackUntil = time.Now().Add(min(waited/2, maxHoldBack))
+	if waited > 2*time.Millisecond { // a shorter sleep is not precise
+		s.holdBackUntil = time.Now().Add(min(waited/2, maxHoldBack))
+	}
 }
 
 // giveUpOn fails the work that needs a database which is broken, or has been busy for too long.
