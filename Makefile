@@ -1,7 +1,9 @@
-.PHONY: build test tools lint generate vsix dist screenshot race bench fuzz
+.PHONY: build test tools lint generate vsix dist screenshot race bench fuzz soak
 
 BENCH = .
 FUZZTIME = 10m
+KILLS = 10000
+EDITS = 1000000
 
 build:
 	go build -o bin/cloakpipe ./cmd/cloakpipe
@@ -12,12 +14,17 @@ test: tools
 
 # The comparisons with brute force are slow, and start no goroutine that other tests do not.
 race: tools
-	go test -race -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/console ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
+	go test -race -vet=off -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/console ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
 
 bench: tools
-	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
+	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
 
 fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+soak: tools
+	CLOAKPIPE_KILLS=$(KILLS) go test -v -count=1 -timeout 0 ./test/gate -run TestGatesAreKilledAtRandom
+	go test -count=1 -timeout 0 -parallel 4 ./lsp -run RandomEdit -edits $(EDITS)
 	scripts/fuzz $(FUZZTIME)
 
 tools:

@@ -38,6 +38,9 @@ var everyKey = `{"release": "r", "version": 1.5, "policy": "p.cedar", "include":
 	"resources": [{"pattern": "a"}], "prompts": {"p": {"args": {"s": {"type": "string"}}}}, "methods": ["m"], "tools": {
 	"k": {"args": ` + keywordExamples() + `},
 	"a": {"effect": "write", "repeat": "run", "retry_errors": true, "hint": "h", "approval": {}},
+	"h": {"server": "s", "name": "n", "after": ["a"], "marks": ["m"], "when_marked": [{"marks": ["m"], "then": "approve"}], "record": ["n"],
+		"limits": [{"sum": "n", "max": 1, "per": "task", "by": "n", "then": "deny"}],
+		"args": {"n": {"type": "integer", "min": 0, "required": true, "one_of_result": [{"tool": "a", "path": "id"}]}}},
 	"b": {"side_effect": true, "idempotency_key": "{s}", "approval": {"when": "n > 1", "approvers": ["x"], "ttl": "1h", "show": ["n"]}, "args": {
 		"s": {"type": "string", "required": true, "nullable": true, "min_len": 0, "max_len": 3.0, "one_of_context": ["x"], "or_pattern": "b"},
 		"n": {"min": -1, "max": 0.5, "enum": [0, null], "const": {"any": []}},
