@@ -12,9 +12,12 @@ build:
 test: tools
 	@scripts/test
 
-# The comparisons with brute force are slow, and start no goroutine that other tests do not.
+# What is left out runs in `make test`. It is slow under the detector, and starts no goroutine that the rest does not.
+# SQLite is C that was turned into Go, and does its own locking.
 race: tools
-	go test -race -vet=off -count=1 -skip BruteForce ./gate/... ./lsp ./internal/host/upstream ./internal/host/store ./internal/host/events ./internal/host/console ./internal/host/toolfetch ./internal/host/atomicfile ./internal/prove/change ./internal/author/workspace
+	go test -race -vet=off -count=1 -p 4 -gcflags='modernc.org/...=-race=false -d=checkptr=0 -dwarf=false' \
+		-short -skip 'Agree|RandomEdit|AsTheSimulation|AreBounded|700Bytes|/PostgreSQL|/split' \
+		./gate/... ./lsp $(addprefix ./internal/host/,store upstream events console toolfetch atomicfile)
 
 bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0

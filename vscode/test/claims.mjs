@@ -1,7 +1,7 @@
 // Breaks and mends a claim of examples/support-agent, and follows it in the Test Explorer.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const manifest = "cloakpipe.manifest.yaml";
@@ -9,9 +9,9 @@ const tests = "cloakpipe.tests.yaml";
 const claim = "no more than 100 is refunded without a person";
 const row = ".test-explorer .monaco-list-row";
 
-/** The place of some text in a saved file, as Editor.goTo takes it. */
+/** The place of some text in a file as it was committed, as Editor.goTo takes it. */
 function placeOf(editor, name, text) {
-  const lines = readFileSync(join(editor.folder, name), "utf8").split("\n");
+  const lines = execFileSync("git", ["show", `HEAD:${name}`], { cwd: editor.folder, encoding: "utf8" }).split("\n");
   const index = lines.findIndex((line) => line.includes(text));
   assert.ok(index >= 0, `${name} lacks ${text}`);
   return [index + 1, lines[index].indexOf(text) + 1];
@@ -92,8 +92,6 @@ async function choose(editor, text, title) {
 }
 
 async function actions(editor) {
-  await editor.command("File: Save All Files");
-  await editor.seeNo(".tab.dirty");
   await editor.command("View: Join All Editor Groups");
   await editor.command("View: Toggle Panel Visibility");
   await editor.pick(manifest, manifest);

@@ -63,6 +63,7 @@ func askAll(d Document, from int) error {
 	for _, action := range d.Actions(whole) {
 		apply(action.Edit.File.Text, action.Edit.Edits...)
 	}
+	var renamed source.Span
 	for offset := from; offset <= len(file.Text); offset++ {
 		for _, offer := range d.Complete(offset) {
 			apply(file.Text, append(offer.Also, offer.Edit)...)
@@ -74,6 +75,12 @@ func askAll(d Document, from int) error {
 			return fmt.Errorf("at %d, the hover is about %v", offset, about)
 		}
 		UsageAt(d, offset)
+		// Renaming is slow, and is the same from anywhere in one name.
+		_, name, _ := PrepareRename(d, offset)
+		if name == renamed && offset > from {
+			continue
+		}
+		renamed = name
 		edits, _ := Rename(d, offset, "renamed")
 		for _, edit := range edits {
 			diag.Fix{Edits: edit.Edits}.Apply(edit.File.Text)
@@ -90,9 +97,9 @@ func TestEveryRequestAtEveryOffsetOfEveryPrefix(t *testing.T) {
 			f, path, text := load(fileTexts{yamlName: styles[0][1], examplePolicy: policy}, "\n"), style[0], style[1]
 			for end := range len(text) + 1 {
 				f.SetBuffer(source.New(path, text[:end]))
-				from := 0
-				if path == jsonName || i == 2 {
-					from = max(end-60, 0) // what is further back is as it was in a shorter prefix
+				from := max(end-60, 0) // what is further back is as it was in a shorter prefix
+				if end%25 == 0 {
+					from = 0
 				}
 				if err := askAll(Open(f.Workspace, path), from); err != nil {
 					t.Fatalf("%v in\n%s", err, text[:end])

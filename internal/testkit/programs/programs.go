@@ -67,7 +67,7 @@ func missing(t testing.TB, name string) {
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), filepath.Base(pkg))
-	build := exec.Command("go", "build", "-o", binary, pkg)
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", binary, pkg)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)

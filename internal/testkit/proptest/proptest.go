@@ -20,5 +20,8 @@ func init() {
 // Check fails t with the smallest input it can find for which property fails.
 func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out property tests")
+	}
 	rapid.Check(t, property)
 }
