@@ -31,6 +31,14 @@ type place struct {
 
 func newPlace(t *testing.T, binary string) place {
 	p := place{T: t, binary: binary, dir: programs.CopyExample(t, "notes-agent")}
+	// The server of a killed gate may still be starting, and make its file while the folder is being removed.
+	t.Cleanup(func() {
+		for range 10 {
+			if os.RemoveAll(p.dir) == nil {
+				return
+			}
+		}
+	})
 	manifest, err := os.ReadFile("testdata/everything.yaml")
 	p.must(err)
 	p.write("everything.yaml", string(manifest))
