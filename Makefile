@@ -13,9 +13,9 @@ test: tools
 	@scripts/test
 
 # What is left out runs in `make test`. It is slow under the detector, and starts no goroutine that the rest does not.
-# SQLite is C that was turned into Go, and does its own locking.
+# SQLite is C that was turned into Go, and does its own locking. Leaving out a package that uses a sync.Map would give false reports.
 race: tools
-	go test -race -vet=off -count=1 -p 4 -gcflags='modernc.org/...=-race=false -d=checkptr=0 -dwarf=false' \
+	go test -race -vet=off -count=1 -p 4 -gcflags='modernc.org/sqlite/lib=-race=false -d=checkptr=0 -dwarf=false' \
 		-short -skip 'Agree|RandomEdit|AsTheSimulation|AreBounded|700Bytes|/PostgreSQL|/split' \
 		./gate/... ./lsp $(addprefix ./internal/host/,store upstream events console toolfetch atomicfile)
 
