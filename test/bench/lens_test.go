@@ -31,7 +31,7 @@ func BenchmarkLens(b *testing.B) {
 		}
 		editors[i] = openWithoutErrors(b, command, folder, tools)
 	}
-	all := typeWithLenses(editors, tools)
+	all := typeInTurns(editors, tools, true)
 	report(b, map[string]float64{"edit": all[1].percentile(50), "git/plain": all[1].percentile(50) / all[0].percentile(50)})
 }
 
@@ -52,8 +52,11 @@ func BenchmarkCapturedCalls(b *testing.B) {
 	}
 	e := editors[1]
 	figures := map[string]float64{"lens": timed(1, func(int) { e.awaitLens("450 of 500 captured calls pass") })[0]}
-	all := typeWithLenses(editors, tools)
-	figures["edit"], figures["captures/plain"] = all[1].percentile(50), all[1].percentile(50)/all[0].percentile(50)
+	// The replay follows each edit either way. A client that asks also has 200 lenses to read before the next diagnostics.
+	for name, asksForLenses := range map[string]bool{"captures/plain": false, "with-lenses/plain": true} {
+		all := typeInTurns(editors, tools, asksForLenses)
+		figures[name] = all[1].percentile(50) / all[0].percentile(50)
+	}
 	e.replace(sample.FirstToolLine+5, len("      note: { type: string, max_len: "), len("      note: { type: string, max_len: 20"), "")
 	e.awaitLens("0 of 500 captured calls pass")
 	before := processorTime(b, e.process)
@@ -101,7 +104,7 @@ func openWithoutErrors(b *testing.B, command []string, folder string, tools int)
 }
 
 // typeWithLenses gives each server's times from an edit to its diagnostics, sorted.
-func typeWithLenses(editors [2]*editor, tools int) (all [2]times) {
+func typeInTurns(editors [2]*editor, tools int, asksForLenses bool) (all [2]times) {
 	const rounds = 200
 	for round := range rounds {
 		for i, e := range editors {
@@ -113,7 +116,9 @@ func typeWithLenses(editors [2]*editor, tools int) (all [2]times) {
 				e.replace(line, 6, 6+removed, typed)
 				e.awaitErrors(1 - round%2)
 			})...)
-			e.send(object{"id": 2 + round, "method": "textDocument/codeLens", "params": object{"textDocument": object{"uri": e.document}}})
+			if asksForLenses {
+				e.send(object{"id": 2 + round, "method": "textDocument/codeLens", "params": object{"textDocument": object{"uri": e.document}}})
+			}
 			time.Sleep(time.Duration(round%5) * 10 * time.Millisecond) // so that edits meet each stage of the work on them
 		}
 	}
