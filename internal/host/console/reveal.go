@@ -33,10 +33,29 @@ func isHidden(r rune) bool {
 		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
+// isPartOfEmoji reports whether a run of hidden characters only gives a symbol its emoji style, or joins two emoji into one.
+func isPartOfEmoji(before, run, after string) bool {
+	const style, joiner, keycap = "\uFE0F", "\u200D", 0x20E3
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	switch run {
+	case style:
+		return isPictograph(last) || next == keycap
+	case joiner, style + joiner:
+		return isPictograph(last) && isPictograph(next)
+	}
+	return false
+}
+
+// isPictograph goes by the blocks that hold emoji and their skin tones, since Go's tables lack Unicode's emoji properties.
+func isPictograph(r rune) bool {
+	return (r >= 0x2190 && r <= 0x27BF || r >= 0x2B00 && r <= 0x2BFF || r >= 0x1F170 && r <= 0x1FAFF) && unicode.IsSymbol(r)
+}
+
 // revealer turns hostile text into HTML in which every character can be seen. It is the only place that writes HTML without a template.
 type revealer struct {
 	marks int
-	// foundHidden is set by any hidden character but a tab or a line's end.
+	// foundHidden is set by any hidden character but a tab, a line's end or a part of an emoji.
 	foundHidden bool
 }
 
@@ -53,12 +72,15 @@ func (v *revealer) text(text string) template.HTML {
 			continue
 		}
 		run = leading(rest, func(r rune) bool { return isHidden(r) && !isBlank(r) })
-		if run != "" {
-			v.foundHidden = true
-			v.mark(&html, "hidden", describeHidden([]rune(run)))
-		} else {
+		switch {
+		case run == "":
 			run = leading(rest, func(r rune) bool { return !isHidden(r) && r != ' ' })
 			html.WriteString(template.HTMLEscapeString(run))
+		case isPartOfEmoji(text[:at], run, rest[len(run):]):
+			html.WriteString(run)
+		default:
+			v.foundHidden = true
+			v.mark(&html, "hidden", describeHidden([]rune(run)))
 		}
 		at += len(run)
 	}

@@ -35,6 +35,18 @@ func TestHiddenCharactersAreMarked(t *testing.T) {
 	}
 }
 
+func TestAnEmojiIsNoHiddenText(t *testing.T) {
+	for text, isSuspect := range map[string]bool{
+		"👩\u200d💻": false, "👩🏽\u200d⚕\ufe0f": false, "🏳\ufe0f\u200d🌈": false, "I ❤\ufe0f tea": false, "1\ufe0f\u20e3": false,
+		"a\u200db": true, "👩\u200db": true, "a\u200d💻": true, "👩\u200d": true, "👩\u200d\u200d💻": true, "a\ufe0f": true, "❤\ufe0f\ufe01": true,
+	} {
+		var v revealer
+		if got := string(v.text(text)); v.foundHidden != isSuspect || (got != text) != isSuspect {
+			t.Errorf("%+q: got %+q, and the warning is %t", text, got, v.foundHidden)
+		}
+	}
+}
+
 func TestAnyTextStaysTextAndLosesNothing(t *testing.T) {
 	letters := rapid.OneOf(rapid.Rune(), rapid.SampledFrom([]rune("<>&\"' \n\r\t\u202e\u200b\U000e003c")))
 	proptest.Check(t, func(t *rapid.T) {

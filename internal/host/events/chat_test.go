@@ -148,6 +148,17 @@ func TestWhatAPersonReads(t *testing.T) {
 	}
 }
 
+func TestTheCommandApprovesInOneTask(t *testing.T) {
+	for id, want := range map[string]string{
+		"host-19829-cd43": "host-19829-cd43", "t; rm x": "THE_TASK_ABOVE", "`a`": "THE_TASK_ABOVE", "evil.example": "THE_TASK_ABOVE",
+		"--out": "THE_TASK_ABOVE", "t\n": "THE_TASK_ABOVE", strings.Repeat("t", 2000): "THE_TASK_ABOVE",
+	} {
+		e := Sample()
+		e.Approval.TaskID = ledger.Optional(id)
+		same(t, messageOf(e).command, "cloakpipe approve --fingerprint "+e.Approval.Fingerprint+" --task-id "+want+" --key YOUR_KEY_FILE")
+	}
+}
+
 func TestOnlyAServerThatWasNamedIsMentioned(t *testing.T) {
 	for server, want := range map[ledger.Optional]bool{"shop": true, "default": false} {
 		e := Sample()

@@ -9,6 +9,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
 // message is an event in words, for a chat. Only its fields hold text that an agent can choose.
@@ -92,7 +93,17 @@ func (m *message) addApproval(a *Approval) {
 	} else if m.arguments == nil {
 		m.summary += " The manifest shows none of its arguments here."
 	}
-	m.command = "cloakpipe approve --fingerprint " + a.Fingerprint + " --key YOUR_KEY_FILE"
+	m.command = "cloakpipe approve --fingerprint " + a.Fingerprint + " --task-id " + taskInCommand(string(a.TaskID)) + " --key YOUR_KEY_FILE"
+}
+
+var inertID = lazy.Regexp(`^\w[\w-]{0,127}$`)
+
+// taskInCommand leaves it to the reader to fill in an id that a shell or a chat could act on.
+func taskInCommand(id string) string {
+	if inertID().MatchString(id) {
+		return id
+	}
+	return "THE_TASK_ABOVE"
 }
 
 const argumentsHeading = "Arguments (the call may have others)"
