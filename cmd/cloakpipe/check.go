@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [PATH…]",
 		Short: "Compile manifests, rules files, policies and tests, and print what is wrong",
-		Long: "Compile each file, or each of ours under a folder (by default the current one), and print what is wrong.\n" +
+		Long: "Print what is wrong in the files that you name, or in the manifests, rules files, policies and tests under a folder (by default the current one).\n" +
 			"A folder with none of them is an error, so that a CI job cannot pass by checking nothing.",
 		Example: "  cloakpipe check\n  cloakpipe check agents/ --strict --format github",
 		RunE: func(command *cobra.Command, paths []string) error {

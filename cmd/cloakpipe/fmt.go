@@ -21,7 +21,8 @@ func fmtCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "fmt [PATH…]",
 		Short: "Give manifests, rules files and tests in YAML one layout",
-		Long: "Format each YAML file, or each of ours under a folder (by default the current one). Values, comments and digests stay the same.\n" +
+		Long: "Format the YAML files that you name, or the manifests, rules files and tests under a folder (by default the current one).\n" +
+			"Values, comments and digests stay the same.\n" +
 			"A file with a syntax error is left alone, and so are JSON, TOML and Cedar.",
 		Example: "  cloakpipe fmt\n  cloakpipe fmt agents/ --check",
 		RunE: func(command *cobra.Command, named []string) error {

@@ -36,9 +36,21 @@ func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
 	}
 }
 
+// extensionNote ends a key's comment. A table has a mark in its place, which the page explains once.
+const extensionNote = " This key is an extension: CloakPipe itself refuses it as unknown."
+
+// readingOrder puts a manifest's parts from the outside in. Other parts follow in their own order.
+func readingOrder(noun string) int {
+	return -slices.Index([]string{"rule", "tool", "manifest"}, noun)
+}
+
+func cell(text string) string { return strings.ReplaceAll(text, "|", `\|`) }
+
 func keyTables(format *shape.Format) string {
 	var tables []string
-	for _, record := range format.Records {
+	records := slices.Clone(format.Records)
+	slices.SortStableFunc(records, func(a, b *shape.Type) int { return readingOrder(a.Noun) - readingOrder(b.Noun) })
+	for _, record := range records {
 		if format == suite.Format && manifest.Format.TypeOf(record.Go) != nil {
 			continue // a claim's rules are the manifest's
 		}
@@ -51,7 +63,12 @@ func keyTables(format *shape.Format) string {
 			if key.Required {
 				value += "; required"
 			}
-			table += fmt.Sprintf("| `%s` | %s | %s |\n", key.Name, value, strings.ReplaceAll(doc, "|", `\|`))
+			name := "`" + key.Name + "`"
+			doc, isExtension := strings.CutSuffix(doc, extensionNote)
+			if isExtension {
+				name += " †"
+			}
+			table += fmt.Sprintf("| %s | %s | %s |\n", name, value, cell(doc))
 		}
 		tables = append(tables, table)
 	}
@@ -61,7 +78,7 @@ func keyTables(format *shape.Format) string {
 func codeTable(codes []diag.CodeInfo) string {
 	table := "| Code | When |\n|---|---|\n"
 	for _, info := range codes {
-		table += fmt.Sprintf("| `%s` | %s |\n", info.Code, info.When)
+		table += fmt.Sprintf("| `%s` | %s |\n", info.Code, cell(info.When))
 	}
 	return table
 }
@@ -167,6 +184,24 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			page, err := os.ReadFile(target)
 			if err != nil || !slices.Contains(anchorsOf(string(page)), anchor) {
 				t.Errorf("%s has no heading for #%s", target, anchor)
+			}
+		}
+	})
+}
+
+// A bare | splits a cell even inside backticks, and the rest of the row is then not shown.
+func TestEachRowFitsItsTable(t *testing.T) {
+	eachPage(t, func(t *testing.T, _, text string) {
+		width := 0
+		for line := range strings.Lines(text) {
+			if !strings.HasPrefix(line, "|") {
+				width = 0
+				continue
+			}
+			bars := strings.Count(line, "|") - strings.Count(line, `\|`)
+			width = cmp.Or(width, bars)
+			if bars != width {
+				t.Error(line)
 			}
 		}
 	})
