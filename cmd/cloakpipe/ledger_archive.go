@@ -19,8 +19,11 @@ func archiveCommand(f *storeFlags) *cobra.Command {
 			"Gates may go on running. If the command is cut short, run it again to finish.",
 		Example: "  cloakpipe ledger archive --before 2027-01-01 --out ledger-2026.jsonl", Args: takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			if before.IsZero() || out == "" || out == "-" {
-				return usagef("--before takes a date, and --out a file; both are needed")
+			if err := needs(command, "before", "out"); err != nil {
+				return err
+			}
+			if out == "-" {
+				return usagef("--out takes a file, since the archive is read back before any entry is dropped")
 			}
 			key, err := f.privateKey()
 			if err != nil {

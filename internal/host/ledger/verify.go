@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -26,6 +27,7 @@ func (b *Break) Error() string {
 type link struct {
 	seq                  jsonval.Number
 	hasSeq, isCheckpoint bool
+	isBinary             bool
 	// hash is the one that the next entry follows.
 	hash, previous string
 	// changed and unsigned say what is wrong with its content and its signature.
@@ -37,7 +39,7 @@ func linkOf(line string, trusted []keys.Public) (l link) {
 	value, _ := jsonval.Parse(line)
 	entry, isObject := value.(jsonval.Object)
 	if !isObject || jsonval.Overflows(entry) {
-		return l
+		return link{isBinary: !utf8.ValidString(line)}
 	}
 	l.seq, l.hasSeq = entry["seq"].(jsonval.Number)
 	l.hash, _ = entry["entry_hash"].(string)
@@ -70,6 +72,8 @@ func linkOf(line string, trusted []keys.Public) (l link) {
 // whyNotNext is "" if the entry may follow the head.
 func (l link) whyNotNext(h Head) string {
 	switch {
+	case l.isBinary:
+		return "the line there is not UTF-8 text; if it is from a compressed file, unpack that first"
 	case !l.hasSeq:
 		return "the line there is not an entry in strict JSON"
 	case l.seq.Float() != float64(h.Count):

@@ -3,11 +3,13 @@ package ledger
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -28,32 +30,50 @@ type Lines func(visit func(line string) error) error
 // Walk checks every line, and shows visit the head after each. The error is a *Break if the chain is not whole.
 func Walk(lines Lines, trusted []keys.Public, visit func(Head)) (Span, error) {
 	span, isFirst := Span{From: Start, To: Start}, true
-	var batch []string
-	var size int
-	check := func() error {
-		links := parallel.Map(batch, func(line string) link { return linkOf(line, trusted) })
-		batch, size = batch[:0], 0
-		for _, l := range links {
-			if err := span.follow(l, isFirst); err != nil {
-				return err
+	// One batch is read while the one before it is checked.
+	batches := make(chan []string)
+	checking, ctx := errgroup.WithContext(context.Background())
+	checking.Go(func() error {
+		for batch := range batches {
+			for _, l := range parallel.Map(batch, func(line string) link { return linkOf(line, trusted) }) {
+				if err := span.follow(l, isFirst); err != nil {
+					return err
+				}
+				isFirst = false
+				visit(span.To)
 			}
-			isFirst = false
-			visit(span.To)
 		}
 		return nil
-	}
-	err := lines(func(line string) error {
-		batch, size = append(batch, line), size+len(line)
-		if size < batchBytes {
-			return nil
-		}
-		return check()
 	})
-	err = cmp.Or(check(), err)
+	unread := sendBatches(ctx, lines, batches)
+	err := cmp.Or(checking.Wait(), unread)
 	if errors.Is(err, bufio.ErrTooLong) {
 		err = &Break{Seq: span.To.Count, Why: "the line there is too long to be an entry"}
 	}
 	return span, err
+}
+
+// sendBatches also sends the lines that came before an error, since one of them may break the chain first.
+func sendBatches(ctx context.Context, lines Lines, batches chan<- []string) error {
+	defer close(batches)
+	var batch []string
+	var size int
+	send := func() error {
+		select {
+		case batches <- batch:
+			batch, size = nil, 0
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	}
+	err := lines(func(line string) error {
+		batch, size = append(batch, line), size+len(line)
+		if size < batchBytes {
+			return ctx.Err()
+		}
+		return send()
+	})
+	return cmp.Or(err, send())
 }
 
 // Verify walks the parts of a ledger, the oldest first. Each must go on from the one before, and may overlap it.

@@ -140,9 +140,6 @@ func dropArchived(s *store.Store, span ledger.Span, steps []ledger.Head, path st
 	return nil
 }
 
-// gzipMagic starts a compressed archive, which must not be reported as a broken ledger.
-const gzipMagic = "\x1f\x8b"
-
 // LinesIn are those of a file of JSON Lines.
 func LinesIn(path string) ledger.Lines {
 	return func(visit func(line string) error) error {
@@ -151,11 +148,7 @@ func LinesIn(path string) ledger.Lines {
 			return files.Unreadable(path, err)
 		}
 		defer file.Close()
-		content := bufio.NewReader(file)
-		if start, _ := content.Peek(len(gzipMagic)); string(start) == gzipMagic { // reading on meets any error again
-			return fmt.Errorf("%s is compressed with gzip; unpack it first", path)
-		}
-		err = ledger.EachLine(content, visit)
+		err = ledger.EachLine(file, visit)
 		if failed, is := errors.AsType[*fs.PathError](err); is {
 			return files.Unreadable(path, failed)
 		}

@@ -51,6 +51,7 @@ var migrations = []migration{{statements: []string{
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, release_name BLOB NOT NULL, entry TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (fingerprint, task))`,
 	`CREATE TABLE deliveries (
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, webhook BLOB NOT NULL, due_at INTEGER NOT NULL, PRIMARY KEY (fingerprint, task, webhook)) WITHOUT ROWID`,
+	// New rows leave `hash` and `entry` empty. Nothing reads `hash`, but SQLite would rewrite the whole ledger, under the lock, to drop it.
 	`ALTER TABLE ledger ADD COLUMN packed BLOB`,
 	`ALTER TABLE operations ADD COLUMN packed_call BLOB`,
 }, convert: shortenKeys}}
