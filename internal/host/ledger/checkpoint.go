@@ -4,8 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 )
 
@@ -26,12 +24,11 @@ const checkpointStart = `{"archived_hash":"`
 
 // Checkpoint signs that the chain may be followed from this head on, and gives the JSON.
 func (h Head) Checkpoint(key *keys.Private, now time.Time) ([]byte, error) {
-	body, err := json.Marshal(checkpoint{ArchivedHash: h.Hash, Kind: CheckpointKind, Seq: h.Count - 1, Signer: key.ID, Time: Timestamp(now)})
+	made, err := unsigned(checkpoint{ArchivedHash: h.Hash, Kind: CheckpointKind, Seq: h.Count - 1, Signer: key.ID, Time: Timestamp(now)})
 	if err != nil {
 		return nil, err
 	}
-	line, _ := sign(body, key)
-	return line, nil
+	return made.Sign(key), nil
 }
 
 // IsCheckpoint reports whether a line, as this package wrote it, is one.

@@ -4,7 +4,6 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strings"
 	"time"
 
@@ -90,25 +89,39 @@ type Head struct {
 // Start is the head of a chain with no entry.
 var Start = Head{Hash: strings.Repeat("0", 2*sha256.Size)}
 
-// Extend signs entry as the next one, moves the head, and gives the entry's JSON.
+// Unsigned is an object in canonical JSON, with its hash. Signing is the slow part of making an entry, and the next entry need not wait for it.
+type Unsigned struct{ body, sum []byte }
+
+// Link makes entry the next one, and moves the head. The signer's key must then sign it.
+func (h *Head) Link(entry Entry, signer keys.Public) (Unsigned, error) {
+	entry.Kind, entry.Seq, entry.PrevHash, entry.Signer = Kind, h.Count, h.Hash, signer.ID
+	linked, err := unsigned(&entry)
+	if err == nil {
+		*h = Head{Count: h.Count + 1, Hash: hex.EncodeToString(linked.sum)}
+	}
+	return linked, err
+}
+
+// Extend is Link and then Sign.
 func (h *Head) Extend(entry Entry, key *keys.Private) ([]byte, error) {
-	entry.Kind, entry.Seq, entry.PrevHash, entry.Signer = Kind, h.Count, h.Hash, key.ID
-	body, err := json.Marshal(&entry)
+	linked, err := h.Link(entry, key.Public)
 	if err != nil {
 		return nil, err
 	}
-	line, sum := sign(body, key)
-	*h = Head{Count: h.Count + 1, Hash: hex.EncodeToString(sum)}
-	return line, nil
+	return linked.Sign(key), nil
 }
 
-// sign adds the last two members to an object in canonical JSON.
-func sign(body []byte, key *keys.Private) (line, sum []byte) {
-	sum = hash(body)
-	line = slices.Grow(body[:len(body)-1], 256)
-	line = hex.AppendEncode(append(line, `,"entry_hash":"`...), sum)
-	line = hex.AppendEncode(append(line, `","sig":"`...), key.Sign(sum))
-	return append(line, `"}`...), sum
+func unsigned(object any) (Unsigned, error) {
+	body, err := json.Marshal(object)
+	return Unsigned{body: body, sum: hash(body)}, err
+}
+
+// Sign gives the JSON, with its last two members.
+func (u Unsigned) Sign(key *keys.Private) []byte {
+	line := append(make([]byte, 0, len(u.body)+256), u.body[:len(u.body)-1]...)
+	line = hex.AppendEncode(append(line, `,"entry_hash":"`...), u.sum)
+	line = hex.AppendEncode(append(line, `","sig":"`...), key.Sign(u.sum))
+	return append(line, `"}`...)
 }
 
 func hash(body []byte) []byte {

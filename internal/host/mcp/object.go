@@ -24,32 +24,29 @@ type Member struct {
 type Object []Member
 
 // Members splits an object, without copying. It gives nil for all else, and for what is not JSON.
-func Members(text []byte) Object {
-	values, kind := split(text, make([]jsontext.Value, 0, 16))
-	if kind != '{' {
-		return nil
-	}
-	members := make(Object, 0, len(values)/2)
-	for pair := range slices.Chunk(values, 2) {
-		name, _ := String(pair[0])
-		members = append(members, Member{Name: name, spelt: pair[0], Value: pair[1]})
-	}
+func Members(text []byte) (members Object) {
+	split(text, '{', func(values []jsontext.Value) {
+		members = make(Object, len(values)/2)
+		for i := range members {
+			name, _ := String(values[2*i])
+			members[i] = Member{Name: name, spelt: values[2*i], Value: values[2*i+1]}
+		}
+	})
 	return members
 }
 
 // Items splits an array as Members does an object.
-func Items(text []byte) []jsontext.Value {
-	if jsontext.Value(text).Kind() != '[' {
-		return nil
-	}
-	values, _ := split(text, []jsontext.Value{})
-	return values
+func Items(text []byte) (items []jsontext.Value) {
+	split(text, '[', func(values []jsontext.Value) { items = append([]jsontext.Value{}, values...) })
+	return items
 }
 
 // splitter is kept for the next text, since making a decoder costs more than reading a short message.
 type splitter struct {
 	source  bytes.Buffer
 	decoder jsontext.Decoder
+	// room holds the values of a text that has few.
+	room [16]jsontext.Value
 }
 
 var splitters = sync.Pool{New: func() any { return new(splitter) }}
@@ -57,19 +54,19 @@ var splitters = sync.Pool{New: func() any { return new(splitter) }}
 func (s *splitter) reset(text []byte) {
 	s.source = *bytes.NewBuffer(text)
 	s.decoder.Reset(&s.source, lenient...)
+	clear(s.room[:])
 }
 
-// split appends the values inside a bracket, and gives that bracket.
-func split(text []byte, values []jsontext.Value) (_ []jsontext.Value, bracket jsontext.Kind) {
-	bracket = jsontext.Value(text).Kind()
-	if bracket != '{' && bracket != '[' {
-		return nil, 0
+// split lends the values inside a bracket to use, if the text is JSON that starts with that bracket.
+func split(text []byte, bracket jsontext.Kind, use func([]jsontext.Value)) {
+	if jsontext.Value(text).Kind() != bracket {
+		return
 	}
 	s := splitters.Get().(*splitter)
 	defer splitters.Put(s)
 	defer s.reset(nil) // so that the pool keeps no message alive
 	s.reset(text)
-	decoder := &s.decoder
+	decoder, values := &s.decoder, s.room[:0]
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
 		var value jsontext.Value
@@ -80,10 +77,9 @@ func split(text []byte, values []jsontext.Value) (_ []jsontext.Value, bracket js
 	if err == nil {
 		_, err = decoder.ReadToken()
 	}
-	if err != nil || !isBlank(text[decoder.InputOffset():]) {
-		return nil, 0
+	if err == nil && isBlank(text[decoder.InputOffset():]) {
+		use(values)
 	}
-	return values, bracket
 }
 
 func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
@@ -93,7 +89,7 @@ func String(value jsontext.Value) (text string, isString bool) {
 	if value.Kind() != '"' {
 		return "", false
 	}
-	unquoted, _ := jsontext.AppendUnquote(nil, value) // what it cannot read it replaces
+	unquoted, _ := jsontext.AppendUnquote(make([]byte, 0, 64), value) // what it cannot read it replaces
 	return string(unquoted), true
 }
 

@@ -37,7 +37,7 @@ func (s *Store) DropThrough(head ledger.Head) error {
 		line, err := head.Checkpoint(s.key, tx.Now)
 		tx.note(s.holder(Ledger), err)
 		tx.exec(Ledger, `DELETE FROM ledger WHERE seq <= $1`, last)
-		tx.putLine(last, line)
+		tx.insert(Ledger, insertLine, last, pack(line))
 		tx.unindexThrough(last)
 	})
 	if err != nil {

@@ -7,9 +7,10 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/parallel"
 )
 
-// Append signs an entry and adds it to the chain. One without a time gets the transaction's.
+// Append adds an entry to the chain, to be signed and written with the commit. One without a time gets the transaction's.
 func (tx *Tx) Append(entry ledger.Entry) {
 	if entry.Time == "" {
 		entry.Time = ledger.Timestamp(tx.Now)
@@ -24,16 +25,29 @@ func (tx *Tx) Append(entry ledger.Entry) {
 		tx.store.indexIsDue.Store(true)
 	}
 	tx.store.hasAppended = true
-	line, err := tx.head.Extend(entry, tx.store.key)
+	linked, err := tx.head.Link(entry, tx.store.key.Public)
 	tx.note(d, err)
-	tx.putLine(seq, line)
+	tx.unsigned = append(tx.unsigned, unsignedEntry{linked, seq, tx.store.key})
 	entry.Seq = seq
 	tx.indexRows.add(&entry)
 	tx.noteAppended(entry, tx.head.Hash)
 }
 
-func (tx *Tx) putLine(seq int64, line []byte) {
-	tx.insert(Ledger, insertLine, seq, pack(line))
+// unsignedEntry keeps its own key, since a later job of the same batch may rotate the store's.
+type unsignedEntry struct {
+	ledger.Unsigned
+	seq int64
+	key *keys.Private
+}
+
+// writeEntries signs a batch's entries on all processors.
+func (tx *Tx) writeEntries() {
+	if tx.failure != nil {
+		return
+	}
+	for i, packed := range parallel.Map(tx.unsigned, func(e unsignedEntry) []byte { return pack(e.Sign(e.key)) }) {
+		tx.insert(Ledger, insertLine, tx.unsigned[i].seq, packed)
+	}
 }
 
 var insertLine = &insertion{

@@ -28,6 +28,7 @@ type Tx struct {
 	latest    Recorded
 	appended  []Recorded
 	indexRows block
+	unsigned  []unsignedEntry
 
 	// mayBeDurable is set once a commit may have reached a database.
 	mayBeDurable bool
@@ -88,6 +89,7 @@ func (tx *Tx) flush() {
 
 // commit takes the ledger's database last, so that an entry never tells of what was not stored.
 func (tx *Tx) commit() error {
+	tx.writeEntries()
 	tx.writeCounters()
 	tx.writeHistory()
 	if tx.isSplit() {
