@@ -13,8 +13,13 @@ import (
 func TestVSCode(t *testing.T) {
 	node, codeServer, browser := programs.Find(t, "node"), programs.Find(t, "code-server"), programs.Find(t, "chromium")
 	extension, built := programs.Packages(t, "vscode"), t.TempDir()
-	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
-	defer cancel()
+	// Each step has a time limit of its own. The whole may take as long as `go test` allows, less the time to clean up.
+	ctx := t.Context()
+	if deadline, ok := t.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-10*time.Second))
+		defer cancel()
+	}
 	run := func(args ...string) {
 		script := exec.CommandContext(ctx, node, args...)
 		script.Dir, script.WaitDelay = extension, time.Second

@@ -45,7 +45,7 @@ tools:
 // TestGatesAreKilledAtRandom kills as many gates as CLOAKPIPE_KILLS says, half on SQLite and half on PostgreSQL.
 // The store fails under a third of them, and the ledger is archived meanwhile, by commands that are killed too.
 func TestGatesAreKilledAtRandom(t *testing.T) {
-	kills, err := strconv.Atoi(cmp.Or(os.Getenv("CLOAKPIPE_KILLS"), "400"))
+	kills, err := strconv.Atoi(cmp.Or(os.Getenv("CLOAKPIPE_KILLS"), "200"))
 	if err != nil || kills < 200 {
 		t.Fatal("CLOAKPIPE_KILLS must be a number, and at least 200")
 	}

@@ -15,6 +15,8 @@ const settings = {
   "telemetry.telemetryLevel": "off", "workbench.enableExperiments": false, "npm.fetchOnlinePackageInfo": false, "json.schemaDownload.enable": false,
   "extensions.autoCheckUpdates": false, "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "files.autoSave": "off",
   "remote.autoForwardPorts": false,
+  // Without a graphics card, each frame of an animation costs processor time.
+  "workbench.reduceMotion": "on", "editor.cursorBlinking": "solid",
   "[yaml]": { "editor.defaultFormatter": "test.rival" },
 };
 
@@ -53,10 +55,10 @@ export async function withEditor({ codeServer, browser, vsix }, steps) {
     const address = await listening(server);
     chrome = await chromium.launch({
       executablePath: browser,
-      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run",
+      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run", "--disable-gpu",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     });
-    const page = await chrome.newPage({ viewport: { width: 1180, height: 640 }, permissions: ["clipboard-read", "clipboard-write"] });
+    const page = await chrome.newPage({ viewport: { width: 1180, height: 640 }, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"] });
     page.setDefaultTimeout(60_000);
     const editor = new Editor(page, address, server.pid);
     const logs = join(home, "data", "logs");

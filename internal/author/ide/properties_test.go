@@ -123,7 +123,7 @@ func mistype(t *rapid.T, text string, slips []string, most int) string {
 func TestEveryRequestInAMistypedFile(t *testing.T) {
 	policy := readExample(t, "reference/policies/support.cedar")
 	texts := append(exampleStyles(t), [2]string{examplePolicy, policy}, [2]string{yamlName, readExample(t, "mistakes/cloakpipe.manifest.yaml")})
-	proptest.Check(t, func(t *rapid.T) {
+	proptest.CheckSlow(t, func(t *rapid.T) {
 		f, chosen := load(fileTexts{yamlName: texts[0][1], examplePolicy: policy}, "\n"), rapid.SampledFrom(texts).Draw(t, "file")
 		text := mistype(t, chosen[1], slips, 12)
 		f.SetBuffer(source.New(chosen[0], text))

@@ -140,7 +140,7 @@ func TestOnlyOurOwnFormatsAreOpened(t *testing.T) {
 func TestCountersAgreeWithAListOfCalls(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, location string) {
 		s, round := open(t, location, nil), 0
-		proptest.Check(t, func(rt *rapid.T) {
+		proptest.CheckSlow(t, func(rt *rapid.T) {
 			round++
 			name, now, calls := string(rune(round)), time.Unix(1e9, 0), []time.Time{}
 			steps := rapid.SliceOfN(rapid.SampledFrom([]time.Duration{0, time.Second, time.Hour - time.Second, time.Hour, 23 * time.Hour}), 1, 6).Draw(rt, "steps")

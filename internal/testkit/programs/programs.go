@@ -67,7 +67,8 @@ func missing(t testing.TB, name string) {
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), filepath.Base(pkg))
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", binary, pkg)
+	// `go build` would link the program for each test. `go run` keeps it in the build cache.
+	build := exec.Command("go", "run", "-exec", "cp", pkg, binary)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)

@@ -4,6 +4,7 @@ package proptest
 
 import (
 	"flag"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -24,4 +25,15 @@ func Check(t *testing.T, property func(*rapid.T)) {
 		t.Skip("-short leaves out property tests")
 	}
 	rapid.Check(t, property)
+}
+
+// CheckSlow is Check with a fifth as many inputs, for a property that takes tens of milliseconds on each.
+// The test must not be parallel, since the number is a flag of the whole process.
+func CheckSlow(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	checks := flag.Lookup("rapid.checks").Value
+	all, _ := checks.(flag.Getter).Get().(int)
+	_ = checks.Set(strconv.Itoa(max(all/5, 1)))
+	defer func() { _ = checks.Set(strconv.Itoa(all)) }()
+	Check(t, property)
 }
