@@ -319,16 +319,6 @@ func (w *web) hold(ctx context.Context, body string, headers ...string) (answer 
 	}
 }
 
-func (w *web) heldCalls() string {
-	response, err := http.Get(w.url + "/metrics")
-	w.must(err)
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	_, rest, _ := strings.Cut(string(text), "\ncloakpipe_held_calls ")
-	count, _, _ := strings.Cut(rest, "\n")
-	return count
-}
-
 func TestACallIsHeldOverHTTP(t *testing.T) {
 	s := holdingSite(t)
 	w := s.listen(Service{TaskContext: []byte(aTask), MaxInFlight: 8})
@@ -336,7 +326,7 @@ func TestACallIsHeldOverHTTP(t *testing.T) {
 	inSession := func(id int) string {
 		return callText(id, "refund", fmt.Sprintf(`{"n":%d},"_meta":{"progressToken":7}`, id))
 	}
-	awaitHeld := func(count string) { s.eventually(count+" are held", func() bool { return w.heldCalls() == count }) }
+	awaitHeld := func(count string) { s.eventually(count+" are held", func() bool { return w.metric("cloakpipe_held_calls") == count }) }
 
 	// An agent that hangs up gets no answer, so its call must not run, in a session or without one.
 	gone, hangUp := context.WithCancel(t.Context())

@@ -19,7 +19,7 @@ type metrics struct {
 
 func newMetrics(registry prometheus.Registerer) *metrics {
 	factory := promauto.With(registry)
-	return &metrics{
+	m := &metrics{
 		calls: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "cloakpipe_calls_total", Help: "Recorded requests, by declared tool and by the refusal's reason, ok or replayed.",
 		}, []string{"tool", "reason"}),
@@ -31,6 +31,11 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 			Name: "cloakpipe_admission_seconds", Help: "From a call's arrival until its entry is durable.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
 		}),
 	}
+	// Prometheus sees a rise only in a series that it has seen before.
+	for _, state := range []store.State{store.Done, store.Failed, store.AwaitingInput, store.Unknown} {
+		m.outcomes.WithLabelValues(string(state))
+	}
+	return m
 }
 
 func (m *metrics) countRequest(t *Ticket) {

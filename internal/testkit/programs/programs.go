@@ -14,6 +14,9 @@ import (
 // testDir is where `go test` started the process, before any test moved elsewhere.
 var testDir, _ = os.Getwd()
 
+// A GOGC that is set to speed up the tests must not reach the programs under test, which choose their own.
+func init() { os.Unsetenv("GOGC") }
+
 // Root is the repository's folder.
 func Root() string {
 	for dir := testDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
