@@ -87,6 +87,7 @@ func (s *server) emptyListing(path string) listing {
 
 func (s *server) listing(report diag.Report) listing {
 	l, m := s.emptyListing(report.File.Path), s.mapper(report.File)
+	l.items = slices.Grow(l.items, len(report.Diagnostics))
 	for _, d := range report.Diagnostics {
 		l.items = append(l.items, s.diagnostic(m, d))
 	}

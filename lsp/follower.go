@@ -20,6 +20,8 @@ const (
 	roundDelay = 30 * time.Millisecond
 	// A request waits this long for a round, and then gets the results of the last one.
 	roundTimeout = 2 * time.Second
+	// maxPause is longer than the time between two keystrokes.
+	maxPause = 300 * time.Millisecond
 )
 
 // job gives a result for each of some manifests that has one. It may give up once isStale says so.
@@ -62,6 +64,8 @@ func (f *follower[R]) loop() {
 	s, work, polls := f.server, f.newJob(), time.NewTicker(pollInterval)
 	defer polls.Stop()
 	var waiting []chan struct{}
+	var editCount int64
+	var longestRound time.Duration
 	for {
 		select {
 		case <-s.lifetime.Done():
@@ -70,8 +74,8 @@ func (f *follower[R]) loop() {
 			time.Sleep(roundDelay)
 		case <-polls.C:
 		}
+		s.awaitPause(editCount, min(longestRound/10, maxPause))
 		var paths []string
-		var editCount int64
 		buffers := map[string]*source.File{}
 		s.step(func() {
 			select {
@@ -86,13 +90,24 @@ func (f *follower[R]) loop() {
 			waiting, f.waiting = append(waiting, f.waiting...), nil
 		})
 		isStale := func() bool { return s.editCount.Load() != editCount || s.lifetime.Err() != nil }
-		if results, isDone := f.run(&work, paths, buffers, isStale); isDone {
+		start := time.Now()
+		results, isDone := f.run(&work, paths, buffers, isStale)
+		longestRound = max(longestRound, time.Since(start))
+		if isDone {
 			s.step(func() { f.take(results) })
 			for _, done := range waiting {
 				close(done)
 			}
 			waiting = nil
 		}
+	}
+}
+
+// awaitPause waits until the user stops typing. A slow job could not end between two keystrokes, and would only slow their diagnostics.
+func (s *server) awaitPause(editCount int64, pause time.Duration) {
+	for pause > roundDelay && s.editCount.Load() != editCount {
+		editCount = s.editCount.Load()
+		time.Sleep(pause)
 	}
 }
 

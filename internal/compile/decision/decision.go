@@ -44,6 +44,17 @@ func New(m *manifest.Manifest, p *policy.Set) *Decider {
 	return d
 }
 
+// WithTools is New for a later version of the manifest, in which only the insides of some tools have changed.
+// It spares the work on the policies, which must be the same.
+func (d *Decider) WithTools(m *manifest.Manifest, same *policy.Set) *Decider {
+	if !CanDecide(m, same) {
+		return nil
+	}
+	later := &Decider{manifest: m, policyFile: d.policyFile, authorizer: d.authorizer}
+	later.awaited = sync.OnceValue(later.findAwaited)
+	return later
+}
+
 // CanDecide reports whether New gives a Decider, without the work of making one.
 func CanDecide(m *manifest.Manifest, p *policy.Set) bool {
 	return !m.IsRulesFile() && !m.HasErrors() && m.HasPolicy() == (p != nil) && !p.HasErrors() && m.UnknownMarks(p.Marks()) == nil

@@ -77,7 +77,7 @@ func (c *Compiler) compile(file *source.File, document *syntax.Document, load Lo
 	whole.checkDuplicates(m)
 	whole.checkNamesOnServers(m)
 	whole.checkToolNames(m)
-	whole.checkSize(m)
+	whole.checkSize(m, c.tools)
 	m.Report = diag.NewReport(file, decoder.Diagnostics)
 	return m
 }
@@ -123,30 +123,28 @@ func (c compiler) requests(m *Manifest, spec *DocumentSpec) {
 
 func (c compiler) tools(m *Manifest, field *shape.Field[shape.Map[ToolSpec]], kept *cache[*Tool]) {
 	if !field.HasValue() {
+		*kept = nil
 		return
 	}
 	entries := field.Node.Entries()
 	m.ToolsKey, m.Tools = field.Entry.Key, slices.Grow(m.Tools, len(entries))
-	c.scope.sizes = slices.Grow(c.scope.sizes, len(entries))
-	if kept.isEmpty() && len(entries) >= parallel.Worthwhile {
-		c.compileAhead(entries, kept)
+	if len(*kept) == 0 && len(entries) >= parallel.Worthwhile {
+		*kept = c.compileAhead(entries)
 	}
-	for _, entry := range entries {
-		tool := kept.compile(c, entry, compiler.tool)
+	kept.align(entries)
+	for i, entry := range entries {
+		tool := (*kept)[i].update(c, entry, compiler.tool)
 		if !entry.Duplicate {
 			m.Tools = append(m.Tools, tool)
 		}
 	}
 	c.explainUnindented(entries)
-	kept.prune(entries)
 }
 
 // compileAhead fills the cache on all processors. A tool with an error is compiled again, in its turn, so that shared errors are reported once.
-func (c compiler) compileAhead(entries []syntax.Pair, kept *cache[*Tool]) {
-	for i, result := range parallel.Map(entries, func(entry syntax.Pair) compiled[*Tool] {
+func (c compiler) compileAhead(entries []syntax.Pair) cache[*Tool] {
+	return parallel.Map(entries, func(entry syntax.Pair) compiled[*Tool] {
 		own := compiler{Decoder: &shape.Decoder{Format: c.Format, File: c.File}, scope: c.scope}
 		return compileEntry(own, entry, compiler.tool)
-	}) {
-		kept.put(entries[i], result)
-	}
+	})
 }

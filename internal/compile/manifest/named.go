@@ -45,13 +45,12 @@ type scope struct {
 	decoder  *shape.Decoder
 	manifest *Manifest
 	kept     *cache[*NamedRule]
-	// waiting are the file's own rules that are not yet compiled, or are being compiled.
-	waiting map[string]syntax.Pair
+	// entries are the file's own rules. waiting has the index of each that is not yet compiled, or is being compiled.
+	entries []syntax.Pair
+	waiting map[string]int
 	// chain has the names of those being compiled, outermost first, and inChain the place of each in it.
 	chain   []string
 	inChain map[string]int
-	// sizes are those of the tools and named rules, which spares checkSize a walk through them.
-	sizes []measured
 	// names are those that are searched for a near miss.
 	names func() []string
 	// users has, for each name, the file's own rules that use it.
@@ -59,12 +58,12 @@ type scope struct {
 }
 
 func newScope(decoder *shape.Decoder, m *Manifest, kept *cache[*NamedRule]) *scope {
-	return &scope{decoder: decoder, manifest: m, kept: kept, waiting: map[string]syntax.Pair{}, inChain: map[string]int{}}
+	return &scope{decoder: decoder, manifest: m, kept: kept, waiting: map[string]int{}, inChain: map[string]int{}}
 }
 
 // lookup gives nil for an unknown rule, and for one that is being compiled.
 func (s *scope) lookup(name string) *NamedRule {
-	entry, isWaiting := s.waiting[name]
+	index, isWaiting := s.waiting[name]
 	if !isWaiting {
 		return s.manifest.named[name]
 	}
@@ -75,7 +74,7 @@ func (s *scope) lookup(name string) *NamedRule {
 	s.chain = append(s.chain, name)
 	// The rule's errors are its own, and must not count against the rule that happens to use it first.
 	reported := s.decoder.ReportCount
-	named := s.compile(entry)
+	named := s.compile(index)
 	s.decoder.ReportCount = reported
 	s.chain = s.chain[:len(s.chain)-1]
 	delete(s.inChain, name)
@@ -84,8 +83,8 @@ func (s *scope) lookup(name string) *NamedRule {
 	return named
 }
 
-func (s *scope) compile(entry syntax.Pair) *NamedRule {
-	return s.kept.compile(compiler{Decoder: s.decoder, scope: s, uses: &s.manifest.Uses}, entry, compiler.namedRule)
+func (s *scope) compile(index int) *NamedRule {
+	return (*s.kept)[index].update(compiler{Decoder: s.decoder, scope: s, uses: &s.manifest.Uses}, s.entries[index], compiler.namedRule)
 }
 
 func (c compiler) namedRules(m *Manifest, field *shape.Field[shape.Map[RuleSpec]]) {
@@ -93,9 +92,11 @@ func (c compiler) namedRules(m *Manifest, field *shape.Field[shape.Map[RuleSpec]
 	if field.HasValue() {
 		entries = field.Node.Entries()
 	}
-	for _, entry := range entries {
+	c.scope.entries = entries
+	c.scope.kept.align(entries)
+	for i, entry := range entries {
 		if !entry.Duplicate {
-			c.scope.waiting[entry.Key.Text] = entry
+			c.scope.waiting[entry.Key.Text] = i
 		}
 	}
 	c.scope.names = sync.OnceValue(func() []string {
@@ -104,14 +105,13 @@ func (c compiler) namedRules(m *Manifest, field *shape.Field[shape.Map[RuleSpec]
 		return slices.Compact(names)
 	})
 	c.scope.users = sync.OnceValue(func() map[string][]string { return usersByName(entries) })
-	for _, entry := range entries {
+	for i, entry := range entries {
 		if entry.Duplicate {
-			c.scope.compile(entry) // for its errors
+			c.scope.compile(i) // for its errors
 		} else {
 			m.Rules = append(m.Rules, c.scope.lookup(entry.Key.Text))
 		}
 	}
-	c.scope.kept.prune(entries)
 }
 
 func (c compiler) namedRule(entry syntax.Pair) *NamedRule {

@@ -59,12 +59,16 @@ func (c compiler) checkFiles(m *Manifest, include Include, bytes int) bool {
 
 // checkSize holds a file, with all that its uses and includes stand for, to the limits of one document.
 // All later work is then bounded as it is for aliases.
-func (c compiler) checkSize(m *Manifest) {
+func (c compiler) checkSize(m *Manifest, tools cache[*Tool]) {
 	if slices.ContainsFunc(c.Diagnostics, isTooLarge) && len(m.Uses) > 0 {
 		m.dropRules()
 		return
 	}
-	m.size = sizeWithUses(m.Root, m.Uses, c.scope.sizes...)
+	var known []measured // which spares a walk through the tools and named rules
+	if len(m.Uses) > 0 {
+		known = tools.appendSizes(c.scope.kept.appendSizes(nil))
+	}
+	m.size = sizeWithUses(m.Root, m.Uses, known...)
 	if excess := m.size.Excess(); excess != "" && len(m.Uses) > 0 {
 		largest := slices.MaxFunc(m.Uses, func(a, b Use) int { return cmp.Compare(a.size(), b.size()) })
 		c.refuseSize(m, diag.Errorf(diag.TooLarge, largest.Node.TextSpan(), "the document has %s, counting each `use` as the rule that it stands for", excess))

@@ -36,6 +36,8 @@ type Analyzer struct {
 	tools  findings[*manifest.Tool]
 	rules  findings[*manifest.NamedRule]
 	splits splits
+	// lastCount is the number of warnings in the last version, which tells how much room the next needs.
+	lastCount int
 }
 
 // finding is a warning that can follow its node through the file.
@@ -48,6 +50,22 @@ type finding struct {
 	about *syntax.Node
 	// retyping, if set, gives the warning the fixes that make its rule a path, a URL, an address or a command.
 	retyping *retyping
+}
+
+// moved is the warning where its node is now.
+func (f *finding) moved() diag.Diagnostic {
+	if start := f.node.Span().Start; start != f.start {
+		f.Diagnostic, f.start = f.Shift(start-f.start), start
+	}
+	return f.Diagnostic
+}
+
+// identity is the same for two warnings of which only one is given.
+type identity struct {
+	code  diag.Code
+	file  *source.File
+	span  source.Span
+	about *syntax.Node
 }
 
 // Warnings are those in a manifest's own file, before any is ignored. set is its policy, or nil.
@@ -66,14 +84,8 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	a.rules.update(m.Rules, func(named *manifest.NamedRule) []finding { return inspectNamed(named, around) })
 	a.tools.update(m.Tools, func(tool *manifest.Tool) []finding { return inspect(tool, around, a.Draft) })
 	isUsed, saysEffects := usedRules(m), hasSideEffects(m)
-	type identity struct {
-		code  diag.Code
-		file  *source.File
-		span  source.Span
-		about *syntax.Node
-	}
 	warnings := map[*source.File][]diag.Diagnostic{m.Report.File: slices.Concat(versionNumber(m), unusedRules(m, isUsed))}
-	said, quota := map[identity]bool{}, infoQuota{}
+	said, quota := make(map[identity]bool, a.lastCount), infoQuota{counts: map[infoKind]int{}}
 	add := func(findings []finding) {
 		for i := range findings {
 			found := &findings[i]
@@ -87,12 +99,15 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 			if found.about != nil && found.about.File() != file {
 				continue // the file that defines the rule has this warning
 			}
-			d := keepingPolicy(found.Shift(found.node.Span().Start-found.start), found.node, set)
+			d := keepingPolicy(found.moved(), found.node, set)
 			id := identity{code: d.Code, file: file, span: d.Span}
 			if found.about != nil {
 				id = identity{code: d.Code, about: found.about}
 			}
 			if !said[id] {
+				if len(said) == 0 {
+					warnings[file] = slices.Grow(warnings[file], a.lastCount)
+				}
 				warnings[file], said[id] = append(warnings[file], found.retyping.offer(d, m)), true
 				quota.spend(file, &d)
 			}
@@ -112,6 +127,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 	add(slices.Concat(unreachableTools(m), unusedMarks(m, set), a.splits.find(m, set, around.Task)))
 	add(inspectResources(m, around))
 	add(inspectPrompts(m, around))
+	a.lastCount = len(said)
 	return warnings
 }
 

@@ -1,7 +1,7 @@
 package analysis
 
 import (
-	"math"
+	"slices"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -34,22 +34,26 @@ func withFewInfos(report diag.Report) diag.Report {
 }
 
 // infoQuota spares the work on infos that withFewInfos would drop. It allows one more, to show that there are more.
-type infoQuota map[infoKind]int
+type infoQuota struct {
+	counts map[infoKind]int
+	// spent is a short list, and is asked about each info of each tool.
+	spent []infoKind
+}
 
 type infoKind struct {
 	file *source.File
 	code diag.Code
 }
 
-func (q infoQuota) isSpent(file *source.File, d *diag.Diagnostic) bool {
-	return d.Severity == diag.Info && q[infoKind{file, d.Code}] > maxInfos
+func (q *infoQuota) isSpent(file *source.File, d *diag.Diagnostic) bool {
+	return d.Severity == diag.Info && slices.Contains(q.spent, infoKind{file, d.Code})
 }
 
 // spend sets no quota for a code that a comment may ignore, since the comment must find its info.
-func (q infoQuota) spend(file *source.File, d *diag.Diagnostic) {
+func (q *infoQuota) spend(file *source.File, d *diag.Diagnostic) {
 	kind := infoKind{file, d.Code}
-	q[kind]++
-	if q[kind] == maxInfos && mayIgnore(file, d.Code) {
-		q[kind] = math.MinInt
+	q.counts[kind]++
+	if q.counts[kind] == maxInfos+1 && !mayIgnore(file, d.Code) {
+		q.spent = append(q.spent, kind)
 	}
 }

@@ -34,6 +34,7 @@ type review struct {
 	toldWords map[string]bool
 	// blankets are the file's permits that have no conditions.
 	blankets []*policy.Policy
+	reading
 }
 
 // Warnings checks a policy file against all the manifests that name it. Without a manifest there are no warnings.
@@ -41,8 +42,20 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 	if len(users) == 0 {
 		return nil
 	}
+	if !a.latest.holdsFor(set, users) {
+		a.latest = a.review(set, users)
+	}
+	a.latest.users = users // which lets go of the earlier versions
+	return slices.Clone(a.latest.found)
+}
+
+func (a *PolicyAnalyzer) review(set *policy.Set, users []PolicyUser) *review {
 	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}, toldWords: map[string]bool{}}
-	r.marks = sync.OnceValues(func() ([]string, bool) { return marksOf(users) })
+	r.subjects = map[*manifest.Tool]bool{}
+	r.marks = sync.OnceValues(func() ([]string, bool) {
+		r.hasReadMarks = true
+		return marksOf(r.users)
+	})
 	r.memories, r.blankets = map[*manifest.Manifest]*memory{}, blanketPermits(set)
 	for _, user := range users {
 		r.memories[user.Manifest] = a.memoryFor(user, set)
@@ -66,7 +79,8 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 			r.checkEffects(p, scopes[i])
 		}
 	}
-	return r.found
+	r.memories, r.arguments = nil, distinct(r.arguments)
+	return r
 }
 
 // checkNamesAndTypes gives the policy's scope.
@@ -180,21 +194,22 @@ func (r *review) scopeOf(p *policy.Policy) (scope []subject) {
 			arguments = append(arguments, e.Names[0].Text, e.Names[min(1, len(e.Names)-1)].Text)
 		}
 	}
+	r.arguments = append(r.arguments, arguments...)
 	for _, m := range r.users {
 		if !p.IsForRelease(m.Release) {
 			continue
 		}
 		for _, name := range named {
 			if tool := m.Tool(name); tool != nil {
-				scope = append(scope, subject{manifest: m.Manifest, tool: tool})
+				scope = append(scope, r.subject(m.Manifest, tool))
 			}
 		}
 		hasPlain := false
 		for i := 0; isForAll && i < len(m.Tools) && (arguments != nil || !hasPlain) && r.budget.Spend(1); i++ {
 			tool := m.Tools[i]
-			isPlain := !tool.Args.UncertainType && !slices.ContainsFunc(arguments, func(name string) bool { return tool.Args.Member(name) != nil })
+			isPlain := isPlain(tool, arguments)
 			if !(isPlain && hasPlain) && !slices.Contains(named, tool.Name) {
-				scope, hasPlain = append(scope, subject{manifest: m.Manifest, tool: tool}), hasPlain || isPlain
+				scope, hasPlain = append(scope, r.subject(m.Manifest, tool)), hasPlain || isPlain
 			}
 		}
 	}

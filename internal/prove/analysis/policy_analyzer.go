@@ -28,6 +28,8 @@ func (u PolicyUser) knowsAllPolicies() bool {
 type PolicyAnalyzer struct {
 	// memories are by the path of a manifest.
 	memories map[string]*memory
+	// latest is the last review, which most edits leave true.
+	latest *review
 }
 
 // memory holds the engine's answers for one manifest, while all that they depend on besides a tool stays the same.

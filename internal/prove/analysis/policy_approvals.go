@@ -39,7 +39,7 @@ func (r *review) checkBypassed(p *policy.Policy) {
 			return
 		}
 		for _, tool := range toolsInScope(p, user.Manifest) {
-			s := subject{manifest: user.Manifest, tool: tool}
+			s := r.subject(user.Manifest, tool)
 			found := ask(r, s, question{check: "bypass", policy: p.Policy}, func() bypass { return s.bypassOf(p, user.Policy) })
 			if !found.isProved {
 				return

@@ -84,7 +84,8 @@ func (r *review) unknownAttribute(p *policy.Policy, name cedar.Name, owner []str
 	var known []string
 	for _, m := range r.users {
 		for i := 0; i < len(m.Tools) && p.IsForRelease(m.Release) && r.budget.Spend(1); i++ {
-			if s := (subject{manifest: m.Manifest, tool: m.Tools[i]}); p.IsFor(s.tool.Name) {
+			if p.IsFor(m.Tools[i].Name) {
+				s := r.subject(m.Manifest, m.Tools[i])
 				if last, depth := s.follow(owner); depth == len(owner) {
 					known = append(known, s.memberNames(last)...)
 				}

@@ -67,6 +67,7 @@ func Coverage(m *manifest.Manifest, set *policy.Set, results []Result) (gaps []G
 func Subjects(m *manifest.Manifest, set *policy.Set, results []Result) (subjects []Subject) {
 	seen, passed := ways{}, []Result{}
 	for _, r := range results {
+		r = r.inFull()
 		if tool := m.Tool(r.Call.Tool); tool != nil && !r.HasStopped && seen.follow(tool, r.Past.Call(r.Call.Tool, r.Call.Arguments)) {
 			seen.followHistory(tool, r)
 			passed = append(passed, r)

@@ -29,16 +29,31 @@ type Result struct {
 	HasStopped bool
 	// Failure is nil if it passed.
 	Failure *diag.Diagnostic
+	// skippedIn is set if a Runner has kept the result of an earlier version. It then has no Past and no grounds, which lay in that version.
+	skippedIn *setting
+}
+
+// inFull runs the test if it has been skipped.
+func (r Result) inFull() Result {
+	if r.skippedIn == nil {
+		return r
+	}
+	return r.skippedIn.run(r.Test)
 }
 
 // Run decides each test's call by a manifest without errors.
 func (s *Suite) Run(m *manifest.Manifest, decider func() *decision.Decider, now time.Time) []Result {
-	results := make([]Result, len(s.Tests))
+	results, in := make([]Result, len(s.Tests)), setting{m, decider, now}
 	for i, test := range s.Tests {
-		results[i].Test = test
-		results[i].run(m, decider(), cmp.Or(test.Time, now))
+		results[i] = in.run(test)
 	}
 	return results
+}
+
+func (in *setting) run(test *Test) Result {
+	result := Result{Test: test}
+	result.run(in.manifest, in.decider(), cmp.Or(test.Time, in.now))
+	return result
 }
 
 func (r *Result) run(m *manifest.Manifest, decider *decision.Decider, at time.Time) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -38,5 +39,16 @@ func TestAPolicyThatNamesOneCallSeesItsTrueFingerprint(t *testing.T) {
 	m, set := compileRelease(t, oneTool, fmt.Sprintf("permit (principal, action, resource == %s::%q);", policy.CallType, decision.ExactFingerprint(m.Digest(), "t", jsonval.Object{})))
 	if result := new(Runner).Run(Compile(source.New("t.yaml", oneTest)), m, set, time.Now())[0]; result.Failure != nil {
 		t.Error(result.Failure.Message)
+	}
+}
+
+func TestAnEditRunsOnlyTheTestsOfItsTool(t *testing.T) {
+	s := Compile(source.New("t.yaml", "tests: [{ name: n, tool: t, expect: allow }, { name: o, tool: u, expect: allow }]\n"))
+	var compiler manifest.Compiler
+	var runner Runner
+	runner.Run(s, compiler.Compile(source.New("m.yaml", top+"tools:\n  t: {}\n  u: {}\n")), nil, time.Now())
+	results := runner.Run(s, compiler.Compile(source.New("m.yaml", top+"tools:\n  t: { after: [u] }\n  u: {}\n")), nil, time.Now())
+	if results[0].Outcome() != "prerequisite_missing" || results[1].skippedIn == nil {
+		t.Errorf("%+v", results)
 	}
 }

@@ -46,6 +46,7 @@ func WaysOf(m *manifest.Manifest, set *policy.Set, tool *manifest.Tool) (all []W
 
 // Decided gives the ways that a result covers. It asks only some of the policies.
 func Decided(m *manifest.Manifest, policies []*policy.Policy, r Result) map[Way]bool {
+	r = r.inFull()
 	seen, tool := ways{}, m.Tool(r.Call.Tool)
 	if tool != nil && !r.HasStopped && seen.follow(tool, r.Past.Call(r.Call.Tool, r.Call.Arguments)) {
 		seen.followHistory(tool, r)

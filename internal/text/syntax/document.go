@@ -28,6 +28,10 @@ func (d *Document) HasGaps() bool {
 type Parser struct {
 	chunks  map[string]*chunk
 	version int
+	// used are the chunks of the latest version, and spare is room for those of the next.
+	used, spare []*chunk
+	// distinct has, by its key, the entries of each section of the latest version in which no key comes twice.
+	distinct map[string][]Pair
 	// recovering is set while a chunk with a syntax error is to be replaced by its recovered tree.
 	recovering bool
 }
@@ -61,6 +65,9 @@ type chunk struct {
 	dependencies dependencies
 	// valueNodes is how many nodes the values of its entries expand to.
 	valueNodes int32
+	// sole is its only entry, if that has an ordinary key, and soleSize what the entry adds to a mapping. They spare an edit a visit to its nodes.
+	soleSize expandedSize
+	sole     Pair
 }
 
 // Parse reads JSON if the file's name says so, and else YAML.
@@ -75,16 +82,26 @@ func (p *Parser) Parse(file *source.File) *Document {
 	if p.chunks == nil {
 		p.chunks = map[string]*chunk{}
 	}
-	p.version++
+	earlier := p.used
+	p.version, p.used = p.version+1, p.spare
 	document := p.parseYAML(whole)
 	document.text = file.Text
-	for text, kept := range p.chunks {
-		if kept.version != p.version {
-			delete(p.chunks, text)
-			kept.release(file)
-		}
-	}
+	p.dropUnused(earlier, file)
 	return document
+}
+
+func (p *Parser) dropUnused(earlier []*chunk, latest *source.File) {
+	for _, c := range earlier {
+		if c.version == p.version {
+			continue
+		}
+		if p.chunks[c.text] == c {
+			delete(p.chunks, c.text)
+		}
+		c.release(latest)
+	}
+	clear(earlier)
+	p.spare = earlier[:0]
 }
 
 func (p *Parser) parseJSON(file *source.File) *Document {
@@ -125,8 +142,13 @@ func (p *Parser) chunkAt(text string, span source.Span) *chunk {
 		found = parseEntries(strings.Clone(span.In(text)))
 		p.chunks[found.text] = found
 	}
-	found.start, found.version = span.Start, p.version
+	p.place(found, span.Start)
 	return found
+}
+
+// place makes a chunk a part of the version that is being parsed.
+func (p *Parser) place(c *chunk, start int) {
+	c.start, c.version, p.used = start, p.version, append(p.used, c)
 }
 
 // release lets go of an earlier version of the file. Other caches keep a chunk's nodes for a while, and must not keep that too.

@@ -97,6 +97,11 @@ func (r *resolver) resolveAgain(c *chunk) {
 		r.walk(pair.Value)
 		c.valueNodes = min(c.valueNodes+pair.Value.expandedSize.nodes, maxNodes+1)
 	}
+	if pairs := c.root.Pairs; len(pairs) == 1 && !isIndirect(pairs[0]) && !c.root.Uncertain {
+		c.sole, c.soleSize = pairs[0], expandedSize{}
+		c.soleSize.add(c.sole.Key.expandedSize)
+		c.soleSize.add(c.sole.Value.expandedSize)
+	}
 	// A chunk with an error is resolved every time, so that the error is reported at its current position.
 	c.isResolved = len(r.diagnostics) == before && !r.stopped
 }

@@ -6,8 +6,10 @@ import "fmt"
 type Size struct{ Nodes, Text, Depth int }
 
 // Size is the size of n and all that is in it.
-func (n *Node) Size() Size {
-	return Size{Nodes: int(n.expandedSize.nodes), Text: int(n.expandedSize.text), Depth: int(n.expandedSize.depth)}
+func (n *Node) Size() Size { return n.expandedSize.size() }
+
+func (e *expandedSize) size() Size {
+	return Size{Nodes: int(e.nodes), Text: int(e.text), Depth: int(e.depth)}
 }
 
 // SizeWith is the size that n would have if some of the nodes in it were replaced by values of the given sizes.

@@ -16,14 +16,17 @@ func (p *Parser) parseYAML(whole *chunk) *Document {
 		}
 	}
 	body := firstDocument(text, r)
-	s := splitter{parser: p, resolver: r, whole: whole, text: text[:body.End], rereadBudget: len(text) + rereadAllowance, isFirstVersion: len(p.chunks) == 0, latest: whole}
+	s := splitter{parser: p, resolver: r, whole: whole, text: text[:body.End], rereadBudget: len(text) + rereadAllowance, isFirstVersion: len(p.chunks) == 0, latest: whole, wasDistinct: p.distinct}
+	p.distinct = map[string][]Pair{}
 	first, found := s.nextContent(body.Start)
 	switch {
 	case !found && len(r.diagnostics) > 0:
 		return r.document(whole.brokenAt(source.At(0)))
 	case found && s.startsMapping(first) && (body.Start == 0 || text[body.Start-1] == '\n'):
-		root, _ := s.mapping(first, -1)
-		return r.document(root)
+		root := s.newMapping(0)
+		s.fill(root, first, -1)
+		r.finishMap(root.Node)
+		return r.document(root.Node)
 	}
 	return p.resolve(r, parseWhole(body.In(text), body.Start))
 }

@@ -29,6 +29,8 @@ type splitter struct {
 	isFirstVersion bool
 	// latest is the last entry that was cut.
 	latest *chunk
+	// wasDistinct is the parser's distinct, as of the version before.
+	wasDistinct map[string][]Pair
 }
 
 // line is a line that holds more than white space and a comment.
@@ -89,9 +91,8 @@ func (s *splitter) startsMapping(first line) bool {
 	return false
 }
 
-// mapping reads the entries from first to the next line that is indented no further than parent.
-func (s *splitter) mapping(first line, parent int) (*Node, line) {
-	n := &Node{Kind: Map, Style: Block, chunk: s.whole}
+// fill reads the entries from first to the next line that is indented no further than parent, and returns that line.
+func (s *splitter) fill(n *splitMapping, first line, parent int) line {
 	indent, at := first.indent, first
 	var misalignedIndents []int
 	for at.indent > parent && !s.resolver.stopped {
@@ -117,8 +118,7 @@ func (s *splitter) mapping(first line, parent int) (*Node, line) {
 	if len(n.Pairs) > 0 && !n.Uncertain {
 		n.span.End = n.Pairs[len(n.Pairs)-1].Value.Span().End
 	}
-	s.resolver.finishMap(n)
-	return n, at
+	return at
 }
 
 var opensBlock = lazy.Regexp(`:(\s+[&#].*)?$`)
@@ -127,7 +127,7 @@ var opensBlock = lazy.Regexp(`:(\s+[&#].*)?$`)
 var sectionHeader = lazy.Regexp(`^( *(?:[\w-]+|"[\w-]+"|'[\w-]+') *:)(?:[ \t]+(\{))?(?:[ \t]+#.*|[ \t]*)\r?\n$`)
 
 // entry adds the entry at a line to n, and returns the line after it.
-func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
+func (s *splitter) entry(n *splitMapping, at line, indent int, isTop bool) line {
 	var header []string
 	var child line
 	if isTop {
@@ -137,10 +137,7 @@ func (s *splitter) entry(n *Node, at line, indent int, isTop bool) line {
 	isSection := header != nil && child.indent > indent && !s.continuesEntry(child) && s.startsMapping(child)
 	if isSection && header[2] == "" {
 		key := s.sectionKey(at, header[1])
-		if s.isFirstVersion {
-			s.readAhead(child)
-		}
-		value, next := s.mapping(child, indent)
+		value, next := s.section(key.Text, child, indent)
 		n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})
 		return next
 	}
@@ -174,7 +171,7 @@ func (s *splitter) readAhead(first line) {
 	}
 	for _, parsed := range parallel.Map(texts, func(text string) *chunk { return parseEntries(strings.Clone(text)) }) {
 		if s.parser.chunks[parsed.text] == nil {
-			s.parser.chunks[parsed.text] = parsed
+			s.parser.chunks[parsed.text], s.parser.used = parsed, append(s.parser.used, parsed)
 		}
 	}
 }
@@ -215,24 +212,18 @@ func (s *splitter) cut(at line, indent int) (c *chunk, end line) {
 	if end.start == 0 || end.start != at.start+len(c.text) {
 		end = s.nextEntry(at.content, indent)
 		c = s.parser.chunkAt(s.text, source.Span{Start: at.start, End: end.start})
+	} else {
+		s.parser.place(c, at.start)
 	}
-	c.start, c.version, c.cutAt = at.start, s.parser.version, indent
+	c.cutAt = indent
 	s.latest.follower, s.latest = c, c
 	return c, end
 }
 
-// add gives n the pairs of a chunk.
-func (s *splitter) add(n *Node, c *chunk) {
-	s.resolver.resolveEntries(c)
-	if len(n.Pairs) == cap(n.Pairs) {
-		n.Pairs = slices.Grow(n.Pairs, len(n.Pairs)) // append would grow a long slice in many small steps
-	}
-	n.Pairs, n.Uncertain = append(n.Pairs, c.root.Pairs...), n.Uncertain || c.root.Uncertain
-}
-
 // brokenFlowMapping reads `key: {` with an entry to a line, which failed as a whole, as if it were in block style.
 func (s *splitter) brokenFlowMapping(failed *chunk, first line, end int) *Node {
-	n := &Node{Kind: Map, Style: Flow, Uncertain: true, chunk: s.whole, span: source.Span{Start: first.content, End: end}}
+	n := s.newMapping(0)
+	n.Style, n.Uncertain, n.span = Flow, true, source.Span{Start: first.content, End: end}
 	if last := lineAt(s.text, len(strings.TrimRight(s.text[:end], whiteSpace))); strings.TrimSpace(last.In(s.text)) == "}" {
 		end = last.Start
 	}
@@ -251,8 +242,8 @@ func (s *splitter) brokenFlowMapping(failed *chunk, first line, end int) *Node {
 	for _, c := range chunks {
 		s.add(n, c)
 	}
-	s.resolver.finishMap(n)
-	return n
+	s.resolver.finishMap(n.Node)
+	return n.Node
 }
 
 var trailingComma = lazy.Regexp(`,(\s+#[^\n]*)*$`)
