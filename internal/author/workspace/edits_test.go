@@ -3,6 +3,7 @@ package workspace
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,8 +45,8 @@ tests:
 `
 
 // findings are the diagnostics of the three files, and what the tests cover.
-func findings(t *testing.T, w *Workspace) string {
-	reports, err := w.Check("/cloakpipe.tests.yaml", Tests)
+func findings(t *testing.T, w *Workspace, tests string) string {
+	reports, err := w.Check(tests, Tests)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +56,7 @@ func findings(t *testing.T, w *Workspace) string {
 			fmt.Fprintln(&all, report.File.Path, d.Span, d.Code, d.Message, d.Fixes)
 		}
 	}
-	if run, _ := w.Run("/cloakpipe.tests.yaml"); run.Results != nil {
+	if run, _ := w.Run(tests); run.Results != nil {
 		for _, subject := range suite.Subjects(run.Release.Manifest, run.Release.Policy, run.Results) {
 			fmt.Fprintln(&all, subject.Span, subject.Branches)
 		}
@@ -64,22 +65,23 @@ func findings(t *testing.T, w *Workspace) string {
 }
 
 func TestAnEditInsideOneToolGivesTheFindingsOfAFreshCheck(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random, folder := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	tests := filepath.Join(folder, "cloakpipe.tests.yaml")
 	for _, policy := range editedPolicies {
 		start := func() *Workspace {
 			w := New(disk.FS)
-			w.SetBuffer(source.New("/policy.cedar", policy))
-			w.SetBuffer(source.New("/cloakpipe.tests.yaml", editedTests))
+			w.SetBuffer(source.New(filepath.Join(folder, "policy.cedar"), policy))
+			w.SetBuffer(source.New(tests, editedTests))
 			return w
 		}
 		edited, bodies := start(), []any{"{}", "{}", "{}", "{}", "{}"}
 		for range 150 {
 			bodies[random.IntN(len(bodies))] = toolBodies[random.IntN(len(toolBodies))]
-			file := source.New("/m.cloakpipe.yaml", fmt.Sprintf("release: r\nversion: v\npolicy: policy.cedar\ntools:\n  a: %s\n  b: %s\n  c: %s\n  d: %s\n  e: %s\n", bodies...))
+			file := source.New(filepath.Join(folder, "m.cloakpipe.yaml"), fmt.Sprintf("release: r\nversion: v\npolicy: policy.cedar\ntools:\n  a: %s\n  b: %s\n  c: %s\n  d: %s\n  e: %s\n", bodies...))
 			fresh := start()
 			fresh.SetBuffer(file)
 			edited.SetBuffer(file)
-			if got, want := findings(t, edited), findings(t, fresh); got != want {
+			if got, want := findings(t, edited, tests), findings(t, fresh, tests); got != want {
 				t.Fatalf("%s\n%s\nafter the edit:\n%s\nafresh:\n%s", policy, file.Text, got, want)
 			}
 		}
