@@ -67,14 +67,9 @@ func (s *Store) Stamp() (stamp Stamp, err error) {
 		stamp.Unknown += lapsed
 		return err
 	})
-	d := s.holder(Ledger)
-	if err != nil || d == nil {
+	if err != nil || s.holder(Ledger) == nil {
 		return stamp, err
 	}
-	read := d.read
-	if d == s.holder(Operations) {
-		read = s.lookUp
-	}
-	err = read(`SELECT COALESCE(MAX(seq), -1) + 1 FROM ledger`, nil, into(&stamp.Entries))
+	err = s.lookUpInLedger(`SELECT COALESCE(MAX(seq), -1) + 1 FROM ledger`, nil, into(&stamp.Entries))
 	return stamp, err
 }

@@ -87,7 +87,7 @@ func bounds(f ledger.Filter) (since, until int64) {
 
 // extent gives the first seq that the index lacks, the first that the ledger lacks, and the first that it has.
 func (s *Store) extent() (indexed, count, oldest int64, err error) {
-	err = s.holder(Ledger).read(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index) + $1, 0),
+	err = s.lookUpInLedger(`SELECT COALESCE((SELECT MAX(first_seq) FROM ledger_index) + $1, 0),
 		COALESCE((SELECT MIN(seq) FROM ledger), 0), COALESCE((SELECT MAX(seq) FROM ledger), -1) + 1`, []any{blockSize}, into(&indexed, &oldest, &count))
 	return max(indexed, oldest/blockSize*blockSize), count, oldest, err
 }

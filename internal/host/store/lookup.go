@@ -52,6 +52,14 @@ func (s *Store) lookUp(statement string, args []any, visit func(scanner) error) 
 	return nil
 }
 
+// lookUpInLedger is for a short query. It needs no new connection where the ledger shares the operations' database.
+func (s *Store) lookUpInLedger(statement string, args []any, visit func(scanner) error) error {
+	if d := s.holder(Ledger); d != s.holder(Operations) {
+		return d.read(statement, args, visit)
+	}
+	return s.lookUp(statement, args, visit)
+}
+
 // closeReader leaves a connection that is in use to the closing of its pool.
 func (s *Store) closeReader() {
 	select {

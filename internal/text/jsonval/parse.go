@@ -1,9 +1,9 @@
 package jsonval
 
 import (
+	"bytes"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,7 +16,7 @@ var ErrUnreadable = errors.New("not strict JSON")
 
 // Parse accepts only unambiguous JSON: no duplicate member, bad UTF-8 or lone surrogate.
 func Parse(text string) (Value, error) {
-	decoder := jsontext.NewDecoder(strings.NewReader(text))
+	decoder := jsontext.NewDecoder(bytes.NewBufferString(text)) // which it reads in place
 	value, ok := readValue(decoder)
 	if _, err := decoder.ReadToken(); !ok || !errors.Is(err, io.EOF) {
 		return nil, ErrUnreadable
