@@ -11,9 +11,6 @@ import (
 // At Go's default of 100, they take about a tenth more processor time.
 const gcPercent = 200
 
-// serviceGCPercent is for a gate that listens. Its heap is mostly open connections, which are no garbage.
-const serviceGCPercent = 100
-
 // inferGCPercent is for `infer`, whose heap is mostly the calls that it has read.
 const inferGCPercent = 50
 
@@ -34,6 +31,8 @@ type heapBudget struct {
 var (
 	// A language server runs all day beside an editor, and collects between keystrokes.
 	editorHeap = heapBudget{percent: 100, leastPercent: 40, bytes: 50 << 20}
+	// A gate keeps little, and each collection delays a few calls. A large heap is mostly open connections, which are no garbage.
+	gateHeap = heapBudget{percent: 400, leastPercent: 100, bytes: 32 << 20}
 	// Only a file near the limits takes `check` this far.
 	checkHeap = heapBudget{percent: gcPercent, leastPercent: 25, bytes: 240 << 20}
 )

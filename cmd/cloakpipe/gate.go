@@ -109,8 +109,8 @@ func (f *gateFlags) run(command *cobra.Command, args []string) error {
 	if task != nil {
 		f.listening.service.TaskContext = jsonval.Exact(task)
 	}
+	holdDownHeap(gateHeap)
 	if listener != nil {
-		tuneCollector(serviceGCPercent)
 		f.listening.service.Hurry = secondSignal(ctx)
 		err = g.Listen(ctx, listener, server, f.listening.service)
 	} else {
