@@ -326,7 +326,9 @@ func TestACallIsHeldOverHTTP(t *testing.T) {
 	inSession := func(id int) string {
 		return callText(id, "refund", fmt.Sprintf(`{"n":%d},"_meta":{"progressToken":7}`, id))
 	}
-	awaitHeld := func(count string) { s.eventually(count+" are held", func() bool { return w.metric("cloakpipe_held_calls") == count }) }
+	awaitHeld := func(count string) {
+		s.eventually(count+" are held", func() bool { return w.metric("cloakpipe_held_calls") == count })
+	}
 
 	// An agent that hangs up gets no answer, so its call must not run, in a session or without one.
 	gone, hangUp := context.WithCancel(t.Context())
