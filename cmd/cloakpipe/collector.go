@@ -34,7 +34,7 @@ var (
 	// A gate keeps little, and each collection delays a few calls. A large heap is mostly open connections, which are no garbage.
 	gateHeap = heapBudget{percent: 400, leastPercent: 100, bytes: 32 << 20}
 	// Only a file near the limits takes `check` this far.
-	checkHeap = heapBudget{percent: gcPercent, leastPercent: 25, bytes: 240 << 20}
+	checkHeap = heapBudget{percent: gcPercent, leastPercent: 10, bytes: 240 << 20}
 )
 
 func (b heapBudget) percentFor(live uint64) int {

@@ -23,6 +23,14 @@ func aliasBomb() string {
 	return text
 }
 
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for n := range count {
+		fmt.Fprintf(&text, format, n)
+	}
+	return text.String()
+}
+
 var pastALimit = map[string]string{
 	"size.yaml":      "#" + strings.Repeat(" ", source.MaxSize),
 	"depth.yaml":     nested(65) + "unknown: 1\n",
@@ -31,6 +39,9 @@ var pastALimit = map[string]string{
 	"brackets.json":  strings.Repeat("[", 4<<20),
 	"nodes.yaml":     "a: [" + strings.Repeat("1,", 3<<20) + "]",
 	"nodes.json":     "[" + strings.Repeat("1,", 3<<20) + "1]",
+	"tools.yaml":     header + "tools:\n" + numbered("  t%d: {}\n", 100_001),
+	"tools.json":     `{"tools": {` + numbered(`"t%d": {},`, 100_000) + `"last": {}}}`,
+	"tag.yaml":       withRule("{ enum: [" + strings.Repeat("1,", 200_000) + "!!str 1] }"),
 	"aliases.yaml":   aliasBomb(),
 	"pattern.yaml":   withRule("{ pattern: "+strings.Repeat("a", MaxEmbedded+1)+" }") + "unknown: 1\n",
 	"condition.yaml": header + "tools: { t: { approval: { when: " + strings.Repeat("(", 65) + " } } }",
@@ -46,9 +57,10 @@ func TestPastALimitThatIsTheOnlyError(t *testing.T) {
 
 func TestAtALimitThereIsNoError(t *testing.T) {
 	for name, text := range map[string]string{
-		"size":    header + "#" + strings.Repeat(" ", source.MaxSize-len(header)-1),
-		"depth":   nested(64),
-		"pattern": withRule("{ pattern: " + strings.Repeat("a", MaxEmbedded) + " }"),
+		"size":         header + "#" + strings.Repeat(" ", source.MaxSize-len(header)-1),
+		"depth":        nested(64),
+		"plain values": withRule("{ enum: [" + strings.Repeat("1,", 200_000) + "1] }"),
+		"pattern":      withRule("{ pattern: " + strings.Repeat("a", MaxEmbedded) + " }"),
 	} {
 		if got := compile("m.yaml", text).Report.Diagnostics; got != nil {
 			t.Errorf("%s: %v", name, got)

@@ -22,6 +22,7 @@ func (v evaluation) apply(e *cedar.Expr, known facts) (result operand, operands 
 		v.test(e, known)
 		return operand{kinds: kindBool}, nil
 	}
+	operands = slices.Grow(operands, len(e.Operands))
 	for _, each := range e.Operands {
 		operands = append(operands, v.value(each, known))
 	}

@@ -72,6 +72,14 @@ type chunk struct {
 
 // Parse reads JSON if the file's name says so, and else YAML.
 func (p *Parser) Parse(file *source.File) *Document {
+	document := p.parse(file)
+	if why, past := overfullSection(document.Root); past {
+		return &Document{Root: document.Root.chunk.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}
+	}
+	return document
+}
+
+func (p *Parser) parse(file *source.File) *Document {
 	whole := &chunk{text: file.Text, file: file}
 	if why, unreadable := diag.Unreadable(file, diag.Syntax); unreadable {
 		return &Document{Root: whole.brokenAt(source.At(0)), Diagnostics: []diag.Diagnostic{why}}

@@ -39,13 +39,20 @@ func (c *chunk) readYAML() (*Node, *failure) {
 	if at := strings.IndexFunc(c.text, isControl); at >= 0 {
 		return nil, failf(oneByte(at), `YAML cannot hold the control character U+%04X; remove it, or write \x%02[1]X inside double quotes`, c.text[at])
 	}
+	nodes := 0
 	if len(c.text) > chunkPrecheckSize {
-		if why, past := precheckLimits(c.text); past {
+		counted, why, past := precheckLimits(c.text)
+		if past {
 			return nil, &failure{Diagnostic: why}
 		}
+		nodes = counted
 	}
-	if root := c.readQuickly(); root != nil {
+	root, stop := c.readQuickly()
+	if root != nil {
 		return root, nil
+	}
+	if nodes > maxIrregularNodes {
+		return nil, &failure{Diagnostic: tooLargeToBeIrregular(oneByte(min(stop, len(c.text)-1)))}
 	}
 	tokens := tokenize(c.text)
 	root, failed := c.readTokens(tokens)

@@ -10,7 +10,7 @@ import (
 func (p *Parser) parseYAML(whole *chunk) *Document {
 	text, r := whole.text, newResolver(whole.file)
 	if len(text) > filePrecheckSize {
-		if why, past := precheckLimits(text); past {
+		if _, why, past := precheckLimits(text); past {
 			r.report(why)
 			return r.document(whole.brokenAt(source.At(0)))
 		}

@@ -15,19 +15,19 @@ const (
 
 // precheckLimits estimates the depth and the number of nodes in one pass, skipping strings and comments.
 // When in doubt it counts too little, and leaves the decision to the parser.
-func precheckLimits(text string) (diag.Diagnostic, bool) {
+func precheckLimits(text string) (nodes int, why diag.Diagnostic, past bool) {
 	c := limitScanner{text: text, entryColumn: -1}
 	for at := 0; at < len(text); {
 		next := c.step(at)
 		if len(c.columns)+c.flows > maxDepth {
-			return tooDeep(oneByte(at)), true
+			return 0, tooDeep(oneByte(at)), true
 		}
 		if max(c.nodes, c.atoms) > maxNodes {
-			return tooManyNodes(oneByte(at)), true
+			return 0, tooManyNodes(oneByte(at)), true
 		}
 		at = next
 	}
-	return diag.Diagnostic{}, false
+	return max(c.nodes, c.atoms), why, false
 }
 
 type limitScanner struct {

@@ -20,15 +20,16 @@ type quickReader struct {
 	children []*Node
 }
 
-func (c *chunk) readQuickly() *Node {
+// readQuickly also says how far it has come.
+func (c *chunk) readQuickly() (root *Node, stop int) {
 	r := quickReader{chunk: c, text: c.text, children: make([]*Node, 0, min(len(c.text)/2, 32))}
 	r.skipBlank()
-	root := r.onOwnLine(-1)
+	root = r.onOwnLine(-1)
 	if root == nil || r.at < len(r.text) || c.errors != nil {
 		c.errors = nil
-		return nil
+		return nil, r.at
 	}
-	return root
+	return root, r.at
 }
 
 func (r *quickReader) peek() byte {

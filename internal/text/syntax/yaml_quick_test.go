@@ -28,7 +28,7 @@ func everyField(n *Node) string {
 
 func isReadQuickly(t interface{ Fatalf(string, ...any) }, text string) bool {
 	text = source.New("", text).Text
-	quick := (&chunk{text: text}).readQuickly()
+	quick, _ := (&chunk{text: text}).readQuickly()
 	if quick == nil || strings.ContainsFunc(text, isControl) {
 		return false
 	}

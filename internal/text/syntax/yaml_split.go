@@ -113,6 +113,9 @@ func (s *splitter) fill(n *splitMapping, first line, parent int) line {
 		if isMisaligned && parent >= 0 && len(n.Pairs) > entries && n.Pairs[entries].Value.IsScalar() {
 			n.Pairs, n.Uncertain = n.Pairs[:entries], true // it may belong to any mapping
 		}
+		if parent >= 0 && len(n.Pairs) > maxSectionEntries {
+			s.resolver.report(tooManyEntries(n.Pairs[maxSectionEntries].Key))
+		}
 	}
 	n.span = source.Span{Start: first.content, End: len(strings.TrimRight(s.text[:at.start], whiteSpace))}
 	if len(n.Pairs) > 0 && !n.Uncertain {

@@ -154,7 +154,7 @@ func (p *parser) long(sign Token) *Expr {
 		p.fail(errorf(number.Span.To(fraction.Span),
 			"a Cedar number has no fraction; compare with a decimal, as in `resource.args.rate.lessThan(decimal(\"0.5\"))`"))
 	}
-	return &Expr{Form: Long, Span: number.Span, Name: number}
+	return p.counted(&Expr{Form: Long, Span: number.Span, Name: number})
 }
 
 func (p *parser) member() *Expr {
@@ -224,7 +224,7 @@ func (p *parser) named(name Name) *Expr {
 	case !slices.Contains(Variables, name.Text):
 		p.unknown(name, "variable", Variables)
 	}
-	return &Expr{Form: Variable, Span: name.Span, Name: name}
+	return p.counted(&Expr{Form: Variable, Span: name.Span, Name: name})
 }
 
 func (p *parser) record() Expr {

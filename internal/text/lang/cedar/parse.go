@@ -13,6 +13,8 @@ import (
 const (
 	maxDepth = 64
 	maxChain = 1000
+	// maxExpressions holds for the whole file.
+	maxExpressions = 1_000_000
 )
 
 // parser reads one policy after another. After an error it sees only End tokens until the policy is over,
@@ -21,6 +23,7 @@ type parser struct {
 	text        string
 	token, last Token
 	depth       int
+	expressions int
 	// failure is the policy's error, and resume the offset from which the next policy is looked for.
 	failure *diag.Diagnostic
 	resume  int
@@ -217,7 +220,15 @@ func (p *parser) entityOf(first Name) *Expr {
 // finish ends an expression at the token that was read last.
 func (p *parser) finish(start source.Span, e Expr) *Expr {
 	e.Span = source.Span{Start: start.Start, End: max(p.last.Span.End, start.End)}
-	return &e
+	return p.counted(&e)
+}
+
+func (p *parser) counted(e *Expr) *Expr {
+	p.expressions++
+	if p.expressions > maxExpressions {
+		p.fail(diag.Errorf(diag.TooLarge, p.last.Span, "the file has more than 1,000,000 values and operations"))
+	}
+	return e
 }
 
 func (p *parser) missing() *Expr { return &Expr{Span: source.At(p.last.Span.End)} }
