@@ -1,6 +1,7 @@
 .PHONY: build test tools lint generate vsix dist screenshot race bench fuzz soak
 
 BENCH = .
+FUZZ = .
 FUZZTIME = 10m
 KILLS = 10000
 EDITS = 1000000
@@ -23,7 +24,7 @@ bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
 
 fuzz:
-	scripts/fuzz $(FUZZTIME)
+	scripts/fuzz $(FUZZTIME) '$(FUZZ)'
 
 soak: tools
 	CLOAKPIPE_KILLS=$(KILLS) go test -v -count=1 -timeout 0 ./test/gate -run TestGatesAreKilledAtRandom
