@@ -28,6 +28,8 @@ func (d *Document) HasGaps() bool {
 type Parser struct {
 	chunks  map[string]*chunk
 	version int
+	// text is the latest that has been split.
+	text string
 	// used are the chunks of the latest version, and spare is room for those of the next.
 	used, spare []*chunk
 	// distinct has, by its key, the entries of each section of the latest version in which no key comes twice.

@@ -17,7 +17,8 @@ func (p *Parser) parseYAML(whole *chunk) *Document {
 	}
 	body := firstDocument(text, r)
 	s := splitter{parser: p, resolver: r, whole: whole, text: text[:body.End], rereadBudget: len(text) + rereadAllowance, isFirstVersion: len(p.chunks) == 0, latest: whole, wasDistinct: p.distinct}
-	p.distinct = map[string][]Pair{}
+	s.unchanged = compareVersions(p.text, s.text)
+	p.distinct, p.text = map[string][]Pair{}, s.text
 	first, found := s.nextContent(body.Start)
 	switch {
 	case !found && len(r.diagnostics) > 0:

@@ -31,6 +31,7 @@ type splitter struct {
 	latest *chunk
 	// wasDistinct is the parser's distinct, as of the version before.
 	wasDistinct map[string][]Pair
+	unchanged   unchanged
 }
 
 // line is a line that holds more than white space and a comment.
@@ -209,7 +210,7 @@ func (s *splitter) parseEntry(at line, indent int) (*chunk, line) {
 // unchanged, which is quicker to confirm than their end is to find.
 func (s *splitter) cut(at line, indent int) (c *chunk, end line) {
 	c = s.latest.follower
-	if c != nil && c.version == s.parser.version-1 && c.cutAt == indent && strings.HasPrefix(s.text[at.start:], c.text) {
+	if c != nil && c.version == s.parser.version-1 && c.cutAt == indent && (s.unchanged.isAt(c, at.start) || strings.HasPrefix(s.text[at.start:], c.text)) {
 		end = s.nextEntry(at.start+len(c.text)-1, indent)
 	}
 	if end.start == 0 || end.start != at.start+len(c.text) {
