@@ -23,6 +23,9 @@ func (ToolSpec) SuggestFix(entry syntax.Pair) (advice, written string) {
 // explainUnindented removes the fix from a bare tool that is followed by one of its own keys, not indented.
 // With {} it would compile, as a tool without that approval or effect.
 func (c compiler) explainUnindented(tools []syntax.Pair) {
+	if !diag.Has(c.Diagnostics, diag.WrongType) {
+		return
+	}
 	followers := map[source.Span]string{}
 	for i := 1; i < len(tools); i++ {
 		if bare := tools[i-1]; bare.Value.Kind == syntax.Null && toolType.HasKeyLike(tools[i].Key.Text) {

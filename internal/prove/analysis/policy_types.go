@@ -38,7 +38,7 @@ func (v evaluation) apply(e *cedar.Expr, known facts) (result operand, operands 
 	case cedar.Set:
 		result = operand{kinds: kindSet, parts: operands}
 	case cedar.Record:
-		result = operand{kinds: kindRecord, parts: operands, names: e.Names}
+		result = operand{kinds: kindRecord, parts: operands, record: e}
 	default:
 		result.kinds = v.operate(e, operands)
 	}

@@ -51,9 +51,9 @@ type operand struct {
 	rule *rule.Rule
 	// entity is its type and id, if they are known.
 	entity string
-	// parts are a literal's items or members, and names its members' names.
+	// parts are a literal's items or members. record is the literal, if it has members.
 	parts []operand
-	names []cedar.Name
+	record *cedar.Expr
 	// either holds the branches of an `if`. The value is one of them.
 	either []operand
 }
@@ -119,8 +119,10 @@ func (s subject) member(owner operand, name string) (operand, presence) {
 		}
 		return member, always
 	}
-	if i := slices.IndexFunc(owner.names, func(each cedar.Name) bool { return each.Text == name }); i >= 0 {
-		return owner.parts[i], always
+	for i := 0; owner.record != nil && i < len(owner.record.Names); i++ {
+		if owner.record.Names[i].Text == name {
+			return owner.parts[i], always
+		}
 	}
 	return operand{}, never
 }

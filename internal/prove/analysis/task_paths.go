@@ -41,6 +41,10 @@ func TaskPathMeant(tool *manifest.Tool, r manifest.Reference, task jsonval.Objec
 
 // ExplainTaskPaths rewords each undeclared-argument that is about a path of the sample task context, which the compiler does not see.
 func ExplainTaskPaths(m *manifest.Manifest, errors []diag.Diagnostic, task jsonval.Object) []diag.Diagnostic {
+	errors = slices.Clone(errors)
+	if !diag.Has(errors, diag.UndeclaredArgument) {
+		return errors
+	}
 	reworded := map[source.Span]diag.Diagnostic{}
 	for _, tool := range m.OwnTools() {
 		for _, r := range tool.Undeclared {
@@ -49,7 +53,6 @@ func ExplainTaskPaths(m *manifest.Manifest, errors []diag.Diagnostic, task jsonv
 			}
 		}
 	}
-	errors = slices.Clone(errors)
 	for i, d := range errors {
 		if better, has := reworded[d.Span]; has && d.Code == diag.UndeclaredArgument {
 			errors[i] = better

@@ -102,6 +102,7 @@ func numbers(p *Place, literals []jsonval.Value) (values []jsonval.Number) {
 		}
 	}
 	cuts = slices.DeleteFunc(cuts, jsonval.Number.Overflows)
+	values = slices.Grow(values, len(cuts)*(2*p.variety+1))
 	for _, cut := range cuts {
 		for step := -p.variety; step <= p.variety; step++ {
 			values = append(values, cut.TruncatedPlus(step))

@@ -172,6 +172,11 @@ func NewReport(file *source.File, diagnostics []Diagnostic) Report {
 	return Report{File: file, Diagnostics: diagnostics}
 }
 
+// Has reports whether any of some diagnostics has a code.
+func Has(diagnostics []Diagnostic, code Code) bool {
+	return slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.Code == code })
+}
+
 // Count is the number of diagnostics of one severity.
 func Count(severity Severity, reports ...Report) int {
 	count := 0

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -20,7 +19,7 @@ type Document struct {
 
 // HasGaps reports whether a syntax error has kept some of the text out of the tree.
 func (d *Document) HasGaps() bool {
-	return slices.ContainsFunc(d.Diagnostics, func(found diag.Diagnostic) bool { return found.Code == diag.Syntax })
+	return diag.Has(d.Diagnostics, diag.Syntax)
 }
 
 // Parser parses successive versions of one file, and parses again only what has changed. The zero value is ready to use.
