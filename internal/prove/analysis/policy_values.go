@@ -52,7 +52,7 @@ type operand struct {
 	// entity is its type and id, if they are known.
 	entity string
 	// parts are a literal's items or members. record is the literal, if it has members.
-	parts []operand
+	parts  []operand
 	record *cedar.Expr
 	// either holds the branches of an `if`. The value is one of them.
 	either []operand
