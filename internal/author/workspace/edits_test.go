@@ -30,6 +30,7 @@ var toolBodies = []string{
 var editedPolicies = []string{
 	"permit (principal, action, resource);\n" + `forbid (principal, action == Action::"b", resource) when { resource.args.n > 10 };`,
 	"permit (principal, action, resource);\n" + `forbid (principal, action, resource) when { resource.args has level && resource.args.level == "hihg" };`,
+	`permit (principal, action, resource) when { resource.args has n && resource.args.n > 10 };`,
 	`permit (principal, action, resource) unless { context.marks.contains("secret") };`,
 	`@approval("ops") permit (principal, action, resource);` + "\n" + `permit (principal, action, resource) when { context.task has vip };`,
 	`permit (principal, action, resource) when { resource.args.leveI == "low" };`,
