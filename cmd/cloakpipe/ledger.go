@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,9 +31,27 @@ func (f *storeFlags) eachEntry(visit func(line string) error) error {
 }
 
 func (f *storeFlags) eachMatch(filter ledger.Filter, visit func(entry ledger.Entry, line string) error) error {
-	err := f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error { return s.EachMatch(filter, visit) })
+	err := f.with(store.Ledger, store.Options{OnlyReadsLedger: true}, func(s *store.Store) error {
+		if err := s.EachMatch(filter, visit); err != nil {
+			return err
+		}
+		return noteArchived(s, filter.Since)
+	})
 	if errors.Is(err, ledger.ErrUnreadable) {
 		return rejected(err)
+	}
+	return err
+}
+
+// noteArchived says so if an answer may lack entries because they have been archived.
+func noteArchived(s *store.Store, since time.Time) error {
+	first, err := s.FirstSeq()
+	if first == 0 {
+		return err
+	}
+	beginning, err := s.Beginning()
+	if err == nil && (beginning.IsZero() || since.Before(beginning)) {
+		fmt.Fprintf(os.Stderr, "This leaves out the entries before seq %d, which have been archived.\n", first)
 	}
 	return err
 }

@@ -30,14 +30,17 @@ func archiveCommand(f *storeFlags) *cobra.Command {
 				return err
 			}
 			return f.with(store.Ledger, store.Options{}, func(s *store.Store) error {
-				span, err := operator.Archive(s, key, before, out)
+				archived, err := operator.Archive(s, key, before, out)
 				switch {
 				case err != nil:
 					return err
-				case span.Count() == 0:
+				case archived.Count() == 0:
 					_, err = fmt.Fprintln(command.OutOrStdout(), "no entry is that old, so no file was written")
 				default:
-					_, err = fmt.Fprintf(command.OutOrStdout(), "archived %s to %s, head %s\n", entriesOf(span), out, span.To.Hash)
+					_, err = fmt.Fprintf(command.OutOrStdout(), "archived %s to %s, head %s\n", entriesOf(archived.Span), out, archived.To.Hash)
+				}
+				if archived.HasLeftOld {
+					fmt.Fprintln(command.ErrOrStderr(), "This has finished an earlier run. More entries are that old by now; to archive those too, name a new file.")
 				}
 				return err
 			})

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,15 +48,25 @@ func (f *verifyFlags) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	span, err := ledger.Verify(f.parts(command.InOrStdin()), trusted, kept)
-	if broken, is := errors.AsType[*ledger.Break](err); is && broken.IsOtherSigner {
-		return rejected(fmt.Errorf("%w; if you have changed the signing key, name the new one with --signing-key, or each one with --key", broken))
-	} else if is {
-		return rejected(broken)
+	if broken, is := errors.AsType[*ledger.Break](err); is {
+		return rejected(f.explain(broken))
 	}
 	if err == nil {
 		_, err = fmt.Fprintf(command.OutOrStdout(), "the ledger is whole: %s, head %s\n", entriesOf(span), span.To.Hash)
 	}
 	return err
+}
+
+func (f *verifyFlags) explain(broken *ledger.Break) error {
+	var why error = broken
+	if f.archives != nil {
+		names := append(slices.Clone(f.archives), cmp.Or(f.entries, "the database"))
+		why = fmt.Errorf("in %s, %w", names[broken.Part], why)
+	}
+	if broken.IsOtherSigner {
+		why = fmt.Errorf("%w; if you have changed the signing key, name the new one with --signing-key, or each one with --key", why)
+	}
+	return why
 }
 
 func entriesOf(span ledger.Span) string {

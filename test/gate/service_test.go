@@ -201,21 +201,19 @@ func TestThreeGatesShareOnePostgreSQL(t *testing.T) {
 	}
 }
 
-// The manual's command is run as written, except for its paths.
+// The manual's commands are run as written, except for their paths.
 func TestTheProductionSetUp(t *testing.T) {
 	p := newPlace(t, programs.Build(t, "./cmd/cloakpipe"))
 	page, err := os.ReadFile(filepath.Join(programs.Root(), "docs", "deploy.md"))
 	p.must(err)
 	upstream, port := p.serveEverything(programs.Build(t, everythingServer), "2026"), programs.FreePort(t)
 	p.run("init", "--force", "--upstream-url", upstream)
-	p.write("token", "sesame")
-	for _, name := range []string{"orchestrator", "leads"} {
-		p.write(name+".pub", p.run("release", "keygen", "--out", name+".key"))
-	}
-	p.start(p.program("sh", "-c", strings.NewReplacer(
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), 2)
+	p.start(p.program("sh", "-ec", strings.NewReplacer(
 		"postgres://gate@db.internal/gate?sslmode=verify-full", postgres.Start(t).URL, "/run/secrets/", "", "0.0.0.0:8931", "127.0.0.1:"+port,
-		"https://crm.internal/mcp", upstream, "cloakpipe gate", "CRM_AUTHORIZATION=x exec "+p.binary+" gate",
-	).Replace(regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(string(page))[1])))
+		"https://crm.internal/mcp", upstream, "cloakpipe gate", "CRM_AUTHORIZATION=x exec "+p.binary+" gate", "cloakpipe release", p.binary+" release",
+		"openssl rand -hex 32", "echo sesame",
+	).Replace(blocks[0][1]+blocks[1][1])))
 	gate := service{url: "http://127.0.0.1:" + port + "/mcp"}
 	p.eventually("the gate is up", func() bool { return gate.health() == http.StatusOK })
 	request, _ := http.NewRequest(http.MethodPost, gate.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_simple_text"}}`))

@@ -50,11 +50,28 @@ func write(path string, fill func(io.Writer) error, mode fs.FileMode, place func
 	if err != nil {
 		return about(path, err)
 	}
+	syncFolderOf(path)
+	return nil
+}
+
+// Sync makes a file that is there already outlast a power cut.
+func Sync(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows syncs no file that is open only for reading
+	if err == nil {
+		err = errors.Join(file.Sync(), file.Close())
+	}
+	if err != nil {
+		return about(path, err)
+	}
+	syncFolderOf(path)
+	return nil
+}
+
+func syncFolderOf(path string) {
 	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync() // Windows cannot, and need not
 		folder.Close()
 	}
-	return nil
 }
 
 // about makes an error name the file, and not the temporary file.

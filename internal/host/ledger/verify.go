@@ -15,6 +15,8 @@ import (
 type Break struct {
 	Seq int64
 	Why string
+	// Part is the index of the part that it is in, if several were verified together.
+	Part int
 	// IsOtherSigner says that all which is wrong there is a signer who is not trusted, as after a change of key.
 	IsOtherSigner bool
 }

@@ -85,15 +85,21 @@ func Verify(parts []Lines, trusted []keys.Public, kept string) (whole Span, err 
 		span, err := Walk(part, trusted, func(head Head) {
 			joins, holdsKept = joins || head == whole.To, holdsKept || head.Hash == kept
 		})
+		if broken, is := errors.AsType[*Break](err); is {
+			broken.Part = i
+			if span.To == Start { // its first line does not say where it stands
+				broken.Seq = whole.To.Count
+			}
+		}
 		switch {
 		case err != nil:
 			return whole, err
 		case i == 0:
 			whole = span
 		case span.From.Count > whole.To.Count:
-			return whole, &Break{Seq: whole.To.Count, Why: fmt.Sprintf("the next part starts at seq %d, so an archive is missing or out of order", span.From.Count)}
+			return whole, &Break{Seq: whole.To.Count, Part: i, Why: fmt.Sprintf("this part starts at seq %d, so an archive is missing or out of order", span.From.Count)}
 		case !joins:
-			return whole, &Break{Seq: whole.To.Count, Why: "the next part does not go on from there, so it is out of order or of another ledger"}
+			return whole, &Break{Seq: whole.To.Count, Part: i, Why: "this part does not go on from there, so it is out of order or of another ledger"}
 		}
 		whole.To = span.To
 	}
@@ -101,9 +107,9 @@ func Verify(parts []Lines, trusted []keys.Public, kept string) (whole Span, err 
 	case holdsKept:
 		return whole, nil
 	case whole.From != Start:
-		return whole, &Break{Seq: whole.To.Count, Why: "it ends there, and no entry has the hash that --head names; that entry may be in an archive, which --archive adds"}
+		return whole, &Break{Seq: whole.To.Count, Part: len(parts) - 1, Why: "it ends there, and no entry has the hash that --head names; that entry may be in an archive, which --archive adds"}
 	}
-	return whole, &Break{Seq: whole.To.Count, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
+	return whole, &Break{Seq: whole.To.Count, Part: len(parts) - 1, Why: "it ends there, and no entry has the hash that --head names, so its end was cut off or it is another ledger"}
 }
 
 // EachLine visits the entries of a ledger that was saved as JSON Lines.

@@ -23,32 +23,43 @@ const dropStep = 2000
 
 var errNothingOld = errors.New("no entry is that old")
 
+// Archived is what an archive holds. Its span is empty if there was nothing to archive.
+type Archived struct {
+	ledger.Span
+	// HasLeftOld is set if an earlier run wrote the file, and more entries are old enough by now.
+	HasLeftOld bool
+}
+
 // Archive writes the ledger's entries from before a time to a new file, verifies the file, and only then drops them.
-// If the file is there already, it finishes an earlier run that was cut short. It gives the file's span, which is empty if there was nothing to archive.
-func Archive(s *store.Store, key *keys.Private, before time.Time, path string) (ledger.Span, error) {
+// If the file is there already, it finishes an earlier run that was cut short.
+func Archive(s *store.Store, key *keys.Private, before time.Time, path string) (Archived, error) {
 	if err := s.ClaimLedger(key, false); err != nil {
-		return ledger.Span{}, err
+		return Archived{}, err
 	}
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return finishArchive(s, key.Public, before, path)
 	}
 	err := atomicfile.CreateFrom(path, 0o600, func(to io.Writer) error { return writeOld(s, before, to) })
 	if errors.Is(err, errNothingOld) {
-		return ledger.Span{}, nil
+		return Archived{}, nil
 	} else if err != nil {
-		return ledger.Span{}, err
+		return Archived{}, err
 	}
 	span, steps, err := verifyArchive(s, key.Public, LinesIn(path))
 	if broken, is := errors.AsType[*ledger.Break](err); is {
-		return span, errors.Join(Refusal(broken.Error()+"; nothing was archived"), os.Remove(path))
+		return Archived{}, errors.Join(Refusal(broken.Error()+"; nothing was archived"), os.Remove(path))
 	} else if err != nil {
-		return span, err
+		return Archived{}, err
 	}
-	return span, dropArchived(s, span, steps, path)
+	_, err = dropArchived(s, span, steps, path)
+	return Archived{Span: span}, err
 }
 
 // finishArchive takes only a file that the same command could have written.
-func finishArchive(s *store.Store, key keys.Public, before time.Time, path string) (ledger.Span, error) {
+func finishArchive(s *store.Store, key keys.Public, before time.Time, path string) (Archived, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return Archived{}, Refusal(path + " is no ordinary file, and an archive is read back before any entry is dropped")
+	}
 	span, steps, err := verifyArchive(s, key, func(visit func(string) error) error {
 		return LinesIn(path)(func(line string) error {
 			if !isOld(line, before) {
@@ -58,17 +69,22 @@ func finishArchive(s *store.Store, key keys.Public, before time.Time, path strin
 		})
 	})
 	if _, isBroken := errors.AsType[*ledger.Break](err); isBroken || err == nil && span.Count() == 0 {
-		return span, taken(path, "it is no whole archive of this ledger")
+		return Archived{}, taken(path, "it is no whole archive of this ledger")
 	} else if err != nil {
-		return span, err
+		return Archived{}, err
 	}
-	if err := dropArchived(s, span, steps, path); err != nil {
-		return span, err
+	hasDropped, err := dropArchived(s, span, steps, path)
+	if err != nil {
+		return Archived{}, err
 	}
-	if err := writeOld(s, before, io.Discard); !errors.Is(err, errNothingOld) {
-		return span, cmp.Or(err, taken(path, fmt.Sprintf("it lacks the old entries from seq %d on", span.To.Count)))
+	switch err := writeOld(s, before, io.Discard); {
+	case errors.Is(err, errNothingOld):
+		return Archived{Span: span}, nil
+	case err == nil && hasDropped: // as when the time is an age
+		return Archived{Span: span, HasLeftOld: true}, nil
+	default:
+		return Archived{}, cmp.Or(err, taken(path, fmt.Sprintf("it lacks the old entries from seq %d on", span.To.Count)))
 	}
-	return span, nil
 }
 
 // isOld holds for a line that cannot be read, since it has no time. So it is written, and verifying then names it.
@@ -78,7 +94,7 @@ func isOld(line string, before time.Time) bool {
 }
 
 func taken(path, why string) error {
-	return Refusal(path + " is there already, and " + why + "; name a new file")
+	return Refusal(path + " is there already, and " + why + "; keep it, since it may be the only copy of archived entries, and name a new file")
 }
 
 // writeOld stops at the first entry that is not old, since only the start of a chain can be dropped.
@@ -118,26 +134,30 @@ func verifyArchive(s *store.Store, key keys.Public, lines ledger.Lines) (span le
 	return span, append(steps, span.To), err
 }
 
-func dropArchived(s *store.Store, span ledger.Span, steps []ledger.Head, path string) error {
+func dropArchived(s *store.Store, span ledger.Span, steps []ledger.Head, path string) (hasDropped bool, err error) {
 	first, err := s.FirstSeq()
-	if err != nil {
-		return err
+	switch {
+	case err != nil || span.To.Count <= first:
+		return false, err
+	case span.From.Count > first:
+		return false, taken(path, "it lacks the database's oldest entries")
 	}
-	if span.From.Count > first {
-		return taken(path, "it lacks the database's oldest entries")
+	// Another program may have written the file, and left it in the system's cache.
+	if err := atomicfile.Sync(path); err != nil {
+		return false, err
 	}
 	for _, head := range steps {
 		if head.Count <= first {
 			continue
 		}
 		if err := s.DropThrough(head); errors.Is(err, store.ErrNotThisLedger) {
-			return taken(path, err.Error())
+			return false, taken(path, err.Error())
 		} else if err != nil {
-			return fmt.Errorf("%w; %s is whole, and the same command will drop the rest of its entries", err, path)
+			return false, fmt.Errorf("%w; %s is whole, and the same command will drop the rest of its entries", err, path)
 		}
 		first = head.Count
 	}
-	return nil
+	return true, nil
 }
 
 // LinesIn are those of a file of JSON Lines.

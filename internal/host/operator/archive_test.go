@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"bytes"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -190,6 +191,21 @@ func TestNothingIsDroppedForAFileThatIsNotItsArchive(t *testing.T) {
 	err = a.archive(5, "h")
 	if first, _ := a.FirstSeq(); err == nil || !strings.Contains(err.Error(), "broken at seq 3") || first != 2 {
 		t.Errorf("a broken ledger: %v, and it starts at %d", err, first)
+	}
+}
+
+func TestARunThatIsFinishedLaterSaysWhatItHasDropped(t *testing.T) {
+	a := newArchiveSite(t, filepath.Join(t.TempDir(), "gate.db"), 9)
+	var written bytes.Buffer
+	a.must(writeOld(a.Store, timeOf(3), &written))
+	a.must(os.WriteFile(filepath.Join(a.folder, "f"), written.Bytes(), 0o600))
+	archived, err := Archive(a.Store, a.key, timeOf(5), filepath.Join(a.folder, "f"))
+	if err != nil || archived.Count() != 3 || !archived.HasLeftOld {
+		t.Error(archived, err)
+	}
+	a.expect(3, 9, "")
+	if err := a.archive(5, "f"); err == nil || !strings.Contains(err.Error(), "keep it") {
+		t.Error(err)
 	}
 }
 

@@ -51,7 +51,9 @@ var migrations = []migration{{statements: []string{
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, release_name BLOB NOT NULL, entry TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (fingerprint, task))`,
 	`CREATE TABLE deliveries (
 		fingerprint TEXT NOT NULL, task BLOB NOT NULL, webhook BLOB NOT NULL, due_at INTEGER NOT NULL, PRIMARY KEY (fingerprint, task, webhook)) WITHOUT ROWID`,
-	// New rows leave `hash` and `entry` empty. Nothing reads `hash`, but SQLite would rewrite the whole ledger, under the lock, to drop it.
+	// New rows leave the hash and `entry` empty. A gate of version 1 that still runs would chain to that empty hash, and now fails instead.
+	// To drop the column, SQLite would rewrite the whole ledger under the lock.
+	`ALTER TABLE ledger RENAME COLUMN hash TO unused_hash`,
 	`ALTER TABLE ledger ADD COLUMN packed BLOB`,
 	`ALTER TABLE operations ADD COLUMN packed_call BLOB`,
 }, convert: shortenKeys}}

@@ -74,3 +74,18 @@ func TestReadingALedgerMigratesNothing(t *testing.T) {
 		t.Errorf("it read %q, or changed the file", read)
 	}
 }
+
+func TestAGateOfVersion1CannotExtendAMigratedLedger(t *testing.T) {
+	const readHead = `SELECT seq + 1, hash FROM ledger ORDER BY seq DESC LIMIT 1`
+	onEachEngine(t, func(t *testing.T, location string) {
+		createVersion1(t, location, nil)
+		old, err := connect(location, true)
+		must(t, err)
+		defer old.close()
+		must(t, old.exec(readHead))
+		open(t, location, nil)
+		if old.exec(readHead) == nil {
+			t.Error("it would sign an entry that follows an empty hash")
+		}
+	})
+}
