@@ -18,7 +18,7 @@ test: tools
 race: tools
 	go test -race -vet=off -count=1 -p 4 -gcflags='modernc.org/sqlite/lib=-race=false -d=checkptr=0 -dwarf=false' \
 		-short -skip 'Agree|RandomEdit|AsTheSimulation|AreBounded|700Bytes|/PostgreSQL|/split' \
-		./gate/... ./lsp $(addprefix ./internal/host/,store upstream events console toolfetch atomicfile)
+		./gate/... ./lsp $(addprefix ./internal/host/,store ledger upstream events console toolfetch atomicfile)
 
 bench: tools
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0

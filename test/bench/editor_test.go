@@ -78,10 +78,12 @@ func (e *editor) call(method string, params object) {
 }
 
 // awaitErrors does not count diagnostics that only inform.
-func (e *editor) awaitErrors(count int) {
+func (e *editor) awaitErrors(count int) { e.awaitErrorsIn(e.document, count) }
+
+func (e *editor) awaitErrorsIn(document string, count int) {
 	informs := func(d any) bool { return d.(object)["severity"] == 3.0 }
 	e.await(func(m message) bool {
-		return m.Params.URI == e.document && len(slices.DeleteFunc(m.Params.Diagnostics, informs)) == count
+		return m.Params.URI == document && len(slices.DeleteFunc(m.Params.Diagnostics, informs)) == count
 	})
 }
 

@@ -40,7 +40,7 @@ func BenchmarkWorkspace(b *testing.B) {
 	}
 	changeLast := func(e *editor, errors int) {
 		write(b, last, text+strings.Repeat("stray: 1\n", errors))
-		e.await(func(m message) bool { return m.Params.URI == "file://"+last && len(m.Params.Diagnostics) == errors })
+		e.awaitErrorsIn("file://"+last, errors)
 	}
 	write(b, filepath.Join(alone, "policy.cedar"), sample.Policy(tools))
 	write(b, filepath.Join(folder, "policy.cedar"), sample.Policy(tools))
