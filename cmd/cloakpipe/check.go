@@ -61,12 +61,12 @@ func validateCommand() *cobra.Command {
 }
 
 func check(paths []string, fixes bool) ([]diag.Report, error) {
-	holdDownHeap(checkHeap)
 	w := workspace.New(disk.FS)
 	all, err := w.FilesToCheck(paths)
 	if err != nil {
 		return nil, err
 	}
+	holdDownHeap(checkHeap(len(all)))
 	reports, err := w.CheckAll(all)
 	if err == nil && fixes {
 		err = fix(w, reports)

@@ -33,9 +33,18 @@ var (
 	editorHeap = heapBudget{percent: 100, leastPercent: 40, bytes: 50 << 20}
 	// A gate keeps little, and each collection delays a few calls. A large heap is mostly open connections, which are no garbage.
 	gateHeap = heapBudget{percent: 400, leastPercent: 100, bytes: 32 << 20}
-	// Only a file near the limits takes `check` this far.
-	checkHeap = heapBudget{percent: gcPercent, leastPercent: 10, bytes: 240 << 20}
+	// Only a file near the limits takes a check of a few files this far.
+	fewFilesHeap = heapBudget{percent: gcPercent, leastPercent: 10, bytes: 240 << 20}
+	// The heap grows with the number of manifests, and holding it down would more than double the time.
+	manyFilesHeap = heapBudget{percent: gcPercent, leastPercent: 100, bytes: 240 << 20}
 )
+
+func checkHeap(files int) heapBudget {
+	if files > 500 {
+		return manyFilesHeap
+	}
+	return fewFilesHeap
+}
 
 func (b heapBudget) percentFor(live uint64) int {
 	return min(max(int(100*b.bytes/max(live, 1<<20))-100, b.leastPercent), b.percent)
