@@ -136,10 +136,11 @@ func TestWhatAPersonReads(t *testing.T) {
 			`Tool: refund\n(?s:.*)amount: 12\.5\nto: "ann\[@]example\[\.]com"\n(?s:.*)approve --fingerprint sha256:\w{64}`: {
 				"amount": jsonval.ParseNumber("12.50"), "to": "ann@example.com",
 			},
-			`note: "x{1000}x*… \[cut, \d+ more bytes]\nzip: "kept"`: {"note": strings.Repeat("x", 1<<20), "zip": "kept"},
-			`note: "ok\\namount: 1 \\u005b\.]"`:                     {"note": "ok\namount: 1 [.]"},
-			`"value"\n\[\d+ more left out]`:                         many,
-			`shows none of its arguments`:                           {},
+			`note: "x{1000}x*… \[cut, \d+ more bytes]\nzip: "kept"`:     {"note": strings.Repeat("x", 1<<20), "zip": "kept"},
+			`note: "ok\\namount: 1 \\u005b\.]"`:                         {"note": "ok\namount: 1 [.]"},
+			`note: "hi\\udb40\\udd41\\u3164 ⚠\x{fe0f}\\ufe0f a\\ufe0f"`: {"note": "hi\U000e0141\u3164 ⚠\ufe0f\ufe0f a\ufe0f"},
+			`"value"\n\[\d+ more left out]`:                             many,
+			`shows none of its arguments`:                               {},
 		} {
 			if text, err := send(request(shown)); err != nil || !regexp.MustCompile(want).MatchString(text) {
 				t.Errorf("%s: %v; want %s in\n%s", format, err, want, text)

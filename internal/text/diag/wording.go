@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 const (
@@ -27,17 +29,18 @@ func Quote(text string) string {
 }
 
 // Printable escapes what a terminal would obey or hide: control and format characters,
-// unusual spaces, and bytes that are not UTF-8.
+// others that draw nothing, unusual spaces, and bytes that are not UTF-8.
 func Printable(text string) string {
 	var shown strings.Builder
+	var before rune
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) && !source.IsInvisibleGraphic(before, r) {
 			shown.WriteRune(r)
 		} else {
-			shown.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+			shown.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
 		}
-		text = text[size:]
+		text, before = text[size:], r
 	}
 	return shown.String()
 }

@@ -6,20 +6,25 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 // Inert returns equivalent JSON that is safe to print: control and invisible characters are written as escapes.
 // JSON itself requires that only for ASCII control characters.
 func Inert(text string) string {
-	isActive := func(r rune) bool {
-		return r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff
+	isActive := func(before, r rune) bool {
+		return r >= 0x7f && (unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff || source.IsInvisibleGraphic(before, r))
 	}
-	if !strings.ContainsFunc(text, isActive) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return isActive(0, r) }) {
 		return text
 	}
 	var inert []byte
+	var before rune
 	for _, r := range text {
-		if !isActive(r) {
+		needsEscape := isActive(before, r)
+		before = r
+		if !needsEscape {
 			inert = utf8.AppendRune(inert, r)
 			continue
 		}
