@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"go.lsp.dev/jsonrpc2"
@@ -100,11 +101,11 @@ func (s *server) addTests(arguments []protocol.LSPAny) error {
 		return refusal(errors.New(inert.Replace(err.Error())))
 	}
 	if written.Count == 0 {
-		s.tell(summaryOf(written))
+		s.tell(summaryOf(written, target.Path))
 		return nil
 	}
 	shown := &protocol.ShowDocumentParams{URI: s.uriOf(target.Path), TakeFocus: new(true), Selection: new(s.mapper(edit.File).rangeOf(written.Edit.Span))}
-	go s.applyTests(s.workspaceEdit(edit), shown, s.client.showsDocuments, summaryOf(written))
+	go s.applyTests(s.workspaceEdit(edit), shown, s.client.showsDocuments, summaryOf(written, target.Path))
 	return nil
 }
 
@@ -121,13 +122,15 @@ func (s *server) applyTests(edit *protocol.WorkspaceEdit, shown *protocol.ShowDo
 	s.tell(summary)
 }
 
-func summaryOf(written cover.Written) string {
-	summary := fmt.Sprintf("Added %d tests.", written.Count)
+// summaryOf names the file, since an editor that cannot be asked to show it edits it out of sight.
+func summaryOf(written cover.Written, path string) string {
+	name := inert.Replace(diag.Printable(filepath.Base(path)))
+	summary := fmt.Sprintf("Added %d tests to %s.", written.Count, name)
 	switch written.Count {
 	case 0:
 		summary = "There is no test to add."
 	case 1:
-		summary = "Added 1 test."
+		summary = "Added 1 test to " + name + "."
 	}
 	if written.Open > 0 {
 		summary += " No call was found for some of this tool's gaps; `cloakpipe test --coverage` lists them."

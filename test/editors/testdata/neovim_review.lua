@@ -34,7 +34,10 @@ local function steps()
   act("Mark what no test covers")
   await("marks", function() return marks(manifest) > 0 end)
   local before = marks(manifest)
+  local told = ""
+  vim.lsp.handlers["window/showMessage"] = function(_, shown) told = shown.message end
   act("Add tests for this tool")
+  await("word of where the tests are", function() return told:find("^Added %d+ tests to cloakpipe%.tests%.yaml%.") ~= nil end)
   await("the tests", function() return vim.fn.expand("%:t") == "cloakpipe.tests.yaml" end)
   await("fewer marks", function()
     vim.cmd.buffer(manifest)
