@@ -88,6 +88,15 @@ func chat(t *testing.T, format string) func(*Event) (string, error) {
 	}
 }
 
+func TestDiscordIsAskedToConfirmEachMessage(t *testing.T) {
+	queries := make(chan string, 1)
+	r := receive(t, func(_ int, _ http.ResponseWriter, r *http.Request) { queries <- r.URL.RawQuery })
+	for format, want := range map[string]string{"discord": "thread_id=7&wait=true", "generic": "thread_id=7"} {
+		must(t, openWebhook(t, Config{Webhooks: []string{r.url + "/api/webhooks/1/token?thread_id=7"}, Format: format}).Send(t.Context(), Sample()))
+		same(t, <-queries, want)
+	}
+}
+
 func request(shown jsonval.Object) *Event {
 	e := Sample()
 	e.isSample, e.Approval.Shown = false, jsonval.Exact(shown)

@@ -51,7 +51,9 @@ func (c Config) OpenWebhooks() ([]*Webhook, error) {
 			return nil, fmt.Errorf("cannot use %s: %w", name, err)
 		}
 		if !slices.ContainsFunc(webhooks, func(w *Webhook) bool { return w.url == address }) {
-			webhooks = append(webhooks, &Webhook{Name: name, url: address, secret: secret, body: body, transport: newTransport(), timing: defaultTiming})
+			webhooks = append(webhooks, &Webhook{
+				Name: name, url: address, secret: secret, body: body, isDiscord: c.Format == "discord", transport: newTransport(), timing: defaultTiming,
+			})
 		}
 	}
 	return webhooks, nil

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -43,6 +44,8 @@ type Webhook struct {
 	url    string
 	secret []byte
 	body   func(*Event) any
+	// isDiscord is for the format, which other receivers take too.
+	isDiscord bool
 	// transport is used without a client, so no redirect is followed and no error names the URL.
 	transport http.RoundTripper
 	timing    timing
@@ -134,6 +137,11 @@ func (w *Webhook) request(ctx context.Context, e *Event) (*http.Request, error) 
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("its URL cannot be used")
+	}
+	// Unless it is asked to wait, Discord reports success even for a message that it fails to save.
+	if query := request.URL.Query(); w.isDiscord && strings.Contains(request.URL.Path, "/webhooks/") {
+		query.Set("wait", "true")
+		request.URL.RawQuery = query.Encode()
 	}
 	// This is no http.Header, which would change the case of the names as they are documented.
 	header := map[string][]string{
