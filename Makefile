@@ -29,7 +29,7 @@ fuzz:
 soak: tools
 	CLOAKPIPE_KILLS=$(KILLS) go test -v -count=1 -timeout 0 ./test/gate -run TestGatesAreKilledAtRandom
 	go test -count=1 -timeout 0 -parallel 4 ./lsp -run RandomEdit -edits $(EDITS)
-	scripts/fuzz $(FUZZTIME)
+	$(MAKE) fuzz
 
 tools:
 	@scripts/fetch-tools

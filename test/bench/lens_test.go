@@ -103,7 +103,7 @@ func openWithoutErrors(b *testing.B, command []string, folder string, tools int)
 	return e
 }
 
-// typeWithLenses gives each server's times from an edit to its diagnostics, sorted.
+// typeInTurns gives each server's times from an edit to its diagnostics, sorted.
 func typeInTurns(editors [2]*editor, tools int, asksForLenses bool) (all [2]times) {
 	const rounds = 200
 	for round := range rounds {

@@ -35,11 +35,9 @@ func sizeWithUses(value *syntax.Node, uses []Use, known ...measured) syntax.Size
 	return value.SizeWith(replaced)
 }
 
-func isTooLarge(d diag.Diagnostic) bool { return d.Code == diag.TooLarge }
-
 func (m *Manifest) isTooLarge() bool {
 	return slices.ContainsFunc(m.Files(), func(file *Manifest) bool {
-		return slices.ContainsFunc(file.Report.Diagnostics, isTooLarge)
+		return diag.Has(file.Report.Diagnostics, diag.TooLarge)
 	})
 }
 
@@ -60,7 +58,7 @@ func (c compiler) checkFiles(m *Manifest, include Include, bytes int) bool {
 // checkSize holds a file, with all that its uses and includes stand for, to the limits of one document.
 // All later work is then bounded as it is for aliases.
 func (c compiler) checkSize(m *Manifest, tools cache[*Tool]) {
-	if slices.ContainsFunc(c.Diagnostics, isTooLarge) && len(m.Uses) > 0 {
+	if diag.Has(c.Diagnostics, diag.TooLarge) && len(m.Uses) > 0 {
 		m.dropRules()
 		return
 	}

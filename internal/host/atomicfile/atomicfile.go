@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // Create writes a new file. If there is one already, it stays, and the error is fs.ErrExist.
@@ -56,7 +57,11 @@ func write(path string, fill func(io.Writer) error, mode fs.FileMode, place func
 
 // Sync makes a file that is there already outlast a power cut.
 func Sync(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows syncs no file that is open only for reading
+	access := os.O_RDONLY // the file may be protected against writing
+	if runtime.GOOS == "windows" {
+		access = os.O_WRONLY // Windows syncs no file that is open only for reading
+	}
+	file, err := os.OpenFile(path, access, 0)
 	if err == nil {
 		err = errors.Join(file.Sync(), file.Close())
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
 const (
@@ -28,28 +30,7 @@ func isHidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7F
 	}
-	const blankBraille, objectReplacement = 0x2800, 0xFFFC
-	return !unicode.IsPrint(r) || r == blankBraille || r == objectReplacement ||
-		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-}
-
-// isPartOfEmoji reports whether a run of hidden characters only gives a symbol its emoji style, or joins two emoji into one.
-func isPartOfEmoji(before, run, after string) bool {
-	const style, joiner, keycap = "\uFE0F", "\u200D", 0x20E3
-	last, _ := utf8.DecodeLastRuneInString(before)
-	next, _ := utf8.DecodeRuneInString(after)
-	switch run {
-	case style:
-		return isPictograph(last) || next == keycap
-	case joiner, style + joiner:
-		return isPictograph(last) && isPictograph(next)
-	}
-	return false
-}
-
-// isPictograph goes by the blocks that hold emoji and their skin tones, since Go's tables lack Unicode's emoji properties.
-func isPictograph(r rune) bool {
-	return (r >= 0x2190 && r <= 0x27BF || r >= 0x2B00 && r <= 0x2BFF || r >= 0x1F170 && r <= 0x1FAFF) && unicode.IsSymbol(r)
+	return !unicode.IsPrint(r) || source.IsInvisibleGraphic(r)
 }
 
 // revealer turns hostile text into HTML in which every character can be seen. It is the only place that writes HTML without a template.
@@ -76,7 +57,9 @@ func (v *revealer) text(text string) template.HTML {
 		case run == "":
 			run = leading(rest, func(r rune) bool { return !isHidden(r) && r != ' ' })
 			html.WriteString(template.HTMLEscapeString(run))
-		case isPartOfEmoji(text[:at], run, rest[len(run):]):
+		case source.IsPartOfEmoji(text, at):
+			_, size := utf8.DecodeRuneInString(run)
+			run = run[:size]
 			html.WriteString(run)
 		default:
 			v.foundHidden = true

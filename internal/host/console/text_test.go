@@ -37,7 +37,7 @@ func TestHiddenCharactersAreMarked(t *testing.T) {
 
 func TestAnEmojiIsNoHiddenText(t *testing.T) {
 	for text, isSuspect := range map[string]bool{
-		"👩\u200d💻": false, "👩🏽\u200d⚕\ufe0f": false, "🏳\ufe0f\u200d🌈": false, "I ❤\ufe0f tea": false, "1\ufe0f\u20e3": false,
+		"👩\u200d💻": false, "👩🏽\u200d⚕\ufe0f": false, "🏳\ufe0f\u200d🌈": false, "I ❤\ufe0f tea": false, "1\ufe0f\u20e3": false, "™\ufe0f": false,
 		"a\u200db": true, "👩\u200db": true, "a\u200d💻": true, "👩\u200d": true, "👩\u200d\u200d💻": true, "a\ufe0f": true, "❤\ufe0f\ufe01": true,
 	} {
 		var v revealer

@@ -27,7 +27,7 @@ func TestAnEntryVerifiesWhateverItRecords(t *testing.T) {
 		}
 		number := rapid.StringMatching(`-?(0|[1-9][0-9]{0,25})(\.[0-9]{1,25})?(e-?[0-9]{1,3})?`).Draw(t, "number")
 		recorded := recordedOf(t, `{`+quoted("name")+`:{"\uff5ex":`+number+`,"\ud83d\ude00x":[`+quoted("text")+`]}}`)
-		line, err := new(Start).Extend(Entry{Recorded: recorded, ReleaseName: "r", Server: "s", Approver: key.ID}, key)
+		line, err := extend(new(Start), Entry{Recorded: recorded, ReleaseName: "r", Server: "s", Approver: key.ID}, key)
 		if err == nil {
 			_, err = walk(key.Public, string(line))
 		}

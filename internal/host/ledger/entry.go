@@ -102,15 +102,6 @@ func (h *Head) Link(entry Entry, signer keys.Public) (Unsigned, error) {
 	return linked, err
 }
 
-// Extend is Link and then Sign.
-func (h *Head) Extend(entry Entry, key *keys.Private) ([]byte, error) {
-	linked, err := h.Link(entry, key.Public)
-	if err != nil {
-		return nil, err
-	}
-	return linked.Sign(key), nil
-}
-
 func unsigned(object any) (Unsigned, error) {
 	body, err := json.Marshal(object)
 	return Unsigned{body: body, sum: hash(body)}, err

@@ -26,7 +26,7 @@ func TestAnyEntryVerifiesAndNoChangedOneDoes(t *testing.T) {
 	key := keys.Generate()
 	proptest.Check(t, func(t *rapid.T) {
 		written := Start
-		line, err := written.Extend(Entry{Tool: Optional(rapid.String().Draw(t, "tool")), TaskID: "<\u2028\x7f>"}, key)
+		line, err := extend(&written, Entry{Tool: Optional(rapid.String().Draw(t, "tool")), TaskID: "<\u2028\x7f>"}, key)
 		read, broken := walk(key.Public, string(line))
 		if err != nil || broken != nil || read.To != written || HashAfter(string(line)) != written.Hash {
 			t.Fatalf("%s: %v", line, err)
@@ -43,7 +43,7 @@ func TestAnyEntryVerifiesAndNoChangedOneDoes(t *testing.T) {
 func TestABreakIsNamed(t *testing.T) {
 	key, stranger := keys.Generate(), keys.Generate()
 	line := func(head Head, key *keys.Private) string {
-		text, _ := head.Extend(Entry{}, key)
+		text, _ := extend(&head, Entry{}, key)
 		return string(text)
 	}
 	posing := *stranger
@@ -63,7 +63,7 @@ func TestPartsVerifyAloneAndTogether(t *testing.T) {
 	chain := func(tool Optional) (entries, checkpoints []string, heads []Head) {
 		head := Start
 		for range 6 {
-			entry, _ := head.Extend(Entry{Tool: tool}, key)
+			entry, _ := extend(&head, Entry{Tool: tool}, key)
 			checkpoint, _ := head.Checkpoint(key, time.Now())
 			entries, checkpoints, heads = append(entries, string(entry)), append(checkpoints, string(checkpoint)), append(heads, head)
 		}
@@ -102,4 +102,12 @@ func TestPartsVerifyAloneAndTogether(t *testing.T) {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
+}
+
+func extend(head *Head, entry Entry, key *keys.Private) ([]byte, error) {
+	linked, err := head.Link(entry, key.Public)
+	if err != nil {
+		return nil, err
+	}
+	return linked.Sign(key), nil
 }

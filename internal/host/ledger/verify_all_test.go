@@ -13,7 +13,7 @@ func TestTheFirstFaultAmongManyBatchesIsReported(t *testing.T) {
 	key, head, errUnread := keys.Generate(), Start, errors.New("unread")
 	var chain []string
 	for range count {
-		line, _ := head.Extend(Entry{Reason: strings.Repeat("x", batchBytes/entriesPerBatch)}, key)
+		line, _ := extend(&head, Entry{Reason: strings.Repeat("x", batchBytes/entriesPerBatch)}, key)
 		chain = append(chain, string(line))
 	}
 	for _, each := range []struct{ broken, unread int }{{count, count}, {count, 9}, {1, count}, {1, 5}, {8, 9}, {9, 8}, {count - 1, count}} {

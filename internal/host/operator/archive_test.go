@@ -164,12 +164,11 @@ func TestNothingIsDroppedForAFileThatIsNotItsArchive(t *testing.T) {
 		lines = append(lines, line+"\n")
 		return nil
 	}))
-	otherHead := ledger.Start
-	other, _ := otherHead.Extend(ledger.Entry{}, a.key)
+	other, _ := new(ledger.Start).Link(ledger.Entry{}, a.key.Public)
 	checkpoint, _ := ledger.Head{Count: 1, Hash: ledger.HashAfter(lines[0])}.Checkpoint(a.key, time.Now())
 	for content, want := range map[string]string{
 		"": "no whole archive", "notes": "no whole archive", strings.Join(lines, ""): "not that old", lines[0] + lines[2]: "no whole archive",
-		string(other): "not those of this ledger", string(checkpoint) + "\n" + lines[1]: "lacks the database's oldest",
+		string(other.Sign(a.key)): "not those of this ledger", string(checkpoint) + "\n" + lines[1]: "lacks the database's oldest",
 	} {
 		a.must(os.WriteFile(filepath.Join(a.folder, "f"), []byte(content), 0o600))
 		err := a.archive(5, "f")

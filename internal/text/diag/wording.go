@@ -32,15 +32,14 @@ func Quote(text string) string {
 // others that draw nothing, unusual spaces, and bytes that are not UTF-8.
 func Printable(text string) string {
 	var shown strings.Builder
-	var before rune
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) && !source.IsInvisibleGraphic(before, r) {
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) && (!source.IsInvisibleGraphic(r) || source.IsPartOfEmoji(text, at)) {
 			shown.WriteRune(r)
 		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
+			shown.WriteString(strings.Trim(strconv.QuoteToASCII(text[at:at+size]), `"`))
 		}
-		text, before = text[size:], r
+		at += size
 	}
 	return shown.String()
 }

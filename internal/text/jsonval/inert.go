@@ -13,18 +13,12 @@ import (
 // Inert returns equivalent JSON that is safe to print: control and invisible characters are written as escapes.
 // JSON itself requires that only for ASCII control characters.
 func Inert(text string) string {
-	isActive := func(before, r rune) bool {
-		return r >= 0x7f && (unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff || source.IsInvisibleGraphic(before, r))
-	}
-	if !strings.ContainsFunc(text, func(r rune) bool { return isActive(0, r) }) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return isControl(r) || source.IsInvisibleGraphic(r) }) {
 		return text
 	}
 	var inert []byte
-	var before rune
-	for _, r := range text {
-		needsEscape := isActive(before, r)
-		before = r
-		if !needsEscape {
+	for at, r := range text {
+		if !isControl(r) && (!source.IsInvisibleGraphic(r) || source.IsPartOfEmoji(text, at)) {
 			inert = utf8.AppendRune(inert, r)
 			continue
 		}
@@ -33,4 +27,9 @@ func Inert(text string) string {
 		}
 	}
 	return string(inert)
+}
+
+// isControl leaves out what JSON has escaped already, and the white space between its values.
+func isControl(r rune) bool {
+	return r >= 0x7f && (unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff)
 }
