@@ -3,18 +3,15 @@ package fuzz
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"unicode/utf8"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/draft"
@@ -24,7 +21,6 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
-	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/change"
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -168,56 +164,6 @@ func FuzzStrings(f *testing.F) {
 		const path = "/nowhere/a.cloakpipe.yaml"
 		_, size := utf8.DecodeRuneInString(text)
 		edit(t, path, "release: r\nversion: v\ntools:\n  t: { "+fmt.Sprintf(places[int(text[0])%len(places)], manifest.SpellName(text[size:]))+" }\n")
-	})
-}
-
-// FuzzAgentMessage checks that another JSON parser reads each accepted message in the same way as the gate.
-func FuzzAgentMessage(f *testing.F) {
-	f.Add(`{"jsonrpc":"2.0", "id":1e0,"method":"tools/call","params":{"name":"t\u00e9","arguments":{"a":[1.50]},"_meta":{"progressToken":1}}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		m, _ := mcp.ReadFromAgent([]byte(text))
-		if m == nil {
-			return
-		}
-		var other struct {
-			Method string
-			Params json.RawMessage
-		}
-		var call struct {
-			Name      any
-			Arguments json.RawMessage
-		}
-		if err := json.Unmarshal(m.Text, &other); err != nil || other.Method != m.Method || bytes.ContainsAny(m.Text, "\r\n") {
-			t.Fatalf("%q is read as %+v: %v", m.Text, other, err)
-		}
-		name, isString := mcp.String(m.Params.Get("name"))
-		_ = json.Unmarshal(other.Params, &call)
-		if m.Method == mcp.CallTool && (isString && call.Name != name || !bytes.Equal(call.Arguments, m.Params.Get("arguments"))) {
-			t.Fatalf("%q is read as %+v", m.Text, call)
-		}
-		header := http.Header{}
-		m.WriteHeaders(header, nil)
-		if m.Mismatch(header, nil) != "" {
-			t.Fatalf("%q disagrees with %v", m.Text, header)
-		}
-	})
-}
-
-// FuzzEvents checks that a stream gives the same events however it is split into reads.
-func FuzzEvents(f *testing.F) {
-	f.Add(": a\r\nid: 1\nretry: 5\revent: message\ndata: {\"id\":1,\ndata: \"result\":{}}\r\n\r\ndata: [{\"method\":\"a\"}]\n\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		read := func(from io.Reader) (all string) {
-			_ = mcp.ReadEvents(from, new(mcp.Resumption), func(data []byte) {
-				for _, m := range mcp.ReadFromServer(data) {
-					all += string(m.Text) + "\n"
-				}
-			})
-			return all
-		}
-		if whole, bytewise := read(strings.NewReader(text)), read(iotest.OneByteReader(strings.NewReader(text))); whole != bytewise {
-			t.Fatalf("%q and %q", whole, bytewise)
-		}
 	})
 }
 

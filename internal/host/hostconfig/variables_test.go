@@ -28,3 +28,22 @@ func TestVariablesAreThoseOfTheHost(t *testing.T) {
 		}
 	}
 }
+
+// FuzzVariables checks that a variable's value is never expanded again, and that a host without variables leaves a text alone.
+func FuzzVariables(f *testing.F) {
+	const value = "${userHome}"
+	f.Setenv("SET", value)
+	f.Add("~/${workspaceFolder}${/}${input:a-b} ${env:HOME} ${NOT_SET:-${a}} ${")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, path := range []string{"/p/.cursor/mcp.json", "/p/.mcp.json"} {
+			e := &expander{host: hostOf(path, "mcpServers")}
+			if got, want := e.expandPath(text+"${env:SET}"), e.expandPath(text)+value; got != want {
+				t.Fatalf("got %q, want %q", got, want)
+			}
+		}
+		plain := &expander{host: hostOf("/p/claude_desktop_config.json", "mcpServers")}
+		if got := plain.expandPath(text); got != text || plain.err != nil {
+			t.Fatalf("got %q: %v", got, plain.err)
+		}
+	})
+}
