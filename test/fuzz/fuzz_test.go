@@ -1,4 +1,5 @@
-// Package fuzz has the fuzz targets of the parsers, but for a few that stand beside their code. `make test` runs the saved inputs, and `make fuzz` searches for new ones.
+// Package fuzz has the fuzz targets that go through several packages. The others stand beside their code, where they run faster,
+// since each run clears a counter for every branch that is linked in. `make test` runs the saved inputs, and `make fuzz` searches for new ones.
 package fuzz
 
 import (

@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"encoding/json"
-	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,30 +54,6 @@ func FuzzValue(f *testing.F) {
 		}
 		if again, err := jsonval.Parse(string(jsonval.Exact(value))); err != nil || !jsonval.Equal(again, value) {
 			t.Fatalf("it is written as %s: %v", jsonval.Exact(value), err)
-		}
-	})
-}
-
-// FuzzNumber compares the order of two numbers' texts with that of math/big.
-func FuzzNumber(f *testing.F) {
-	f.Add("9007199254740993", "9007199254740992.5")
-	f.Add("-0.10e1", "-1")
-	f.Add("1E-30", "-0")
-	f.Fuzz(func(t *testing.T, first, second string) {
-		var numbers [2]jsonval.Number
-		var exact [2]big.Rat
-		for i, text := range []string{first, second} {
-			value, _ := jsonval.Parse(text)
-			number, isNumber := value.(jsonval.Number)
-			// A long exponent takes math/big too much time.
-			if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); !isNumber || len(exponent) > 4 || number.Overflows() {
-				return
-			}
-			numbers[i] = number
-			exact[i].SetString(strings.TrimSpace(text))
-		}
-		if got, want := numbers[0].CompareText(numbers[1]), exact[0].Cmp(&exact[1]); got != want {
-			t.Fatalf("they compare as %d, not %d", got, want)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package fuzz
+package typed_test
 
 import (
 	"net/mail"

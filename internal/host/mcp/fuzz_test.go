@@ -1,4 +1,4 @@
-package fuzz
+package mcp_test
 
 import (
 	"bufio"
