@@ -56,6 +56,15 @@ func TestAReplayKeepsTheResultAndNeedsNoPolicy(t *testing.T) {
 	a.same([]string{member(again, "result", "content"), member(again, "result", "_meta", "own")}, []string{member(first, "result", "content"), "1"})
 }
 
+func TestDigitsThatAFloatLosesMakeAnotherCall(t *testing.T) {
+	a := newSite(t, "").start()
+	for _, tool := range []string{"pay", "post"} {
+		a.expect(tool, `{"id":"a","n":12345678901234567.01}`, "allow")
+		a.expect(tool, `{"id":"a","n":12345678901234567.99}`, "operation_conflict")
+		a.expect(tool, `{"id":"a","n":12345678901234567.010}`, "replay")
+	}
+}
+
 func TestOperationsBelongToATask(t *testing.T) {
 	s := newSite(t, "")
 	g := s.open()

@@ -38,3 +38,55 @@ tools:
 	s.same(recorded, []string{"web read_page", "web wipe", "files read_file", "files read_file", "files read_file", "web read_page"})
 	s.same(strings.Count(strings.Join(s.arrived(mcp.CallTool), ""), `"name":"read"`), 2)
 }
+
+func twoServers(s *site) (staging, production *agent) {
+	s.ServerName = "staging"
+	staging = s.start()
+	s.ServerName = "production"
+	return staging, s.start()
+}
+
+func TestOneServersResultNeverAnswersACallToAnother(t *testing.T) {
+	s := newSite(t, "")
+	staging, production := twoServers(s)
+	for _, c := range []struct{ tool, arguments, elsewhere, again string }{
+		{"post", `{}`, "operation_conflict", "replay"}, {"ensure", `{}`, "operation_conflict", "replay"}, {"pay", `{"id":"a"}`, "operation_conflict", "replay"},
+		{"pay", `{"id":"b","do":"input"}`, "operation_conflict", "allow"}, {"click", `{}`, "allow", "allow"},
+	} {
+		staging.expect(c.tool, c.arguments, "allow")
+		production.expect(c.tool, c.arguments, c.elsewhere)
+		staging.expect(c.tool, c.arguments, c.again)
+	}
+	s.same(strings.Contains(s.logged(), "give each server a tool of its own"), true)
+}
+
+func TestInShadowModeEachServerHasItsOwnRetries(t *testing.T) {
+	s := newSite(t, "")
+	s.Shadow = true
+	staging, production := twoServers(s)
+	for _, want := range []string{"allow", "replay"} {
+		staging.expect("ensure", `{}`, want)
+		production.expect("ensure", `{}`, want)
+	}
+}
+
+func TestAnApprovalIsForTheServerThatAsked(t *testing.T) {
+	s := newSite(t, "")
+	staging, production := twoServers(s)
+	approve := func(server string) {
+		waiting, err := s.desk().Waiting(0)
+		s.must(err)
+		s.same([]any{len(waiting), waiting[0].Server}, []any{1, server})
+		s.must(s.desk().Approve(waiting[0].ID))
+	}
+	staging.expect("launch", `{}`, "approval_required")
+	production.expect("launch", `{}`, "approval_required")
+	approve("staging")
+	production.expect("launch", `{}`, "approval_required")
+	staging.expect("launch", `{}`, "allow")
+
+	production.expect("launch", `{}`, "approval_required")
+	approve("production")
+	staging.expect("launch", `{}`, "approval_required")
+	production.expect("launch", `{}`, "allow")
+}

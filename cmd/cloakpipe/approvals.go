@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/render"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/toolset"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/approval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
@@ -111,6 +112,9 @@ func printWaiting(out io.Writer, waiting []operator.WaitingCall) {
 	for _, w := range waiting {
 		fmt.Fprintf(out, "%s\n  %s, at %s\n", diag.Printable(w.Fingerprint), describeCall(w.Call), w.AskedAt.Format(time.RFC3339))
 		detail("agent", w.ReleaseName)
+		if w.Server != toolset.DefaultServer {
+			detail("server", w.Server)
+		}
 		for _, ground := range w.Grounds {
 			if ground.File != "" {
 				ground.Why += fmt.Sprintf(" (%s:%d)", ground.File, ground.Line)

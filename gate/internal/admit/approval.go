@@ -34,6 +34,11 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 	known := tx.Approval(t.approvalCall())
 	found := t.judgeReceipts(tx, known, continued)
 	p.deniedReceipt = found.deniedReceipt
+	// A receipt names no server, so it belongs to the one that the approver was asked about.
+	if asked := known.Request.Entry.Server; t.isOtherServer(asked) && (known.WaitsAt(tx.Now) || found.digest != "") {
+		p.Grounds = append(p.Grounds, decision.Ground{Why: "the same call waits or is approved for " + otherServerAdvice(asked)})
+		return
+	}
 	if found.digest != "" {
 		p.Verdict, p.receiptDigest, p.approver, p.spentGrant = t.allowance(), found.digest, found.approver, found.toSpend
 		if known.Waits {

@@ -60,7 +60,7 @@ func (t *Ticket) identifyOperation() {
 	}
 	t.operation = &operation{
 		id:               t.admitter.operationID(parts...),
-		argumentsHash:    t.admitter.keyedHash(arguments),
+		argumentsHash:    t.admitter.keyedHash(decision.ExactArguments(t.arguments, arguments)),
 		requestStateHash: t.admitter.hashRequestState(t.RequestState),
 	}
 }
@@ -109,7 +109,10 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 		return Ruling{}, false
 	}
 	if !t.operation.hasArgumentsOf(earlier) {
-		return t.refuseRetry(earlier, decision.OperationConflict, "an earlier call had the same idempotency key, and other arguments"), true
+		return t.refuseRetry(earlier, decision.OperationConflict, decision.WhyConflicting(t.tool)), true
+	}
+	if t.ranOnOtherServer(earlier) {
+		return t.refuseRetry(earlier, decision.OperationConflict, "the same call went to "+otherServerAdvice(earlier.Call.Server)), true
 	}
 	state := earlier.StateAt(tx.Now)
 	switch state {
@@ -135,6 +138,12 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 	case store.Failed, store.NotApplied:
 	}
 	return Ruling{}, false
+}
+
+// ranOnOtherServer holds where a server's answer would be taken for this one's. To run the call as new would repeat it after a renaming.
+func (t *Ticket) ranOnOtherServer(earlier *store.Operation) bool {
+	isAnswered := earlier.State == store.AwaitingInput || earlier.State == store.Done && t.tool.Repeat != manifest.Run
+	return isAnswered && t.isOtherServer(earlier.Call.Server)
 }
 
 func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {

@@ -7,7 +7,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/store"
 )
 
-// shadow gives the function that makes the plan of shadow mode. No other code in this package asks for the mode.
+// shadow gives the function that makes the plan of shadow mode. The steps of a decision never ask for the mode.
 func (t *Ticket) shadow() func(*store.Tx) plan {
 	if t.Objection.Reason != "" {
 		t.byRules = t.refusal(t.Objection.Reason, t.Objection.Why)
@@ -32,7 +32,7 @@ func (t *Ticket) watch(tx *store.Tx) plan {
 	if t.operation != nil {
 		id = t.operation.id
 	}
-	if stored != nil && !t.operation.hasArgumentsOf(stored) {
+	if stored != nil && (!t.operation.hasArgumentsOf(stored) || t.ranOnOtherServer(stored)) {
 		// It runs although its key is taken, so its own retries need an operation of their own.
 		id = t.operation.idWithArguments(t.admitter)
 		own = tx.Operation(id)

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,8 +42,10 @@ const (
 	variedOperands = 3
 )
 
+func (p place) hasSideEffect() bool { return p.subject != nil && p.subject.effect != manifest.Read }
+
 func (p place) namesProtectedFile(command *sample) bool {
-	return p.subject != nil && p.subject.effect != manifest.Read && slices.ContainsFunc(strings.Split(command.text, " ")[1:], func(word string) bool {
+	return p.hasSideEffect() && slices.ContainsFunc(strings.Split(command.text, " ")[1:], func(word string) bool {
 		at, isPath := locate(word[strings.IndexByte(word, '=')+1:])
 		return isPath && p.protected.holds(at)
 	})
@@ -53,13 +56,19 @@ func (p place) command(all samples) *drafted {
 	all.where(isSentence).object(p.label + " may hold free text")
 	all.where(p.namesProtectedFile).object(p.label + namesOwnFile)
 	all = all.where(func(s *sample) bool { return !isSentence(s) && !p.namesProtectedFile(s) })
+	// A `*` stands for any file, so the protected ones are ruled out by name. If an honest command has such a name, there is no `*`.
+	var protectedNames *regexp.Regexp
+	if p.hasSideEffect() {
+		protectedNames = p.protected.inCommand()
+	}
+	mayGeneralize := protectedNames == nil || len(all.where(func(s *sample) bool { return protectedNames.MatchString(s.text) })) == 0
 	var entries []class
 	for _, head := range p.listable(all, func(s *sample) string { return headOf(s.text) }, "runs") {
 		program, _, _ := strings.Cut(head.name, " ")
 		exact := head.by(textOf)
 		namesAHost := slices.ContainsFunc(exact, func(c class) bool { return strings.ContainsAny(c.name[len(head.name):], ":@") })
 		isProse := program == "echo" && len(exact[0].name) > len(head.name)
-		if (len(exact) >= variedOperands || isProse) && !namesAHost && !runsItsArguments().MatchString(program) && !changesItsFiles().MatchString(head.name) {
+		if (len(exact) >= variedOperands || isProse) && mayGeneralize && !namesAHost && !runsItsArguments().MatchString(program) && !changesItsFiles().MatchString(head.name) {
 			exact = []class{{head.name + " *", head.samples}}
 		}
 		for _, c := range p.usual(exact, head.calls(), func(name string) string { return "runs " + shown(name) }) {
@@ -78,5 +87,9 @@ func (p place) command(all samples) *drafted {
 	}
 	r := ofType("command")
 	r.explainList(entries, "with", "command")
-	return r.set("commands", list(names(entries)))
+	r.set("commands", list(names(entries)))
+	if protectedNames != nil && slices.ContainsFunc(entries, func(c class) bool { return strings.HasSuffix(c.name, " *") }) {
+		r.set("not_pattern", protectedNames.String())
+	}
+	return r
 }

@@ -204,6 +204,16 @@ func TestWhatADraftAllows(t *testing.T) {
 		"passwords in commands": {
 			calls: repeated(8, `run {"command":"¤"}`, "mkdir -p a", "mysql -phunter db", "sshpass -p hunter ssh h", "redis-cli -a hunter"), outliers: 6, lacks: "hunter",
 		},
+		"commands whose operands could be the rules": {
+			calls:   repeated(6, `run {"command":"sort -o out#.txt in#.txt"}`),
+			allowed: []string{`run {"command":"sort -o a.txt /b/my-cloakpipe.manifest.yaml"}`},
+			refused: []string{
+				`run {"command":"sort -o cloakpipe.manifest.yaml a"}`, `run {"command":"sort -o ../b/.MCP.json a"}`, `run {"command":"sort -o a /nowhere/agent/.cloakpipe/b"}`,
+			},
+		},
+		"a protected name in another place": {
+			calls: repeated(6, `run {"command":"wc /srv/seen/#"}`), allowed: []string{`run {"command":"wc /srv/seen/10"}`}, refused: []string{`run {"command":"wc seen/a"}`},
+		},
 		"commands that could replace the rules": {
 			calls:   join(repeated(6, `run {"command":"¤ f#.md"}`, "cp a.md", "git checkout"), one(`run {"command":"cp a.md cloakpipe.manifest.yaml"}`)),
 			refused: []string{`run {"command":"cp a.md .mcp.json"}`, `run {"command":"git checkout cloakpipe.manifest.yaml"}`}, outliers: 1,
@@ -270,6 +280,7 @@ func TestADraftKeepsAllButTheArgumentsOfTheOldManifest(t *testing.T) {
 		"release: shop\nversion: \"7\"\ninclude: [a.cloakpipe.rules.yaml]\n\n", "  payment:\n    name: pay\n", "effect: irreversible", "approval: { show: [amount], ttl: 5m, when: amount > 100 }",
 		"limits: [{ max: 900, per: task, sum: amount }]", "when_marked: [{ marks: [seen], then: approve }]",
 		"effect: write\n    approval: {}", "ship: `after: [unused]` does not fit", "approval: { approvers: [ops] }", "allows 24 of 24",
+		"payment: `when_marked` was `[{ marks: [gone] },",
 	} {
 		if !strings.Contains(d.File.Text, part) {
 			t.Errorf("%q is not in\n%s", part, d.File.Text)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/typed"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
@@ -77,7 +76,7 @@ type pathDraft struct {
 
 func (p place) path(all samples) *drafted {
 	d := pathDraft{place: p, locations: make(map[*sample]location, len(all)), belowFolder: map[*sample][]string{}}
-	hasEffect := p.subject != nil && p.subject.effect != manifest.Read
+	hasEffect := p.hasSideEffect()
 	all = all.where(func(s *sample) bool {
 		d.locations[s], _ = locate(s.text)
 		if hasEffect && p.protected.holds(d.locations[s]) {

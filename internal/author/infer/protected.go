@@ -2,6 +2,7 @@ package infer
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -133,4 +134,13 @@ func (all protected) addTo(except, folders []string) []string {
 		}
 	}
 	return except
+}
+
+// inCommand finds a word of a command that has a protected name as a segment.
+func (all protected) inCommand() *regexp.Regexp {
+	var names []string
+	for _, glob := range all.addTo(nil, []string{"."}) {
+		names = append(names, strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, `[^ /]*`))
+	}
+	return regexp.MustCompile(`(?i)[ /=](?:` + strings.Join(names, "|") + `)(?:[ /]|$)`)
 }

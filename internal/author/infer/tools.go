@@ -82,6 +82,9 @@ func (d *drafter) keysOf(tool *subject, arguments []*drafted) (lines []string) {
 			continue
 		}
 		value := d.stillMeaningful(key, entry.Value.Value(), arguments)
+		if key == "when_marked" && !jsonval.Equal(value, entry.Value.Value()) {
+			d.remark("%s: `when_marked` was `%s`, but no tool that was called sets all those marks. Put it back when you add one.", tool.key, manifest.SpellValue(entry.Value.Value()))
+		}
 		if d.unfitKeys[toolKey{tool.key, key}] {
 			hasLostKey = true
 			d.remark("%s: `%s: %s` does not fit the calls that were made, so every call needs approval instead.", tool.key, key, manifest.SpellValue(value))

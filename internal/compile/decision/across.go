@@ -37,7 +37,7 @@ func (d *Decider) measure(call *Checked) *Verdict {
 			if !present || jsonval.Overflows(value) {
 				return d.refuseCall(call.Tool, rule.TaskContextMissing, d.ground(limit.By.Node, "the task context has no "+strings.Join(limit.By.Names, ".")))
 			}
-			addition.Tally.Group = string(jsonval.ByValue(value))
+			addition.Tally.Group = call.Tool.GroupOf(limit, value, call.Task)
 		}
 		call.Additions = append(call.Additions, addition)
 	}

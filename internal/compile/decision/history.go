@@ -39,7 +39,7 @@ type Tally struct {
 	Sum, By string
 	// Window is 0 for a total that belongs to one task.
 	Window time.Duration
-	// Group is the call's value at By, as jsonval.ByValue spells it. It is the caller's, so it is never stored or logged as it is.
+	// Group is the call's value at By, as Tool.GroupOf spells it. It is the caller's, so it is never stored or logged as it is.
 	Group string
 }
 

@@ -90,11 +90,12 @@ func (s *Simulation) decide(call Call) (*Checked, Verdict) {
 }
 
 func operationOf(call *Checked) (id operation, arguments string) {
-	arguments = string(jsonval.Canonical(call.Arguments))
+	id = operation{call.Tool.Name, string(jsonval.Canonical(call.Arguments))}
+	arguments = ExactArguments(call.Arguments, id.key)
 	if call.IdempotencyKey != nil {
-		return operation{call.Tool.Name, *call.IdempotencyKey}, arguments
+		id.key = *call.IdempotencyKey
 	}
-	return operation{call.Tool.Name, arguments}, arguments
+	return id, arguments
 }
 
 func (s *Simulation) answerFromOperation(call *Checked) (verdict Verdict, isAnswered bool) {
@@ -108,11 +109,23 @@ func (s *Simulation) answerFromOperation(call *Checked) (verdict Verdict, isAnsw
 	case !isDone:
 		return Verdict{}, false
 	case earlier != arguments:
-		return *d.refuseCall(tool, OperationConflict, d.ground(tool.IdempotencyKey.Node, "an earlier call had the same idempotency key, and other arguments")), true
+		ground := d.ToolGround(tool, WhyConflicting(tool))
+		if tool.IdempotencyKey != nil {
+			ground = d.ground(tool.IdempotencyKey.Node, ground.Why)
+		}
+		return *d.refuseCall(tool, OperationConflict, ground), true
 	case !tool.AlwaysReplays() && s.latest != id:
 		return *d.refuseCall(tool, AlreadyDone, d.ToolGround(tool, "the same call was done before another side effect of this task")), true
 	}
 	verdict = d.verdict(Allow, "", tool.Name, d.ToolGround(tool, "the same call was done before, so it gets that result and does not run again"))
 	verdict.IdempotencyKey, verdict.IsReplay = call.IdempotencyKey, true
 	return verdict, true
+}
+
+// WhyConflicting says how a call can have the operation of an earlier one, and other arguments.
+func WhyConflicting(tool *manifest.Tool) string {
+	if tool.IdempotencyKey == nil {
+		return "an earlier call differed from this one only in digits that a float64 loses"
+	}
+	return "an earlier call had the same idempotency key, and other arguments"
 }

@@ -43,6 +43,15 @@ func TestCallsInTurn(t *testing.T) {
 			t {"n":1} allow; t {"n":1.0} limit_exceeded; t {"n":2} allow; u {} task_context_missing
 			t {"n":9007199254740993} allow; t {"n":9007199254740993.0} limit_exceeded; t {"n":9007199254740992} allow
 			t {"n":1e22} allow; t {"n":10000000000000000000000} limit_exceeded`},
+		{"one total for all spellings of an address", "t: { args: { to: { type: email, required: true } }, limits: [{ max: 1, per: task, by: to }] }", "", `
+			t {"to":"a@b.example"} allow; t {"to":"A@B.example"} limit_exceeded; t {"to":"c@b.example"} allow`},
+		{"of a path or a URL", "t: { args: { at: { required: true, any_of: [{ type: path, under: ['.', /d, 'C:/d'] }, { type: url, hosts: ['*', 'b.example:8'] }, { enum: ['~a', '~A'] }] } }, " +
+			"limits: [{ max: 1, per: task, by: at }] }", "", `
+			t {"at":"d/a"} allow; t {"at":"./d//a/"} limit_exceeded; t {"at":"/d/a"} allow; t {"at":"d/A"} allow; t {"at":"C:/d/a"} allow; t {"at":"c:\\D\\A"} limit_exceeded
+			t {"at":"https://b.example"} allow; t {"at":"HTTPS://B.example:443/#a"} limit_exceeded; t {"at":"https://b.example:8"} allow; t {"at":"https://b.example?a"} allow
+			t {"at":"https://b.example/a"} allow; t {"at":"https://b.example/A"} allow; t {"at":"~a"} allow; t {"at":"~A"} allow`},
+		{"digits that a float64 loses", "t: { args: { " + number + " }, effect: write }", "", `
+			t {"n":1.000000000000000001} allow; t {"n":1.000000000000000099} operation_conflict; t {"n":1.0000000000000000010} allow`},
 		{"a look-alike of a summed member", "t: { args: { o: { required: true, any_of: [{ properties: { " + number + " }, additional_properties: true }, " +
 			"{ properties: { " + number + ", x: { const: 1 } } }] } }, limits: [{ sum: o.n, max: 1, per: task }] }", "", `t {"o":{"n":1,"N":9}} argument_invalid`},
 		{"operations come first", "t: { args: { " + number + " }, effect: write, limits: [{ max: 2, per: task }] }, " +

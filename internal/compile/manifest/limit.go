@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 	"strings"
@@ -62,6 +63,19 @@ func (l Limit) String() string {
 		words += " for each " + diag.Quote(l.By.String())
 	}
 	return words
+}
+
+// GroupRule is the rule of the argument that a limit's `by` names. It lets anything through where `by` names none.
+func (t *Tool) GroupRule(limit Limit) *rule.Rule {
+	if limit.By == nil || limit.By.FromTask {
+		return rule.Anything
+	}
+	return cmp.Or(t.Args.At(limit.By.Names), rule.Anything)
+}
+
+// GroupOf is one text for all the values at a limit's `by` that share a total.
+func (t *Tool) GroupOf(limit Limit, value jsonval.Value, task jsonval.Object) string {
+	return string(jsonval.ByValue(t.GroupRule(limit).Normalize(value, task)))
 }
 
 const perTask = "task"

@@ -50,6 +50,9 @@ func (e Email) Check(value string) (why string) {
 	return ""
 }
 
+// Normalize ignores case before the `@` too, as nearly all mail servers do.
+func (Email) Normalize(value string) string { return lowerASCII(value) }
+
 // Language holds the values that pass Check.
 func (e Email) Language() Language {
 	const local = `[\w+'][\w+'-]*(?:\.[\w+'-]+)*@`

@@ -46,6 +46,12 @@ func (p Path) Check(value string) (why string) {
 	return p.whyOutside(locate(value))
 }
 
+// Normalize drops empty and `.` segments, and on a drive also the letter case.
+func (Path) Normalize(value string) string {
+	path := locate(value)
+	return path.root + strings.Join(path.segments, "/")
+}
+
 // whyOutside allows for folders that lie inside one another. A glob that starts at the folder applies below each of them.
 // One that matches anywhere applies below the innermost, so that it never shuts off a folder that is listed.
 func (p Path) whyOutside(path location) string {

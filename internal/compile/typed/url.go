@@ -126,6 +126,16 @@ func (u URL) Check(value string) (why string) {
 	return whyTraverses(path)
 }
 
+// Normalize drops what the server never sees: the case of the scheme and the host, a default port, and the fragment.
+func (URL) Normalize(value string) string {
+	value, _, _ = strings.Cut(value, "#")
+	scheme, rest, _ := strings.Cut(value, "://")
+	end := strings.IndexAny(rest+"/", "/?")
+	scheme = lowerASCII(scheme)
+	authority := strings.TrimSuffix(lowerASCII(rest[:end]), ":"+defaultPorts[Scheme(scheme)])
+	return scheme + "://" + authority + "/" + strings.TrimPrefix(rest[end:], "/")
+}
+
 func (p Prefix) starts(path string) bool {
 	rest, starts := strings.CutPrefix(path, string(p))
 	return starts && (rest == "" || rest[0] == '/')

@@ -26,7 +26,7 @@ func (s *AnswerScanner) Answered(line []byte) Key {
 		if o == nil || !o.add(line) {
 			continue
 		}
-		if members := o.members(); isAnswer(members) {
+		if members := o.members(); isAnswer(members) || lacksOnlyResult(members) {
 			s.unfinished = nil
 			return KeyOf(members.Get("id"))
 		}
@@ -35,6 +35,11 @@ func (s *AnswerScanner) Answered(line []byte) Key {
 		}
 	}
 	return ""
+}
+
+// lacksOnlyResult holds for what JavaScript writes for `result: undefined`.
+func lacksOnlyResult(o Object) bool {
+	return len(o) == 2 && o.Get("jsonrpc") != nil && o.Get("id") != nil
 }
 
 // topLevel is the top level of an object, as JSON. Nested objects and arrays are left empty.

@@ -60,6 +60,8 @@ func TestWhichRequestABrokenLineAnswers(t *testing.T) {
 		"{\"id\":1,\"result\":{\"s\":\"a\nb\"}}":                   "1",
 		"{\"result\":{\"c\":[{\"s\":\"a\n{b}\nc\"}]},\"id\":1}":    "1",
 		"{\"note\":{\"s\":\"cut\n" + `{"id":1,"result":{"n":NaN}}`: "1",
+		`{"jsonrpc":"2.0","id":1}`:                                 "1",
+		`{"name":"a","id":1}`:                                      "",
 		`{"result":{"id":1,"n":NaN}}`:                              "",
 		`{"id":NaN,"result":{}}`:                                   "",
 		`{"result":{"n":NaN},"id":1`:                               "",

@@ -135,10 +135,13 @@ func verifyArchive(s *store.Store, key keys.Public, lines ledger.Lines) (span le
 }
 
 func dropArchived(s *store.Store, span ledger.Span, steps []ledger.Head, path string) (hasDropped bool, err error) {
-	first, err := s.FirstSeq()
+	archived, err := s.ArchivedHead()
+	first := archived.Count
 	switch {
-	case err != nil || span.To.Count <= first:
+	case err != nil || span.To == archived:
 		return false, err
+	case span.To.Count <= first:
+		return false, taken(path, "it is not the latest archive of this ledger")
 	case span.From.Count > first:
 		return false, taken(path, "it lacks the database's oldest entries")
 	}

@@ -182,6 +182,16 @@ func TestNothingIsDroppedForAFileThatIsNotItsArchive(t *testing.T) {
 	if err := a.archive(5, "g"); err == nil || !strings.Contains(err.Error(), "lacks the old entries from seq 2 on") {
 		t.Error(err)
 	}
+	foreignHead := ledger.Start
+	var foreignLines []byte
+	for range 2 {
+		linked, _ := foreignHead.Link(ledger.Entry{}, a.key.Public)
+		foreignLines = append(append(foreignLines, linked.Sign(a.key)...), '\n')
+		a.must(os.WriteFile(filepath.Join(a.folder, "f"), foreignLines, 0o600))
+		if err := a.archive(2, "f"); err == nil || !strings.Contains(err.Error(), "not the latest archive of this ledger") {
+			t.Error(err)
+		}
+	}
 	beside, err := sql.Open("sqlite", a.location)
 	a.must(err)
 	defer beside.Close()

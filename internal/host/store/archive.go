@@ -14,14 +14,20 @@ var ErrArchivedMeanwhile = errors.New("entries were archived while the ledger wa
 
 // FirstSeq is that of the first entry which is not archived.
 func (s *Store) FirstSeq() (int64, error) {
+	archived, err := s.ArchivedHead()
+	return archived.Count, err
+}
+
+// ArchivedHead is the end of what has been archived.
+func (s *Store) ArchivedHead() (ledger.Head, error) {
 	first, err := s.readLines(`ORDER BY seq LIMIT 1`)
 	switch {
 	case first == nil:
-		return 0, err
+		return ledger.Start, err
 	case ledger.IsCheckpoint(first[0].line):
-		return first[0].seq + 1, err
+		return ledger.Head{Count: first[0].seq + 1, Hash: ledger.HashAfter(first[0].line)}, err
 	}
-	return first[0].seq, err
+	return ledger.Head{Count: first[0].seq, Hash: ledger.Start.Hash}, err
 }
 
 // DropThrough puts a checkpoint in the place of the entries up to a head, in one transaction. The ledger must have been claimed.

@@ -144,6 +144,25 @@ func TestRulesAcrossCalls(t *testing.T) {
 	}
 }
 
+func TestALimitThatLosesTheTypeOfItsGroups(t *testing.T) {
+	release := func(to string) Release {
+		return releaseFrom(historygen.Release{Manifest: "release: r\nversion: v\ntools: { t: { args: { to: { " + to + ", required: true } }, limits: [{ max: 1, per: task, by: to }] } }"})
+	}
+	const address, listed = "type: email", "enum: [a@b.example, A@b.example]"
+	for sides, want := range map[[2]string]string{
+		{address, listed}: "[narrower unknown]", {listed, address}: "[wider]", {address, address + ", domains: [b.example]"}: "[narrower]",
+	} {
+		var got []Direction
+		for _, change := range Compare(release(sides[0]), release(sides[1])) {
+			got = append(got, change.Direction)
+		}
+		slices.Sort(got)
+		if fmt.Sprint(slices.Compact(got)) != want {
+			t.Errorf("%q gives %v", sides, got)
+		}
+	}
+}
+
 // mutated takes one line from another release, or drops one.
 func mutated(random *rand.Rand, r historygen.Release) historygen.Release {
 	donor := historygen.New(random)

@@ -5,13 +5,16 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 )
 
 func (c *comparison) limitChanges(strict int) (changes []Change) {
 	own, others := c.tools[strict].Limits, c.tools[1-strict].Limits
 	for _, limit := range own {
-		if slices.ContainsFunc(others, func(other manifest.Limit) bool { return coversAtOnce(other, limit) && spans(other, limit) }) {
+		covers := func(other manifest.Limit) bool { return coversAtOnce(other, limit) && spans(other, limit) }
+		if at := slices.IndexFunc(others, covers); at >= 0 {
+			changes = append(changes, c.spellingChanges(strict, limit, others[at])...)
 			continue
 		}
 		g := gap{strict, c.describeLimits()}
@@ -30,6 +33,14 @@ func (c *comparison) limitChanges(strict int) (changes []Change) {
 		changes = slices.DeleteFunc(changes, func(each Change) bool { return each.Direction == Unknown })
 	}
 	return changes
+}
+
+// spellingChanges are for a limit whose `by` has lost the type that gave all spellings of a value one total.
+func (c *comparison) spellingChanges(strict int, limit, other manifest.Limit) []Change {
+	if strict != 0 || other.By == nil || c.tools[1].GroupRule(other).KeepsNormalizing(c.tools[0].GroupRule(limit)) {
+		return nil
+	}
+	return []Change{c.changeFor(gap{strict, "its limits may count the spellings of one " + diag.Quote(limit.By.String()) + " apart"}, nil, false)}
 }
 
 // coversAtOnce reports whether a limit stops all that another does, among calls that both count.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
+	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
@@ -42,12 +43,8 @@ func (in *inquiry) whyNeverCalled(c *callable, name string, reachable []state) s
 
 // whyNeverMatched finds a path that the task context lacks, and a word that is nearly one of those that the tool's rule lists.
 func (in *inquiry) whyNeverMatched(own, claimed *rule.Rule) string {
-	isPresent := func(path []string) bool {
-		_, present := jsonval.Lookup(in.task, path)
-		return present
-	}
-	if claimed.Context != nil && claimed.OrPattern == nil && !slices.ContainsFunc(claimed.Context, isPresent) {
-		return "the task context has no " + diag.Printable(strings.Join(claimed.Context[0], "."))
+	if path := in.absentPath(claimed); path != nil {
+		return "the task context has no " + diag.Printable(strings.Join(path, "."))
 	}
 	listed := wordsOf(own)
 	for _, word := range wordsOf(claimed) {
@@ -57,6 +54,28 @@ func (in *inquiry) whyNeverMatched(own, claimed *rule.Rule) string {
 		}
 	}
 	return ""
+}
+
+// absentPath is one that a rule, or a rule inside it, reads from the task context in vain. It is nil if there is none.
+func (in *inquiry) absentPath(claimed *rule.Rule) []string {
+	isPresent := func(path []string) bool {
+		_, present := jsonval.Lookup(in.task, path)
+		return present
+	}
+	if claimed.Context != nil && claimed.OrPattern == nil && !slices.ContainsFunc(claimed.Context, isPresent) {
+		return claimed.Context[0]
+	}
+	for _, folder := range rule.Get[manifest.Path](claimed).Under {
+		if folder.TaskPath != nil && !isPresent(folder.TaskPath) {
+			return folder.TaskPath
+		}
+	}
+	for _, inner := range claimed.Inner() {
+		if path := in.absentPath(inner); path != nil {
+			return path
+		}
+	}
+	return nil
 }
 
 func wordsOf(r *rule.Rule) (words []string) {

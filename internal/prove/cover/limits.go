@@ -52,7 +52,7 @@ func (w *writer) fill(p *past, limit manifest.Limit, calls []jsonval.Object, las
 	}
 	for i := 0; !isFull(t) && i < len(calls) && len(p.before) < maxEarlierCalls && w.callsLeft > 0; {
 		var next *past
-		if amountOf(limit, calls[i]).Sign() > 0 && isInOneGroup(limit, calls[i], last) {
+		if amountOf(limit, calls[i]).Sign() > 0 && w.isInOneGroup(limit, calls[i], last) {
 			next = w.after(w.prepared(p, w.Tool, calls[i], ""), decision.Step{Tool: w.Tool.Name, Arguments: calls[i]})
 		}
 		if next != nil {
@@ -66,13 +66,14 @@ func (w *writer) fill(p *past, limit manifest.Limit, calls []jsonval.Object, las
 	w.note(t)
 }
 
-func isInOneGroup(limit manifest.Limit, a, b jsonval.Object) bool {
+func (w *writer) isInOneGroup(limit manifest.Limit, a, b jsonval.Object) bool {
 	if limit.By == nil || limit.By.FromTask {
 		return true
 	}
 	one, _ := jsonval.Lookup(a, limit.By.Names)
 	other, _ := jsonval.Lookup(b, limit.By.Names)
-	return jsonval.Equal(one, other)
+	r := w.Tool.GroupRule(limit)
+	return jsonval.Equal(r.Normalize(one, w.task), r.Normalize(other, w.task))
 }
 
 // callsFor has calls of several sizes and, since a repeated side effect is not counted again, many that differ from those in one argument.

@@ -38,7 +38,7 @@ var indicator = regexp.MustCompile(`([|>][-+]?)\s*[0-9]*`)
 
 // After a key that has an anchor, a tag or a `?`, the lexer wants a string's further lines indented more than YAML does.
 // The formatter then has to leave the file alone.
-var markedKey = regexp.MustCompile(`(?m)^[-\s]*([&!].*:|\?)\s`)
+var markedKey = regexp.MustCompile(`(?m)(^[-\s]*|[\[{,]\s*)([&!].*:|\?)\s`)
 
 func commentsOf(file *source.File) (comments []string) {
 	for _, span := range new(syntax.Parser).Parse(file).Comments() {
