@@ -90,6 +90,7 @@ func (p place) command(all samples) *drafted {
 	r.set("commands", list(names(entries)))
 	if protectedNames != nil && slices.ContainsFunc(entries, func(c class) bool { return strings.HasSuffix(c.name, " *") }) {
 		r.set("not_pattern", protectedNames.String())
+		r.evidence += "; none named one of the gate's own files"
 	}
 	return r
 }

@@ -17,6 +17,8 @@ type quota struct {
 	max   *big.Rat
 	// sum is nil for a count of calls.
 	sum []string
+	// by is the limit whose `by` gives the one path, or nil.
+	by *manifest.Limit
 }
 
 // quotas leave out windows and the policy's counters, since a task may outlast those.
@@ -28,7 +30,7 @@ func (c *callable) quotas() (quotas []quota) {
 			q.sum = limit.Sum.Names
 		}
 		if limit.By != nil && !limit.By.FromTask {
-			q.paths = [][]string{limit.By.Names}
+			q.paths, q.by = [][]string{limit.By.Names}, &limit
 		}
 		if limit.Window == 0 {
 			quotas = append(quotas, q)
@@ -82,7 +84,7 @@ func (in *inquiry) mostInAll(reachable []state, classes []class) (most *big.Rat)
 
 // mostUnder adds up what each of a quota's groups allows. With only so many calls, only as many groups are used.
 func (in *inquiry) mostUnder(q quota, classes []class, calls *big.Rat) *big.Rat {
-	groups, areKnown := in.target.groups(q.paths, classes)
+	groups, areKnown := in.target.groups(q, classes)
 	if !areKnown {
 		return nil
 	}

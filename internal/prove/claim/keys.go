@@ -49,12 +49,12 @@ func (c *callable) keyAt(path []string) *key {
 	return nil
 }
 
-// groups sorts classes by their values at some paths. They are not known if a class stands for more than one.
-func (c *callable) groups(paths [][]string, classes []class) (groups map[string][]class, areKnown bool) {
+// groups sorts classes by their values at a quota's paths. They are not known if a class stands for more than one.
+func (c *callable) groups(q quota, classes []class) (groups map[string][]class, areKnown bool) {
 	groups = map[string][]class{}
 	for _, each := range classes {
-		readings := make([]byte, len(paths))
-		for i, path := range paths {
+		readings := make([]byte, len(q.paths))
+		for i, path := range q.paths {
 			k := c.keyAt(path)
 			if k == nil {
 				return nil, false
@@ -64,7 +64,12 @@ func (c *callable) groups(paths [][]string, classes []class) (groups map[string]
 		if slices.Contains(readings, unseenValue) {
 			return nil, false
 		}
-		groups[string(readings)] = append(groups[string(readings)], each)
+		name := string(readings)
+		if q.by != nil {
+			value, _ := jsonval.Lookup(each.arguments, q.by.By.Names)
+			name = c.tool.GroupOf(*q.by, value, c.task)
+		}
+		groups[name] = append(groups[name], each)
 	}
 	return groups, true
 }

@@ -109,18 +109,23 @@ func (in *inquiry) valuesAt(c *callable, like class, path []string, wanted int) 
 	name := strconv.FormatBool(like.isClaimed) + rule.Pointer(path...)
 	known := c.values[name]
 	if known == nil {
-		known = &values{isListed: map[string]bool{}}
+		known = &values{isListed: map[string]bool{}, spelling: rule.Anything}
+		if slices.ContainsFunc(c.tool.Limits, func(l manifest.Limit) bool { return l.By != nil && !l.By.FromTask && slices.Equal(l.By.Names, path) }) {
+			known.spelling = rules[0]
+		}
 		c.values[name] = known
 		question := solve.Question{Rules: rules, Task: in.task, IsTaskFixed: true, Variety: maxVariety, Returns: func(rule.ResultPath) bool { return true }}
 		budget := in.budget.Share(stageBudget / 10)
-		for _, sample := range question.Samples(budget) {
+		samples := question.Samples(budget)
+		for _, sample := range samples {
 			in.offer(known, rules, sample.Value)
 		}
 		// The automaton of a path or a URL is too large to give many values, but those near one that is known will do.
 		if own, present := jsonval.Lookup(like.arguments, path); present && budget.IsSpent() {
 			in.offer(known, rules, own)
 		}
-		known.isAll = len(known.list) < maxVariety && !budget.IsSpent()
+		mayBeRespelt := known.spelling != rule.Anything && len(samples) >= maxVariety
+		known.isAll = len(known.list) < maxVariety && !mayBeRespelt && !budget.IsSpent()
 	}
 	// Each value gives a few more, so that a pattern's values are walked as a tree.
 	for ; !known.isAll && known.used < len(known.list) && len(known.list) < wanted && !in.budget.IsSpent(); known.used++ {
@@ -137,10 +142,12 @@ type values struct {
 	isListed map[string]bool
 	used     int
 	isAll    bool
+	// spelling is the rule under which a limit gives two spellings one total. Only one of those is listed.
+	spelling *rule.Rule
 }
 
 func (in *inquiry) offer(known *values, rules []*rule.Rule, value jsonval.Value) {
-	spelt := string(jsonval.Canonical(value))
+	spelt := string(jsonval.Canonical(known.spelling.Normalize(value, in.task)))
 	if !known.isListed[spelt] && !slices.ContainsFunc(rules, func(r *rule.Rule) bool { return !in.passes(r, value) }) {
 		known.isListed[spelt] = true
 		known.list = append(known.list, value)

@@ -39,6 +39,10 @@ func outcomeOf(t *testing.T, tools, policies, written string) string {
 	return "broken: " + judgements[0].Witness.Summary() + "."
 }
 
+func perValue(rule string) string {
+	return "t: { args: { a: { " + rule + ", required: true } }, limits: [{ max: 1, per: task, by: a }] }"
+}
+
 func TestVerdicts(t *testing.T) {
 	pay := func(entries string) string {
 		return "pay: { args: { " + amount + ", " + anyID + " }, " + entries + " }"
@@ -107,6 +111,10 @@ func TestVerdicts(t *testing.T) {
 		{"a folder that the task lacks", pay(""), "", "tool: pay, args: { id: { type: path, under: ['{task.secret}'] } }", "proved: the task context has no secret."},
 		{"a path that the task lacks, in a list", "t: { args: { ids: { type: array } } }", "", "tool: t, args: { ids: { type: array, min_len: 1, items: { one_of_context: [blocked] } } }",
 			"proved: the task context has no blocked."},
+		{"a total for each address", perValue("type: email, domains: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
+		{"a total for each URL", perValue("type: url, hosts: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
+		{"one total for two spellings", perValue("type: email, enum: [a@b.example, A@b.example]"), "", "tool: t, over: 1", "proved: ."},
+		{"two totals for two strings", perValue("enum: [a@b.example, A@b.example]"), "", "tool: t, over: 1", "broken: 2 calls"},
 		{"a pattern taken for a search", pay(""), "", `tool: pay, args: { id: { pattern: '\.env$' } }`, "invalid-value: `pattern` must match the whole value"},
 		{"a glob beside a named rule", pay(""), "", "tool: pay, args: { n: { use: large }, id: { pattern: '/etc/*' } }", "invalid-value: in a pattern"},
 		{"crossed bounds", pay(""), "", "tool: pay, args: { n: { min: 9, max: 5 } }", "invalid-value: no value passes"},
