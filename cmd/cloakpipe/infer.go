@@ -83,9 +83,12 @@ func (f *inferFlags) run(command *cobra.Command, args []string) error {
 	if f.diff != "" {
 		return f.replay(command.OutOrStdout(), captures)
 	}
+	configurations, err := wrap.Configurations(inHome(wrap.ListName), folder, capture.FolderBeside(path))
+	if err != nil {
+		return err
+	}
 	return f.draft(command.OutOrStdout(), captures, infer.Options{
-		Files: disk.FS, Path: path, Release: strings.TrimSpace(f.release), Captures: folder, Home: inHome(""),
-		Configurations: wrap.Configurations(inHome(wrap.ListName), folder, capture.FolderBeside(path)),
+		Files: disk.FS, Path: path, Release: strings.TrimSpace(f.release), Captures: folder, Home: inHome(""), Configurations: configurations,
 	})
 }
 

@@ -17,8 +17,8 @@ type historyKeys struct {
 	totals        map[decision.Tally]store.Total
 	// wanted are all that the decision may read.
 	wanted []store.Key
-	// call names a read that has limits, which has no operation to tell that it goes on with input. It is nil for all else.
-	// continuation is set if such a read brings input.
+	// A read has no operation, yet must not count twice when it is sent again with the input that the server asked for.
+	// So call identifies a read that has limits, and is nil for all else. continuation is set if such a read brings input.
 	call         []byte
 	continuation store.Key
 }

@@ -15,7 +15,7 @@ type counter struct {
 	second, earlier, calls int64
 	// added are the calls of this transaction.
 	added int64
-	// starts are by window.
+	// starts has the start of each window that has been read, by the window's length.
 	starts copies[time.Duration, windowStart]
 }
 

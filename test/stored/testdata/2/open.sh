@@ -29,3 +29,6 @@ cloakpipe ledger verify
 # The captures, of format 1, are those of two gates in one task. Only one of the two echoed values was found first.
 cloakpipe infer captures --diff captured.manifest.yaml | tr '\n' ' ' | grep 'scope_mismatch at /message (1 call).*"O-2".*allows 4 of 5'
 cloakpipe infer captures | grep 'allows 5 of 5'
+
+cd host
+sh -ex open.sh
