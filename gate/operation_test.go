@@ -63,6 +63,20 @@ func TestDigitsThatAFloatLosesMakeAnotherCall(t *testing.T) {
 		a.expect(tool, `{"id":"a","n":12345678901234567.99}`, "operation_conflict")
 		a.expect(tool, `{"id":"a","n":12345678901234567.010}`, "replay")
 	}
+	a.expect("click", `{"n":0.1}`, "allow")
+	a.expect("click", `{"n":0.10000000000000001}`, "allow")
+
+	a.expect("try", `{"n":19.989999999999998,"do":"error"}`, "error")
+	a.expect("try", `{"n":19.99,"do":"error"}`, "error")
+	a.expect("post", `{"n":19.989999999999998}`, "allow")
+	entries := a.entries()
+	a.must(a.store().Do(store.Operations, func(tx *store.Tx) {
+		op := tx.Operation(string(entries[len(entries)-1].OperationID))
+		op.State = store.NotApplied
+		tx.Update(*op)
+	}))
+	a.expect("post", `{"n":19.99}`, "allow")
+	a.expect("post", `{"n":19.99}`, "replay")
 }
 
 func TestOperationsBelongToATask(t *testing.T) {

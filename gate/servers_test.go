@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 )
 
 func TestEachGateKnowsItsServersToolsByTheirNames(t *testing.T) {
@@ -64,9 +66,12 @@ func TestInShadowModeEachServerHasItsOwnRetries(t *testing.T) {
 	s := newSite(t, "")
 	s.Shadow = true
 	staging, production := twoServers(s)
+	s.ServerName = "third"
+	agents := []*agent{staging, production, s.start()}
 	for _, want := range []string{"allow", "replay"} {
-		staging.expect("ensure", `{}`, want)
-		production.expect("ensure", `{}`, want)
+		for _, a := range agents {
+			a.expect("ensure", `{}`, want)
+		}
 	}
 }
 
@@ -82,11 +87,16 @@ func TestAnApprovalIsForTheServerThatAsked(t *testing.T) {
 	staging.expect("launch", `{}`, "approval_required")
 	production.expect("launch", `{}`, "approval_required")
 	approve("staging")
-	production.expect("launch", `{}`, "approval_required")
 	staging.expect("launch", `{}`, "allow")
 
+	staging.expect("launch", `{}`, "approval_required")
+	approve("staging")
 	production.expect("launch", `{}`, "approval_required")
 	approve("production")
-	staging.expect("launch", `{}`, "approval_required")
 	production.expect("launch", `{}`, "allow")
+
+	inAdvance, err := operator.SpeltOut(staging.approvalOf("launch", `{}`), ledger.Entry{}).Sign(s.approver, 0, "")
+	s.must(err)
+	s.must(inAdvance.StoreIn(s.store()))
+	staging.expect("launch", `{}`, "allow")
 }

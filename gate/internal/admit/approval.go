@@ -32,11 +32,16 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 		return
 	}
 	known := tx.Approval(t.approvalCall())
+	// A receipt names no server, so a stored one is for the server that the approver was asked about.
+	asked := known.Request.Entry.Server
+	isAskedElsewhere := asked != "" && asked != t.entry.Server
+	if isAskedElsewhere {
+		known.Receipt = nil
+	}
 	found := t.judgeReceipts(tx, known, continued)
 	p.deniedReceipt = found.deniedReceipt
-	// A receipt names no server, so it belongs to the one that the approver was asked about.
-	if asked := known.Request.Entry.Server; t.isOtherServer(asked) && (known.WaitsAt(tx.Now) || found.digest != "") {
-		p.Grounds = append(p.Grounds, decision.Ground{Why: "the same call waits or is approved for " + otherServerAdvice(asked)})
+	if isAskedElsewhere && found.digest == "" && known.WaitsAt(tx.Now) { // what an approver may be reading must not change
+		p.Grounds = append(p.Grounds, decision.Ground{Why: "the same call waits for " + otherServerAdvice(asked)})
 		return
 	}
 	if found.digest != "" {

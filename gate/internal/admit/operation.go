@@ -2,7 +2,7 @@ package admit
 
 import (
 	"bytes"
-	"crypto/hmac"
+	"crypto/sha256"
 	"encoding/hex"
 	"time"
 
@@ -18,7 +18,8 @@ const MaxHandleAge = 24 * time.Hour
 
 // operation identifies the side effect that a call asks for.
 type operation struct {
-	id            string
+	id string
+	// argumentsHash is that of the canonical arguments. If those have lost digits, a hash with all of them follows it.
 	argumentsHash []byte
 	// requestStateHash is nil unless the call brings a request state.
 	requestStateHash []byte
@@ -60,8 +61,11 @@ func (t *Ticket) identifyOperation() {
 	}
 	t.operation = &operation{
 		id:               t.admitter.operationID(parts...),
-		argumentsHash:    t.admitter.keyedHash(decision.ExactArguments(t.arguments, arguments)),
+		argumentsHash:    t.admitter.keyedHash(arguments),
 		requestStateHash: t.admitter.hashRequestState(t.RequestState),
+	}
+	if exact := decision.ExactArguments(t.arguments, arguments); exact != arguments {
+		t.operation.argumentsHash = append(t.operation.argumentsHash, t.admitter.keyedHash(exact)...)
 	}
 }
 
@@ -89,11 +93,12 @@ func (t *Ticket) idempotencyKey() (key string, isRendered bool) {
 }
 
 func (o *operation) hasArgumentsOf(stored *store.Operation) bool {
-	return hmac.Equal(stored.ArgumentsHash, o.argumentsHash)
+	return bytes.HasPrefix(stored.ArgumentsHash, o.argumentsHash[:sha256.Size])
 }
 
-func (o *operation) idWithArguments(a *Admitter) string {
-	return a.operationID(o.id, string(o.argumentsHash))
+// idOfItsOwn is for a call that runs in shadow mode although its operation is another call's.
+func (t *Ticket) idOfItsOwn() string {
+	return t.admitter.operationID(t.operation.id, string(t.operation.argumentsHash), t.entry.Server)
 }
 
 func (t *Ticket) storedOperation(tx *store.Tx) *store.Operation {
@@ -108,11 +113,8 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 	if earlier == nil {
 		return Ruling{}, false
 	}
-	if !t.operation.hasArgumentsOf(earlier) {
-		return t.refuseRetry(earlier, decision.OperationConflict, decision.WhyConflicting(t.tool)), true
-	}
-	if t.ranOnOtherServer(earlier) {
-		return t.refuseRetry(earlier, decision.OperationConflict, "the same call went to "+otherServerAdvice(earlier.Call.Server)), true
+	if why := t.whyConflicting(earlier); why != "" {
+		return t.refuseRetry(earlier, decision.OperationConflict, why), true
 	}
 	state := earlier.StateAt(tx.Now)
 	switch state {
@@ -140,10 +142,22 @@ func (t *Ticket) answerFrom(tx *store.Tx, earlier *store.Operation) (ruling Ruli
 	return Ruling{}, false
 }
 
-// ranOnOtherServer holds where a server's answer would be taken for this one's. To run the call as new would repeat it after a renaming.
-func (t *Ticket) ranOnOtherServer(earlier *store.Operation) bool {
-	isAnswered := earlier.State == store.AwaitingInput || earlier.State == store.Done && t.tool.Repeat != manifest.Run
-	return isAnswered && t.isOtherServer(earlier.Call.Server)
+// whyConflicting is "" unless the operation is another call's. Another server or other digits matter only where the call
+// would get that one's answer. To run it as new would repeat it after a server is renamed, or a client rounds in another way.
+func (t *Ticket) whyConflicting(earlier *store.Operation) string {
+	hasAnswer := earlier.State == store.AwaitingInput || earlier.State == store.InFlight && earlier.Handle != nil ||
+		earlier.State == store.Done && t.tool.Repeat != manifest.Run
+	switch {
+	case !t.operation.hasArgumentsOf(earlier):
+		return decision.WhyConflicting(t.tool)
+	case !hasAnswer, earlier.Call.Server == "": // format 1 of the database kept neither
+		return ""
+	case earlier.Call.Server != t.entry.Server:
+		return "the same call went to " + otherServerAdvice(earlier.Call.Server)
+	case !bytes.Equal(earlier.ArgumentsHash, t.operation.argumentsHash):
+		return decision.WhyConflicting(t.tool)
+	}
+	return ""
 }
 
 func (t *Ticket) answerFromDone(tx *store.Tx, done *store.Operation) Ruling {

@@ -107,9 +107,6 @@ func (r *Rules) ToolNamed(name string) *manifest.Tool { return r.Manifest.ToolOn
 // MayForward reports whether some call to a tool of that name could reach the server.
 func (r *Rules) MayForward(tool string) bool { return r.IsShadow || r.ToolNamed(tool) != nil }
 
-// isOtherServer is false for "", which is what format 1 of the database has.
-func (t *Ticket) isOtherServer(name string) bool { return name != "" && name != t.entry.Server }
-
 func otherServerAdvice(name string) string {
 	return "the server " + diag.Quote(name) + "; give each server a tool of its own, with `server` and `name`"
 }

@@ -22,7 +22,7 @@ func (t *Ticket) shadowOperations() []string {
 	if !t.rules.IsShadow {
 		return nil
 	}
-	return []string{t.operation.idWithArguments(t.admitter)}
+	return []string{t.idOfItsOwn()}
 }
 
 // watch takes the verdict of enforce mode, and forwards the request all the same. It holds back only what the manifest calls a retry.
@@ -32,9 +32,9 @@ func (t *Ticket) watch(tx *store.Tx) plan {
 	if t.operation != nil {
 		id = t.operation.id
 	}
-	if stored != nil && (!t.operation.hasArgumentsOf(stored) || t.ranOnOtherServer(stored)) {
+	if stored != nil && t.whyConflicting(stored) != "" {
 		// It runs although its key is taken, so its own retries need an operation of their own.
-		id = t.operation.idWithArguments(t.admitter)
+		id = t.idOfItsOwn()
 		own = tx.Operation(id)
 	}
 	p := t.planAfter(tx, cmp.Or(ifAllowed(stored), ifAllowed(own)))

@@ -56,20 +56,22 @@ func (p place) command(all samples) *drafted {
 	all.where(isSentence).object(p.label + " may hold free text")
 	all.where(p.namesProtectedFile).object(p.label + namesOwnFile)
 	all = all.where(func(s *sample) bool { return !isSentence(s) && !p.namesProtectedFile(s) })
-	// A `*` stands for any file, so the protected ones are ruled out by name. If an honest command has such a name, there is no `*`.
+	// A `*` stands for any file, so the protected ones are ruled out by name. If an honest command has such a name, only `echo` gets a `*`.
 	var protectedNames *regexp.Regexp
 	if p.hasSideEffect() {
 		protectedNames = p.protected.inCommand()
 	}
 	mayGeneralize := protectedNames == nil || len(all.where(func(s *sample) bool { return protectedNames.MatchString(s.text) })) == 0
 	var entries []class
+	mayNameAnyFile := false
 	for _, head := range p.listable(all, func(s *sample) string { return headOf(s.text) }, "runs") {
 		program, _, _ := strings.Cut(head.name, " ")
 		exact := head.by(textOf)
 		namesAHost := slices.ContainsFunc(exact, func(c class) bool { return strings.ContainsAny(c.name[len(head.name):], ":@") })
 		isProse := program == "echo" && len(exact[0].name) > len(head.name)
-		if (len(exact) >= variedOperands || isProse) && mayGeneralize && !namesAHost && !runsItsArguments().MatchString(program) && !changesItsFiles().MatchString(head.name) {
-			exact = []class{{head.name + " *", head.samples}}
+		isVaried := len(exact) >= variedOperands && mayGeneralize
+		if (isVaried || isProse) && !namesAHost && !runsItsArguments().MatchString(program) && !changesItsFiles().MatchString(head.name) {
+			exact, mayNameAnyFile = []class{{head.name + " *", head.samples}}, mayNameAnyFile || !isProse
 		}
 		for _, c := range p.usual(exact, head.calls(), func(name string) string { return "runs " + shown(name) }) {
 			switch {
@@ -88,7 +90,7 @@ func (p place) command(all samples) *drafted {
 	r := ofType("command")
 	r.explainList(entries, "with", "command")
 	r.set("commands", list(names(entries)))
-	if protectedNames != nil && slices.ContainsFunc(entries, func(c class) bool { return strings.HasSuffix(c.name, " *") }) {
+	if protectedNames != nil && mayNameAnyFile {
 		r.set("not_pattern", protectedNames.String())
 		r.evidence += "; none named one of the gate's own files"
 	}

@@ -209,10 +209,12 @@ func TestWhatADraftAllows(t *testing.T) {
 			allowed: []string{`run {"command":"sort -o a.txt /b/my-cloakpipe.manifest.yaml"}`},
 			refused: []string{
 				`run {"command":"sort -o cloakpipe.manifest.yaml a"}`, `run {"command":"sort -o ../b/.MCP.json a"}`, `run {"command":"sort -o a /nowhere/agent/.cloakpipe/b"}`,
+				`run {"command":"sort -o :cloakpipe.manifest.yaml a"}`, `run {"command":"sort -o cloakpipe.manifest.yaml. a"}`,
 			},
 		},
 		"a protected name in another place": {
-			calls: repeated(6, `run {"command":"wc /srv/seen/#"}`), allowed: []string{`run {"command":"wc /srv/seen/10"}`}, refused: []string{`run {"command":"wc seen/a"}`},
+			calls: join(repeated(6, `run {"command":"wc /srv/seen/#"}`), repeated(6, `run {"command":"echo hunter owes #"}`)), lacks: "hunter",
+			allowed: []string{`run {"command":"wc /srv/seen/10"}`}, refused: []string{`run {"command":"wc seen/a"}`},
 		},
 		"commands that could replace the rules": {
 			calls:   join(repeated(6, `run {"command":"¤ f#.md"}`, "cp a.md", "git checkout"), one(`run {"command":"cp a.md cloakpipe.manifest.yaml"}`)),

@@ -136,11 +136,11 @@ func (all protected) addTo(except, folders []string) []string {
 	return except
 }
 
-// inCommand finds a word of a command that has a protected name as a segment.
+// inCommand finds a word of a command that has a protected name as a segment, also with the dots after it that Windows drops.
 func (all protected) inCommand() *regexp.Regexp {
 	var names []string
 	for _, glob := range all.addTo(nil, []string{"."}) {
 		names = append(names, strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, `[^ /]*`))
 	}
-	return regexp.MustCompile(`(?i)[ /=](?:` + strings.Join(names, "|") + `)(?:[ /]|$)`)
+	return regexp.MustCompile(`(?i)[ /=:,@](?:` + strings.Join(names, "|") + `)\.*(?:[ /:,]|$)`)
 }

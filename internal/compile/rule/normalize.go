@@ -25,14 +25,15 @@ func (r *Rule) Normalize(value jsonval.Value, task jsonval.Object) jsonval.Value
 	return value
 }
 
-// KeepsNormalizing reports whether r still gives one spelling to the values that an earlier rule did. False is always safe.
-func (r *Rule) KeepsNormalizing(earlier *Rule) bool {
+// NormalizesAs reports whether r gives one spelling to all the values that another rule does. False is always safe.
+func (r *Rule) NormalizesAs(other *Rule) bool {
 	typesOf := func(r *Rule) (types []reflect.Type) {
 		for _, alternative := range r.Alternatives() {
 			types = append(types, reflect.TypeOf(Get[Normalizer](alternative)))
 		}
 		return slices.Compact(types)
 	}
-	before := typesOf(earlier)
-	return slices.Equal(before, []reflect.Type{nil}) || slices.Equal(before, typesOf(r))
+	// In a union of several types, an edit to one alternative can pass a value on to another.
+	others := typesOf(other)
+	return slices.Equal(others, []reflect.Type{nil}) || slices.Equal(others, typesOf(r)) && (len(others) == 1 || Equal(r, other))
 }

@@ -56,7 +56,12 @@ func (a Approval) NoteIn(s *store.Store) error { return a.record(s, (*store.Appr
 func (a Approval) record(s *store.Store, change func(*store.Approval)) error {
 	entry := a.entry(ledger.Approve, decision.Allow, "ok")
 	entry.Approval = ledger.Optional(jsonval.Digest(a.Receipt))
-	return a.decide(s, approval.Decision{IsApproval: true, By: a.by}, entry, func(_ *store.Tx, known *store.Approval) { change(known) })
+	return a.decide(s, approval.Decision{IsApproval: true, By: a.by}, entry, func(_ *store.Tx, known *store.Approval) {
+		if !a.isStored && !known.Waits {
+			known.Request.Entry.Server = "" // an approval in advance answers no server's request
+		}
+		change(known)
+	})
 }
 
 // Deny refuses the call until someone approves it again. by is a key's id, and reason a hint for the agent. Either may be empty.

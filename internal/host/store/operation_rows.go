@@ -69,7 +69,7 @@ func (op *Operation) encode() (*operationRow, error) {
 
 const replaceOperation = ` ON CONFLICT (id) DO UPDATE SET state = excluded.state, attempt = excluded.attempt, request_state_hash = excluded.request_state_hash,
 	updated_at = excluded.updated_at, lease_until = excluded.lease_until, call_entry = '', packed_call = excluded.packed_call,
-	result = excluded.result, handle = excluded.handle, footprint = excluded.footprint`
+	arguments_hash = excluded.arguments_hash, result = excluded.result, handle = excluded.handle, footprint = excluded.footprint`
 
 var insertOperation = &insertion{
 	table: "operations",
@@ -88,8 +88,8 @@ func (tx *Tx) put(op *Operation) {
 	if known == nil {
 		return
 	}
-	if known.state != "" { // as in the table, these keep their first values
-		r.argumentsHash, r.tool = known.argumentsHash, known.tool
+	if known.state != "" { // as in the table, it keeps its first value
+		r.tool = known.tool
 	}
 	*known = *r
 }

@@ -150,7 +150,9 @@ func TestALimitThatLosesTheTypeOfItsGroups(t *testing.T) {
 	}
 	const address, listed = "type: email", "enum: [a@b.example, A@b.example]"
 	for sides, want := range map[[2]string]string{
-		{address, listed}: "[narrower unknown]", {listed, address}: "[wider]", {address, address + ", domains: [b.example]"}: "[narrower]",
+		{address, listed}: "[narrower unknown]", {listed, address}: "[narrower wider]", {address, address + ", domains: [b.example]"}: "[narrower]",
+		{listed, address + ", " + listed}: "[narrower]",
+		{"any_of: [{ type: path, under: [a, b] }, { pattern: '[a-z./]+' }]", "any_of: [{ type: path, under: [a] }, { pattern: '[a-z./]+' }]"}: "[narrower unknown]",
 	} {
 		var got []Direction
 		for _, change := range Compare(release(sides[0]), release(sides[1])) {

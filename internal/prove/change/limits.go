@@ -35,12 +35,14 @@ func (c *comparison) limitChanges(strict int) (changes []Change) {
 	return changes
 }
 
-// spellingChanges are for a limit whose `by` has lost the type that gave all spellings of a value one total.
+// spellingChanges are for a `by` that only on the strict side has a type, which gives all spellings of a value one total.
 func (c *comparison) spellingChanges(strict int, limit, other manifest.Limit) []Change {
-	if strict != 0 || other.By == nil || c.tools[1].GroupRule(other).KeepsNormalizing(c.tools[0].GroupRule(limit)) {
+	if other.By == nil || c.tools[1-strict].GroupRule(other).NormalizesAs(c.tools[strict].GroupRule(limit)) {
 		return nil
 	}
-	return []Change{c.changeFor(gap{strict, "its limits may count the spellings of one " + diag.Quote(limit.By.String()) + " apart"}, nil, false)}
+	g := gap{strict: strict}
+	g.message = "its limits may now count the spellings of a value of " + diag.Quote(limit.By.String()) + g.where(" apart", " together")
+	return []Change{c.changeFor(g, nil, false)}
 }
 
 // coversAtOnce reports whether a limit stops all that another does, among calls that both count.
