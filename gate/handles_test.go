@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -142,4 +143,35 @@ func TestTasksShareNothingAtAServerWithoutSessions(t *testing.T) {
 	_, err := w.begin(ctx, http.MethodPost, callText(1, "read", `{"do":"hang"}`), bob...)
 	<-hungUp
 	s.same([]any{errors.Is(err, context.Canceled), len(methods)}, []any{true, 0})
+}
+
+func TestTheGatesOwnSessionsKeepHandlesApartAsTheServerDoes(t *testing.T) {
+	for _, hasSessions := range []bool{false, true} {
+		s := newSite(t, "")
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if hasSessions {
+				w.Header().Set(mcp.SessionHeader, rand.Text())
+			}
+			w.Header().Set("Content-Type", "application/json")
+			result := `{"task":{"taskId":"h"},"tasks":[{"taskId":"h"}]}`
+			if bytes.Contains(body, []byte("tasks/result")) {
+				result = `{"content":[]}`
+			}
+			_, _ = w.Write(mcp.Response(mcp.Members(body).Get("id"), "result", []byte(result)))
+		}))
+		t.Cleanup(server.Close)
+		w := s.listen(Service{TaskKey: s.ApproverKeys[0], Drain: 1}, URL(server.URL, nil))
+		w.post(callText(1, "post", `{},"task":{}`), w.session(s.task("ann")...)...)
+
+		const fetch = `{"id":1,"method":"tasks/result","params":{"taskId":"h"}}`
+		bob := w.session(s.task("bob")...)
+		_, _, listed := w.send(http.MethodPost, `{"id":1,"method":"tasks/list"}`, bob...)
+		got := []any{member(listed, "result", "tasks"), w.post(fetch, bob...), w.post(fetch, w.session(s.task("ann")...)...), s.states()}
+		if hasSessions { // its "h" is another in each session
+			s.same(got, []any{`[{"taskId":"h"}]`, "allow", "allow", []store.State{store.InFlight}})
+		} else {
+			s.same(got, []any{"[]", "error", "allow", []store.State{store.Done}})
+		}
+	}
 }

@@ -366,3 +366,27 @@ func TestAHoldEndsWithItsTaskToken(t *testing.T) {
 	s.must(err)
 	s.same(w.post(callText(1, "refund", `{}`), tasktoken.Header, token, "Accept", "application/json"), "approval_required")
 }
+
+func TestADenialOutlastsTheNeedForApproval(t *testing.T) {
+	onEachStore(t, "", func(s *site) {
+		s.write("m.yaml", "release: demo\nversion: v\ntools:\n  pay: { effect: write, args: { n: { type: number }, do: { type: string } }, limits: [{ max: 1, per: task, then: approve }] }\n")
+		unheld := s.start()
+		s.ApprovalWait = hour
+		a := s.start()
+		a.expect("pay", `{"do":"error"}`, "error")
+		held := a.begin("pay", `{"n":1}`)
+		waiting := s.waitingWith(`{"n":1}`)
+		unheld.expect("pay", `{"n":2}`, "approval_required")
+		s.must(s.desk().Reconcile(string(s.entries()[0].OperationID), false)) // which gives the limit back
+
+		s.must(s.desk().Deny(waiting.ID, "No."))
+		s.same(member(a.expectAnswer(held, "approval_denied"), "error", "data", "hint"), "No.")
+		a.expect("pay", `{"n":1}`, "approval_denied")
+
+		unheld.expect("pay", `{"n":2}`, "allow")
+		left, err := s.store().Waiting()
+		s.same([]any{len(left), err}, []any{0, nil})
+		a.approve("pay", `{"n":1}`, 0, minute)
+		a.expect("pay", `{"n":1}`, "allow")
+	})
+}

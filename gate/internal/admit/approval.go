@@ -25,6 +25,25 @@ func (t *Ticket) readFiledReceipt() {
 	}
 }
 
+// heedEarlierRequest is for a call that needs no approval now, but may have done so before, as when a limit's window has passed since.
+// A person's denial still stands, and a request that nobody has answered is withdrawn.
+func (t *Ticket) heedEarlierRequest(tx *store.Tx, p *plan) {
+	known := tx.Approval(t.approvalCall())
+	switch {
+	case known.IsDenied():
+		p.Verdict = t.refusal(decision.ApprovalRequired, "it needed approval earlier")
+		p.Outcome, p.Approvers, p.Fingerprint = decision.RequireApproval, known.Approvers, known.Fingerprint
+	case known.Waits && !t.isAskedElsewhere(known):
+		known.Answer()
+		p.waiting = &known
+	}
+}
+
+func (t *Ticket) isAskedElsewhere(known store.Approval) bool {
+	asked := known.Request.Entry.Server
+	return asked != "" && asked != t.entry.Server
+}
+
 // seekApproval completes the plan for a call that needs a receipt. continued is the operation that it brings input to, or nil.
 func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation) {
 	if t.entry.TaskID == "" && t.admitter.approvers != nil {
@@ -33,15 +52,14 @@ func (t *Ticket) seekApproval(tx *store.Tx, p *plan, continued *store.Operation)
 	}
 	known := tx.Approval(t.approvalCall())
 	// A receipt names no server, so a stored one is for the server that the approver was asked about.
-	asked := known.Request.Entry.Server
-	isAskedElsewhere := asked != "" && asked != t.entry.Server
+	isAskedElsewhere := t.isAskedElsewhere(known)
 	if isAskedElsewhere {
 		known.Receipt = nil
 	}
 	found := t.judgeReceipts(tx, known, continued)
 	p.deniedReceipt = found.deniedReceipt
 	if isAskedElsewhere && found.digest == "" && known.WaitsAt(tx.Now) { // what an approver may be reading must not change
-		p.Grounds = append(p.Grounds, decision.Ground{Why: "the same call waits for " + otherServerAdvice(asked)})
+		p.Grounds = append(p.Grounds, decision.Ground{Why: "the same call waits for " + otherServerAdvice(known.Request.Entry.Server)})
 		return
 	}
 	if found.digest != "" {

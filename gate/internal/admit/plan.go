@@ -53,6 +53,9 @@ func (t *Ticket) planAfter(tx *store.Tx, earlier *store.Operation) plan {
 	}
 	verdict := t.rules.Authorize(t.checked, decision.Circumstances{History: history, Time: tx.Now})
 	p := plan{Ruling: Ruling{Verdict: verdict}}
+	if p.Outcome == decision.Allow && t.mayNeedApproval() {
+		t.heedEarlierRequest(tx, &p)
+	}
 	if p.Outcome == decision.RequireApproval {
 		t.seekApproval(tx, &p, continued)
 	}

@@ -23,7 +23,7 @@ func (c *Connection) requestFor(m *mcp.Message, rules *admit.Rules, task jsonval
 		r.Kind, r.Name, r.Arguments = admit.ToolCall, nameIn(m.Params), m.Params.Get("arguments")
 		r.RequestState, r.HasInput = canonical(m.Params.Get("requestState")), m.Params.Get("inputResponses") != nil
 		r.TakesHandle = func(operationID string, handle []byte) bool {
-			return takesHandle(m, handle) && c.state.handles.follows(operationID, handle)
+			return takesHandle(m, handle) && c.handles().follows(operationID, handle)
 		}
 	case mcp.GetPrompt:
 		r.Kind, r.Name, r.Arguments = admit.Prompt, nameIn(m.Params), m.Params.Get("arguments")

@@ -27,8 +27,10 @@ const (
 type Options struct {
 	// Unasked takes the server's messages that answer no request.
 	Unasked func(*mcp.Message)
-	// Shared is nil unless other connections lead to the same server, with no session to tell them apart. Its owner closes it.
+	// Shared is nil unless other connections lead to the same server. Its owner closes it.
 	Shared *ServerState
+	// IsSession says that the agent opens a session. The connection then shares only handles, and only if the server keeps no sessions.
+	IsSession bool
 	// IsAgentOnStdio says that the agent knows nothing of HTTP, so headers and sessions are the gate's business.
 	IsAgentOnStdio bool
 	// HoldRoom is for the calls that wait for approval. Connections may share it.
@@ -67,7 +69,7 @@ func (p *Proxy) Connect(server Server, options Options) (*Connection, error) {
 		outbound: semaphore.NewWeighted(maxHeld), inbound: semaphore.NewWeighted(maxHeld),
 		ended: make(chan struct{}), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	if c.state == nil {
+	if c.state == nil || options.IsSession {
 		c.state = new(ServerState)
 	}
 	var err error
@@ -175,7 +177,7 @@ func (c *Connection) shutDown() {
 	for _, r := range c.requests.claimAll() {
 		c.abandon(r, lost)
 	}
-	if c.options.Shared == nil {
+	if c.state != c.options.Shared {
 		c.state.Close()
 	}
 	c.Drain(context.Background())

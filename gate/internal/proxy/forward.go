@@ -112,7 +112,7 @@ func (c *Connection) answerInServersPlace(m *mcp.Message, rules *admit.Rules, ta
 	if m.Method == mcp.Complete {
 		return ownCompletion(m, rules)
 	}
-	return c.state.handles.answer(m, task)
+	return c.handles().answer(m, task)
 }
 
 func (c *Connection) enqueue(s *step) {
@@ -230,7 +230,7 @@ func (c *Connection) answerRuling(s *step, ruling admit.Ruling) []byte {
 	}
 	result := replayedResult(ruling)
 	if to.asksForTask && ruling.Replay.Result != nil {
-		result = c.state.handles.addReplay(ruling.OperationID, decision.TaskName(s.request.task), result)
+		result = c.handles().addReplay(ruling.OperationID, decision.TaskName(s.request.task), result)
 	}
 	return completeResult(to, markReplayed(result, ruling.OperationID))
 }

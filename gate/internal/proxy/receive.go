@@ -24,7 +24,7 @@ func (l listener) Receive(m *mcp.Message) {
 	if m.Method == mcp.ToolsChanged {
 		l.forgetTools()
 	}
-	l.state.handles.noteNotification(m).wait()
+	l.handles().noteNotification(m).wait()
 	l.options.Unasked(m)
 }
 
@@ -36,7 +36,7 @@ func (l listener) Missed() { l.forgetTools() }
 
 func (l listener) SessionExpired() {
 	l.forgetTools()
-	go l.state.handles.giveUpAll().wait()
+	go l.handles().giveUpAll().wait()
 }
 
 func (c *Connection) forgetTools() {
@@ -95,14 +95,22 @@ func (l listener) receiveResponse(m *mcp.Message) {
 	case r.isToolCall && l.sharesServer() && bytes.Contains(m.Text, []byte("taskId")):
 		l.answerWhenSettled(r, l.settle(r, resultOf(r, m)), m.Text) // so that a handle's owner is known
 	case r.method == mcp.ListTasks && l.sharesServer():
-		l.answerWhenSettled(r, l.state.handles.noteResponse(r, m), l.state.handles.onlyOwn(m, r.task))
+		l.answerWhenSettled(r, l.handles().noteResponse(r, m), l.handles().onlyOwn(m, r.task))
 	default:
-		l.answerWhenSettled(r, l.state.handles.noteResponse(r, m), m.Text)
+		l.answerWhenSettled(r, l.handles().noteResponse(r, m), m.Text)
 	}
 }
 
 // sharesServer reports whether the server cannot tell this connection's task from others.
-func (c *Connection) sharesServer() bool { return c.options.Shared != nil }
+func (c *Connection) sharesServer() bool { return c.options.Shared != nil && !c.server.IsOwn() }
+
+// handles are those that this connection's agent could name to the server.
+func (c *Connection) handles() *handles {
+	if c.sharesServer() {
+		return &c.options.Shared.handles
+	}
+	return &c.state.handles
+}
 
 // receiveStray takes a response to no open request.
 func (l listener) receiveStray(m *mcp.Message) {
@@ -120,7 +128,7 @@ func (c *Connection) settle(r *request, result admit.Result) (pending settlement
 	}
 	pending = pending.with(r.ticket.Settle(result))
 	if result.Outcome == admit.Running {
-		pending = append(pending, c.state.handles.follow(r, result.Body)...)
+		pending = append(pending, c.handles().follow(r, result.Body)...)
 	}
 	return pending
 }

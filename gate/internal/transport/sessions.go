@@ -46,7 +46,7 @@ func (s *service) backendFor(r *http.Request, m *mcp.Message, by agent) (*backen
 	case isHandshake:
 		b, rejected = s.openSession(by)
 	case s.server.IsRemote:
-		b, rejected = s.open(&backend{owner: by.name}, &s.remote)
+		b, rejected = s.open(&backend{owner: by.name})
 	default:
 		b, rejected = s.sharedProcess(by)
 	}
@@ -61,7 +61,7 @@ func (s *service) openSession(by agent) (*backend, *rejection) {
 	if len(s.sessions) >= s.MaxSessions {
 		return nil, &rejection{http.StatusServiceUnavailable, "too many sessions are open"}
 	}
-	b, rejected := s.open(&backend{session: rand.Text(), owner: by.name}, nil)
+	b, rejected := s.open(&backend{session: rand.Text(), owner: by.name})
 	if b != nil {
 		s.sessions[b.session] = b
 		s.Metrics.sessions.Set(float64(len(s.sessions)))
@@ -81,7 +81,7 @@ func (s *service) sharedProcess(by agent) (*backend, *rejection) {
 		}
 		s.retireLocked(unused)
 	}
-	b, rejected := s.open(&backend{owner: by.name, idPrefix: rand.Text()[:8]}, nil)
+	b, rejected := s.open(&backend{owner: by.name, idPrefix: rand.Text()[:8]})
 	if b != nil {
 		s.shared[by.name] = b
 	}
@@ -97,15 +97,19 @@ func (s *service) longestIdleProcess() (found *backend) {
 	return found
 }
 
-func (s *service) open(b *backend, state *proxy.ServerState) (*backend, *rejection) {
+func (s *service) open(b *backend) (*backend, *rejection) {
 	if s.backends == nil {
 		return nil, notServing
 	}
 	b.exchanges, b.byToken, b.unasked = map[mcp.Key]*exchange{}, map[mcp.Key]*exchange{}, newOutbox()
 	b.mu.Lock() // the server may speak before Connect returns
 	defer b.mu.Unlock()
+	options := proxy.Options{Unasked: b.route, IsSession: b.session != "", HoldRoom: s.holdRoom}
+	if s.server.IsRemote {
+		options.Shared = &s.remote
+	}
 	var err error
-	b.connection, err = s.proxy.Connect(s.server, proxy.Options{Unasked: b.route, Shared: state, HoldRoom: s.holdRoom})
+	b.connection, err = s.proxy.Connect(s.server, options)
 	if err != nil {
 		s.proxy.Log.Error("a request has no server", "why", err)
 		return nil, noServer

@@ -55,8 +55,12 @@ func HTTP(address string, header http.Header) (Dial, error) {
 	transport.IdleConnTimeout, transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 3*time.Second, 256, 256
 	transport.DialContext = (&net.Dialer{Timeout: acceptTimeout}).DialContext
 	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	redactor := newRedactor(parsed, header)
 	return func(listener Listener) (Server, error) {
-		r := &remote{client: client, address: address, header: header, listener: listener, slots: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}, session: &session{}}
+		r := &remote{
+			client: client, address: address, header: header, redactor: redactor, listener: listener,
+			slots: semaphore.NewWeighted(maxExchanges), open: map[mcp.Key]*exchange{}, session: &session{},
+		}
 		r.ctx, r.end = context.WithCancelCause(context.Background())
 		context.AfterFunc(r.ctx, func() {
 			_ = r.slots.Acquire(context.Background(), maxExchanges) // every exchange ends once ctx is cancelled
@@ -71,6 +75,7 @@ type remote struct {
 	client   *http.Client
 	address  string
 	header   http.Header
+	redactor *strings.Replacer
 	listener Listener
 	ctx      context.Context
 	end      context.CancelCauseFunc
@@ -250,6 +255,8 @@ func (r *remote) sendOneWay(m *mcp.Message) error {
 	}
 	return nil
 }
+
+func (r *remote) IsOwn() bool { return r.current().id != "" }
 
 func (r *remote) Close() {
 	r.end(errors.New("the connection was closed"))

@@ -20,14 +20,14 @@ func hasEndedSession(response *http.Response) bool {
 }
 
 // failureOf is what a response means if it holds no answer.
-func failureOf(response *http.Response) Failure {
+func (r *remote) failureOf(response *http.Response) Failure {
 	if hasEndedSession(response) {
 		return Failure{Why: errSessionEnded, IsRefusal: true, IsNotRun: true}
 	}
 	status := response.StatusCode
 	if target, err := response.Location(); status/100 == 3 && err == nil {
 		shown := url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}
-		return Failure{Why: fmt.Errorf("it gave HTTP %d, a redirect to %s, which is not followed", status, &shown)}
+		return Failure{Why: fmt.Errorf("it gave HTTP %d, a redirect to %s, which is not followed", status, r.redactor.Replace(shown.String()))}
 	}
 	return Failure{
 		Why: fmt.Errorf("it gave HTTP %d, and no answer", status),
@@ -45,6 +45,7 @@ func (r *remote) readRefusal(response *http.Response, e *exchange, failure Failu
 	}
 	// If the body breaks off, the status still says why there is no answer.
 	_ = eachText(response, new(mcp.Resumption), func(text []byte) {
+		text = r.redact(text)
 		answer := answerIn(text, e.message)
 		// After a 5xx, an error that names no request does not say what became of this one.
 		if answer == nil && failure.IsRefusal {
@@ -77,6 +78,8 @@ func errorBody(response *http.Response) []byte {
 
 func (r *remote) logBody(text []byte) {
 	if len(bytes.TrimSpace(text)) > 0 {
-		r.listener.Garbled(text)
+		r.listener.Garbled(r.redact(text))
 	}
 }
+
+func (r *remote) redact(text []byte) []byte { return []byte(r.redactor.Replace(string(text))) }

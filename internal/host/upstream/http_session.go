@@ -173,7 +173,7 @@ func (r *remote) initialize(ctx context.Context, s *session) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return failureOf(response).Why
+		return r.failureOf(response).Why
 	}
 	s.id = response.Header.Get(mcp.SessionHeader)
 	var answer *mcp.Message
@@ -184,7 +184,7 @@ func (r *remote) initialize(ctx context.Context, s *session) error {
 		}
 	})
 	if answer == nil {
-		return cmp.Or(err, failureOf(response).Why)
+		return cmp.Or(err, r.failureOf(response).Why)
 	}
 	if answer.Members.Get("result").Kind() != '{' {
 		return errors.New("it refused the handshake")
@@ -202,7 +202,7 @@ func (r *remote) confirm(ctx context.Context, s *session) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return failureOf(response).Why
+		return r.failureOf(response).Why
 	}
 	return nil
 }

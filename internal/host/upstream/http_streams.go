@@ -29,7 +29,7 @@ func (r *remote) postRequest(s *session, e *exchange) Failure {
 		return Failure{Why: err, IsUnsent: errors.Is(err, ErrUnsent)}
 	}
 	defer response.Body.Close()
-	failure := failureOf(response)
+	failure := r.failureOf(response)
 	if response.StatusCode/100 != 2 {
 		r.readRefusal(response, e, failure)
 		return failure

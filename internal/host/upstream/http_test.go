@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
@@ -78,6 +79,34 @@ func TestARedirectIsNamedWithoutItsSecrets(t *testing.T) {
 	c := connect(t, dial, true)
 	c.send(request(1, mcp.CallTool))
 	c.expect("failed 1: it gave HTTP 307, a redirect to " + server.URL + "/mcp/, which")
+}
+
+func TestARefusalRepeatsNoCredential(t *testing.T) {
+	var answered atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		quoted := r.RequestURI + " " + r.URL.Query().Get("key") + " " + r.Header.Get("Authorization")
+		switch answered.Add(1) {
+		case 1:
+			http.Error(w, quoted, http.StatusUnauthorized)
+		case 2:
+			http.Error(w, `{"id":2,"error":{"message":"`+quoted+`"}}`, http.StatusBadRequest)
+		default:
+			http.Redirect(w, r, r.URL.Path+"/", http.StatusTemporaryRedirect)
+		}
+	}))
+	t.Cleanup(server.Close)
+	dial, err := HTTP(server.URL+"/in-the-path/mcp?key=in%2Bthe%2Bquery", http.Header{"Authorization": {"Bearer in-the-header"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const shown = "/[hidden]/mcp?key=[hidden] [hidden] Bearer [hidden]"
+	c := connect(t, dial, true)
+	c.send(request(1, mcp.CallTool))
+	c.expect("garbled "+shown, "failed 1")
+	c.send(request(2, mcp.CallTool))
+	c.expect(`{"id":2,"error":{"message":"` + shown)
+	c.send(request(3, mcp.CallTool))
+	c.expect("failed 3: it gave HTTP 307, a redirect to " + server.URL + "/[hidden]/mcp/,")
 }
 
 func TestWhatFindsNoConnectionIsUnsent(t *testing.T) {

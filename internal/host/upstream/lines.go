@@ -42,6 +42,8 @@ func (l *lines) Send(message *mcp.Message) error {
 	return err
 }
 
+func (l *lines) IsOwn() bool { return true }
+
 func (l *lines) Close() { l.close() }
 
 type countingWriter struct {
