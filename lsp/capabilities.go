@@ -26,11 +26,11 @@ type client struct {
 	takesActions, knowsPreferred               bool
 	showsDisabled, preparesRenames             bool
 
-	asksBeforeMoves, tellsOfMoves bool
-	watches, nestsSymbols         bool
-	showsDocuments                bool
-	refreshesLenses               bool
-	listsTests                    bool
+	asksBeforeMoves, tellsOfMoves   bool
+	watches, nestsSymbols           bool
+	showsDocuments                  bool
+	refreshesLenses, refreshesHints bool
+	listsTests                      bool
 	// endsNewFiles says that a file which the client creates has a final line end before any edit. No capability tells.
 	endsNewFiles bool
 	tokenTypes   []string
@@ -70,6 +70,7 @@ func clientFrom(capabilities protocol.ClientCapabilities) client {
 		watches:         orZero(orZero(folders.DidChangeWatchedFiles).DynamicRegistration),
 		nestsSymbols:    orZero(orZero(text.DocumentSymbol).HierarchicalDocumentSymbolSupport),
 		refreshesLenses: orZero(orZero(folders.CodeLens).RefreshSupport),
+		refreshesHints:  orZero(orZero(folders.InlayHint).RefreshSupport),
 		showsDocuments:  orZero(orZero(capabilities.Window).ShowDocument).Support,
 		listsTests:      listsTests(capabilities.Experimental),
 		tokenTypes:      text.SemanticTokens.TokenTypes,

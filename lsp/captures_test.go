@@ -177,6 +177,8 @@ func TestAWideningTakesOneValueAndSaysAllThatItChanges(t *testing.T) {
 		{"{ enum: [x] }", `{"a":"` + strings.Repeat("y", 200) + `"}`, nil},
 		{"{ pattern: x }", `{"a":"y"}`, nil},
 		{"{ one_of_context: [home] }", `{"a":"y"}`, nil},
+		{"{ one_of_context: [home], required: true }", `{}`, nil},
+		{"{ one_of_context: [home], required: true }", `{"a":null}`, nil},
 		{"{ max: 1 }", `{"a":"y"}`, nil},
 		{"{ max: 1 }", `{"a":null}`, []string{"set nullable to true", "{ max: 1, nullable: true }"}},
 		{"{ max: 1, required: true }", `{}`, []string{`Let calls leave out "a": set required to false`, "{ max: 1, required: false }"}},

@@ -177,6 +177,7 @@ func (s *server) pushed(path string, l listing) *protocol.PublishDiagnosticsPara
 // news is the diagnostics to push. A client that pulls is instead asked to pull again, if a file that it has not edited is out of date.
 func (s *server) news() (news []*protocol.PublishDiagnosticsParams) {
 	defer s.refreshLenses()
+	defer s.refreshHints()
 	if s.phase != running || s.client.pulls && !s.client.refreshes {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/author/ide"
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/workspace"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/disk"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
@@ -18,6 +19,8 @@ import (
 type document struct {
 	file    *source.File
 	version int32
+	// hints are the file's inlay hints as of the last request for some, or nil if there has been none for this version.
+	hints *[]ide.Hint
 }
 
 func (s *server) DidOpen(_ context.Context, params *protocol.DidOpenTextDocumentParams) error {

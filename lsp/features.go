@@ -91,18 +91,6 @@ func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*prot
 	return nil, nil
 }
 
-func (s *server) InlayHint(_ context.Context, params *protocol.InlayHintParams) ([]protocol.InlayHint, error) {
-	hints := []protocol.InlayHint{}
-	if d, ok := s.serve(params.TextDocument); ok {
-		for _, hint := range d.Hints(d.span(params.Range)) {
-			hints = append(hints, protocol.InlayHint{
-				Position: d.position(hint.Offset), Label: protocol.String(hint.Label), Tooltip: markdown(hint.Why), PaddingLeft: new(true),
-			})
-		}
-	}
-	return hints, nil
-}
-
 func (s *server) usageAt(at protocol.TextDocumentPositionParams) ide.Usage {
 	d, ok := s.serve(at.TextDocument)
 	if !ok {

@@ -42,7 +42,7 @@ func Refactorings(d Document, offset int) []Refactoring {
 	if !isManifest {
 		return nil
 	}
-	r := &refactorer{workspace: g.workspace, release: g.compiled, manifest: g.compiled.Manifest, file: g.file}
+	r := &refactorer{document: d, workspace: g.workspace, release: g.compiled, manifest: g.compiled.Manifest, file: g.file}
 	r.findRules(r.manifest.Root, shape.Slot{Type: r.manifest.Format.Root}, nil)
 	for _, at := range slices.Backward(r.sites) {
 		if at.entry().Span().Touches(offset) {
@@ -55,6 +55,7 @@ func Refactorings(d Document, offset int) []Refactoring {
 
 // refactorer works on the strict tree, since an edit of a guess could do anything.
 type refactorer struct {
+	document  Document
 	workspace *workspace.Workspace
 	release   *workspace.Release
 	manifest  *manifest.Manifest

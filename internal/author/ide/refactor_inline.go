@@ -3,6 +3,7 @@ package ide
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
@@ -21,6 +22,9 @@ func (r *refactorer) inline(at site, offset int) []Refactoring {
 		return nil
 	}
 	title = fmt.Sprintf(title, diag.Quote(named.Name))
+	if r.isSilencedElsewhere(named) {
+		return []Refactoring{{Title: title, Kind: Inline, Refusal: errIgnoreLost}}
+	}
 	var edits []diag.Edit
 	for _, place := range places {
 		edits = append(edits, r.writeOut(named, place))
@@ -32,6 +36,25 @@ func (r *refactorer) inline(at site, offset int) []Refactoring {
 		}
 	}
 	return []Refactoring{r.offer(Inline, title, edits...)}
+}
+
+// isSilencedElsewhere reports whether a rule of another file has an `ignore` comment, which is not copied.
+func (r *refactorer) isSilencedElsewhere(named *manifest.NamedRule) bool {
+	file := named.Rule.Key.File()
+	if file == r.file {
+		return false
+	}
+	above, last := max(file.LineOf(named.Rule.Key.Span().Start)-1, 0), file.LineOf(r.definitionOf(named).Span().End)
+	start := file.Line(above).Start
+	if !strings.HasPrefix(strings.TrimSpace(file.Line(above).In(file.Text)), "#") {
+		start = named.Rule.Key.Span().Start
+	}
+	return strings.Contains(file.Text[start:file.Line(last).End], "cloakpipe:")
+}
+
+// isUsedElsewhere reports whether another file, such as one with claims, names a rule.
+func (r *refactorer) isUsedElsewhere(named *manifest.NamedRule) bool {
+	return slices.ContainsFunc(UsageAt(r.document, named.Rule.Key.TextSpan().Start).Uses, func(at Location) bool { return at.File != r.file })
 }
 
 // usedAt is the named rule that a rule stands for, or nil.
@@ -68,7 +91,7 @@ func (r *refactorer) definitionOf(named *manifest.NamedRule) *syntax.Node {
 // removal takes one of a manifest's own named rules out, and `rules` too if that is the only one. A rules file keeps its rules for other files.
 func (r *refactorer) removal(named *manifest.NamedRule) (edit diag.Edit, can bool) {
 	at := slices.IndexFunc(r.sites, func(s site) bool { return s.isNamedRule() && s.entry().Key == named.Rule.Key })
-	if at < 0 || r.manifest.IsRulesFile() || diag.Count(diag.Error, r.manifest.Report) > 0 {
+	if at < 0 || r.manifest.IsRulesFile() || diag.Count(diag.Error, r.manifest.Report) > 0 || r.isUsedElsewhere(named) {
 		return edit, false
 	}
 	gone := r.sites[at].entry()

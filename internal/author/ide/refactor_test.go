@@ -99,6 +99,12 @@ func TestInlineARule(t *testing.T) {
 			`{"release": "r", "version": 1, "tools": {"t": {"args": {"a": { "max": 1 }}}}}`},
 		{"a rules file keeps its rule", fileTexts{commonName: "rules: { a: { max: 1 }, b: { items: { use: ‸a } } }"}, "rules: { a: { max: 1 }, b: { items: { max: 1 } } }"},
 
+		{"a rule that a claim uses stays", yaml(withRules("a: { max: 1 }", args("a: { use: ‸a }"))).with(testsName, "never: [{ name: c, tool: t, args: { a: { use: a } } }]"),
+			withRules("a: { max: 1 }", args("a: { max: 1 }"))},
+
+		{"an ignore comment in another file", fileTexts{
+			commonName: "rules:\n  a: { pattern: a.b } # cloakpipe: ignore pattern-loose-dot\n", yamlName: includesCommon + "tools: { t: { args: { a: { ‸use: a } } } }",
+		}, "no longer stand beside its warning"},
 		{"a comment on the use", yaml(withRules("a: { max: 1 }", args("a:\n  use: ‸a # why"))), "line 9 would be lost"},
 		{"an unknown rule", yaml(args("a: { use: ‸a }")), ""},
 	})

@@ -82,6 +82,8 @@ func (r refusing) proposals(sample *replay.Sample) (all []proposal) {
 	value, isWhole := valueOf(sample)
 	name := diag.Quote(r.name())
 	switch {
+	case r.rule().IsBound() && (sample.Kind == replay.Missing || isWhole && value == nil):
+		return nil // a call without the value would have no scope
 	case sample.Kind == replay.Missing:
 		return []proposal{{"Let calls leave out " + name, []ruleChange{setting(r.site(), "required", false)}}}
 	case !isWhole:

@@ -18,6 +18,9 @@ func (t *Tool) CanEdit(mapping *syntax.Node) bool {
 	return mapping != nil && mapping.Kind == syntax.Map && t.Holds(mapping) && !hasAnchorOver(t.Written, mapping)
 }
 
+// OwnsKey reports whether a key is written in the tool, where a change to it reaches nothing else.
+func (t *Tool) OwnsKey(key *syntax.Node) bool { return t.Holds(key) && !hasAnchorOver(t.Written, key) }
+
 // hasAnchorOver reports whether inner, or a mapping from outer down to it, has an anchor.
 func hasAnchorOver(outer, inner *syntax.Node) bool {
 	if _, has := outer.Anchor(); has {

@@ -99,7 +99,7 @@ func (a *Analyzer) WarningsByFile(m *manifest.Manifest, set *policy.Set, around 
 			if found.about != nil && found.about.File() != file {
 				continue // the file that defines the rule has this warning
 			}
-			d := keepingPolicy(found.moved(), found.node, set)
+			d := withoutHarmfulRenames(found.moved(), found.node, m, set)
 			id := identity{code: d.Code, file: file, span: d.Span}
 			if found.about != nil {
 				id = identity{code: d.Code, about: found.about}

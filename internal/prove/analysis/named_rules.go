@@ -61,7 +61,7 @@ func unusedRules(m *manifest.Manifest, isUsed map[*manifest.NamedRule]bool) (fou
 	aliased := sync.OnceValue(func() map[*syntax.Node]bool { return aliasTargets(m.Root) })
 	for _, named := range m.Rules {
 		if !isUsed[named] && !aliased()[named.Rule.Written] {
-			found = append(found, diag.Warnf(diag.UnusedRule, named.Rule.Key.Span(), "nothing uses the rule %s, so it restricts no call", diag.Quote(named.Name)))
+			found = append(found, diag.Warnf(diag.UnusedRule, named.Rule.Key.Span(), "nothing in the manifest uses the rule %s, so it restricts no call", diag.Quote(named.Name)))
 		}
 	}
 	return found

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
@@ -71,7 +72,11 @@ func (in *inspection) checkMembers(r *rule.Rule, branches []toolset.Schema, isTo
 		if !slices.Contains(known, name) {
 			if !isOpen && (isTool || known != nil) {
 				d := diag.Warnf(diag.ArgumentNotOnServer, member.Key.Span(), "the server's %s has no argument %s", diag.Printable(in.tool.NameOnServer()), diag.Quote(name))
-				in.report(member.Key, withRenames(d, member.Key, known, r))
+				d = withRenames(d, member.Key, known, r)
+				if !in.tool.OwnsKey(member.Key) {
+					d.Fixes = nil // it may be right for the other tools that share this text
+				}
+				in.report(member.Key, d)
 				misspelt = append(misspelt, spell.Nearest(name, known)...)
 			}
 			continue
@@ -138,12 +143,18 @@ func (in *inspection) checkOthers(r *rule.Rule, objects []toolset.Schema) {
 	in.checkType(r.Others, rule.OthersStep, members)
 }
 
-// keepingPolicy removes the fixes from a misspelt key that the policy names too. Renamed in the manifest alone, it would slip past a `forbid`.
-func keepingPolicy(d diag.Diagnostic, key *syntax.Node, set *policy.Set) diag.Diagnostic {
-	isRename := d.Code == diag.ToolNotOnServer || d.Code == diag.ArgumentNotOnServer
-	if isRename && d.Fixes != nil && slices.ContainsFunc(set.Files(), func(file *policy.Set) bool { return mentions(file, key.Text) }) {
+// withoutHarmfulRenames is for a misspelt key. Renamed in the manifest alone, it would slip past a `forbid` that names it too.
+func withoutHarmfulRenames(d diag.Diagnostic, key *syntax.Node, m *manifest.Manifest, set *policy.Set) diag.Diagnostic {
+	switch {
+	case d.Code != diag.ToolNotOnServer && d.Code != diag.ArgumentNotOnServer, d.Fixes == nil:
+	case slices.ContainsFunc(set.Files(), func(file *policy.Set) bool { return mentions(file, key.Text) }):
 		d.Message += " The policy has this name too, so rename it in both"
 		d.Fixes = nil
+	case key.File() != m.Report.File:
+		d.Message += " The policies of other manifests may have this name too, so use the editor's rename"
+		d.Fixes = nil
+	case d.Code == diag.ToolNotOnServer && m.Tool(key.Text) != nil:
+		d.Fixes = slices.DeleteFunc(slices.Clone(d.Fixes), func(fix diag.Fix) bool { return m.Tool(strings.Trim(fix.Edits[0].Text, `"'`)) != nil })
 	}
 	return d
 }
