@@ -3,6 +3,7 @@ package gate
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/keys"
+	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/mcp"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/operator"
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/tasktoken"
@@ -381,6 +383,9 @@ func TestADenialOutlastsTheNeedForApproval(t *testing.T) {
 
 		s.must(s.desk().Deny(waiting.ID, "No."))
 		s.same(member(a.expectAnswer(held, "approval_denied"), "error", "data", "hint"), "No.")
+		a.expect("pay", `{"n":1}`, "approval_denied")
+		untrusted, err := operator.SpeltOut(a.approvalOf("pay", `{"n":1}`), ledger.Entry{}).Sign(keys.Generate(), 0, "")
+		s.must(errors.Join(err, untrusted.StoreIn(s.store())))
 		a.expect("pay", `{"n":1}`, "approval_denied")
 
 		unheld.expect("pay", `{"n":2}`, "allow")

@@ -178,6 +178,7 @@ func TestAWideningTakesOneValueAndSaysAllThatItChanges(t *testing.T) {
 		{"{ pattern: x }", `{"a":"y"}`, nil},
 		{"{ one_of_context: [home] }", `{"a":"y"}`, nil},
 		{"{ one_of_context: [home], required: true }", `{}`, nil},
+		{"{ properties: { owner: { one_of_context: [home], required: true } }, required: true }", `{}`, nil},
 		{"{ one_of_context: [home], required: true }", `{"a":null}`, nil},
 		{"{ max: 1 }", `{"a":"y"}`, nil},
 		{"{ max: 1 }", `{"a":null}`, []string{"set nullable to true", "{ max: 1, nullable: true }"}},

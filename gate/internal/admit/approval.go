@@ -26,11 +26,13 @@ func (t *Ticket) readFiledReceipt() {
 }
 
 // heedEarlierRequest is for a call that needs no approval now, but may have done so before, as when a limit's window has passed since.
-// A person's denial still stands, and a request that nobody has answered is withdrawn.
+// Once a person has denied it, only a receipt lets it pass. A request that nobody has answered is withdrawn.
 func (t *Ticket) heedEarlierRequest(tx *store.Tx, p *plan) {
 	known := tx.Approval(t.approvalCall())
+	// Without a taskId nobody could lift a denial, so there it lasts as long as a call would wait.
+	isDenied := !known.DeniedAt.IsZero() && (known.TaskID != "" || tx.Now.Sub(known.DeniedAt) < store.WaitingTime)
 	switch {
-	case known.IsDenied():
+	case isDenied:
 		p.Verdict = t.refusal(decision.ApprovalRequired, "it needed approval earlier")
 		p.Outcome, p.Approvers, p.Fingerprint = decision.RequireApproval, known.Approvers, known.Fingerprint
 	case known.Waits && !t.isAskedElsewhere(known):

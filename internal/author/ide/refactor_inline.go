@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/syntax"
 )
@@ -38,6 +39,8 @@ func (r *refactorer) inline(at site, offset int) []Refactoring {
 	return []Refactoring{r.offer(Inline, title, edits...)}
 }
 
+var ignoreComment = lazy.Regexp(`#\s*cloakpipe:`)
+
 // isSilencedElsewhere reports whether a rule of another file has an `ignore` comment, which is not copied.
 func (r *refactorer) isSilencedElsewhere(named *manifest.NamedRule) bool {
 	file := named.Rule.Key.File()
@@ -49,7 +52,7 @@ func (r *refactorer) isSilencedElsewhere(named *manifest.NamedRule) bool {
 	if !strings.HasPrefix(strings.TrimSpace(file.Line(above).In(file.Text)), "#") {
 		start = named.Rule.Key.Span().Start
 	}
-	return strings.Contains(file.Text[start:file.Line(last).End], "cloakpipe:")
+	return ignoreComment().MatchString(file.Text[start:file.Line(last).End])
 }
 
 // isUsedElsewhere reports whether another file, such as one with claims, names a rule.

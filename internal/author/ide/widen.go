@@ -82,7 +82,7 @@ func (r refusing) proposals(sample *replay.Sample) (all []proposal) {
 	value, isWhole := valueOf(sample)
 	name := diag.Quote(r.name())
 	switch {
-	case r.rule().IsBound() && (sample.Kind == replay.Missing || isWhole && value == nil):
+	case hasScope(r.rule()) && (sample.Kind == replay.Missing || isWhole && value == nil):
 		return nil // a call without the value would have no scope
 	case sample.Kind == replay.Missing:
 		return []proposal{{"Let calls leave out " + name, []ruleChange{setting(r.site(), "required", false)}}}
@@ -105,6 +105,8 @@ func (r refusing) proposals(sample *replay.Sample) (all []proposal) {
 	}
 	return all
 }
+
+func hasScope(r *rule.Rule) bool { return r.IsBound() || slices.ContainsFunc(r.Inner(), hasScope) }
 
 // site is the mapping where the rule is named. Beside a `use`, that is not the one with its keywords.
 func (r refusing) site() *syntax.Node {

@@ -54,11 +54,6 @@ func (a *Approval) Deny(now time.Time) {
 	a.DeniedAt, a.Receipt = now, nil
 }
 
-// IsDenied reports whether the latest decision that the database knows of is a denial.
-func (a *Approval) IsDenied() bool {
-	return !a.DeniedAt.IsZero() && a.Receipt == nil && (a.Decision == nil || !a.Decision.IsApproval)
-}
-
 func (a *Approval) keepFor(event time.Time) {
 	if until := event.Add(WaitingTime); until.After(a.keepUntil) {
 		a.keepUntil = until

@@ -75,7 +75,7 @@ type remote struct {
 	client   *http.Client
 	address  string
 	header   http.Header
-	redactor *strings.Replacer
+	redactor redactor
 	listener Listener
 	ctx      context.Context
 	end      context.CancelCauseFunc
@@ -207,7 +207,7 @@ func (r *remote) do(ctx context.Context, s *session, method string, m *mcp.Messa
 	}
 	response, err := r.client.Do(request)
 	if failed, is := errors.AsType[*url.Error](err); is {
-		return nil, failed.Err
+		return nil, r.redactor.inError(failed.Err)
 	}
 	return response, err
 }

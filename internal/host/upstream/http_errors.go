@@ -45,7 +45,6 @@ func (r *remote) readRefusal(response *http.Response, e *exchange, failure Failu
 	}
 	// If the body breaks off, the status still says why there is no answer.
 	_ = eachText(response, new(mcp.Resumption), func(text []byte) {
-		text = r.redact(text)
 		answer := answerIn(text, e.message)
 		// After a 5xx, an error that names no request does not say what became of this one.
 		if answer == nil && failure.IsRefusal {
@@ -78,8 +77,6 @@ func errorBody(response *http.Response) []byte {
 
 func (r *remote) logBody(text []byte) {
 	if len(bytes.TrimSpace(text)) > 0 {
-		r.listener.Garbled(r.redact(text))
+		r.listener.Garbled(r.redactor.inBody(text))
 	}
 }
-
-func (r *remote) redact(text []byte) []byte { return []byte(r.redactor.Replace(string(text))) }

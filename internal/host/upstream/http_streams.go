@@ -79,6 +79,7 @@ func (r *remote) deliver(m *mcp.Message, on *exchange) {
 		m.Via = mcp.KeyOf(on.message.ID)
 	}
 	if m.IsResponse() {
+		r.redactor.inResponse(m)
 		r.mu.Lock()
 		if e := r.open[mcp.KeyOf(m.ID)]; e != nil && e.message.Method == mcp.Initialize {
 			r.session.version = cmp.Or(agreedVersion(m), r.session.version)

@@ -81,32 +81,40 @@ func TestARedirectIsNamedWithoutItsSecrets(t *testing.T) {
 	c.expect("failed 1: it gave HTTP 307, a redirect to " + server.URL + "/mcp/, which")
 }
 
-func TestARefusalRepeatsNoCredential(t *testing.T) {
+func TestAnErrorRepeatsNoCredential(t *testing.T) {
 	var answered atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		quoted := r.RequestURI + " " + r.URL.Query().Get("key") + " " + r.Header.Get("Authorization")
+		cookie, _ := r.Cookie("sid")
+		quoted := strings.Join([]string{r.RequestURI, r.URL.Query().Get("key"), r.Header.Get("Authorization"), cookie.Value}, " ")
 		switch answered.Add(1) {
 		case 1:
 			http.Error(w, quoted, http.StatusUnauthorized)
 		case 2:
-			http.Error(w, `{"id":2,"error":{"message":"`+quoted+`"}}`, http.StatusBadRequest)
-		default:
+			http.Error(w, `{"id":2,"error":{"code":12345678,"message":"`+strings.ReplaceAll(quoted, "=", `\u003d`)+`"}}`, http.StatusOK)
+		case 3:
 			http.Redirect(w, r, r.URL.Path+"/", http.StatusTemporaryRedirect)
+		default:
+			w.Header().Set("Location", "%"+r.RequestURI)
+			w.WriteHeader(http.StatusTemporaryRedirect)
 		}
 	}))
 	t.Cleanup(server.Close)
-	dial, err := HTTP(server.URL+"/in-the-path/mcp?key=in%2Bthe%2Bquery", http.Header{"Authorization": {"Bearer in-the-header"}})
+	address := strings.Replace(server.URL, "//", "//ann:in-the-url@", 1) + "/in-the-path-1/messages?key=in%2Bthe%2Bquery"
+	dial, err := HTTP(address, http.Header{"Cookie": {"sid=in-the-cookie; a=b"}, "X-Account": {"12345678"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	const shown = "/[hidden]/mcp?key=[hidden] [hidden] Bearer [hidden]"
+	const shown = "/[hidden]/messages?key=[hidden] [hidden] Basic [hidden] [hidden]"
 	c := connect(t, dial, true)
-	c.send(request(1, mcp.CallTool))
-	c.expect("garbled "+shown, "failed 1")
-	c.send(request(2, mcp.CallTool))
-	c.expect(`{"id":2,"error":{"message":"` + shown)
-	c.send(request(3, mcp.CallTool))
-	c.expect("failed 3: it gave HTTP 307, a redirect to " + server.URL + "/[hidden]/mcp/,")
+	for i, want := range [][]string{
+		{"garbled " + shown, "failed 1"},
+		{`{"id":2,"error":{"code":12345678,"message":"` + shown},
+		{"failed 3: it gave HTTP 307, a redirect to " + server.URL + "/[hidden]/messages/,"},
+		{`failed 4: failed to parse Location header "%/[hidden]/messages?key=[hidden]"`},
+	} {
+		c.send(request(i+1, mcp.CallTool))
+		c.expect(want...)
+	}
 }
 
 func TestWhatFindsNoConnectionIsUnsent(t *testing.T) {
