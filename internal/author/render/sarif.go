@@ -12,6 +12,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/author/explain"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/diag"
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -20,8 +21,8 @@ type object = map[string]any
 
 var (
 	sarifLevels = map[diag.Severity]string{diag.Error: "error", diag.Warning: "warning", diag.Info: "note"}
-	// In a SARIF message, square brackets start a link.
-	linkEscapes = strings.NewReplacer("[", `\[`, "]", `\]`)
+	// In a SARIF message, square brackets start a link, unless an odd number of backslashes stands before them.
+	bracket = lazy.Regexp(`(\\*)([\[\]])`)
 )
 
 // SARIF writes reports as a log in SARIF 2.1.0, with a rule for each code that they hold.
@@ -97,7 +98,7 @@ func sarifResult(file *source.File, uri string, d diag.Diagnostic, inRepository 
 	location := func(file *source.File, uri string, span source.Span) object {
 		return object{"physicalLocation": object{"artifactLocation": object{"uri": uri}, "region": region(file, span)}}
 	}
-	message := func(text string) object { return object{"text": linkEscapes.Replace(text)} }
+	message := func(text string) object { return object{"text": bracket().ReplaceAllString(text, `$1$1\$2`)} }
 	var related, fixes []object
 	for _, each := range d.Related {
 		in := each.FileOr(file)

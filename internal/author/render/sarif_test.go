@@ -3,6 +3,7 @@ package render
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +31,17 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 		if err := schema.Validate(value); err != nil || reports != nil && !strings.Contains(log.String(), `"a%20b/c:d.yaml"`) {
 			t.Errorf("%v\n%s", err, &log)
 		}
+	}
+}
+
+func TestNoSARIFMessageHasALink(t *testing.T) {
+	var log strings.Builder
+	d := diag.Warnf(diag.PatternLooseDot, source.At(0), `[a](b) \[c\](d) \.`)
+	if err := SARIF(&log, []diag.Report{{File: source.New("a.yaml", "a"), Diagnostics: []diag.Diagnostic{d}}}, "v1", filepath.Clean); err != nil {
+		t.Fatal(err)
+	}
+	if want := strconv.Quote(`\[a\](b) \\\[c\\\](d) \.`); !strings.Contains(log.String(), want) {
+		t.Errorf("%s is not in %s", want, &log)
 	}
 }
 

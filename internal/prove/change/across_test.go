@@ -144,6 +144,36 @@ func TestRulesAcrossCalls(t *testing.T) {
 	}
 }
 
+func TestAMarkThatDependsOnAnother(t *testing.T) {
+	const chain = `release: r
+version: v
+policy: p
+tools:
+  web: { marks: [untrusted] }
+  mail: { marks: [untrusted] }
+  secret: {}
+  copy: {}
+  send: { when_marked: [{ marks: [leaked] }] }
+---
+permit (principal, action, resource);
+@marks("tainted") permit (principal, action == Action::"secret", resource) when { context.marks.contains("untrusted") };
+@marks("leaked") permit (principal, action == Action::"copy", resource) when { context.marks.contains("tainted") };
+`
+	for edit, isSame := range map[[2]string]bool{
+		{"web: { marks: [untrusted] }", "web: {}"}: false, {"untrusted", "foreign"}: true, {"tainted", "mixed"}: true, {"copy: {}", "copy: { marks: [spare] }"}: true,
+	} {
+		var sides [2]Release
+		for i, text := range []string{chain, strings.ReplaceAll(chain, edit[0], edit[1])} {
+			yaml, cedar, _ := strings.Cut(text, "---\n")
+			sides[i] = releaseFrom(historygen.Release{Manifest: yaml, Policy: cedar})
+		}
+		changes := Compare(sides[0], sides[1])
+		if isSame != (changes == nil) || !isSame && !has(changes, Wider) && !has(changes, Unknown) {
+			t.Errorf("%q gives %+v", edit, changes)
+		}
+	}
+}
+
 func TestALimitThatLosesTheTypeOfItsGroups(t *testing.T) {
 	release := func(to string) Release {
 		return releaseFrom(historygen.Release{Manifest: "release: r\nversion: v\ntools: { t: { args: { to: { " + to + ", required: true } }, limits: [{ max: 1, per: task, by: to }] } }"})

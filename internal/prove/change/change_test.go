@@ -139,7 +139,9 @@ func TestChangesAreWorded(t *testing.T) {
 			releaseOf("", "args: { a: { properties: {} } }"), releaseOf("", "args: { a: { additional_properties: true } }")},
 		`wider /n max went from 9007199254740993 to none {"n":9007199254740994} {};`: {
 			releaseOf("", "args: { n: { type: integer, max: 9007199254740993 } }"), releaseOf("", "args: { n: { type: integer } }")},
-		`wider  ttl went from 15m to no limit;`:         {releaseOf("", "approval: { ttl: 15m }"), releaseOf("", "approval: {}")},
+		`wider  ttl went from 15m to no limit;`: {releaseOf("", "approval: { ttl: 15m }"), releaseOf("", "approval: {}")},
+		`wider  ttl went from 1m to no limit;`: {
+			releaseOf(`@approval("a") `+permitAll, "approval: { ttl: 1m }"), releaseOf(`@approval("a") `+permitAll, "{}")},
 		`wider  repeat went from none to run;`:          {releaseOf("", "effect: write"), releaseOf("", "effect: write", "repeat: run")},
 		`wider  the forbid "x" has changed {"n":6} {};`: {releaseOf(forbid("resource.args.n > 5"), n), releaseOf(forbid("resource.args.n > 9"), n)},
 		`wider  the forbid "x" has changed {"n":0} {};`: {releaseOf(forbid("context.counters.t_1h > 5"), n), releaseOf(forbid("context.counters.t_1h > 9"), n)},

@@ -11,7 +11,7 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/prove/solve"
 )
 
-const linksNotFollowed = "links are no longer followed, since a path now passes without `type: path`"
+const linksNotFollowed = "a link may now lead to a path that was refused, since `type: path` no longer rules that path out"
 
 // lostLinkChecks are the arguments whose links only the old side follows. No witness can show that, since it depends on the disk.
 func (c *comparison) lostLinkChecks() (changes []Change) {
@@ -56,7 +56,7 @@ func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
 			continue
 		}
 		for _, previous := range old {
-			if s.losesCheck(previous, current, unchecked) {
+			if s.losesCheck(previous, current, unchecked) || s.hidesWiderPaths(previous, current) {
 				s.lostAt = append(s.lostAt, pointer)
 			}
 			s.compareInside(pointer, previous, current)
@@ -96,6 +96,24 @@ func (s *linkSearch) losesCheck(before, after *rule.Rule, unchecked []*rule.Rule
 	}
 	isLost := func(sample solve.Sample) bool { return sample.Passes(0) && sample.Passes(1) && !sample.Passes(2) }
 	return slices.ContainsFunc(solve.Question{Rules: rules}.Samples(s.budget), isLost) || s.budget.IsSpent()
+}
+
+// hidesWiderPaths reports whether `under` and `except` take more paths than before, which only the new rule's other keywords refuse.
+// Those look at the path as it is written, and not at where it leads.
+func (s *linkSearch) hidesWiderPaths(before, after *rule.Rule) bool {
+	old, current := rule.Get[manifest.Path](before), rule.Get[manifest.Path](after)
+	if absoluteFolders(before) == nil || absoluteFolders(after) == nil || rule.Implies(current, old) {
+		return false
+	}
+	only := func(path manifest.Path) *rule.Rule {
+		return &rule.Rule{Type: rule.String, Constraints: []rule.Constraint{path}}
+	}
+	var isWider, isShown, overlaps bool
+	for _, sample := range (solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before}}).Samples(s.budget) {
+		isNew := sample.Passes(0) && !sample.Passes(1)
+		isWider, isShown, overlaps = isWider || isNew, isShown || isNew && sample.Passes(2), overlaps || sample.Passes(2) && sample.Passes(3)
+	}
+	return isWider && overlaps && !isShown
 }
 
 // followsLinks reports whether the gate may do so for a rule, or for one inside it.

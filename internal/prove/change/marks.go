@@ -14,7 +14,11 @@ import (
 )
 
 // setter is one way to get a mark: a call to a tool, for which a permit holds. condition is that permit's meaning, or "" for any call.
-type setter struct{ tool, condition string }
+type setter struct {
+	tool, condition string
+	// onlyOn is 0, or else 1 more than its side if its condition reads a mark that the other side sets differently. It then equals no setter there.
+	onlyOn int
+}
 
 // relateMarks finds each side's setters, and the marks that have only been renamed.
 func relateMarks(sides [2]*side) {
@@ -44,6 +48,42 @@ func relateMarks(sides [2]*side) {
 			}
 		}
 	}
+	// One mark may depend on another that depends on a third.
+	for hasGrown := true; hasGrown; {
+		hasGrown = sides[0].separateSetters(sides[1], 1) || sides[1].separateSetters(sides[0], 2)
+	}
+}
+
+// condition is what a permit asks of a call, or "" for nothing.
+func (c *clause) condition() string {
+	return strings.TrimPrefix(strings.TrimPrefix(c.meaning, permitsAll), " with approval")
+}
+
+// separateSetters sets onlyOn where a permit reads a mark whose setters differ. It reports whether that was new anywhere.
+func (s *side) separateSetters(other *side, onlyOn int) (hasGrown bool) {
+	differs := func(mark string) bool {
+		return !slices.Equal(s.setters[mark], other.setters[cmp.Or(s.renamed[mark], mark)])
+	}
+	for _, each := range s.policies {
+		if each.Policy == nil || each.Marks() == nil {
+			continue
+		}
+		read, isAny := marksReadBy([]*clause{each})
+		if isAny {
+			read = slices.Concat(slices.Collect(maps.Keys(s.setters)), slices.Collect(maps.Keys(other.setters)))
+		}
+		if !slices.ContainsFunc(read, differs) {
+			continue
+		}
+		for _, mark := range each.Marks() {
+			for i, by := range s.setters[mark] {
+				if by.condition == each.condition() && by.onlyOn == 0 {
+					s.setters[mark][i].onlyOn, hasGrown = onlyOn, true
+				}
+			}
+		}
+	}
+	return hasGrown
 }
 
 // marksInPolicies are those that the policies look for by name.
@@ -77,7 +117,7 @@ func (s *side) findSetters(other *side) {
 	s.setters = map[string][]setter{}
 	add := func(tool, condition string, marks []string) {
 		for i := 0; i < len(marks) && s.tool(tool) != nil && other.tool(tool) != nil; i++ {
-			s.setters[marks[i]] = append(s.setters[marks[i]], setter{tool, condition})
+			s.setters[marks[i]] = append(s.setters[marks[i]], setter{tool: tool, condition: condition})
 		}
 	}
 	for _, tool := range s.declared().Tools {
@@ -92,7 +132,7 @@ func (s *side) findSetters(other *side) {
 			tools = s.Manifest.ToolNames()
 		}
 		for _, tool := range tools {
-			add(tool, strings.TrimPrefix(strings.TrimPrefix(each.meaning, permitsAll), " with approval"), each.Marks())
+			add(tool, each.condition(), each.Marks())
 		}
 	}
 	for mark, setters := range s.setters {
@@ -102,7 +142,7 @@ func (s *side) findSetters(other *side) {
 }
 
 func compareSetters(a, b setter) int {
-	return cmp.Or(cmp.Compare(a.tool, b.tool), cmp.Compare(a.condition, b.condition))
+	return cmp.Or(cmp.Compare(a.tool, b.tool), cmp.Compare(a.condition, b.condition), cmp.Compare(a.onlyOn, b.onlyOn))
 }
 
 // sets reports whether every call of a setter's kind gets a mark on this side.

@@ -176,9 +176,9 @@ func (c *comparison) safeguards() (changes []Change) {
 			add(riseOf(before.RunsAgainAfterError(), after.RunsAgainAfterError()), "retry_errors", fmt.Sprint(before.RetryErrors), fmt.Sprint(after.RetryErrors))
 		}
 	}
-	if before.Approval != nil && after.Approval != nil {
+	if c.sides[0].decider.MayNeedApproval(before) && c.sides[1].decider.MayNeedApproval(after) {
 		ttl := func(a *manifest.Approval) (time.Duration, string) {
-			if a.TTL == 0 {
+			if a == nil || a.TTL == 0 {
 				return math.MaxInt64, "no limit"
 			}
 			return a.TTL, duration.Format(a.TTL)

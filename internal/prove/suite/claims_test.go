@@ -111,6 +111,8 @@ func TestVerdicts(t *testing.T) {
 		{"a folder that the task lacks", pay(""), "", "tool: pay, args: { id: { type: path, under: ['{task.secret}'] } }", "proved: the task context has no secret."},
 		{"a path that the task lacks, in a list", "t: { args: { ids: { type: array } } }", "", "tool: t, args: { ids: { type: array, min_len: 1, items: { one_of_context: [blocked] } } }",
 			"proved: the task context has no blocked."},
+		{"a member beside its look-alike", "t: { args: { p: { items: { properties: { to: { const: 1, required: true }, To: { const: 2, required: true } } } } } }", "",
+			"tool: t, args: { p: { type: array, min_len: 1, items: { properties: { to: { const: 1 } } } } }", "broken: the call t"},
 		{"a total for each address", perValue("type: email, domains: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
 		{"a total for each URL", perValue("type: url, hosts: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
 		{"one total for two spellings", perValue("type: email, enum: [a@b.example, A@b.example]"), "", "tool: t, over: 1", "proved: ."},
