@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
 var errBusy = errors.New("another program has kept it locked")
@@ -77,6 +79,8 @@ type database struct {
 	prepared map[string]*sql.Stmt
 	// isLocked holds from begin to the end of that transaction.
 	isLocked bool
+	// isReadOnly says that the writer's server has refused a write. After a failover, a new connection may reach another.
+	isReadOnly bool
 	// unsent wait for the next round trip. gathering are those of them that can take more rows.
 	unsent    []queued
 	gathering []*gathered
@@ -116,11 +120,14 @@ func (s *Store) Warnings() (warnings []string) {
 	return warnings
 }
 
+// libpqSetting finds the other form in which PostgreSQL's own tools take an address, such as "host=db dbname=gate".
+var libpqSetting = lazy.Regexp(`password=|(?:^|\s)(?:host|hostaddr|port|dbname|user|service)\s*=`)
+
 func connect(location string, create bool) (*database, error) {
 	switch {
 	case IsPostgres(location):
 		return connectPostgres(location, create)
-	case strings.Contains(location, "://"), strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
+	case strings.Contains(location, "://"), libpqSetting().MatchString(location), strings.HasPrefix(location, "postgres:"):
 		return nil, errors.New("a database is the path of a SQLite file, or a URL that starts with postgres://")
 	}
 	return connectSQLite(location, create)
@@ -281,6 +288,9 @@ func (d *database) begin() error {
 	if d.isGone != nil && d.isGone() {
 		return errors.New("it has been removed or replaced; restart the gate")
 	}
+	if d.isReadOnly {
+		d.disconnect()
+	}
 	wasConnected := d.writer != nil
 	err := d.takeLock(reads)
 	if d.isLocked {
@@ -329,7 +339,7 @@ func (d *database) disconnect() {
 		prepared.Close()
 	}
 	d.writer.Close() // the pool keeps no idle connection
-	d.writer, d.isLocked, d.parsed, d.handedOver = nil, false, nil, nil
+	d.writer, d.isLocked, d.isReadOnly, d.parsed, d.handedOver = nil, false, false, nil, nil
 }
 
 func (d *database) close() error {

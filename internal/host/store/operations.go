@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"fmt"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/host/ledger"
@@ -58,11 +59,35 @@ func (op *Operation) StateAt(now time.Time) State {
 
 // OperationKey is the secret under which operations and the history are named. It is made on first use.
 func (s *Store) OperationKey() (key []byte, err error) {
+	if err := s.checkNoneLeftBehind(); err != nil {
+		return nil, err
+	}
 	err = s.Do(Operations, func(tx *Tx) {
 		tx.exec(Operations, `INSERT INTO secrets VALUES ('operations', $1) ON CONFLICT DO NOTHING`, []byte(rand.Text()+rand.Text()))
 		tx.query(Operations, into(&key), `SELECT value FROM secrets WHERE name = 'operations'`)
 	})
 	return key, err
+}
+
+// checkNoneLeftBehind refuses a new database for the operations while another of the store's has some. They would all run again.
+func (s *Store) checkNoneLeftBehind() error {
+	const selectAny = `SELECT EXISTS (SELECT 1 FROM operations) OR EXISTS (SELECT 1 FROM history) OR EXISTS (SELECT 1 FROM windows)`
+	own, isInUse := s.holder(Operations), false
+	if own == nil || len(s.databases) == 1 {
+		return nil
+	}
+	if err := own.read(`SELECT EXISTS (SELECT 1 FROM secrets WHERE name = 'operations')`, nil, into(&isInUse)); err != nil || isInUse {
+		return err
+	}
+	for _, other := range s.databases {
+		if err := other.read(selectAny, nil, into(&isInUse)); err != nil {
+			return err
+		} else if isInUse {
+			return fmt.Errorf("%s has the operations and the history so far, and %s has none, so side effects would run again; "+
+				"to move them, stop the gates and make it a copy of the first", other.name, own.name)
+		}
+	}
+	return nil
 }
 
 // Operation is the one with an id, or nil.

@@ -140,6 +140,7 @@ func (d *database) roundTrip(pipeline []queued) error {
 	}
 	if err := d.sendAll(ctx, d.writer, pipeline); err != nil {
 		clear(d.parsed) // as the driver does
+		d.isReadOnly = d.isReadOnly || isReadOnlyError(err)
 		return err
 	}
 	for _, q := range pipeline {

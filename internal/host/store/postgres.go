@@ -31,9 +31,9 @@ func postgresDialect(settings map[string]string) *dialect {
 
 func connectPostgres(address string, create bool) (*database, error) {
 	config, err := pgx.ParseConfig(address)
-	// Such an error quotes the URL, and an @ out of place puts the password where a name is expected.
+	// Such an error quotes the URL, and an @ or an & out of place puts the password where a name is expected.
 	_, rest, _ := strings.Cut(address, "://")
-	if _, path, _ := strings.Cut(rest, "/"); err != nil || strings.Contains(strings.SplitN(path, "?", 2)[0], "@") {
+	if _, path, _ := strings.Cut(rest, "/"); err != nil || strings.Contains(strings.SplitN(path, "?", 2)[0], "@") || strings.Contains(config.Database, "password=") {
 		return nil, errors.New("the database's URL cannot be read, or names a file that cannot; it is postgres://USER:PASSWORD@HOST/NAME, with any of / ? # @ % in the password as %XX")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 3*time.Second)
@@ -53,6 +53,12 @@ func connectPostgres(address string, create bool) (*database, error) {
 	d.identity, d.pool = server.identity, stdlib.OpenDB(*config)
 	d.pool.SetMaxIdleConns(0)
 	return d, nil
+}
+
+func isReadOnlyError(err error) bool {
+	const readOnlyTransaction = "25006"
+	failed, is := errors.AsType[*pgconn.PgError](err)
+	return is && failed.Code == readOnlyTransaction
 }
 
 func explainPostgres(err error) error {

@@ -165,3 +165,14 @@ func inOneBatch(s *Store, wants Wants, jobs ...func(*Tx)) (batch []*Work) {
 	}
 	return batch
 }
+
+func TestAConnectionThatIsReadOnlyIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := open(t, postgres.Start(t).URL, keys.Generate())
+	appendEntry := func() error { return s.Do(Ledger, func(tx *Tx) { tx.Append(ledger.Entry{}) }) }
+	must(t, s.Do(Ledger, func(tx *Tx) { tx.exec(Ledger, `SET default_transaction_read_only = on`) })) // as a standby has it
+	if err := appendEntry(); err != nil && !strings.Contains(err.Error(), "read-only") {
+		t.Error(err)
+	}
+	must(t, appendEntry())
+}

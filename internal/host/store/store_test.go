@@ -291,14 +291,35 @@ func TestPostgreSQLURLs(t *testing.T) {
 	address := postgres.Start(t).URL
 	open(t, strings.Replace(address, "postgres:", "postgresql:", 1), nil)
 	for location, want := range map[string]string{
-		address + "&synchronous_commit=false":                             "durable",
-		strings.Replace(address, "@", "x@", 1):                            "authentication failed",
-		strings.Replace(address, "gate:", "gate:1/", 1):                   "%XX",
-		"host=127.0.0.1 password=" + postgres.Password:                    "postgres://",
-		strings.Replace(address, "sslmode=disable", "sslmode=perhaps", 1): "cannot be read",
+		address + "&synchronous_commit=false":                                "durable",
+		strings.Replace(address, "@", "x@", 1):                               "authentication failed",
+		strings.Replace(address, "gate:", "gate:1/", 1):                      "%XX",
+		"host=127.0.0.1 dbname=gate":                                         "postgres://",
+		strings.Replace(address, "?", "&password="+postgres.Password+"?", 1): "cannot be read",
+		"host=127.0.0.1 password=" + postgres.Password:                       "postgres://",
+		strings.Replace(address, "sslmode=disable", "sslmode=perhaps", 1):    "cannot be read",
 	} {
 		if _, err := Open(at(location), Options{Create: true}); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), postgres.Password) {
 			t.Errorf("want %s: %v", want, err)
 		}
 	}
+}
+
+func TestOperationsAreNotLeftBehind(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, location string) {
+		keyWith := func(operations string) error {
+			s, err := Open(Locations{Operations: operations, Ledger: location}, Options{Create: true})
+			must(t, err)
+			defer s.Close()
+			_, err = s.OperationKey()
+			return err
+		}
+		inUse, fresh := filepath.Join(t.TempDir(), "a.db"), filepath.Join(t.TempDir(), "b.db")
+		must(t, keyWith(inUse))
+		must(t, open(t, location, nil).Do(Operations, func(tx *Tx) { tx.Begin(Operation{ID: "op-1", ArgumentsHash: []byte{0}}) }))
+		must(t, keyWith(inUse))
+		if err := keyWith(fresh); err == nil || !strings.Contains(err.Error(), "would run again") {
+			t.Error(err)
+		}
+	})
 }
