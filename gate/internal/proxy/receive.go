@@ -102,7 +102,7 @@ func (l listener) receiveResponse(m *mcp.Message) {
 }
 
 // sharesServer reports whether the server cannot tell this connection's task from others.
-func (c *Connection) sharesServer() bool { return c.options.Shared != nil && !c.server.IsOwn() }
+func (c *Connection) sharesServer() bool { return c.options.Shared != nil && !c.server.IsIsolated() }
 
 // handles are those that this connection's agent could name to the server.
 func (c *Connection) handles() *handles {

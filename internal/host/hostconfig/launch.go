@@ -29,9 +29,6 @@ type Launch struct {
 	Secrets []string
 }
 
-// minSecret is the length below which a value would be found in any text by chance.
-const minSecret = 8
-
 var namesASecret = lazy.Regexp(`(?i)auth|cookie|credential|key|passw|secret|token`)
 
 // Launch resolves the entry's variables, and finds its program. It starts nothing.
@@ -49,7 +46,7 @@ func (s *Server) Launch() (launch Launch, err error) {
 		launch, err = localLaunch(plain.entry, e)
 	}
 	launch.Secrets = slices.DeleteFunc(append(launch.Secrets, e.inputs...), func(secret string) bool {
-		return len(secret) < minSecret || filepath.IsAbs(secret) // a path only says where a secret is
+		return len(secret) < upstream.MinSecret || filepath.IsAbs(secret) // a path only says where a secret is
 	})
 	return launch, cmp.Or(e.err, err)
 }

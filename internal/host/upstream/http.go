@@ -256,7 +256,7 @@ func (r *remote) sendOneWay(m *mcp.Message) error {
 	return nil
 }
 
-func (r *remote) IsOwn() bool { return r.current().id != "" }
+func (r *remote) IsIsolated() bool { return r.current().id != "" }
 
 func (r *remote) Close() {
 	r.end(errors.New("the connection was closed"))

@@ -42,7 +42,7 @@ func (l *lines) Send(message *mcp.Message) error {
 	return err
 }
 
-func (l *lines) IsOwn() bool { return true }
+func (l *lines) IsIsolated() bool { return true }
 
 func (l *lines) Close() { l.close() }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 )
 
-// minSecret is the length below which a value would be found in any text by chance.
-const minSecret = 8
+// MinSecret is the length below which a value would be found in any text by chance.
+const MinSecret = 8
 
 var (
 	plainWords = lazy.Regexp(`^[a-z_-]{0,19}$`)
@@ -46,7 +46,7 @@ func newRedactor(address *url.URL, header http.Header) redactor {
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may start with another
 	var pairs []string
 	for _, secret := range secrets {
-		if len(secret) >= minSecret {
+		if len(secret) >= MinSecret {
 			pairs = append(pairs, secret, "[hidden]")
 		}
 	}

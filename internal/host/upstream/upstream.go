@@ -12,8 +12,8 @@ import (
 type Server interface {
 	// Send waits while the server is not reading. After an error, the message may have arrived all the same.
 	Send(message *mcp.Message) error
-	// IsOwn reports whether the server tells this connection from others, as a process or a session does.
-	IsOwn() bool
+	// IsIsolated reports whether the server tells this connection from others, as a process or a session does.
+	IsIsolated() bool
 	// Close ends the connection within about a second.
 	Close()
 }
