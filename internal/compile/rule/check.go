@@ -180,7 +180,7 @@ func (r *Rule) checkUnlisted(object jsonval.Object) *Violation {
 		if r.Member(name) != nil {
 			continue
 		}
-		if r.Open && declared == nil {
+		if r.Open && !r.TakesLookalikes && declared == nil {
 			declared = r.membersByFold()
 		}
 		if !r.Open || len(declared) > 0 && hasKey(declared, Fold(name)) {

@@ -13,7 +13,7 @@ func Equal(a, b *Rule) bool {
 	if a == nil || b == nil || a == b {
 		return a == b
 	}
-	return a.Type == b.Type && a.Required == b.Required && a.Nullable == b.Nullable && a.Open == b.Open && a.IsBoundWhole == b.IsBoundWhole &&
+	return a.Type == b.Type && a.Required == b.Required && a.Nullable == b.Nullable && a.Open == b.Open && a.TakesLookalikes == b.TakesLookalikes && a.IsBoundWhole == b.IsBoundWhole &&
 		slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint) &&
 		slices.EqualFunc(a.Context, b.Context, slices.Equal) && samePattern(a.OrPattern, b.OrPattern) && slices.EqualFunc(a.Sources, b.Sources, sameSource) &&
 		Equal(a.Items, b.Items) && slices.EqualFunc(a.Members, b.Members, sameMember) && Equal(a.Others, b.Others) && sameAlternatives(a.AnyOf, b.AnyOf)

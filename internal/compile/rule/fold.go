@@ -48,5 +48,5 @@ func (r *Rule) TakesUnlisted(name string) bool {
 		return slices.ContainsFunc(r.AnyOf, func(alternative *Rule) bool { return alternative.TakesUnlisted(name) && alternative.CanBe(Object) })
 	}
 	folded := Fold(name)
-	return r.TakesAnyMember() && !slices.ContainsFunc(r.Members, func(member *Rule) bool { return Fold(member.Key.Text) == folded })
+	return r.TakesAnyMember() && (r.TakesLookalikes || !slices.ContainsFunc(r.Members, func(member *Rule) bool { return Fold(member.Key.Text) == folded }))
 }

@@ -41,6 +41,8 @@ type Rule struct {
 	// Members are sorted by name. Open lets others through, unless they fold to the name of one.
 	Members []*Rule
 	Open    bool
+	// TakesLookalikes lets those through too. It is for a claim, which describes calls and guards no server.
+	TakesLookalikes bool
 	// Others is what each of those must pass, or nil if they are unchecked.
 	Others *Rule
 	// AnyOf makes the rule a union: a value must pass one of these. A union has no Type, and no keywords of its own.

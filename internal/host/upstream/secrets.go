@@ -19,7 +19,7 @@ import (
 const MinSecret = 8
 
 var (
-	plainWords = lazy.Regexp(`^[a-z_-]{0,19}$`)
+	plainWords = lazy.Regexp(`^[a-z_-]{0,12}$`)
 	jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 )
 
@@ -67,9 +67,12 @@ func (r redactor) inBody(text []byte) []byte {
 	})
 }
 
-// inResponse changes an error, and leaves a result as the server has meant it.
+// inResponse changes an error. It leaves a result as the server has meant it, and so a URL that the user is asked to open.
 func (r redactor) inResponse(m *mcp.Message) {
 	failure := m.Members.Get("error")
+	if failure == nil || mcp.ErrorCode(m.Members) == mcp.ElicitationRequired {
+		return
+	}
 	if hidden := r.inBody(failure); !bytes.Equal(hidden, failure) {
 		changed := m.With("error", hidden)
 		m.Text, m.Members = changed.Text, changed.Members

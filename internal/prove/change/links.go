@@ -13,25 +13,26 @@ import (
 
 const linksNotFollowed = "a link may now lead to a path that was refused, since `type: path` no longer rules that path out"
 
-// lostLinkChecks are the arguments whose links only the old side follows. No witness can show that, since it depends on the disk.
-func (c *comparison) lostLinkChecks() (changes []Change) {
-	for _, pointer := range whereLinksAreLost(c.tools[0].Args, c.tools[1].Args) {
+// lostLinkChecks are the arguments where a link may lead further than before. No witness can show that, since it depends on the disk.
+// known are the tool's other changes.
+func (c *comparison) lostLinkChecks(known []Change) (changes []Change) {
+	for _, pointer := range whereLinksAreLost(c.tools[0].Args, c.tools[1].Args, known) {
 		changes = append(changes, c.change(Unknown, pointer, linksNotFollowed))
 	}
 	return changes
 }
 
 // lostResourceLinkChecks takes each side's rules as a union, since a URI must pass one of them.
-func lostResourceLinkChecks(sides [2]*side) []Change {
+func lostResourceLinkChecks(sides [2]*side, known []Change) []Change {
 	before, after := sides[0].declared().Resources, sides[1].declared().Resources
-	if len(before) == 0 || len(after) == 0 || whereLinksAreLost(&rule.Rule{AnyOf: before}, &rule.Rule{AnyOf: after}) == nil {
+	if len(before) == 0 || len(after) == 0 || whereLinksAreLost(&rule.Rule{AnyOf: before}, &rule.Rule{AnyOf: after}, known) == nil {
 		return nil
 	}
 	return []Change{resourceChange(Unknown, linksNotFollowed)}
 }
 
-func whereLinksAreLost(before, after *rule.Rule) (pointers []string) {
-	search := &linkSearch{budget: automata.NewBudget(toolBudget)}
+func whereLinksAreLost(before, after *rule.Rule, known []Change) (pointers []string) {
+	search := &linkSearch{budget: automata.NewBudget(toolBudget), isKnownWider: has(known, Wider)}
 	search.compare("", before, after)
 	slices.Sort(search.lostAt)
 	return slices.Compact(search.lostAt)
@@ -41,6 +42,8 @@ func whereLinksAreLost(before, after *rule.Rule) (pointers []string) {
 type linkSearch struct {
 	budget *automata.Budget
 	lostAt []string
+	// isKnownWider says that a witness shows a wider change already, so that wider folders need no word of their own.
+	isKnownWider bool
 }
 
 func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
@@ -51,15 +54,18 @@ func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
 	unchecked := slices.DeleteFunc(slices.Clone(old), func(r *rule.Rule) bool { return absoluteFolders(r) != nil })
 	for _, current := range after.Alternatives() {
 		isUnchanged := slices.ContainsFunc(old, func(r *rule.Rule) bool { return rule.Equal(r, current) })
-		listed := rule.Get[manifest.Listed](current)
-		if isUnchanged || listed.Const != nil || listed.Enum != nil {
+		if isUnchanged {
 			continue
 		}
+		listed := rule.Get[manifest.Listed](current)
+		isListed := listed.Const != nil || listed.Enum != nil
 		for _, previous := range old {
-			if s.losesCheck(previous, current, unchecked) || s.hidesWiderPaths(previous, current) {
+			if !isListed && s.losesCheck(previous, current, unchecked) || !s.isKnownWider && s.takesMorePaths(previous, current) {
 				s.lostAt = append(s.lostAt, pointer)
 			}
-			s.compareInside(pointer, previous, current)
+			if !isListed {
+				s.compareInside(pointer, previous, current)
+			}
 		}
 	}
 }
@@ -98,9 +104,9 @@ func (s *linkSearch) losesCheck(before, after *rule.Rule, unchecked []*rule.Rule
 	return slices.ContainsFunc(solve.Question{Rules: rules}.Samples(s.budget), isLost) || s.budget.IsSpent()
 }
 
-// hidesWiderPaths reports whether `under` and `except` take more paths than before, which only the new rule's other keywords refuse.
-// Those look at the path as it is written, and not at where it leads.
-func (s *linkSearch) hidesWiderPaths(before, after *rule.Rule) bool {
+// takesMorePaths reports whether `under` and `except` take more paths than before, for a value that passes both rules.
+// Another keyword or a policy may refuse those paths, but it sees a path as it is written, and not where it leads.
+func (s *linkSearch) takesMorePaths(before, after *rule.Rule) bool {
 	old, current := rule.Get[manifest.Path](before), rule.Get[manifest.Path](after)
 	if absoluteFolders(before) == nil || absoluteFolders(after) == nil || rule.Implies(current, old) {
 		return false
@@ -108,12 +114,9 @@ func (s *linkSearch) hidesWiderPaths(before, after *rule.Rule) bool {
 	only := func(path manifest.Path) *rule.Rule {
 		return &rule.Rule{Type: rule.String, Constraints: []rule.Constraint{path}}
 	}
-	var isWider, isShown, overlaps bool
-	for _, sample := range (solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before}}).Samples(s.budget) {
-		isNew := sample.Passes(0) && !sample.Passes(1)
-		isWider, isShown, overlaps = isWider || isNew, isShown || isNew && sample.Passes(2), overlaps || sample.Passes(2) && sample.Passes(3)
-	}
-	return isWider && overlaps && !isShown
+	samples := solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before}}.Samples(s.budget)
+	return slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(0) && !sample.Passes(1) }) &&
+		slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(2) && sample.Passes(3) })
 }
 
 // followsLinks reports whether the gate may do so for a rule, or for one inside it.

@@ -27,6 +27,7 @@ func TestALostCheckOfLinksIsUnknown(t *testing.T) {
 		{"additional_properties: { PATH }", "additional_properties: true", "/a/additional_properties"},
 		{"under: [/p], except: [.env]", "under: [/p], not_pattern: '(?i)[.]env'", "/a"},
 		{"under: [/p/q]", "under: [/p], pattern: /p/q/.*", "/a"},
+		{"under: [/p/q], enum: [/p/q/a]", "under: [/p], enum: [/p/q/a]", "/a"},
 		{"under: [/p/q], max_len: 9", "under: [/p], max_len: 9", ""},
 		{"under: [/p]", "under: [/p/q], max_len: 9", ""},
 		{"PLAIN", "PATH", ""},
@@ -55,5 +56,15 @@ func TestALostCheckOfLinksInAPromptOrAResourceIsUnknown(t *testing.T) {
 		if changes := e.compare(t); len(changes) != 1 || Verdict(changes) != e.want || changes[0].Message != linksNotFollowed {
 			t.Errorf("%s: %+v", entry, changes)
 		}
+	}
+}
+
+func TestAPolicyDoesNotMakeUpForAWiderFolder(t *testing.T) {
+	const policy = permitAll + `forbid (principal, action, resource) unless { resource.args.p like "/p/q/*" };`
+	under := func(folder string) Release {
+		return releaseOf(policy, "args: { p: { type: path, under: ["+folder+"], required: true } }")
+	}
+	if changes := Compare(under("/p/q"), under("/p")); Verdict(changes) != Unknown {
+		t.Errorf("%+v", changes)
 	}
 }

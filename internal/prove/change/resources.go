@@ -16,7 +16,8 @@ import (
 
 // resourceChanges has, for each rule that only one side has, a URI that it takes and the other side refuses, if there is one.
 func resourceChanges(sides [2]*side) []Change {
-	changes := slices.Concat(uncoveredRules(sides, Wider), uncoveredRules(sides, Narrower), lostResourceLinkChecks(sides))
+	changes := slices.Concat(uncoveredRules(sides, Wider), uncoveredRules(sides, Narrower))
+	changes = append(changes, lostResourceLinkChecks(sides, changes)...)
 	direction := directionOf(riseOf(len(sides[0].declared().Resources) > 0, len(sides[1].declared().Resources) > 0))
 	if direction != Same && len(changes) == 0 {
 		return []Change{resourceChange(direction, "only one side has `resources`; no URI passes, but that side lists the server's resource templates")}

@@ -81,7 +81,7 @@ func (c *comparison) changes() []Change {
 		changes = append(changes, c.change(Unknown, "", "the rules have changed, and are too intricate to compare"))
 	}
 	if c.isOnBothSides() {
-		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks(), c.acrossChanges())
+		changes = slices.Concat(changes, c.policyVerdict(), c.templateVerdict(), c.lostLinkChecks(changes), c.acrossChanges())
 	}
 	return changes
 }

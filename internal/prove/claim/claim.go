@@ -6,10 +6,7 @@
 package claim
 
 import (
-	"cmp"
 	"math/big"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/decision"
@@ -89,7 +86,7 @@ func (c *Claim) ruleOver(own *rule.Rule) *rule.Rule {
 		claimed.Members[i] = member
 		for _, given := range c.Args {
 			if given.Key.Text == member.Key.Text {
-				present := *withLookAlikes(given, member)
+				present := *given
 				present.Required = true
 				claimed.Members[i] = &present
 				replaced++
@@ -100,28 +97,4 @@ func (c *Claim) ruleOver(own *rule.Rule) *rule.Rule {
 		return nil
 	}
 	return &claimed
-}
-
-// withLookAlikes lets a claim's open objects hold all that the tool lists. As rules, they would refuse a `To` beside their own `to`.
-func withLookAlikes(given, own *rule.Rule) *rule.Rule {
-	if given == nil || own == nil || len(given.Inner()) == 0 {
-		return given
-	}
-	wider := *given
-	wider.Items, wider.AnyOf, wider.Members = withLookAlikes(given.Items, own.ForItem()), nil, nil
-	for _, alternative := range given.AnyOf {
-		wider.AnyOf = append(wider.AnyOf, withLookAlikes(alternative, own))
-	}
-	for _, member := range given.Members {
-		wider.Members = append(wider.Members, withLookAlikes(member, own.ForMember(member.Key.Text)))
-	}
-	for _, name := range own.MemberNames() {
-		if given.Open && given.Member(name) == nil && !given.TakesUnlisted(name) {
-			other := *cmp.Or(given.Others, rule.Anything)
-			other.Key = own.Member(name).Key
-			wider.Members = append(wider.Members, &other)
-		}
-	}
-	slices.SortFunc(wider.Members, func(a, b *rule.Rule) int { return strings.Compare(a.Key.Text, b.Key.Text) })
-	return &wider
 }

@@ -77,6 +77,7 @@ func opened(rules []*rule.Rule, file *source.File) []*rule.Rule {
 			continue
 		}
 		r.Open = r.Open || r.Type == rule.Object && r.Written.Lookup(rule.OthersStep) == nil
+		r.TakesLookalikes = r.Open
 		opened(r.Inner(), file)
 	}
 	return rules

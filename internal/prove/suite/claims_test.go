@@ -113,6 +113,8 @@ func TestVerdicts(t *testing.T) {
 			"proved: the task context has no blocked."},
 		{"a member beside its look-alike", "t: { args: { p: { items: { properties: { to: { const: 1, required: true }, To: { const: 2, required: true } } } } } }", "",
 			"tool: t, args: { p: { type: array, min_len: 1, items: { properties: { to: { const: 1 } } } } }", "broken: the call t"},
+		{"a look-alike in a constant", "t: { args: { p: { additional_properties: { const: { to: 1, To: 2 } } } } }", "",
+			"tool: t, args: { p: { properties: { a: { required: true, properties: { to: { const: 1, required: true } } } } } }", "broken: the call t"},
 		{"a total for each address", perValue("type: email, domains: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
 		{"a total for each URL", perValue("type: url, hosts: [b.example]"), "", "tool: t, over: 8", "broken: 9 calls"},
 		{"one total for two spellings", perValue("type: email, enum: [a@b.example, A@b.example]"), "", "tool: t, over: 1", "proved: ."},
