@@ -78,6 +78,19 @@ func TestEveryStyleReadsAsTheValueAndAsASecondParserReadsIt(t *testing.T) {
 	})
 }
 
+func TestAPlainStringInBracketsGoesOnWhateverItsNextLineStartsWith(t *testing.T) {
+	// A `- ` is left out: it is refused, since it is far more often a list's item in the wrong place.
+	for _, start := range strings.Fields("? \" ' | > & ! * % @ ` = <<") {
+		for _, layout := range []string{"a: {b: c\n %s d}\n", "a: {b: c\n        %s d}\n", "a: [c\n %s ]\n", "- a: {? b\n   %s d}\n"} {
+			text := fmt.Sprintf(layout, start)
+			document := parse(text)
+			if want, ok := oracle(text); !ok || len(document.Diagnostics) > 0 || shapeOf(document.Root) != want {
+				t.Errorf("%q: %v\n ours   %s\n second %s", text, document.Diagnostics, shapeOf(document.Root), want)
+			}
+		}
+	}
+}
+
 // Where the second parser leaves YAML 1.2: it breaks lines at U+2028, ends an anchor's name at a colon,
 // and takes a block's indentation from a line of spaces.
 var oracleDiffers = regexp.MustCompile(`\x{2028}|&\S*:|[|>].*(\r?\n)+[ \t]+\r?\n`)

@@ -110,7 +110,7 @@ func (t *token) continuesPlain(text string) bool {
 	if t.kind == colonToken {
 		return !endsKey(text, t.span.Start)
 	}
-	return t.startsLine && strings.IndexByte(`"'|>&!`, text[t.span.Start]) >= 0
+	return t.startsLine && strings.IndexByte(`"'|>&!?`, text[t.span.Start]) >= 0
 }
 
 // isAnchorSign reports whether t is the & before name, which the lexer gives as a token of its own.
