@@ -121,20 +121,46 @@ never:
     args: { n: { min: 1 } }
 `
 
+func TestCompletionTakesBracketsInPlaceOfAnyValue(t *testing.T) {
+	tried := 0
+	for _, file := range append(exampleStyles(t), [2]string{yamlName, tools(typedTools)}, [2]string{testsName, testsToEdit}) {
+		path, text := file[0], file[1]
+		for _, gap := range entrySpans(path, text) {
+			for _, typed := range []string{"{‸}", "[{a‸}]", "[[‸]]", "[a: {‸"} {
+				f := load(typedFiles(path, text[:gap.Start]+typed+text[gap.End:]), "\n")
+				for _, offer := range f.document.Complete(f.offset) {
+					tried++
+					if plain, expanded := accepted(f.document.File(), offer); plain != expanded {
+						t.Fatalf("%s gives\n%s\nbut as a snippet\n%s", offer.Label, plain, expanded)
+					}
+				}
+			}
+		}
+	}
+	if tried < 100 {
+		t.Errorf("only %d offers were tried", tried)
+	}
+}
+
+// entrySpans are those of each entry of a file, and of its value.
+func entrySpans(path, text string) (spans []source.Span) {
+	var gather func(n *syntax.Node)
+	gather = func(n *syntax.Node) {
+		for _, entry := range writtenEntries(n) {
+			spans = append(spans, entry.Span(), entry.Value.Span())
+			gather(entry.Value)
+		}
+	}
+	gather(new(syntax.Parser).Parse(source.New(path, text)).Root)
+	return spans
+}
+
 func TestAnOfferInPlaceOfAValueOrAnEntryLeavesAFileThatParses(t *testing.T) {
 	files, tried := append(exampleStyles(t), [2]string{yamlName, tools(typedTools)}, [2]string{testsName, testsToEdit}), 0
 	proptest.Check(t, func(t *rapid.T) {
 		chosen := rapid.SampledFrom(files).Draw(t, "file")
 		path, text := chosen[0], strings.ReplaceAll(chosen[1], "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end"))
-		var spans []source.Span
-		var gather func(n *syntax.Node)
-		gather = func(n *syntax.Node) {
-			for _, entry := range writtenEntries(n) {
-				spans = append(spans, entry.Span(), entry.Value.Span())
-				gather(entry.Value)
-			}
-		}
-		gather(new(syntax.Parser).Parse(source.New(path, text)).Root)
+		spans := entrySpans(path, text)
 		gap := spans[rapid.Uint64().Draw(t, "place")*2654435761>>8%uint64(len(spans))]
 		f := load(typedFiles(path, text[:gap.Start]+"‸"+text[gap.End:]), "\n")
 		for _, offer := range f.document.Complete(f.offset) {

@@ -74,6 +74,7 @@ func TestCompletion(t *testing.T) {
 		{yaml(tool(someArgs + "approval: { show: st‸, ttl: 1m }")), "stage|…", "stage", "show: [stage], ttl"},
 		{json(`{"tools": {"t": {"args": {"a": {"type": "string"}}, "approval": {"show": ‸}}}}`), "a", "a", `"show": ["a"]}`},
 		{withTask(tool("args:\n  a:\n    one_of_context: ‸")), "taskId|ticket.id|ticket.tags", "ticket.id", "one_of_context: [ticket.id]"},
+		{yaml(tool(someArgs + "approval: { show: [{st‸}] }")), "stage|…", "stage", "show: [stage] }"},
 		{yaml(tool(someArgs + "approval: { show: [n, ‸] }")), "id|ok|stage|patch", "id", "[n, id]"},
 		{yaml(tool("args: { '12.1': { type: string } }\napproval:\n  show:\n  -‸")), "12.1", "12.1", `- "12.1"`},
 		{withTask(tool("args:\n  a: { one_of_context: [task.t‸] }")), "task.taskId|task.ticket.id|task.ticket.tags", "task.ticket.id", "[task.ticket.id]"},

@@ -75,19 +75,13 @@ func (g *gateManifest) toolAt(path []syntax.Pair) *manifest.Tool {
 
 func (g *gateManifest) completeShown(at typing) (offers []Completion) {
 	tool := g.toolAt(at.Path)
-	if tool == nil || !at.isText() {
+	if tool == nil {
 		return nil
 	}
-	shown := map[string]bool{}
-	for _, item := range at.Parent.Items {
-		shown[item.Text] = item != at.Node
-	}
 	for _, argument := range tool.Args.InFileOrder() {
-		if !shown[argument.Key.Text] {
-			offers = append(offers, at.whole(argumentOffer(argument)))
-		}
+		offers = append(offers, argumentOffer(argument))
 	}
-	return offers
+	return at.distinct(offers)
 }
 
 func (g *gateManifest) Hints(within source.Span) (hints []Hint) {

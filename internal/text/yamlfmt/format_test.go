@@ -19,6 +19,7 @@ var layouts = []layoutCase{
 	{"levels", "  a:\n       b:   1\n       c:\n        d: 2\n", "a:\n  b: 1\n  c:\n    d: 2\n"},
 	{"lists", "a:\n-   b: 1\n    c:\n    - - x\n      -  y\n-\n     d: 2\ne: 3\n", "a:\n  - b: 1\n    c:\n      - - x\n        - y\n  -\n    d: 2\ne: 3\n"},
 	{"brackets", "a : {b: [ 1 ,2 ],\"c\":{ },d: [ ],e: , f}\n", "a: { b: [1, 2], \"c\": {}, d: [], e: , f }\n"},
+	{"a lone dash", "a: {b: -}\n", "a: { b: -}\n"},
 	{"blank lines", "\n \na: 1  \n\n\t\n\nb: 2\t# c \n\n\n", "a: 1\n\nb: 2 # c\n"},
 	{"last line end", "a: 1\nb: 2", "a: 1\nb: 2\n"},
 	{"markers", "%YAML   1.2\n---   # c\n  a: 1\n...\n  # d\n", "%YAML 1.2\n--- # c\na: 1\n...\n# d\n"},

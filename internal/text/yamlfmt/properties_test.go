@@ -36,9 +36,9 @@ func content(text string) (lines []string) {
 
 var indicator = regexp.MustCompile(`([|>][-+]?)\s*[0-9]*`)
 
-// The formatter has to leave two kinds of file alone. After a key that has an anchor, a tag or a `?`, the lexer wants a string's
-// further lines indented more than YAML does. And a space after a `-` that starts a line in brackets would make it look like a list's item.
-var leftAlone = regexp.MustCompile(`(?m)^[-\s]*([&!].*:|\?)\s|^\s*-[\]},]`)
+// After a key that has an anchor, a tag or a `?`, the lexer wants a string's further lines indented more than YAML does.
+// The formatter then has to leave the file alone.
+var markedKey = regexp.MustCompile(`(?m)^[-\s]*([&!].*:|\?)\s`)
 
 func commentsOf(file *source.File) (comments []string) {
 	for _, span := range new(syntax.Parser).Parse(file).Comments() {
@@ -51,7 +51,7 @@ func commentsOf(file *source.File) (comments []string) {
 func checkFormatted(t rapid.TB, text string) string {
 	file := source.New("a.yaml", text)
 	result, err := Format(file)
-	if errors.As(err, new(SyntaxError)) || errors.Is(err, errChanged) && leftAlone.MatchString(file.Text) {
+	if errors.As(err, new(SyntaxError)) || errors.Is(err, errChanged) && markedKey.MatchString(file.Text) {
 		return text
 	}
 	if err != nil {

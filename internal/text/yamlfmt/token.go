@@ -87,6 +87,8 @@ func (t *token) gap() int {
 		return 1
 	case t.kind == colon && before.kind == alias: // a name may end in a colon
 		return 1
+	case before.kind == scalar && before.text == "-": // a space would make it the start of an item
+		return 0
 	case t.kind == colon, t.kind == comma, before.kind == opener && (before.text == "[" || t.kind == closer), t.kind == closer && t.text == "]":
 		return 0
 	}
