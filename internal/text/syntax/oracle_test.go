@@ -207,3 +207,18 @@ func TestIncrementalEqualsWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestABlocksHeaderIsReadAsTheSecondParserReadsIt(t *testing.T) {
+	signs := []string{"", "+", "-", "0", "1", "2", "x"}
+	for _, style := range []string{"|", ">"} {
+		for i := range len(signs) * len(signs) * len(signs) {
+			header := style + signs[i%len(signs)] + signs[i/len(signs)%len(signs)] + signs[i/len(signs)/len(signs)]
+			for _, text := range []string{"a: " + header + "\n", "a: " + header + " # c\n  x\n\n"} {
+				document := parse(text)
+				if want, ok := oracle(text); ok != (len(document.Diagnostics) == 0) || ok && shapeOf(document.Root) != want {
+					t.Errorf("%q: %v\n ours   %s\n second %s", text, document.Diagnostics, shapeOf(document.Root), want)
+				}
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package syntax
 import (
 	"strings"
 
+	"github.com/cloakpipe-tools/cloakpipe/internal/text/lazy"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/source"
 )
 
@@ -12,9 +13,15 @@ type blockLine struct {
 	content, lineBreak source.Span
 }
 
+// The lexer also lets headers such as `|+-` pass.
+var blockHeader = lazy.Regexp(`^[|>]([-+]?[1-9]?|[1-9][-+])$`)
+
 // readBlock gives a | or > scalar its Text. parent is the column of the key or dash that it belongs to.
 func (c *chunk) readBlock(n *Node, parent int) *failure {
 	header, lines, end := blockAt(c.text, n.span.Start, parent)
+	if !blockHeader().MatchString(header) {
+		return failf(source.Span{End: len(header)}.Shift(n.span.Start), "a block's `%c` takes at most one `+` or `-`, and one digit from 1 to 9", header[0])
+	}
 	if stray := skipSpace(c.text, end); stray < n.span.End {
 		return failf(restOfLine(c.text, stray), "this line is indented less than the text of the block that it is in")
 	}
