@@ -94,9 +94,15 @@ func (s *server) noteFromIncluders(whole diag.Report) {
 }
 
 func missingFrom(report diag.Report, diagnostics []diag.Diagnostic) []diag.Diagnostic {
-	return slices.DeleteFunc(slices.Clone(diagnostics), func(d diag.Diagnostic) bool {
-		return slices.ContainsFunc(report.Diagnostics, func(other diag.Diagnostic) bool { return other.Code == d.Code && other.Span == d.Span })
-	})
+	type place struct {
+		code diag.Code
+		span source.Span
+	}
+	isReported := map[place]bool{}
+	for _, d := range report.Diagnostics {
+		isReported[place{d.Code, d.Span}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(diagnostics), func(d diag.Diagnostic) bool { return isReported[place{d.Code, d.Span}] })
 }
 
 // followEdit moves a report's diagnostics to the next version of its file. One whose text is all gone is dropped.

@@ -50,6 +50,30 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
+// BenchmarkPolicies is BenchmarkCheck for a file of policies that all draw a warning, or that all have to be compared with each other.
+func BenchmarkPolicies(b *testing.B) {
+	binary := programs.Build(b, "./cmd/cloakpipe")
+	for name, policies := range map[string]string{
+		"warnings":  "permit (principal, action, resource) when { context.args.cents == N };\n",
+		"approvals": "@approval permit (principal, action, resource) when { resource.args.cents == N };\npermit (principal, action, resource) when { resource.args.cents == -N };\n",
+	} {
+		b.Run(name, func(b *testing.B) {
+			at := func(count int) float64 {
+				folder := b.TempDir()
+				manifest := release(b, folder, "yaml", sample.Manifest(1, 0, false), 1)
+				var text strings.Builder
+				for n := range count {
+					text.WriteString(strings.ReplaceAll(policies, "N", strconv.Itoa(n+1)))
+				}
+				write(b, filepath.Join(folder, "policy.cedar"), text.String())
+				return running(b, binary, "check", manifest)
+			}
+			large := at(20000)
+			report(b, map[string]float64{"ms": large, "growth": large / at(2000)})
+		})
+	}
+}
+
 // BenchmarkDiff compares two manifests of 200 tools, of which every one has changed.
 func BenchmarkDiff(b *testing.B) {
 	binary := programs.Build(b, "./cmd/cloakpipe")

@@ -123,7 +123,11 @@ never:
 
 func TestCompletionTakesBracketsInPlaceOfAnyValue(t *testing.T) {
 	tried := 0
-	for _, file := range append(exampleStyles(t), [2]string{yamlName, tools(typedTools)}, [2]string{testsName, testsToEdit}) {
+	files := append(exampleStyles(t), [2]string{yamlName, tools(typedTools)}, [2]string{testsName, testsToEdit})
+	for _, example := range []string{"notes-agent", "research-agent", "support-agent"} {
+		files = append(files, [2]string{yamlName, readExample(t, example+"/cloakpipe.manifest.yaml")})
+	}
+	for _, file := range files {
 		path, text := file[0], file[1]
 		for _, gap := range entrySpans(path, text) {
 			for _, typed := range []string{"{‸}", "[{a‸}]", "[[‸]]", "[a: {‸"} {

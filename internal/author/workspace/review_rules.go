@@ -70,9 +70,12 @@ func (r *rulesReview) report() diag.Report {
 	for _, other := range r.workspace.otherUsers(report.File.Path, r.users) {
 		wider.add(other, r.workspace.warnings(other))
 	}
-	stillUnused := wider.filtered().Diagnostics
+	remaining := map[source.Span][]string{}
+	for _, d := range wider.filtered().Diagnostics {
+		remaining[d.Span] = append(remaining[d.Span], d.Message)
+	}
 	report.Diagnostics = slices.DeleteFunc(report.Diagnostics, func(d diag.Diagnostic) bool {
-		return isUnusedIgnore(d) && !slices.ContainsFunc(stillUnused, func(other diag.Diagnostic) bool { return other.Span == d.Span && other.Message == d.Message })
+		return isUnusedIgnore(d) && !slices.Contains(remaining[d.Span], d.Message)
 	})
 	return report
 }

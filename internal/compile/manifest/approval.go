@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/rule"
@@ -73,9 +72,11 @@ func (c compiler) checkComparison(tool *Tool, n *syntax.Node, comparison *condit
 func (c compiler) argumentNames(tool *Tool, key string, entries shape.List[string]) []*syntax.Node {
 	var names []*syntax.Node
 	first := map[string]*syntax.Node{}
-	isUnlisted := func(name string) bool {
-		return !slices.ContainsFunc(entries, func(entry shape.Field[string]) bool { return entry.Value == name })
+	isListed := map[string]bool{}
+	for _, entry := range entries {
+		isListed[entry.Value] = true
 	}
+	isUnlisted := func(name string) bool { return !isListed[name] }
 	for _, entry := range entries {
 		if entry.Broken {
 			continue

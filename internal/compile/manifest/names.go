@@ -45,12 +45,13 @@ func (c compiler) checkToolNames(m *Manifest) {
 	for _, name := range names {
 		if m.Tool(name.Text) == nil && !isReported[name] {
 			isReported[name] = true
-			c.ReportOnce(name, m.unknownName(diag.UndeclaredTool, name, "the manifest declares no tool "+diag.Quote(name.Text), m.firstToolNames()))
+			c.ReportOnce(name, m.unknownName(diag.UndeclaredTool, name, "the manifest declares no tool "+diag.Quote(name.Text), m.ToolNamesToOffer()))
 		}
 	}
 }
 
-func (m *Manifest) firstToolNames() (names []string) {
+// ToolNamesToOffer are those among which to look for the one that a misspelt name was meant to be.
+func (m *Manifest) ToolNamesToOffer() (names []string) {
 	for _, tool := range m.Tools[:min(len(m.Tools), maxNamesToOffer)] {
 		names = append(names, tool.Name)
 	}

@@ -16,6 +16,9 @@ import (
 // The expressions that may be looked at for one policy file. Past that, the rest draws no warning.
 const policyBudget = 3_000_000
 
+// The engine's steps that all the questions about one policy file may take: a few seconds.
+const engineBudget = 300 * questionBudget
+
 // An expression takes about so much of a policy's text.
 const bytesPerExpression = 8
 
@@ -27,6 +30,7 @@ type review struct {
 	memories map[*manifest.Manifest]*memory
 	marks    func() (known []string, isComplete bool)
 	budget   *automata.Budget
+	engine   *automata.Budget
 	found    []diag.Diagnostic
 	// told holds the places that already have a warning.
 	told map[source.Span]bool
@@ -51,7 +55,7 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 
 func (a *PolicyAnalyzer) review(set *policy.Set, users []PolicyUser) *review {
 	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}, toldWords: map[string]bool{}}
-	r.subjects = map[*manifest.Tool]bool{}
+	r.subjects, r.engine = map[*manifest.Tool]bool{}, automata.NewBudget(engineBudget)
 	r.marks = sync.OnceValues(func() ([]string, bool) {
 		r.hasReadMarks = true
 		return marksOf(r.users)
@@ -74,9 +78,10 @@ func (a *PolicyAnalyzer) review(set *policy.Set, users []PolicyUser) *review {
 			scopes[i] = r.checkNamesAndTypes(p)
 		}
 	}
+	hasWarning := warnedPolicies(set, r.found)
 	for i, p := range set.Policies {
 		if scopes[i] != nil {
-			r.checkEffects(p, scopes[i])
+			r.checkEffects(p, scopes[i], hasWarning[i])
 		}
 	}
 	r.memories, r.arguments = nil, distinct(r.arguments)
@@ -100,12 +105,22 @@ func (r *review) checkNamesAndTypes(p *policy.Policy) []subject {
 	return scope
 }
 
-// checkEffects finds a policy that does not do what it seems to.
-func (r *review) checkEffects(p *policy.Policy, scope []subject) {
-	hasWarning := func() bool {
-		return slices.ContainsFunc(r.found, func(d diag.Diagnostic) bool { return p.Span.Covers(d.Span) })
+// warnedPolicies says of each policy, by its index, whether one of the warnings is in it.
+func warnedPolicies(set *policy.Set, found []diag.Diagnostic) []bool {
+	isWarned := make([]bool, len(set.Policies))
+	for _, d := range found {
+		i, _ := slices.BinarySearchFunc(set.Policies, d.Span.End, func(p *policy.Policy, end int) int { return p.Span.End - end })
+		if i < len(isWarned) && set.Policies[i].Span.Covers(d.Span) {
+			isWarned[i] = true
+		}
 	}
-	if !hasWarning() {
+	return isWarned
+}
+
+// checkEffects finds a policy that does not do what it seems to.
+func (r *review) checkEffects(p *policy.Policy, scope []subject, hasWarning bool) {
+	before := len(r.found)
+	if !hasWarning {
 		r.checkNever(p, scope)
 	}
 	if !r.told[p.Effect.Span] {
@@ -113,7 +128,7 @@ func (r *review) checkEffects(p *policy.Policy, scope []subject) {
 		r.checkBypassed(p)
 		r.checkStrings(p, scope)
 	}
-	if !hasWarning() {
+	if !hasWarning && len(r.found) == before {
 		r.checkOverridden(p)
 	}
 }
@@ -156,6 +171,8 @@ type subject struct {
 	tool     *manifest.Tool
 	// distrustsTask: a task's value may be missing, or of any type. A warning takes it to be as the policy expects.
 	distrustsTask bool
+	// steps counts the engine's work while a question is asked.
+	steps *automata.Budget
 }
 
 // MayFail reports whether a policy might not evaluate for some call that passes a tool's rules, in some task.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
+	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
@@ -103,18 +104,29 @@ func (m *memory) isFor(user PolicyUser, files []*policy.Set) bool {
 // Each question takes so much of a review's budget, remembered or not, so that no warning depends on what is remembered.
 const questionCost = 200
 
+// costed is an answer with the engine's steps that it took, which a review also pays each time.
+type costed[T any] struct {
+	answer T
+	steps  int
+}
+
 // ask gives the answer to a question about a tool, and works it out if it is new. It gives the zero value, which must draw no warning,
-// if the review's budget is spent or the tool has an error.
-func ask[T any](r *review, s subject, q question, work func() T) (answer T) {
-	if !r.budget.Spend(questionCost) {
+// if one of the review's budgets is spent or the tool has an error.
+func ask[T any](r *review, s subject, q question, work func(subject) T) (answer T) {
+	if r.engine.IsSpent() || !r.budget.Spend(questionCost) {
 		return answer
 	}
-	return remember(r, s, q, func() (answer T) {
+	known := remember(r, s, q, func() (known costed[T]) {
 		if hasError(s.tool.Args) {
-			return answer
+			return known
 		}
-		return work()
+		s.steps = automata.NewBudget(engineBudget)
+		known.answer = work(s)
+		known.steps = engineBudget - s.steps.Left()
+		return known
 	})
+	r.engine.Spend(known.steps)
+	return known.answer
 }
 
 func remember[T any](r *review, s subject, q question, work func() T) T {

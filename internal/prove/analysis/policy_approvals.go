@@ -30,7 +30,7 @@ func (r *review) checkBypassed(p *policy.Policy) {
 	if !asksApproval(p) {
 		return
 	}
-	var by []*policy.Policy
+	var by policyList
 	for _, user := range r.users {
 		if !p.IsForRelease(user.Release) {
 			continue
@@ -40,15 +40,15 @@ func (r *review) checkBypassed(p *policy.Policy) {
 		}
 		for _, tool := range toolsInScope(p, user.Manifest) {
 			s := r.subject(user.Manifest, tool)
-			found := ask(r, s, question{check: "bypass", policy: p.Policy}, func() bypass { return s.bypassOf(p, user.Policy) })
+			found := ask(r, s, question{check: "bypass", policy: p.Policy}, func(s subject) bypass { return s.bypassOf(p, user.Policy) })
 			if !found.isProved {
 				return
 			}
-			by = withPolicies(by, found.by...)
+			by.add(found.by...)
 		}
 	}
-	if by != nil {
-		r.report(r.bypassed(p, by))
+	if by.all != nil {
+		r.report(r.bypassed(p, by.all))
 	}
 }
 
@@ -65,32 +65,41 @@ func toolsInScope(p *policy.Policy, m *manifest.Manifest) (tools []*manifest.Too
 	return tools
 }
 
-// withPolicies adds those that are new.
-func withPolicies(all []*policy.Policy, more ...*policy.Policy) []*policy.Policy {
-	for _, p := range more {
-		if !slices.ContainsFunc(all, func(known *policy.Policy) bool { return known.Policy == p.Policy }) {
-			all = append(all, p)
-		}
-	}
-	return all
+// policyList has each policy once, in the order in which they were added.
+type policyList struct {
+	all []*policy.Policy
+	has map[*cedar.Policy]bool
 }
 
-func (s subject) bypassOf(asking *policy.Policy, set *policy.Set) (found bypass) {
+func (l *policyList) add(more ...*policy.Policy) {
+	if l.has == nil {
+		l.has = map[*cedar.Policy]bool{}
+	}
+	for _, p := range more {
+		if !l.has[p.Policy] {
+			l.all, l.has[p.Policy] = append(l.all, p), true
+		}
+	}
+}
+
+func (s subject) bypassOf(asking *policy.Policy, set *policy.Set) bypass {
+	s.steps.Spend(skipCost * len(set.Policies))
 	permits := []*policy.Policy{asking}
 	for _, other := range set.Policies {
 		if other.Permits() && !asksApproval(other) {
 			permits = append(permits, other)
 		}
 	}
-	found.isProved = s.forAllCalls(permits, func(model *policymodel.Model, possible policymodel.Possible) bool {
+	var by policyList
+	isProved := s.forAllCalls(permits, func(model *policymodel.Model, possible policymodel.Possible) bool {
 		for i := 1; i < len(model.Policies) && possible.Policies[0].May(policymodel.Holds); i++ {
 			if possible.Policies[i].May(policymodel.Holds) {
-				found.by = withPolicies(found.by, model.Policies[i])
+				by.add(model.Policies[i])
 			}
 		}
 		return !possible.Outcomes.Has(policy.NeedsApproval)
 	})
-	return found
+	return bypass{isProved: isProved, by: by.all}
 }
 
 func (r *review) bypassed(p *policy.Policy, by []*policy.Policy) diag.Diagnostic {

@@ -20,10 +20,20 @@ func hasError(r *rule.Rule) bool {
 	return r.Uncertain || r.UncertainType || slices.ContainsFunc(r.Inner(), hasError)
 }
 
+// Passing over a policy that is for another tool, and modelling one that is not, take about so many steps that no question counts.
+const skipCost, modelCost = 10, 500
+
+// model gives the engine's view of the policies for the tool, and the budget of a question about them.
+func (s subject) model(set *policy.Set) (*policymodel.Model, *automata.Budget) {
+	budget := s.steps.Share(questionBudget)
+	model := policymodel.ForAnyTask(budget, set, s.manifest, s.tool.Name)
+	s.steps.Spend(skipCost*len(set.Policies) + modelCost*len(model.Policies))
+	return model, budget
+}
+
 // forAllCalls reports whether it is proved that some calls pass the tool's rules, and that a test holds of what some policies make of each.
 func (s subject) forAllCalls(policies []*policy.Policy, test func(*policymodel.Model, policymodel.Possible) bool) bool {
-	budget := automata.NewBudget(questionBudget)
-	model := policymodel.ForAnyTask(budget, &policy.Set{Policies: policies}, s.manifest, s.tool.Name)
+	model, budget := s.model(&policy.Set{Policies: policies})
 	question := model.Question(s.tool.Args)
 	question.OnlyProbed = true
 	samples, worlds := question.Samples(budget), model.Worlds(budget)
@@ -47,8 +57,7 @@ const attemptCost = 1000
 
 // forSomeCall reports whether a test holds for one of the calls and circumstances that all the tool's policies tell apart.
 func (s subject) forSomeCall(set *policy.Set, path []string, test func(attempt) bool) bool {
-	budget := automata.NewBudget(questionBudget)
-	model := policymodel.ForAnyTask(budget, set, s.manifest, s.tool.Name)
+	model, budget := s.model(set)
 	var counted []string
 	for _, counter := range model.Counters() {
 		counted = append(counted, counter.Tool)

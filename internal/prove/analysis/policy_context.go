@@ -16,7 +16,8 @@ import (
 func (r *review) checkMarks(p *policy.Policy) {
 	for e := range p.All() {
 		for _, mark := range testedMarks(e) {
-			if known, isComplete := r.marks(); isComplete && !slices.Contains(known, mark.Text) {
+			known, isComplete := r.marks()
+			if _, isKnown := slices.BinarySearch(known, mark.Text); isComplete && !isKnown {
 				d := diag.Warnf(diag.PolicyUnknownMark, mark.Span, "no tool or policy sets the mark %s, so no task ever carries it", diag.Quote(mark.Text))
 				r.report(withNearMisses(d, mark, spell.Nearest(mark.Text, known), nil))
 			}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -70,4 +71,26 @@ func TestRememberedAnswersAreThoseOfAFreshReview(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheQuestionsAboutOneFileShareABudget(t *testing.T) {
+	m := toolgen.Manifest("policy: p", "args: { n: { type: integer, required: true } }")
+	isLastReviewed := func(pairs int) bool {
+		var text strings.Builder
+		for n := range pairs {
+			fmt.Fprintf(&text, "@approval permit (principal, action == Action::\"t\", resource) when { resource.args.n == %d };\n", n+1)
+			fmt.Fprintf(&text, "permit (principal, action == Action::\"t\", resource) when { resource.args.n == %d };\n", -n)
+		}
+		set := policy.Compile(source.New("p", text.String()+"forbid (principal, action == Action::\"t\", resource) when { resource.args.n == 1 && resource.args.n == 2 };"))
+		analyzer, users := new(PolicyAnalyzer), []PolicyUser{{Manifest: m, Policy: set}}
+		fresh := analyzer.Warnings(set, users)
+		analyzer.latest = nil
+		if remembered := analyzer.Warnings(set, users); !reflect.DeepEqual(remembered, fresh) {
+			t.Errorf("remembered answers give %v, and fresh ones %v", remembered, fresh)
+		}
+		return diag.Has(fresh, diag.PolicyNever)
+	}
+	if few, many := isLastReviewed(100), isLastReviewed(1000); !few || many {
+		t.Errorf("the last policy is reviewed after 100 pairs: %t; after 1,000: %t", few, many)
+	}
 }

@@ -17,7 +17,7 @@ func (r *review) neverHolds(p *policy.Policy, scope []subject, tests ...*cedar.E
 	q := question{check: "never", policy: p.Policy}
 	copy(q.parts[:], tests)
 	for _, s := range scope {
-		isNever := ask(r, s, q, func() bool {
+		isNever := ask(r, s, q, func(s subject) bool {
 			return s.forAllCalls([]*policy.Policy{withOnly(p, tests)}, func(_ *policymodel.Model, possible policymodel.Possible) bool {
 				return !slices.ContainsFunc(possible.Policies, func(result policymodel.Truth) bool { return result.May(policymodel.Holds) })
 			})

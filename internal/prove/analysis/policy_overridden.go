@@ -15,10 +15,12 @@ func (r *review) checkOverridden(p *policy.Policy) {
 	if !p.Permits() || len(p.Clauses) == 0 || asksApproval(p) || p.Marks() != nil {
 		return
 	}
-	at := slices.IndexFunc(r.blankets, func(blanket *policy.Policy) bool { return r.covers(blanket, p) })
-	if at >= 0 {
-		d := diag.Warnf(diag.PolicyOverridden, p.Effect.Span, "the conditions of this permit limit nothing, since another permits the same calls with none; to refuse calls, write a `forbid`")
-		r.report(d.WithRelated(r.blankets[at].Effect.Span, "this permit has no conditions"))
+	for i := 0; i < len(r.blankets) && !r.budget.IsSpent(); i++ {
+		if r.covers(r.blankets[i], p) {
+			d := diag.Warnf(diag.PolicyOverridden, p.Effect.Span, "the conditions of this permit limit nothing, since another permits the same calls with none; to refuse calls, write a `forbid`")
+			r.report(d.WithRelated(r.blankets[i].Effect.Span, "this permit has no conditions"))
+			return
+		}
 	}
 }
 

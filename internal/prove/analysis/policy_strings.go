@@ -44,7 +44,7 @@ func (r *review) findWitness(q question, scope []subject, find func(subject, *po
 		if !user.knowsAllPolicies() {
 			continue
 		}
-		if witness := ask(r, s, q, func() string { return find(s, user.Policy) }); witness != "" {
+		if witness := ask(r, s, q, func(s subject) string { return find(s, user.Policy) }); witness != "" {
 			return witness
 		}
 	}

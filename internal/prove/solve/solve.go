@@ -115,6 +115,9 @@ type search struct {
 // Trying a value takes about as long as so many of an automaton's steps.
 const sampleCost = 40
 
+// Each probe that reads it takes so many more.
+const probeCost = 4
+
 // Samples are complete unless the budget is spent. The plainest come first.
 func (q Question) Samples(budget *automata.Budget) []Sample {
 	s := q.start(budget)
@@ -193,6 +196,9 @@ func (s *search) plainSamples(p *Place) []Sample {
 func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 	if number, isNumber := value.Value.(jsonval.Number); isNumber && s.Trait != nil {
 		value.hasTrait = s.Trait(number)
+	}
+	if !s.budget.Spend(probeCost * len(p.probes)) {
+		return nil
 	}
 	value.readings = p.read(value.Value, true)
 	var bound, open sides

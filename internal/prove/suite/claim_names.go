@@ -28,13 +28,13 @@ func (c *Claim) resolve(m *manifest.Manifest) (statement *claim.Claim, named []*
 	}
 	for _, name := range c.Spec.After.Get() {
 		if m.Tool(name.Value) == nil {
-			decoder.Report(misspelt(diag.UndeclaredTool, name.Node, "the manifest declares no tool ", m.ToolNames()))
+			decoder.Report(misspelt(diag.UndeclaredTool, name.Node, "the manifest declares no tool ", m.ToolNamesToOffer()))
 		}
 	}
 	if tool := m.Tool(statement.Tool); tool != nil {
 		checkArguments(decoder, tool, statement.Args)
 		statement.Sum = c.sumPath(decoder, tool)
-	} else if unknown := misspelt(diag.UndeclaredTool, c.Spec.Tool.Node, "the manifest declares no tool ", m.ToolNames()); unknown.Fixes != nil {
+	} else if unknown := misspelt(diag.UndeclaredTool, c.Spec.Tool.Node, "the manifest declares no tool ", m.ToolNamesToOffer()); unknown.Fixes != nil {
 		// A name like no other is taken as meant: the claim then keeps such a tool from being added.
 		decoder.Report(unknown)
 	}

@@ -140,7 +140,7 @@ func withNearMisses(d diag.Diagnostic, m *manifest.Manifest, reason rule.Reason,
 	switch reason {
 	case decision.UndeclaredTool:
 		d.Message = strings.Replace(d.Message, "declares no such tool", "declares no tool "+diag.Quote(tool), 1)
-		return d.WithGuesses(spell.Nearest(tool, m.ToolNames())...)
+		return d.WithGuesses(spell.Nearest(tool, m.ToolNamesToOffer())...)
 	case rule.UndeclaredArgument:
 		return d.WithGuesses(nearMembers(m.Tool(tool).Args, arguments)...)
 	default:

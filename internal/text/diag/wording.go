@@ -46,8 +46,12 @@ func Printable(text string) string {
 
 // List joins words as in "a, b or c", cutting a long list short.
 func List(words []string, conjunction string) string {
-	if len(words) > maxListed {
-		return fmt.Sprintf("%s %s %d more", strings.Join(words[:maxListed], ", "), conjunction, len(words)-maxListed)
+	return listWithMore(words[:min(len(words), maxListed)], len(words)-maxListed, conjunction)
+}
+
+func listWithMore(words []string, more int, conjunction string) string {
+	if more > 0 {
+		return fmt.Sprintf("%s %s %d more", strings.Join(words, ", "), conjunction, more)
 	}
 	if len(words) < 2 {
 		return strings.Join(words, "")
@@ -58,9 +62,9 @@ func List(words []string, conjunction string) string {
 
 // QuotedList is List with each name quoted.
 func QuotedList(names []string, conjunction string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names[:min(len(names), maxListed)] {
-		quoted[i] = Quote(name)
+	quoted := make([]string, min(len(names), maxListed))
+	for i := range quoted {
+		quoted[i] = Quote(names[i])
 	}
-	return List(quoted, conjunction)
+	return listWithMore(quoted, len(names)-maxListed, conjunction)
 }
