@@ -21,11 +21,13 @@ func tuneCollector(percent int) {
 	}
 }
 
-// heapBudget trades time for memory as the heap grows. Unlike a memory limit, it never has the collector run without pause.
+// heapBudget trades time for memory as the heap grows. Unlike a fixed memory limit, it never has the collector run without pause.
 type heapBudget struct {
 	// percent holds while the heap stays under bytes. After that it falls, as far as leastPercent.
 	percent, leastPercent int
 	bytes                 uint64
+	// growsFast: the heap can double before the percentage has been lowered, so a memory limit moves up ahead of it.
+	growsFast bool
 }
 
 var (
@@ -34,7 +36,7 @@ var (
 	// A gate keeps little, and each collection delays a few calls. A large heap is mostly open connections, which are no garbage.
 	gateHeap = heapBudget{percent: 400, leastPercent: 100, bytes: 32 << 20}
 	// Only a file near the limits takes a check of a few files this far.
-	fewFilesHeap = heapBudget{percent: gcPercent, leastPercent: 10, bytes: 240 << 20}
+	fewFilesHeap = heapBudget{percent: gcPercent, leastPercent: 10, bytes: 240 << 20, growsFast: true}
 	// The heap grows with the number of manifests, and holding it down would more than double the time.
 	manyFilesHeap = heapBudget{percent: gcPercent, leastPercent: 100, bytes: 240 << 20}
 )
@@ -50,10 +52,19 @@ func (b heapBudget) percentFor(live uint64) int {
 	return min(max(int(100*b.bytes/max(live, 1<<20))-100, b.leastPercent), b.percent)
 }
 
+// limitFor leaves a tenth more for what the runtime needs beside the heap.
+func (b heapBudget) limitFor(live uint64) int64 {
+	heap := max(b.bytes, live+live*uint64(b.leastPercent)/100)
+	return int64(heap + heap/10)
+}
+
 // holdDownHeap tunes the collector now, and again after each collection.
 func holdDownHeap(budget heapBudget) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	tuneCollector(budget.percentFor(live[0].Value.Uint64()))
+	if budget.growsFast && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget.limitFor(live[0].Value.Uint64()))
+	}
 	runtime.AddCleanup(new(*byte), holdDownHeap, budget)
 }

@@ -27,3 +27,12 @@ func TestALargerHeapIsCollectedSooner(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMemoryLimitStaysAheadOfTheHeap(t *testing.T) {
+	budget := heapBudget{leastPercent: 10, bytes: 200 << 20}
+	for liveMB, want := range map[uint64]int64{0: 220, 150: 220, 1000: 1210} {
+		if got := budget.limitFor(liveMB<<20) >> 20; got != want {
+			t.Errorf("with %d MB in use the limit is %d MB, want %d", liveMB, got, want)
+		}
+	}
+}
