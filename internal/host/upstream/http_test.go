@@ -94,7 +94,7 @@ func TestAnErrorRepeatsNoCredential(t *testing.T) {
 		case 3:
 			http.Redirect(w, r, r.URL.Path+"/", http.StatusTemporaryRedirect)
 		case 5:
-			http.Error(w, `{"id":5,"error":{"code":-32042,"data":{"url":"https://a.example/12345678"}}}`, http.StatusOK)
+			http.Error(w, `{"id":5,"error":{"code":-32042,"message":"for 12345678","data":{"elicitations":[{"url":"https://a.example/12345678"}]}}}`, http.StatusOK)
 		default:
 			w.Header().Set("Location", "%"+r.RequestURI)
 			w.WriteHeader(http.StatusTemporaryRedirect)
@@ -113,7 +113,7 @@ func TestAnErrorRepeatsNoCredential(t *testing.T) {
 		{`{"id":2,"error":{"code":12345678,"message":"` + shown},
 		{"failed 3: it gave HTTP 307, a redirect to " + server.URL + "/[hidden]/messages/,"},
 		{`failed 4: failed to parse Location header "%/[hidden]/messages?key=[hidden]"`},
-		{`{"id":5,"error":{"code":-32042,"data":{"url":"https://a.example/12345678"}}}`},
+		{`{"id":5,"error":{"code":-32042,"message":"for [hidden]","data":{"elicitations":[{"url":"https://a.example/12345678"}]}}}`},
 	} {
 		c.send(request(i+1, mcp.CallTool))
 		c.expect(want...)

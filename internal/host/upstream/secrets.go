@@ -53,14 +53,14 @@ func newRedactor(address *url.URL, header http.Header) redactor {
 	return redactor{strings.NewReplacer(pairs...)}
 }
 
-// inBody changes only the strings of JSON, however they are escaped, so that it stays JSON.
-func (r redactor) inBody(text []byte) []byte {
+// inBody changes only the strings of JSON, however they are escaped, so that it stays JSON. It leaves the strings in kept.
+func (r redactor) inBody(text []byte, kept ...string) []byte {
 	if !jsontext.Value(text).IsValid() {
 		return []byte(r.Replace(string(text)))
 	}
 	return jsonString().ReplaceAllFunc(text, func(literal []byte) []byte {
 		value, _ := mcp.String(literal)
-		if hidden := r.Replace(value); hidden != value {
+		if hidden := r.Replace(value); hidden != value && !slices.Contains(kept, value) {
 			return mcp.Quote(hidden)
 		}
 		return literal
@@ -70,10 +70,17 @@ func (r redactor) inBody(text []byte) []byte {
 // inResponse changes an error. It leaves a result as the server has meant it, and so a URL that the user is asked to open.
 func (r redactor) inResponse(m *mcp.Message) {
 	failure := m.Members.Get("error")
-	if failure == nil || mcp.ErrorCode(m.Members) == mcp.ElicitationRequired {
+	if failure == nil {
 		return
 	}
-	if hidden := r.inBody(failure); !bytes.Equal(hidden, failure) {
+	var toOpen []string
+	if mcp.ErrorCode(m.Members) == mcp.ElicitationRequired {
+		for _, elicitation := range mcp.Items(mcp.Members(mcp.Members(failure).Get("data")).Get("elicitations")) {
+			address, _ := mcp.String(mcp.Members(elicitation).Get("url"))
+			toOpen = append(toOpen, address)
+		}
+	}
+	if hidden := r.inBody(failure, toOpen...); !bytes.Equal(hidden, failure) {
 		changed := m.With("error", hidden)
 		m.Text, m.Members = changed.Text, changed.Members
 	}
