@@ -32,7 +32,7 @@ func lostResourceLinkChecks(sides [2]*side, known []Change) []Change {
 }
 
 func whereLinksAreLost(before, after *rule.Rule, known []Change) (pointers []string) {
-	search := &linkSearch{budget: automata.NewBudget(toolBudget), isKnownWider: has(known, Wider)}
+	search := &linkSearch{budget: automata.NewBudget(toolBudget), known: known}
 	search.compare("", before, after)
 	slices.Sort(search.lostAt)
 	return slices.Compact(search.lostAt)
@@ -42,8 +42,7 @@ func whereLinksAreLost(before, after *rule.Rule, known []Change) (pointers []str
 type linkSearch struct {
 	budget *automata.Budget
 	lostAt []string
-	// isKnownWider says that a witness shows a wider change already, so that wider folders need no word of their own.
-	isKnownWider bool
+	known  []Change
 }
 
 func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
@@ -52,6 +51,8 @@ func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
 	}
 	old := before.Alternatives()
 	unchecked := slices.DeleteFunc(slices.Clone(old), func(r *rule.Rule) bool { return absoluteFolders(r) != nil })
+	// Where a witness shows a wider change already, wider folders need no word of their own.
+	isKnownWider := slices.ContainsFunc(s.known, func(c Change) bool { return c.Direction == Wider && c.Path == pointer })
 	for _, current := range after.Alternatives() {
 		isUnchanged := slices.ContainsFunc(old, func(r *rule.Rule) bool { return rule.Equal(r, current) })
 		if isUnchanged {
@@ -60,7 +61,7 @@ func (s *linkSearch) compare(pointer string, before, after *rule.Rule) {
 		listed := rule.Get[manifest.Listed](current)
 		isListed := listed.Const != nil || listed.Enum != nil
 		for _, previous := range old {
-			if !isListed && s.losesCheck(previous, current, unchecked) || !s.isKnownWider && s.takesMorePaths(previous, current) {
+			if !isListed && s.losesCheck(previous, current, unchecked) || !isKnownWider && s.takesMorePaths(previous, current, before) {
 				s.lostAt = append(s.lostAt, pointer)
 			}
 			if !isListed {
@@ -106,7 +107,8 @@ func (s *linkSearch) losesCheck(before, after *rule.Rule, unchecked []*rule.Rule
 
 // takesMorePaths reports whether `under` and `except` take more paths than before, for a value that passes both rules.
 // Another keyword or a policy may refuse those paths, but it sees a path as it is written, and not where it leads.
-func (s *linkSearch) takesMorePaths(before, after *rule.Rule) bool {
+// It leaves out the paths that whole, the old rule with all its alternatives, let through already.
+func (s *linkSearch) takesMorePaths(before, after, whole *rule.Rule) bool {
 	old, current := rule.Get[manifest.Path](before), rule.Get[manifest.Path](after)
 	if absoluteFolders(before) == nil || absoluteFolders(after) == nil || rule.Implies(current, old) {
 		return false
@@ -114,8 +116,8 @@ func (s *linkSearch) takesMorePaths(before, after *rule.Rule) bool {
 	only := func(path manifest.Path) *rule.Rule {
 		return &rule.Rule{Type: rule.String, Constraints: []rule.Constraint{path}}
 	}
-	samples := solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before}}.Samples(s.budget)
-	return slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(0) && !sample.Passes(1) }) &&
+	samples := solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before, whole}}.Samples(s.budget)
+	return slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(0) && !sample.Passes(1) && !sample.Passes(4) }) &&
 		slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(2) && sample.Passes(3) })
 }
 
