@@ -52,7 +52,7 @@ func isStructure(line string, i int, lastWord byte) bool {
 	case '[', ']', '{', '}', '"', '\'', '&', '!':
 		return true
 	case '-', '?':
-		return spaceAt(line, i+1)
+		return spaceAt(line, i+1) && (i == 0 || isSpace(line[i-1]) || strings.IndexByte(flowIndicators+":", line[i-1]) >= 0)
 	case '#':
 		return i == 0 || isSpace(line[i-1])
 	case '\\':
