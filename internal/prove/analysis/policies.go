@@ -16,8 +16,8 @@ import (
 // The expressions that may be looked at for one policy file. Past that, the rest draws no warning.
 const policyBudget = 3_000_000
 
-// The engine's steps that all the questions about one policy file may take: a few seconds.
-const engineBudget = 300 * questionBudget
+// A question costs more, the more policies it is about. That part of all the questions about one file may take so many steps: a few seconds.
+const modelBudget = 500_000_000
 
 // An expression takes about so much of a policy's text.
 const bytesPerExpression = 8
@@ -30,7 +30,7 @@ type review struct {
 	memories map[*manifest.Manifest]*memory
 	marks    func() (known []string, isComplete bool)
 	budget   *automata.Budget
-	engine   *automata.Budget
+	models   *automata.Budget
 	found    []diag.Diagnostic
 	// told holds the places that already have a warning.
 	told map[source.Span]bool
@@ -55,7 +55,7 @@ func (a *PolicyAnalyzer) Warnings(set *policy.Set, users []PolicyUser) []diag.Di
 
 func (a *PolicyAnalyzer) review(set *policy.Set, users []PolicyUser) *review {
 	r := &review{file: set.Report.File, users: users, budget: automata.NewBudget(policyBudget), told: map[source.Span]bool{}, toldWords: map[string]bool{}}
-	r.subjects, r.engine = map[*manifest.Tool]bool{}, automata.NewBudget(engineBudget)
+	r.subjects, r.models = map[*manifest.Tool]bool{}, automata.NewBudget(modelBudget)
 	r.marks = sync.OnceValues(func() ([]string, bool) {
 		r.hasReadMarks = true
 		return marksOf(r.users)
@@ -171,8 +171,8 @@ type subject struct {
 	tool     *manifest.Tool
 	// distrustsTask: a task's value may be missing, or of any type. A warning takes it to be as the policy expects.
 	distrustsTask bool
-	// steps counts the engine's work while a question is asked.
-	steps *automata.Budget
+	// steps counts what a question takes of modelBudget, while one is asked.
+	steps *int
 }
 
 // MayFail reports whether a policy might not evaluate for some call that passes a tool's rules, in some task.

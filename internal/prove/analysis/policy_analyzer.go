@@ -5,7 +5,6 @@ import (
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/manifest"
 	"github.com/cloakpipe-tools/cloakpipe/internal/compile/policy"
-	"github.com/cloakpipe-tools/cloakpipe/internal/prove/automata"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/jsonval"
 	"github.com/cloakpipe-tools/cloakpipe/internal/text/lang/cedar"
 )
@@ -104,7 +103,7 @@ func (m *memory) isFor(user PolicyUser, files []*policy.Set) bool {
 // Each question takes so much of a review's budget, remembered or not, so that no warning depends on what is remembered.
 const questionCost = 200
 
-// costed is an answer with the engine's steps that it took, which a review also pays each time.
+// costed is an answer with what its models took of modelBudget, which a review also pays each time.
 type costed[T any] struct {
 	answer T
 	steps  int
@@ -113,19 +112,18 @@ type costed[T any] struct {
 // ask gives the answer to a question about a tool, and works it out if it is new. It gives the zero value, which must draw no warning,
 // if one of the review's budgets is spent or the tool has an error.
 func ask[T any](r *review, s subject, q question, work func(subject) T) (answer T) {
-	if r.engine.IsSpent() || !r.budget.Spend(questionCost) {
+	if r.models.IsSpent() || !r.budget.Spend(questionCost) {
 		return answer
 	}
 	known := remember(r, s, q, func() (known costed[T]) {
 		if hasError(s.tool.Args) {
 			return known
 		}
-		s.steps = automata.NewBudget(engineBudget)
+		s.steps = &known.steps
 		known.answer = work(s)
-		known.steps = engineBudget - s.steps.Left()
 		return known
 	})
-	r.engine.Spend(known.steps)
+	r.models.Spend(known.steps)
 	return known.answer
 }
 

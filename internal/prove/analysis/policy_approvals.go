@@ -83,7 +83,7 @@ func (l *policyList) add(more ...*policy.Policy) {
 }
 
 func (s subject) bypassOf(asking *policy.Policy, set *policy.Set) bypass {
-	s.steps.Spend(skipCost * len(set.Policies))
+	*s.steps += skipCost * len(set.Policies)
 	permits := []*policy.Policy{asking}
 	for _, other := range set.Policies {
 		if other.Permits() && !asksApproval(other) {

@@ -20,14 +20,16 @@ func hasError(r *rule.Rule) bool {
 	return r.Uncertain || r.UncertainType || slices.ContainsFunc(r.Inner(), hasError)
 }
 
-// Passing over a policy that is for another tool, and modelling one that is not, take about so many steps that no question counts.
+// Passing over a policy that is for another tool, and modelling one that is not, take about so many steps.
 const skipCost, modelCost = 10, 500
 
 // model gives the engine's view of the policies for the tool, and the budget of a question about them.
 func (s subject) model(set *policy.Set) (*policymodel.Model, *automata.Budget) {
-	budget := s.steps.Share(questionBudget)
+	budget := automata.NewBudget(questionBudget)
 	model := policymodel.ForAnyTask(budget, set, s.manifest, s.tool.Name)
-	s.steps.Spend(skipCost*len(set.Policies) + modelCost*len(model.Policies))
+	// Each probe brings about two values to try, and all the probes read each value.
+	probes := len(model.Probes())
+	*s.steps += skipCost*len(set.Policies) + modelCost*len(model.Policies) + 2*probes*probes*solve.ProbeCost
 	return model, budget
 }
 

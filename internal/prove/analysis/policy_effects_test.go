@@ -90,7 +90,7 @@ func TestTheQuestionsAboutOneFileShareABudget(t *testing.T) {
 		}
 		return diag.Has(fresh, diag.PolicyNever)
 	}
-	if few, many := isLastReviewed(100), isLastReviewed(1000); !few || many {
-		t.Errorf("the last policy is reviewed after 100 pairs: %t; after 1,000: %t", few, many)
+	if few, many := isLastReviewed(100), isLastReviewed(3000); !few || many {
+		t.Errorf("the last policy is reviewed after 100 pairs: %t; after 3,000: %t", few, many)
 	}
 }

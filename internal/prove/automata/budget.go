@@ -24,9 +24,6 @@ func (b *Budget) Spend(steps int) bool {
 	return !b.IsSpent()
 }
 
-// Left is the number of steps that remain.
-func (b *Budget) Left() int { return b.left }
-
 // Abandon gives up the question.
 func (b *Budget) Abandon() { b.left = -1 }
 

@@ -115,8 +115,11 @@ type search struct {
 // Trying a value takes about as long as so many of an automaton's steps.
 const sampleCost = 40
 
-// Each probe that reads it takes so many more.
-const probeCost = 4
+// ProbeCost is the steps that one probe takes to read a value.
+const ProbeCost = 4
+
+// So many probes are left out of a question's budget, which is then enough for any file of policies that people write by hand.
+const freeProbes = 2000
 
 // Samples are complete unless the budget is spent. The plainest come first.
 func (q Question) Samples(budget *automata.Budget) []Sample {
@@ -197,7 +200,7 @@ func (s *search) judge(p *Place, value Sample) (judged []Sample) {
 	if number, isNumber := value.Value.(jsonval.Number); isNumber && s.Trait != nil {
 		value.hasTrait = s.Trait(number)
 	}
-	if !s.budget.Spend(probeCost * len(p.probes)) {
+	if !s.budget.Spend(ProbeCost * max(len(p.probes)-freeProbes, 0)) {
 		return nil
 	}
 	value.readings = p.read(value.Value, true)
