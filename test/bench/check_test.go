@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -72,6 +73,29 @@ func BenchmarkPolicies(b *testing.B) {
 			report(b, map[string]float64{"ms": large, "growth": large / at(2000)})
 		})
 	}
+}
+
+// BenchmarkFailingSearch has policies for all tools that are too intricate for the search for a witness. Ten times the tools should cost little more.
+func BenchmarkFailingSearch(b *testing.B) {
+	binary := programs.Build(b, "./cmd/cloakpipe")
+	at := func(tools int) float64 {
+		folder := b.TempDir()
+		var manifest, policies strings.Builder
+		manifest.WriteString("release: r\nversion: 1.0.0\npolicy: policy.cedar\ntools:\n")
+		for n := range tools {
+			fmt.Fprintf(&manifest, "  t%d:\n    args:\n      cents: { type: integer, required: true }\n", n)
+			manifest.WriteString("      mode: { type: string, required: true }\n      team: { type: string, required: true }\n")
+		}
+		policies.WriteString("permit (principal, action, resource) when { resource.args.mode == \"read\" && resource.args.cents < 10 };\n")
+		for n := range 50 {
+			fmt.Fprintf(&policies, "forbid (principal, action, resource) when { resource.args.cents > %d && resource.args.team == \"%d\" };\n", 100+10*n, n)
+		}
+		policies.WriteString("forbid (principal, action, resource) when { resource.args.mode == \"force\" };\n")
+		write(b, filepath.Join(folder, "policy.cedar"), policies.String())
+		return running(b, binary, "check", write(b, filepath.Join(folder, "cloakpipe.manifest.yaml"), manifest.String()))
+	}
+	large := at(300)
+	report(b, map[string]float64{"ms": large, "growth": large / at(30)})
 }
 
 // BenchmarkDiff compares two manifests of 200 tools, of which every one has changed.

@@ -16,7 +16,7 @@ import (
 // The expressions that may be looked at for one policy file. Past that, the rest draws no warning.
 const policyBudget = 3_000_000
 
-// A question costs more, the more policies it is about. That part of all the questions about one file may take so many steps: a few seconds.
+// The questions about one file that need a model of its policies may take so many steps: a few seconds.
 const modelBudget = 500_000_000
 
 // An expression takes about so much of a policy's text.

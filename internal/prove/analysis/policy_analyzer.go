@@ -101,7 +101,7 @@ func (m *memory) isFor(user PolicyUser, files []*policy.Set) bool {
 }
 
 // Each question takes so much of a review's budget, remembered or not, so that no warning depends on what is remembered.
-const questionCost = 200
+const questionCost = 10
 
 // costed is an answer with what its models took of modelBudget, which a review also pays each time.
 type costed[T any] struct {

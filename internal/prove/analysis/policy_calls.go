@@ -20,8 +20,8 @@ func hasError(r *rule.Rule) bool {
 	return r.Uncertain || r.UncertainType || slices.ContainsFunc(r.Inner(), hasError)
 }
 
-// Passing over a policy that is for another tool, and modelling one that is not, take about so many steps.
-const skipCost, modelCost = 10, 500
+// Passing over a policy that is for another tool, modelling one that is not, and trying the calls to a tool take about so many steps.
+const skipCost, modelCost, callsCost = 10, 500, 25_000
 
 // model gives the engine's view of the policies for the tool, and the budget of a question about them.
 func (s subject) model(set *policy.Set) (*policymodel.Model, *automata.Budget) {
@@ -29,7 +29,7 @@ func (s subject) model(set *policy.Set) (*policymodel.Model, *automata.Budget) {
 	model := policymodel.ForAnyTask(budget, set, s.manifest, s.tool.Name)
 	// Each probe brings about two values to try, and all the probes read each value.
 	probes := len(model.Probes())
-	*s.steps += skipCost*len(set.Policies) + modelCost*len(model.Policies) + 2*probes*probes*solve.ProbeCost
+	*s.steps += callsCost + skipCost*len(set.Policies) + modelCost*len(model.Policies) + 2*probes*probes*solve.ProbeCost
 	return model, budget
 }
 
@@ -60,6 +60,7 @@ const attemptCost = 1000
 // forSomeCall reports whether a test holds for one of the calls and circumstances that all the tool's policies tell apart.
 func (s subject) forSomeCall(set *policy.Set, path []string, test func(attempt) bool) bool {
 	model, budget := s.model(set)
+	defer func() { *s.steps += questionBudget - budget.Left() }()
 	var counted []string
 	for _, counter := range model.Counters() {
 		counted = append(counted, counter.Tool)

@@ -94,3 +94,18 @@ func TestTheQuestionsAboutOneFileShareABudget(t *testing.T) {
 		t.Errorf("the last policy is reviewed after 100 pairs: %t; after 3,000: %t", few, many)
 	}
 }
+
+func TestPoliciesForAllOfManyToolsLeaveBudgetForTheLast(t *testing.T) {
+	var tools, text strings.Builder
+	for n := range 400 {
+		fmt.Fprintf(&tools, "  t%d: { args: { team: { type: string, required: true } } }\n", n)
+	}
+	for n := range 50 {
+		fmt.Fprintf(&text, "forbid (principal, action, resource) when { resource.args.team == \"%d\" };\n", n)
+	}
+	m := new(manifest.Compiler).Compile(source.New("m.yaml", "release: r\nversion: 1.0.0\npolicy: p\ntools:\n"+tools.String()))
+	set := policy.Compile(source.New("p", text.String()+`forbid (principal, action, resource) when { resource.args.team == "a" && resource.args.team == "b" };`))
+	if found := new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}); !diag.Has(found, diag.PolicyNever) {
+		t.Errorf("got %v", found)
+	}
+}

@@ -37,8 +37,14 @@ func (r *review) checkStrings(p *policy.Policy, scope []subject) {
 	})
 }
 
+// One witness may take so much of modelBudget, so that a search that fails at tool after tool leaves the rest to other policies.
+const witnessBudget = modelBudget / 20
+
 // findWitness gives the first witness that is found for a tool of a scope, or "".
 func (r *review) findWitness(q question, scope []subject, find func(subject, *policy.Set) string) string {
+	whole := r.models
+	r.models = whole.Share(witnessBudget)
+	defer func() { r.models = whole }()
 	for _, s := range scope {
 		user := r.users[slices.IndexFunc(r.users, func(user PolicyUser) bool { return user.Manifest == s.manifest })]
 		if !user.knowsAllPolicies() {

@@ -24,6 +24,9 @@ func (b *Budget) Spend(steps int) bool {
 	return !b.IsSpent()
 }
 
+// Left is the number of steps that may still be taken.
+func (b *Budget) Left() int { return max(b.left, 0) }
+
 // Abandon gives up the question.
 func (b *Budget) Abandon() { b.left = -1 }
 
