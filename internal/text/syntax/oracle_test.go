@@ -222,3 +222,18 @@ func TestABlocksHeaderIsReadAsTheSecondParserReadsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryNeedsALineOfItsOwn(t *testing.T) {
+	for _, value := range [][2]string{{"'x", "'"}, {`"x`, `"`}, {"[x,", "]"}, {"{x: 1,", "}"}} {
+		for _, entries := range [][2]string{{"a: ", "b: 1"}, {"- ", "- 1"}, {"a: ", "&n b: 1"}, {"a: ", "? b"}, {"a:\n      c: ", "b: 1"}, {"- c: ", "- 1"}} {
+			head := "t:\n    " + entries[0] + value[0] + "\n"
+			if text := head + " " + value[1] + "  " + entries[1] + "\n"; len(parse(text).Diagnostics) == 0 {
+				t.Errorf("%q is accepted", text)
+			}
+			text := head + "        " + value[1] + "\n    " + entries[1] + "\n"
+			if found := parse(text).Diagnostics; len(found) > 0 {
+				t.Errorf("%q: %v", text, found)
+			}
+		}
+	}
+}

@@ -47,9 +47,13 @@ func (b *treeBuilder) list(parsed *ast.SequenceNode) *Node {
 	if parsed.IsFlowStyle {
 		return b.flow(n, parsed.Start, parsed.End)
 	}
-	for _, entry := range parsed.Entries {
-		if dash := b.parserToken(entry.Start); len(dash.own) > 0 {
+	for i, entry := range parsed.Entries {
+		dash := b.parserToken(entry.Start)
+		if len(dash.own) > 0 {
 			b.fail(failf(dash.span, "a list's first `-` must stand on the line below its anchor or tag"))
+		}
+		if i > 0 {
+			b.checkOwnLine(n.Items[i-1], dash.span)
 		}
 	}
 	return b.block(n, b.parserToken(parsed.Start), n.Items[len(n.Items)-1])
@@ -73,11 +77,22 @@ func (b *treeBuilder) mapping(parsed *ast.MappingNode) *Node {
 		if n.Pairs[i].Key.Kind == Broken {
 			b.fail(&failure{Diagnostic: b.chunk.errors[len(b.chunk.errors)-1]})
 		}
+		if i > 0 && !parsed.IsFlowStyle {
+			b.checkOwnLine(n.Pairs[i-1].Value, key.span)
+		}
 	}
 	if parsed.IsFlowStyle {
 		return b.flow(n, parsed.Start, parsed.End)
 	}
 	return b.block(n, b.parserToken(entries[0].Key.GetToken()), n.Pairs[len(n.Pairs)-1].Value)
+}
+
+// checkOwnLine refuses an entry that follows a closing quote or bracket on its line. goccy only looks at the entry's column.
+func (b *treeBuilder) checkOwnLine(before *Node, entry source.Span) {
+	end := before.span.End
+	if end > 0 && end <= entry.Start && !strings.Contains(b.chunk.text[end-1:entry.Start], "\n") && strings.IndexByte(`'"]}`, b.chunk.text[end-1]) >= 0 {
+		b.fail(failf(entry, "this follows the end of the value before it; start it on a line of its own"))
+	}
 }
 
 func (b *treeBuilder) flow(n *Node, opener, closer *yamltoken.Token) *Node {
