@@ -52,6 +52,7 @@ func startGroup(server *exec.Cmd) (*group, error) {
 		release()
 		return nil, err
 	}
+	// If we are killed before this line, the server has had no message yet, and only sees the end of its input.
 	fmt.Fprintln(lifeline, server.Process.Pid)
 	return &group{id: server.Process.Pid, release: release}, nil
 }

@@ -3,8 +3,8 @@
 package upstream
 
 import (
-	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	if _, err := Command(shell(stuckServer), nil)(&client{heard: make(chan string, 10)}); err == nil {
+		fmt.Fprintln(os.Stderr, "ready")
 		time.Sleep(time.Minute)
 	}
 }
@@ -41,12 +42,14 @@ func TestAStuckServerDoesNotOutliveAKilledGate(t *testing.T) {
 	if err := errors.Join(gate.Start(), stderr.Close(), log.SetReadDeadline(time.Now().Add(testTimeout))); err != nil {
 		t.Fatal(err)
 	}
-	line, _ := bufio.NewReader(log).ReadString('\n')
+	// The server can be ready before the gate has told its watchdog of it, so wait for both.
+	const bothReady = "ready\nready\n"
+	said, _ := io.ReadAll(io.LimitReader(log, int64(len(bothReady))))
 	_ = syscall.Kill(-gate.Process.Pid, syscall.SIGKILL)
 	_ = gate.Wait()
 	// The pipe ends when the last process that has it does.
-	if _, err := io.ReadAll(log); err != nil || line != "ready\n" {
-		t.Errorf("the server said %q, and then: %v", line, err)
+	if _, err := io.ReadAll(log); err != nil || string(said) != bothReady {
+		t.Errorf("the gate and the server said %q, and then: %v", said, err)
 	}
 }
 
