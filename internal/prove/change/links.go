@@ -117,6 +117,9 @@ func (s *linkSearch) takesMorePaths(before, after, whole *rule.Rule) bool {
 		return &rule.Rule{Type: rule.String, Constraints: []rule.Constraint{path}}
 	}
 	samples := solve.Question{Rules: []*rule.Rule{only(current), only(old), after, before, whole}}.Samples(s.budget)
+	if s.budget.IsSpent() {
+		return true
+	}
 	return slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(0) && !sample.Passes(1) && !sample.Passes(4) }) &&
 		slices.ContainsFunc(samples, func(sample solve.Sample) bool { return sample.Passes(2) && sample.Passes(3) })
 }

@@ -55,6 +55,21 @@ func TestALostCheckOfLinksIsUnknown(t *testing.T) {
 	}
 }
 
+func TestAWiderFolderAmongManyAlternativesIsUnknown(t *testing.T) {
+	for _, count := range []int{1, 8, 16} {
+		var others strings.Builder
+		for n := range count {
+			fmt.Fprintf(&others, "{ under: [/srv/d%d], except: [.env, .git] }, ", n)
+		}
+		under := func(folder string) string {
+			return "any_of: [" + others.String() + "{ under: [" + folder + "], pattern: '/p/q/[a-z]+' }]"
+		}
+		if changes := (edit{document: inRule, before: under("/p/q"), after: under("/p")}).compare(t); Verdict(changes) != Unknown {
+			t.Errorf("beside %d others: %+v", count, changes)
+		}
+	}
+}
+
 func TestALostCheckOfLinksInAPromptOrAResourceIsUnknown(t *testing.T) {
 	for _, entry := range []string{"prompts: { p: { args: { a: { %s } } } }", "resources: [{ const: x }, { %s }]"} {
 		e := edit{fmt.Sprintf(inTop, entry), "under: [/p], pattern: /p/a+", "pattern: /p/a+", Unknown}
