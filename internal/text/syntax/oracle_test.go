@@ -237,3 +237,15 @@ func TestAnEntryNeedsALineOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatFollowsAnExplicitKeyIsReadAsTheSecondParserReadsIt(t *testing.T) {
+	for _, key := range []string{"'k'", `"k"`, "k # c", "|\n    k"} {
+		for _, after := range []string{"", " b", "- b", " [b]", "\n    b", "\n    - b", "\n    b: 1", "\n  - b", "\n  b", "\n  b: 1", "\n  : b", "\n  ? b", "\nb: 1"} {
+			text := "t:\n  ? " + key + after + "\n"
+			document := parse(text)
+			if want, ok := oracle(text); ok != (len(document.Diagnostics) == 0) || ok && shapeOf(document.Root) != want {
+				t.Errorf("%q: %v\n ours   %s\n second %s", text, document.Diagnostics, shapeOf(document.Root), want)
+			}
+		}
+	}
+}

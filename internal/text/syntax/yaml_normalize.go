@@ -148,6 +148,9 @@ func (n *normalizer) explicitKey(key token, rest []token) *failure {
 	if hasColon && rest[0].column != n.previous.column {
 		return complexKey(n.previous)
 	}
+	if !hasColon && len(rest) > 0 && rest[0].wouldBeValueAt(n.previous.column) {
+		return failf(oneByte(rest[0].span.Start), "the value of a `? key` must come after a `:` that stands below the `?`")
+	}
 	key.column = n.previous.column
 	failed := n.emitKey(key)
 	n.afterExplicitKey = hasColon
@@ -155,6 +158,11 @@ func (n *normalizer) explicitKey(key token, rest []token) *failure {
 		n.emit(token{kind: colonToken, span: source.At(key.span.End), line: key.line, column: key.column + 1})
 	}
 	return failed
+}
+
+// wouldBeValueAt reports whether t would start the value of a key in that column, if it followed the key's colon.
+func (t *token) wouldBeValueAt(column int) bool {
+	return t.kind != invalidToken && (!t.startsLine || t.column > column || t.column == column && t.kind == dashToken)
 }
 
 func (n *normalizer) inFlow(t token, rest []token) *failure {
