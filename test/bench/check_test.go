@@ -75,7 +75,7 @@ func BenchmarkPolicies(b *testing.B) {
 	}
 }
 
-// BenchmarkFailingSearch has policies for all tools that are too intricate for the search for a witness. Ten times the tools should cost little more.
+// BenchmarkFailingSearch has policies for all tools that are too intricate for the search for a witness. Its time must not grow with the tools for ever.
 func BenchmarkFailingSearch(b *testing.B) {
 	binary := programs.Build(b, "./cmd/cloakpipe")
 	at := func(tools int) float64 {
@@ -94,8 +94,8 @@ func BenchmarkFailingSearch(b *testing.B) {
 		write(b, filepath.Join(folder, "policy.cedar"), policies.String())
 		return running(b, binary, "check", write(b, filepath.Join(folder, "cloakpipe.manifest.yaml"), manifest.String()))
 	}
-	large := at(300)
-	report(b, map[string]float64{"ms": large, "growth": large / at(30)})
+	large := at(1000)
+	report(b, map[string]float64{"ms": large, "growth": large / at(100)})
 }
 
 // BenchmarkDiff compares two manifests of 200 tools, of which every one has changed.

@@ -109,3 +109,19 @@ func TestPoliciesForAllOfManyToolsLeaveBudgetForTheLast(t *testing.T) {
 		t.Errorf("got %v", found)
 	}
 }
+
+func TestAWitnessIsFoundAfterManyToolsThatHaveNone(t *testing.T) {
+	var tools, text strings.Builder
+	for n := range 30 {
+		fmt.Fprintf(&tools, "  t%d: { args: { team: { type: string, required: true }, mode: { type: string, required: true }, cents: { type: integer, required: true } } }\n", n)
+	}
+	text.WriteString(`permit (principal, action, resource) when { resource.args.mode == "read" }; permit (principal, action == Action::"t29", resource);`)
+	for n := range 20 {
+		fmt.Fprintf(&text, "forbid (principal, action, resource) when { resource.args.team == \"%d\" && resource.args.cents > %d };\n", n, 100+10*n)
+	}
+	m := new(manifest.Compiler).Compile(source.New("m.yaml", "release: r\nversion: 1.0.0\npolicy: p\ntools:\n"+tools.String()))
+	set := policy.Compile(source.New("p", text.String()+`forbid (principal, action, resource) when { resource.args.mode == "force" };`))
+	if found := new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}); !diag.Has(found, diag.PolicyFreeText) {
+		t.Errorf("got %v", found)
+	}
+}

@@ -38,7 +38,7 @@ func (r *review) checkStrings(p *policy.Policy, scope []subject) {
 }
 
 // One witness may take so much of modelBudget, so that a search that fails at tool after tool leaves the rest to other policies.
-const witnessBudget = modelBudget / 20
+const witnessBudget = modelBudget / 4
 
 // findWitness gives the first witness that is found for a tool of a scope, or "".
 func (r *review) findWitness(q question, scope []subject, find func(subject, *policy.Set) string) string {
