@@ -31,6 +31,8 @@ var (
 	notPlain = regexp.MustCompile("^$|^[-?:,\\[\\]{}#&*!|>'\"%@`<~.+0-9\\s]|[\\s:]$|:\\s|\\s#|^(?i:true|false|null)$")
 	// Only double quotes can keep white space beside a line break.
 	spaceAtBreak = regexp.MustCompile(`[ \t]\n|\n[ \t]`)
+	// The parser refuses a lone dash that starts a line in brackets, and a string may be folded before any word.
+	notPlainInFlow = regexp.MustCompile(`[,\[\]{}?]|\s-(\s|$)`)
 )
 
 // String writes value in one of the styles that can hold it.
@@ -39,7 +41,7 @@ func String(t *rapid.T, value string, place Place) Scalar {
 	styles := []string{`"`}
 	if printable && !spaceAtBreak.MatchString(value) && !(place.IsKey && strings.Contains(value, "\n")) {
 		styles = append(styles, "'")
-		if !notPlain.MatchString(value) && !(place.InFlow && strings.ContainsAny(value, ",[]{}?")) {
+		if !notPlain.MatchString(value) && !(place.InFlow && notPlainInFlow.MatchString(value)) {
 			styles = append(styles, "", "")
 		}
 	}

@@ -92,8 +92,8 @@ func TestAPlainStringInBracketsGoesOnWhateverItsNextLineStartsWith(t *testing.T)
 }
 
 // Where the second parser leaves YAML 1.2: it breaks lines at U+2028, ends an anchor's name at a colon,
-// and takes a block's indentation from a line of spaces.
-var oracleDiffers = regexp.MustCompile(`\x{2028}|&\S*:|[|>].*(\r?\n)+[ \t]+\r?\n`)
+// takes a block's indentation from a line of spaces, and takes the `...` after a document that is one block for its text.
+var oracleDiffers = regexp.MustCompile(`\x{2028}|&\S*:|[|>].*[\r\n]+[ \t]+[\r\n]|[|>].*[\r\n]+\.\.\.`)
 
 func TestATypoIsNeverReadInTwoWays(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
@@ -240,9 +240,10 @@ func TestAnEntryNeedsALineOfItsOwn(t *testing.T) {
 
 func TestWhatFollowsAnExplicitKeyIsReadAsTheSecondParserReadsIt(t *testing.T) {
 	for _, key := range []string{"'k'", `"k"`, "k # c", "|\n    k"} {
-		for _, after := range []string{"", " b", "- b", " [b]", "\n    b", "\n    - b", "\n    b: 1", "\n  - b", "\n  b", "\n  b: 1", "\n  : b", "\n  ? b", "\nb: 1"} {
+		for _, after := range []string{"", " é", "- b", " [b]", "\n    b", "\n    - b", "\n    b: 1", "\n  - b", "\n  b", "\n  b: 1", "\n  : b", "\n  ? b", "\nb: 1"} {
 			text := "t:\n  ? " + key + after + "\n"
 			document := parse(text)
+			checkPlaces(t, text, document.Diagnostics)
 			if want, ok := oracle(text); ok != (len(document.Diagnostics) == 0) || ok && shapeOf(document.Root) != want {
 				t.Errorf("%q: %v\n ours   %s\n second %s", text, document.Diagnostics, shapeOf(document.Root), want)
 			}

@@ -149,7 +149,7 @@ func (n *normalizer) explicitKey(key token, rest []token) *failure {
 		return complexKey(n.previous)
 	}
 	if !hasColon && len(rest) > 0 && rest[0].wouldBeValueAt(n.previous.column) {
-		return failf(oneByte(rest[0].span.Start), "the value of a `? key` must come after a `:` that stands below the `?`")
+		return failf(restOfLine(n.text, rest[0].span.Start), "the value of a `? key` must come after a `:` that stands below the `?`")
 	}
 	key.column = n.previous.column
 	failed := n.emitKey(key)
