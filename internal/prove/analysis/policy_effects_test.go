@@ -95,33 +95,37 @@ func TestTheQuestionsAboutOneFileShareABudget(t *testing.T) {
 	}
 }
 
-func TestPoliciesForAllOfManyToolsLeaveBudgetForTheLast(t *testing.T) {
-	var tools, text strings.Builder
-	for n := range 400 {
-		fmt.Fprintf(&tools, "  t%d: { args: { team: { type: string, required: true } } }\n", n)
+// warningsForManyTools checks policies against a manifest whose tools, t0 and so on, all have the same arguments.
+func warningsForManyTools(count int, args, policies string) []diag.Diagnostic {
+	var tools strings.Builder
+	for n := range count {
+		fmt.Fprintf(&tools, "  t%d: { args: { %s } }\n", n, args)
 	}
+	m := new(manifest.Compiler).Compile(source.New("m.yaml", "release: r\nversion: 1.0.0\npolicy: p\ntools:\n"+tools.String()))
+	set := policy.Compile(source.New("p", policies))
+	return new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}})
+}
+
+func TestPoliciesForAllOfManyToolsLeaveBudgetForTheLast(t *testing.T) {
+	var text strings.Builder
 	for n := range 50 {
 		fmt.Fprintf(&text, "forbid (principal, action, resource) when { resource.args.team == \"%d\" };\n", n)
 	}
-	m := new(manifest.Compiler).Compile(source.New("m.yaml", "release: r\nversion: 1.0.0\npolicy: p\ntools:\n"+tools.String()))
-	set := policy.Compile(source.New("p", text.String()+`forbid (principal, action, resource) when { resource.args.team == "a" && resource.args.team == "b" };`))
-	if found := new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}); !diag.Has(found, diag.PolicyNever) {
+	text.WriteString(`forbid (principal, action, resource) when { resource.args.team == "a" && resource.args.team == "b" };`)
+	if found := warningsForManyTools(400, "team: { type: string, required: true }", text.String()); !diag.Has(found, diag.PolicyNever) {
 		t.Errorf("got %v", found)
 	}
 }
 
 func TestAWitnessIsFoundAfterManyToolsThatHaveNone(t *testing.T) {
-	var tools, text strings.Builder
-	for n := range 30 {
-		fmt.Fprintf(&tools, "  t%d: { args: { team: { type: string, required: true }, mode: { type: string, required: true }, cents: { type: integer, required: true } } }\n", n)
-	}
+	const args = "team: { type: string, required: true }, mode: { type: string, required: true }, cents: { type: integer, required: true }"
+	var text strings.Builder
 	text.WriteString(`permit (principal, action, resource) when { resource.args.mode == "read" }; permit (principal, action == Action::"t29", resource);`)
 	for n := range 20 {
 		fmt.Fprintf(&text, "forbid (principal, action, resource) when { resource.args.team == \"%d\" && resource.args.cents > %d };\n", n, 100+10*n)
 	}
-	m := new(manifest.Compiler).Compile(source.New("m.yaml", "release: r\nversion: 1.0.0\npolicy: p\ntools:\n"+tools.String()))
-	set := policy.Compile(source.New("p", text.String()+`forbid (principal, action, resource) when { resource.args.mode == "force" };`))
-	if found := new(PolicyAnalyzer).Warnings(set, []PolicyUser{{Manifest: m, Policy: set}}); !diag.Has(found, diag.PolicyFreeText) {
+	text.WriteString(`forbid (principal, action, resource) when { resource.args.mode == "force" };`)
+	if found := warningsForManyTools(30, args, text.String()); !diag.Has(found, diag.PolicyFreeText) {
 		t.Errorf("got %v", found)
 	}
 }

@@ -67,6 +67,11 @@ type openBlock struct {
 	batch, keys int
 }
 
+// endsEntryAt reports whether t cannot belong to the value of the block's latest entry. A list may be indented no more than its key.
+func (b openBlock) endsEntryAt(t token) bool {
+	return t.startsLine && (t.column < b.column || t.column == b.column && (t.kind != dashToken || b.isList))
+}
+
 func (n *normalizer) read(tokens []token) *failure {
 	n.emitted, n.input, n.storage = slices.Grow(n.emitted, len(tokens)+2), slices.Grow(n.input, len(tokens)+2), slices.Grow(n.storage, len(tokens)+2)
 	for i, t := range tokens {
@@ -98,7 +103,7 @@ func (n *normalizer) inBlock(t token, rest []token) *failure {
 		if failed := tabIndent(n.text, t); failed != nil {
 			return failed
 		}
-		if top := n.top(); t.column < top.column || t.column == top.column && (t.kind != dashToken || top.isList) {
+		if n.top().endsEntryAt(t) {
 			n.fillValue()
 		}
 	}
@@ -148,7 +153,7 @@ func (n *normalizer) explicitKey(key token, rest []token) *failure {
 	if hasColon && rest[0].column != n.previous.column {
 		return complexKey(n.previous)
 	}
-	if !hasColon && len(rest) > 0 && rest[0].wouldBeValueAt(n.previous.column) {
+	if !hasColon && len(rest) > 0 && rest[0].kind != invalidToken && !n.top().endsEntryAt(rest[0]) {
 		return failf(restOfLine(n.text, rest[0].span.Start), "the value of a `? key` must come after a `:` that stands below the `?`")
 	}
 	key.column = n.previous.column
@@ -158,11 +163,6 @@ func (n *normalizer) explicitKey(key token, rest []token) *failure {
 		n.emit(token{kind: colonToken, span: source.At(key.span.End), line: key.line, column: key.column + 1})
 	}
 	return failed
-}
-
-// wouldBeValueAt reports whether t would start the value of a key in that column, if it followed the key's colon.
-func (t *token) wouldBeValueAt(column int) bool {
-	return t.kind != invalidToken && (!t.startsLine || t.column > column || t.column == column && t.kind == dashToken)
 }
 
 func (n *normalizer) inFlow(t token, rest []token) *failure {
