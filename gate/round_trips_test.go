@@ -63,7 +63,7 @@ func TestABatchTakesAFixedNumberOfRoundTrips(t *testing.T) {
 	t.Run("direct", func(t *testing.T) { countRoundTrips(t, server.Distant(server.NewSchema("direct"), 0)) })
 	t.Run("PgBouncer", func(t *testing.T) {
 		server.NewSchema("pooled")
-		countRoundTrips(t, server.Distant(server.Pooled("transaction")+"&search_path=pooled", 0))
+		countRoundTrips(t, server.Distant(server.Pooled(t, "transaction")+"&search_path=pooled", 0))
 	})
 }
 

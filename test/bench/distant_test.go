@@ -22,7 +22,7 @@ func BenchmarkDistantDatabase(b *testing.B) {
 			folder, server := b.TempDir(), postgres.Start(b)
 			location := server.URL
 			if name == "PgBouncer" {
-				location = server.Pooled("transaction")
+				location = server.Pooled(b, "transaction")
 			}
 			link := server.Distant(location, 2*time.Millisecond)
 			b.Setenv("CLOAKPIPE_HOME", folder)

@@ -76,7 +76,7 @@ func (p place) serveEverything(binary, version string) string {
 // conformance gives each check's status, by scenario and id.
 func (p place) conformance(url, version string) map[string]string {
 	results := p.TempDir()
-	run := p.program(programs.Find(p, "node"), filepath.Join(programs.Packages(p, "test"), "node_modules/.bin/conformance"),
+	run := p.program(programs.Node(p, 22), filepath.Join(programs.Packages(p, "test"), "node_modules/.bin/conformance"),
 		"server", "--url", url, "--requirements", version, "--output-dir", results)
 	run.Stderr = nil
 	_ = run.Run() // the server fails some by itself

@@ -32,7 +32,7 @@ func TestGatesWorkBehindPgBouncer(t *testing.T) {
 	server, key := postgres.Start(t), keys.Generate()
 	for _, mode := range []string{"session", "transaction"} {
 		execBeside(t, server.URL, `CREATE SCHEMA "it's \ `+mode+`"`)
-		pooled := server.Pooled(mode)
+		pooled := server.Pooled(t, mode)
 		schema := "&search_path=%22it's%20%5C%20" + mode + "%22"
 		// The second round gets the connections that the first has used.
 		for range 2 {
@@ -65,7 +65,7 @@ func TestGatesWorkBehindPgBouncer(t *testing.T) {
 		// No other client of the pool inherits the schema.
 		expectChain(t, open(t, pooled, key), key, 0)
 	}
-	if _, err := Open(at(server.Pooled("statement")), Options{}); err == nil || !strings.Contains(err.Error(), "statement pooling mode") {
+	if _, err := Open(at(server.Pooled(t, "statement")), Options{}); err == nil || !strings.Contains(err.Error(), "statement pooling mode") {
 		t.Error(err)
 	}
 }

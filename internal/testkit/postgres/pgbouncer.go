@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"testing"
 	"time"
 
 	"github.com/cloakpipe-tools/cloakpipe/internal/testkit/programs"
@@ -15,9 +16,10 @@ import (
 
 // Pooled starts a PgBouncer in front of the server, with its default settings but for the pool mode.
 // It gives the URL of the database that Server.URL names.
-func (s *Server) Pooled(mode string) string {
-	s.t.Helper()
-	program, port := programs.Find(s.t, "pgbouncer"), programs.FreePort(s.t)
+// Without PgBouncer, t is the test that is skipped, which may be a subtest of the server's.
+func (s *Server) Pooled(t testing.TB, mode string) string {
+	t.Helper()
+	program, port := programs.Find(t, "pgbouncer"), programs.FreePort(t)
 	base := filepath.Join(filepath.Dir(s.data), "pgbouncer-"+port)
 	settings := fmt.Appendf(nil, `[databases]
 * = host=127.0.0.1 port=%s

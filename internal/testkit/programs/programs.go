@@ -41,6 +41,17 @@ func Find(t testing.TB, name string) string {
 	return ""
 }
 
+// Node is Find for a Node.js that has at least some major version.
+func Node(t testing.TB, least int) string {
+	t.Helper()
+	node, major := Find(t, "node"), 0
+	version, _ := exec.Command(node, "--version").Output()
+	if _, err := fmt.Sscanf(string(version), "v%d", &major); err != nil || major < least {
+		missing(t, fmt.Sprint("Node.js ", least))
+	}
+	return node
+}
+
 // Packages returns a folder of the repository whose npm packages `make tools` has fetched.
 // Without them the test fails or is skipped, as with Find.
 func Packages(t testing.TB, folder string) string {
